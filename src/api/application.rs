@@ -1,0 +1,94 @@
+//! The Application resource.
+
+use k8s_openapi::api::core::v1::PodTemplateSpec;
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::{ApplicationStatus, Span};
+
+/// The work to run, and the queue to run it in.
+#[skip_serializing_none]
+#[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[kube(group = "kyarn.io", version = "v1alpha1", kind = "Application", namespaced, status = "ApplicationStatus")]
+#[kube(doc = "A master and its workers, scheduled through a queue.", derive = "PartialEq")]
+#[serde(rename_all = "camelCase")]
+pub struct ApplicationSpec {
+    /// The queue to run in; "root." may be left out. Editing it moves the application.
+    pub queue: Option<String>,
+    /// The submitter, for ACLs, user limits and placement rules.
+    pub user: Option<String>,
+    /// The submitter's groups; the first is the primary group.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<String>,
+    /// Higher goes first: it orders a fifo queue, and breaks ties elsewhere. Default: 0.
+    pub priority: Option<i32>,
+    /// How often the master may fail before the application does. Default: 2.
+    pub max_attempts: Option<u32>,
+    /// Failed attempts that ended longer ago than this are not counted.
+    pub attempt_failures_validity_interval: Option<Span>,
+    /// Running workers pass to the next attempt, instead of ending with their master. Default: false.
+    pub keep_containers_across_attempts: Option<bool>,
+    /// MasterExits (the default with a master), or WorkersFinish (the default without), which stops the master.
+    pub complete_when: Option<CompleteWhen>,
+    /// The time from submission, waiting included, after which the application is killed.
+    pub lifetime: Option<Span>,
+    /// How long the record and its pods stay after the end. Unset: until deleted.
+    pub ttl_after_finished: Option<Span>,
+    /// The factor by which a pod's memory grows on the retry after an out-of-memory kill. Default: 1.
+    pub memory_growth_factor: Option<f64>,
+    /// True ends the application as KILLED, and keeps the record.
+    pub kill: Option<bool>,
+    /// The pod that starts first and leads the application.
+    pub master: Option<Master>,
+    /// Groups of tasks, which start once the master runs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub workers: Vec<WorkerGroup>,
+    /// Set by kyarn, instead of master and workers, on the record of pods that another controller makes.
+    pub source: Option<Source>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum CompleteWhen {
+    MasterExits,
+    WorkersFinish,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Master {
+    /// The master's pod.
+    pub template: PodTemplateSpec,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkerGroup {
+    /// The group's name, which is its pods' role. Not "master".
+    pub name: String,
+    /// The number of tasks, each run to success. It may be edited while the application runs. Default: 1.
+    pub count: Option<u32>,
+    /// How many tasks run at once. Default: count.
+    pub parallelism: Option<u32>,
+    /// Above 0: that many tasks start together, or none does. Default: 0.
+    pub min_available: Option<u32>,
+    /// How often each task may be retried after failing. A preemption is not a failure. Default: 3.
+    pub max_retries: Option<u32>,
+    /// Groups that must finish first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<String>,
+    /// Each task's pod.
+    pub template: PodTemplateSpec,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Source {
+    /// The kind of thing that the pods belong to, such as Job, Deployment, SparkApplication or Pod.
+    pub kind: String,
+    /// Its name.
+    pub name: String,
+    /// Its UID, where the pods tell it.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub uid: String,
+}

@@ -1,0 +1,159 @@
+//! The status of an Application.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::{Amounts, Condition, Waiting};
+use crate::time::Time;
+
+/// Where the application stands.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ApplicationStatus {
+    /// NEW, ACCEPTED (in a queue), RUNNING, then FINISHED, FAILED or KILLED.
+    #[serde(default)]
+    pub state: State,
+    /// UNDEFINED until the end, then SUCCEEDED, FAILED or KILLED.
+    #[serde(default)]
+    pub final_status: FinalStatus,
+    /// The id in YARN's form.
+    pub application_id: Option<String>,
+    /// The full path of the queue that it is in.
+    pub queue: Option<String>,
+    /// The placement rule that chose the queue, or "move".
+    pub placed_by: Option<String>,
+    /// The value of spec.queue that this placement answered. A different one asks for a move.
+    pub requested_queue: Option<String>,
+    /// Why the application, or some of its pods, cannot start.
+    pub waiting: Option<Waiting>,
+    /// The latest attempts, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attempts: Vec<Attempt>,
+    /// The progress of each group of workers.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub workers: Vec<WorkerStatus>,
+    /// What its pods hold.
+    #[serde(default, skip_serializing_if = "Amounts::is_empty")]
+    pub allocated: Amounts,
+    /// How many pods hold it.
+    #[serde(default)]
+    pub running_pods: u32,
+    /// How many of its pods have been preempted.
+    #[serde(default)]
+    pub preempted_pods: u32,
+    /// The latest pods that were warned or preempted.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub preemptions: Vec<PreemptedPod>,
+    /// Nodes that failed a master and that the next one avoids, earliest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub avoided_nodes: Vec<String>,
+    /// Requests times seconds held, up to resourceSecondsAt: CPUs, bytes, and whole units of other resources.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub resource_seconds: BTreeMap<String, f64>,
+    /// The time that resourceSeconds is counted up to. Since then it has grown at the rate of allocated.
+    pub resource_seconds_at: Option<Time>,
+    /// Why it ended as it did, or why its last attempt failed.
+    pub diagnostics: Option<String>,
+    /// When it first ran.
+    pub launch_time: Option<Time>,
+    /// When its lifetime runs out.
+    pub expiry_time: Option<Time>,
+    /// When it ended.
+    pub finish_time: Option<Time>,
+    /// The generation of the spec that this status reflects.
+    pub observed_generation: Option<i64>,
+    /// Complete and Failed, for kubectl wait; Moved (when False): why a move is refused.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum State {
+    #[default]
+    New,
+    Accepted,
+    Running,
+    Finished,
+    Failed,
+    Killed,
+}
+
+impl State {
+    pub fn is_final(self) -> bool {
+        matches!(self, State::Finished | State::Failed | State::Killed)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum FinalStatus {
+    #[default]
+    Undefined,
+    Succeeded,
+    Failed,
+    Killed,
+}
+
+serde_plain::derive_display_from_serialize!(State);
+serde_plain::derive_display_from_serialize!(FinalStatus);
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Attempt {
+    /// Which attempt this is, from 1.
+    pub number: u32,
+    /// Its master's pod.
+    pub pod: Option<String>,
+    /// The node that its master was placed on.
+    pub node: Option<String>,
+    /// When it began to wait.
+    pub start_time: Option<Time>,
+    /// When it ended.
+    pub finish_time: Option<Time>,
+    /// The master's exit code, or YARN's status: -100 aborted, -102 preempted, -104 killed for memory. Absent
+    /// while it runs.
+    pub exit_status: Option<i32>,
+    /// Why it ended, as one word.
+    pub reason: Option<String>,
+    /// Why it ended, for people.
+    pub diagnostics: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkerStatus {
+    /// The group's name.
+    pub name: String,
+    /// Tasks that have yet to start.
+    #[serde(default)]
+    pub pending: u32,
+    /// Tasks that hold a node.
+    #[serde(default)]
+    pub running: u32,
+    /// Tasks that are done.
+    #[serde(default)]
+    pub succeeded: u32,
+    /// Runs that failed. A preemption is not one.
+    #[serde(default)]
+    pub failed: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PreemptedPod {
+    /// The victim.
+    pub pod: String,
+    /// When it is, or was, to be evicted.
+    pub evict_time: Time,
+    /// False while it is only warned.
+    #[serde(default)]
+    pub evicted: bool,
+    /// For whom, and why.
+    pub message: String,
+}

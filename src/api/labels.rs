@@ -1,0 +1,28 @@
+//! The names that kyarn reads from, and writes on, other objects.
+
+pub const SCHEDULER_NAME: &str = "kyarn";
+
+pub const APPLICATION: &str = "kyarn.io/application";
+/// `master`, or the name of a group of workers.
+pub const ROLE: &str = "kyarn.io/role";
+pub const MASTER_ROLE: &str = "master";
+/// The attempt that a pod was made for, from 1.
+pub const ATTEMPT: &str = "kyarn.io/attempt";
+/// Annotation: a worker's task, from 0.
+pub const INDEX: &str = "kyarn.io/index";
+/// Annotation: which run of its task a pod is, from 1. A master's is its attempt.
+pub const TRY: &str = "kyarn.io/try";
+
+// A pod that another controller makes may state these as labels or annotations, and its namespace may give defaults.
+pub const QUEUE: &str = "kyarn.io/queue";
+pub const USER: &str = "kyarn.io/user";
+pub const GROUPS: &str = "kyarn.io/groups";
+pub const PRIORITY: &str = "kyarn.io/priority";
+pub const LIFETIME: &str = "kyarn.io/lifetime";
+pub const PARTITION: &str = "kyarn.io/partition";
+pub const MIN_AVAILABLE: &str = "kyarn.io/min-available";
+
+/// Label, `"true"`, on the Queues and Applications that kyarn makes.
+pub const MANAGED: &str = "kyarn.io/managed";
+/// Label, `"true"`, on a Queue that kyarn made to stand in for a deleted one that still has work.
+pub const DRAINING: &str = "kyarn.io/draining";

@@ -1,0 +1,55 @@
+//! The custom resources, and the labels and conditions that kyarn puts on pods.
+
+mod application;
+mod application_status;
+mod condition;
+mod duration;
+pub mod labels;
+pub mod limits;
+mod notice;
+mod policy;
+mod quantity;
+mod queue;
+mod resources;
+pub mod schema;
+mod waiting;
+
+pub use application::*;
+pub use application_status::*;
+pub use condition::*;
+pub use duration::*;
+pub use notice::*;
+pub use policy::*;
+pub use quantity::*;
+pub use queue::*;
+pub use resources::*;
+pub use waiting::*;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+
+use crate::time::Time;
+
+pub type Labels = std::collections::BTreeMap<String, String>;
+
+pub fn creation_time(metadata: &ObjectMeta) -> Time {
+    metadata.creation_timestamp.as_ref().map(|time| time.0.into()).unwrap_or_default()
+}
+
+/// Whether `new` is an earlier resourceVersion of an object than `known`. Replies and watches race, so either
+/// can be the stale one. Versions that are not numbers cannot be ordered, and count as fresh.
+pub fn is_stale(new: &ObjectMeta, known: &ObjectMeta) -> bool {
+    let version = |metadata: &ObjectMeta| metadata.resource_version.as_deref()?.parse::<u128>().ok();
+    new.uid == known.uid && matches!((version(new), version(known)), (Some(new), Some(known)) if new < known)
+}
+
+/// A short digest for object names. It is FNV-1a, and must never change: names made from it are stored.
+pub fn name_digest(text: &str) -> String {
+    let hash = text
+        .bytes()
+        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0000_0100_0000_01b3));
+    format!("{:010x}", (hash ^ (hash >> 40)) & 0xff_ffff_ffff)
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,182 @@
+//! The SchedulerPolicy resource.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::{Acl, Amounts, Condition, Labels, QueueSettings, Span, is_default};
+
+/// The only SchedulerPolicy that counts.
+pub const POLICY_NAME: &str = "default";
+
+/// Settings for the whole cluster.
+#[skip_serializing_none]
+#[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[kube(group = "kyarn.io", version = "v1alpha1", kind = "SchedulerPolicy", root = "SchedulerPolicy")]
+#[kube(plural = "schedulerpolicies", status = "PolicyStatus", derive = "PartialEq", derive = "Default")]
+#[kube(doc = "Settings for the whole cluster. It is named \"default\", and kyarn works without one.")]
+#[serde(rename_all = "camelCase")]
+pub struct PolicySpec {
+    /// Labels that a node needs for kyarn to use it. Default: every node.
+    #[serde(default, skip_serializing_if = "Labels::is_empty")]
+    pub node_selector: Labels,
+    /// Pools of nodes with shares of their own. A node belongs to the first that it matches.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub partitions: Vec<Partition>,
+    /// What an autoscaled cluster may grow to, outside the named partitions: the base for percentages and AM limits.
+    #[serde(default, skip_serializing_if = "Amounts::is_empty")]
+    pub cluster_resources: Amounts,
+    /// When pods are taken from one queue or application for another.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub preemption: Preemption,
+    /// How a master is kept off the nodes that failed it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub master_avoidance: MasterAvoidance,
+    /// Spread (the default) puts a pod on the emptiest node that fits; Pack on the fullest, so that others can be
+    /// scaled down.
+    pub node_order: Option<NodeOrder>,
+    /// How long a pod with preferred node affinity waits for a node that it prefers. Default: 0s.
+    pub locality_delay: Option<Span>,
+    /// Mark masters so that Karpenter and cluster-autoscaler leave their nodes alone. Default: true.
+    pub protect_masters_from_scale_down: Option<bool>,
+    /// Queue fields, for queues that leave them out and for those that kyarn makes. Inherited fields and ACLs apply
+    /// to root.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub queue_defaults: QueueSettings,
+    /// Rules that give each new application its queue; the first that yields one decides. Default: the queue that
+    /// it names, or root.default if it names none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub placement_rules: Vec<PlacementRule>,
+    /// Limits on each user, over all queues.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub user_limits: UserLimits,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Partition {
+    /// The name that queues and pods know the partition by.
+    pub name: String,
+    /// The labels of its nodes.
+    pub node_selector: Labels,
+    /// What an autoscaled partition may grow to.
+    #[serde(default, skip_serializing_if = "Amounts::is_empty")]
+    pub cluster_resources: Amounts,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Preemption {
+    /// False turns preemption off, whatever the queues' timeouts. Default: true.
+    pub enabled: Option<bool>,
+    /// Preempt only while more than this fraction of some resource is in use. Default: 0.
+    pub utilization_threshold: Option<f64>,
+    /// The time from a victim's warning to its eviction. Default: 15s.
+    pub wait_time_before_kill: Option<Span>,
+}
+
+impl Preemption {
+    pub fn wait_time_before_kill(&self) -> Duration {
+        self.wait_time_before_kill.unwrap_or(Span::seconds(15)).0
+    }
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct MasterAvoidance {
+    /// False lets a master return at once to a node that failed it. Default: true.
+    pub enabled: Option<bool>,
+    /// How long the next master waits for another node. Default: 10m.
+    pub max_wait: Option<Span>,
+}
+
+impl MasterAvoidance {
+    pub fn enabled(&self) -> bool {
+        self.enabled.unwrap_or(true)
+    }
+
+    pub fn max_wait(&self) -> Duration {
+        self.max_wait.unwrap_or(Span::seconds(600)).0
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum NodeOrder {
+    #[default]
+    Spread,
+    Pack,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PlacementRule {
+    #[serde(flatten)]
+    pub choice: QueueChoice,
+    /// The rule that gives the parent of this rule's queue, as in YARN's nestedUserQueue. Default: root.
+    pub parent: Option<QueueChoice>,
+    /// Apply the rule only to these users, groups or namespaces.
+    #[serde(rename = "match")]
+    pub matching: Option<Acl>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct QueueChoice {
+    /// Where the queue's name comes from: specified (the application), user, primaryGroup,
+    /// secondaryGroupExistingQueue, namespace, or default (this rule's queue). reject refuses the application.
+    pub name: RuleName,
+    /// Make the queue if it does not exist; if false, go on to the next rule. Default: true.
+    pub create: Option<bool>,
+    /// The queue of a default rule. Default: root.default.
+    pub queue: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum RuleName {
+    Specified,
+    User,
+    PrimaryGroup,
+    SecondaryGroupExistingQueue,
+    Namespace,
+    Default,
+    Reject,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct UserLimits {
+    /// The limits of users who are not listed.
+    pub default: Option<UserLimit>,
+    /// Limits by user name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub users: BTreeMap<String, UserLimit>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct UserLimit {
+    /// How many of the user's applications may run at once.
+    pub max_running_apps: Option<u32>,
+}
+
+/// Whether the policy is in force.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PolicyStatus {
+    /// The last good spec, which stays in force after a bad edit.
+    pub effective_spec: Option<PolicySpec>,
+    /// The generation of the spec that this status reflects.
+    pub observed_generation: Option<i64>,
+    /// Ready: the spec is in force.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+}

@@ -1,0 +1,149 @@
+//! What passes between the engine and whatever drives it: objects in, writes out, outcomes back.
+
+use k8s_openapi::api::core::v1::{Namespace, Node, PersistentVolume, PersistentVolumeClaim, Pod, PodCondition};
+use k8s_openapi::api::storage::v1::{CSIDriver, CSINode, CSIStorageCapacity, StorageClass};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+
+use crate::api::{Application, ApplicationStatus, Labels, PolicyStatus, Queue, QueueStatus, SchedulerPolicy};
+
+macro_rules! watched_kinds {
+    ($($kind:ident),*) => {
+        /// The kinds of object that the engine must be shown.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Kind { $($kind),* }
+
+        #[derive(Clone, Debug)]
+        pub enum Object { $($kind(Box<$kind>)),* }
+
+        impl Object {
+            pub fn kind(&self) -> Kind {
+                match self { $(Object::$kind(_) => Kind::$kind),* }
+            }
+
+            pub fn metadata(&self) -> &ObjectMeta {
+                match self { $(Object::$kind(object) => &object.metadata),* }
+            }
+
+            pub fn metadata_mut(&mut self) -> &mut ObjectMeta {
+                match self { $(Object::$kind(object) => &mut object.metadata),* }
+            }
+        }
+
+        $(impl From<$kind> for Object {
+            fn from(object: $kind) -> Object {
+                Object::$kind(Box::new(object))
+            }
+        })*
+    };
+}
+
+watched_kinds!(
+    SchedulerPolicy,
+    Queue,
+    Namespace,
+    Node,
+    StorageClass,
+    CSIDriver,
+    CSINode,
+    CSIStorageCapacity,
+    PersistentVolume,
+    PersistentVolumeClaim,
+    Application,
+    Pod
+);
+
+/// One incarnation of an object. The namespace is empty for cluster-scoped kinds.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectRef {
+    pub namespace: String,
+    pub name: String,
+    pub uid: String,
+}
+
+impl ObjectRef {
+    pub fn of(metadata: &ObjectMeta) -> ObjectRef {
+        ObjectRef {
+            namespace: metadata.namespace.clone().unwrap_or_default(),
+            name: metadata.name.clone().unwrap_or_default(),
+            uid: metadata.uid.clone().unwrap_or_default(),
+        }
+    }
+}
+
+/// A call to the API server. Each is safe to repeat: the UID of an [`ObjectRef`], and any `version`
+/// (a resourceVersion), are preconditions, and created objects have fixed names.
+#[derive(Clone, Debug)]
+pub enum Write {
+    /// The annotations are set on the pod by the same write.
+    Bind { pod: ObjectRef, node: String, annotations: Labels },
+    /// Answered with the stored object.
+    Create(Object),
+    /// Deletes with the object's own grace period. With a `version`, only if it has not changed since.
+    Delete { kind: Kind, object: ObjectRef, version: Option<String> },
+    /// Removes a pod through the Eviction API.
+    Evict(ObjectRef),
+    /// Ends a bound pod but keeps it and its logs, by setting `activeDeadlineSeconds` to 1.
+    Stop(ObjectRef),
+    /// Sets one condition of a pod, and leaves the others.
+    SetCondition { pod: ObjectRef, version: String, condition: Box<PodCondition> },
+    /// A live read, past every cache. Answered with the pod, or `NotFound`.
+    ReadPod { namespace: String, name: String },
+    /// Replaces the whole status. Answered with the stored object.
+    SetStatus { object: ObjectRef, version: String, status: Status },
+    /// A JSON merge patch, for volumes and their claims.
+    Patch { kind: Kind, object: ObjectRef, version: String, patch: serde_json::Value },
+    /// Best effort: it is never repeated.
+    Event(Event),
+}
+
+#[derive(Clone, Debug)]
+pub enum Status {
+    Application(Box<ApplicationStatus>),
+    Queue(Box<QueueStatus>),
+    SchedulerPolicy(Box<PolicyStatus>),
+}
+
+/// A Kubernetes Event.
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub kind: Kind,
+    pub regarding: ObjectRef,
+    pub warning: bool,
+    pub reason: &'static str,
+    pub note: String,
+}
+
+/// Which writes go first when the API server is the bottleneck.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Urgency {
+    /// Bindings, and what else puts a decision of the scheduler into effect.
+    Placement,
+    /// Writes that an application's progress waits for.
+    Progress,
+    /// Writes that only inform.
+    Report,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RequestId(pub u64);
+
+/// A write to make. Every request must be answered with exactly one [`Outcome`].
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub id: RequestId,
+    pub urgency: Urgency,
+    pub write: Write,
+}
+
+/// How a write ended. The watch may show its effect before or after this arrives.
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    Done(Option<Object>),
+    NotFound,
+    /// The name is taken, a precondition failed, or the pod is already bound.
+    Conflict,
+    /// It did not happen, for the server's reason given: validation, a quota, a policy, a disruption budget.
+    Refused(String),
+    /// It may or may not have happened: a time-out, a lost reply, a server error.
+    Unknown(String),
+}

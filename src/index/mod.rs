@@ -1,0 +1,5 @@
+//! Reads Kubernetes objects into the scheduler's terms.
+
+pub mod node;
+pub mod pod;
+pub mod workload;

@@ -1,0 +1,21 @@
+//! YARN's queues for Kubernetes.
+//!
+//! The product is the `kyarn` binary. This library exists for its tests and benchmarks, and nothing in it is a
+//! stable interface. `docs/architecture.md` shows how the modules fit together.
+#![doc(hidden)]
+
+pub mod api;
+pub mod cli;
+pub mod cluster;
+pub mod command;
+pub mod constraints;
+pub mod engine;
+pub mod import;
+pub mod index;
+pub mod lifecycle;
+pub mod operator;
+pub mod scheduler;
+pub mod simulate;
+pub mod time;
+pub mod view;
+pub mod web;

@@ -1,0 +1,22 @@
+//! The one integration-test binary: linking is slow, so every area is a module of it.
+
+mod applications;
+mod chaos;
+mod chart;
+mod cli;
+mod compat;
+mod constraints;
+mod crds;
+mod e2e;
+mod faults;
+mod founding;
+mod frameworks;
+mod import;
+mod metrics;
+mod oracle;
+mod properties;
+mod scenarios;
+mod simulate;
+mod support;
+mod tenants;
+mod web;
