@@ -3,7 +3,20 @@
 pub const QUEUES: usize = 10_000;
 pub const QUEUE_DEPTH: usize = 16;
 pub const QUEUE_PATH_LENGTH: usize = 512;
+pub const QUEUE_WEIGHT: u32 = 1_000_000_000;
+pub const PARTITIONS: usize = 64;
+pub const PLACEMENT_RULES: usize = 10_000;
+/// The resources that one minimum or maximum may name.
+pub const RESOURCES: usize = 64;
+pub const QUANTITY_LENGTH: usize = 32;
+/// The name of an Application or of a group of workers; both are values of labels.
+pub const NAME_LENGTH: usize = 63;
+/// The name of a user or of one of their groups.
+pub const IDENTITY_LENGTH: usize = 512;
+pub const USER_GROUPS: usize = 1024;
 pub const WORKER_GROUPS: usize = 32;
 pub const TASKS_PER_GROUP: u32 = 1_000_000;
+pub const ATTEMPTS: u32 = 1000;
+pub const TASK_RETRIES: u32 = 1000;
+pub const MEMORY_GROWTH_FACTOR: u32 = 10;
 pub const ATTEMPTS_KEPT: usize = 20;
-pub const QUANTITY_LENGTH: usize = 32;

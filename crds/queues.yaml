@@ -1,0 +1,1097 @@
+---
+# Generated from src/api by `kyarn crds`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: queues.kyarn.io
+spec:
+  group: kyarn.io
+  names:
+    categories:
+    - kyarn
+    kind: Queue
+    plural: queues
+    shortNames:
+    - yqueue
+    singular: queue
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.path
+      name: Path
+      type: string
+    - jsonPath: .status.state
+      name: State
+      type: string
+    - jsonPath: .status.schedulingPolicy
+      name: Policy
+      priority: 1
+      type: string
+    - jsonPath: .status.weight
+      name: Weight
+      type: number
+    - jsonPath: .status.summary.cpu
+      name: CPU
+      type: string
+    - jsonPath: .status.summary.memory
+      name: Memory
+      type: string
+    - jsonPath: .status.runningApps
+      name: Running
+      type: integer
+    - jsonPath: .status.pendingApps
+      name: Pending
+      type: integer
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: A queue of applications, with a weighted share of the cluster.
+        properties:
+          spec:
+            default: {}
+            description: A queue's place in the tree, its share of the cluster and its limits.
+            properties:
+              aclAdministerApps:
+                description: >-
+                  Who administers the queue and all below it; they may submit too. It never
+                  grants more than RBAC does.
+                properties:
+                  groups:
+                    description: Group names; "*" is everybody.
+                    items:
+                      type: string
+                    type: array
+                  namespaces:
+                    description: Namespaces, for all work in them; "*" is everybody.
+                    items:
+                      type: string
+                    type: array
+                  users:
+                    description: User names; "*" is everybody.
+                    items:
+                      type: string
+                    type: array
+                type: object
+              aclSubmitApps:
+                description: "Who may submit to the queue and all below it. Default: everybody on root, nobody more on other queues."
+                properties:
+                  groups:
+                    description: Group names; "*" is everybody.
+                    items:
+                      type: string
+                    type: array
+                  namespaces:
+                    description: Namespaces, for all work in them; "*" is everybody.
+                    items:
+                      type: string
+                    type: array
+                  users:
+                    description: User names; "*" is everybody.
+                    items:
+                      type: string
+                    type: array
+                type: object
+              allowPreemptionFrom:
+                description: "False protects the queue and all below it from preemption. Default: true."
+                type: boolean
+              defaultLifetime:
+                description: The lifetime of applications that state none. Inherited.
+                maxLength: 32
+                pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                type: string
+              defaultPartition:
+                description: The partition of pods that neither name nor imply one. Inherited.
+                type: string
+              evictAboveMax:
+                description: "Evict pods while the queue holds more than its maximum, as after lowering it. Inherited. Default: false."
+                type: boolean
+              fairSharePreemptionThreshold:
+                description: "The fraction of the fair share below which that timeout runs. Inherited. Default: 0.5."
+                format: double
+                type: number
+                x-kubernetes-validations:
+                - message: write a fraction from 0 to 1, such as 0.5
+                  rule: self >= 0.0 && self <= 1.0
+              fairSharePreemptionTimeout:
+                description: |-
+                  How long the queue, or an application in it, stays below the threshold of its fair share before it preempts.
+                  Inherited. Unset all the way up: never.
+                maxLength: 32
+                pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                type: string
+              masterNodeSelector:
+                additionalProperties:
+                  type: string
+                description: >-
+                  Labels that a node needs for the queue's masters. Those of its ancestors apply
+                  too.
+                type: object
+              maxAMShare:
+                description: "The fraction of a leaf's fair share that masters may hold; -1 turns the limit off. Default: 0.5."
+                format: double
+                type: number
+                x-kubernetes-validations:
+                - message: write a fraction from 0 to 1, such as 0.5, or -1 for no limit
+                  rule: self == -1.0 || self >= 0.0 && self <= 1.0
+              maxChildResources:
+                additionalProperties:
+                  maxLength: 32
+                  minimum: 0.0
+                  pattern: >-
+                    $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                    |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                  x-kubernetes-int-or-string: true
+                description: The maxResources of each direct child that is not declared.
+                maxProperties: 64
+                type: object
+                x-kubernetes-validations:
+                - message: "\"*\" stands for resources with different units: give it a percentage such as 50%, or 0"
+                  rule: "!('*' in self) || string(self['*']) == '0' || string(self['*']).endsWith('%')"
+              maxContainerAllocation:
+                additionalProperties:
+                  maxItems: 0
+                  maxLength: 32
+                  maxProperties: 0
+                  minItems: 1
+                  minProperties: 1
+                  minimum: 0.0
+                  not:
+                    enum:
+                    - true
+                    - false
+                  pattern: >-
+                    $ a quantity such as 4, 500m, 16Gi or 16G
+                    |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                  x-kubernetes-preserve-unknown-fields: true
+                description: The most that one pod may request. Inherited.
+                maxProperties: 64
+                type: object
+              maxLifetime:
+                description: The longest lifetime that an application gets, whatever it states. Inherited.
+                maxLength: 32
+                pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                type: string
+              maxPendingApps:
+                description: >-
+                  How many applications may wait to start in the queue and all below it. Further
+                  ones are refused.
+                format: int64
+                maximum: 4294967295.0
+                minimum: 0.0
+                type: integer
+              maxResources:
+                additionalProperties:
+                  maxLength: 32
+                  minimum: 0.0
+                  pattern: >-
+                    $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                    |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                  x-kubernetes-int-or-string: true
+                description: |-
+                  What the queue and all below it may hold at once: quantities, or percentages of the cluster. "*" stands for
+                  every resource not named.
+                maxProperties: 64
+                type: object
+                x-kubernetes-validations:
+                - message: "\"*\" stands for resources with different units: give it a percentage such as 50%, or 0"
+                  rule: "!('*' in self) || string(self['*']) == '0' || string(self['*']).endsWith('%')"
+              maxRunningApps:
+                description: >-
+                  How many applications may run at once in the queue and all below it. The rest
+                  wait.
+                format: int64
+                maximum: 4294967295.0
+                minimum: 0.0
+                type: integer
+              maxUserShare:
+                description: >-
+                  The fraction of a leaf's maximum (of the cluster, where it has none) that one
+                  user may hold. Inherited.
+                format: double
+                type: number
+                x-kubernetes-validations:
+                - message: write a fraction from 0 to 1, such as 0.5
+                  rule: self >= 0.0 && self <= 1.0
+              minResources:
+                additionalProperties:
+                  maxLength: 32
+                  minimum: 0.0
+                  pattern: >-
+                    $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                    |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                  x-kubernetes-int-or-string: true
+                description: |-
+                  What the queue gets before weights count: quantities, or percentages of the cluster. "*" stands for every
+                  resource not named.
+                maxProperties: 64
+                type: object
+                x-kubernetes-validations:
+                - message: "\"*\" stands for resources with different units: give it a percentage such as 50%, or 0"
+                  rule: "!('*' in self) || string(self['*']) == '0' || string(self['*']).endsWith('%')"
+              minRuntime:
+                description: "How long a pod runs before it can be preempted. Inherited. Default: 0s."
+                maxLength: 32
+                pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                type: string
+              minSharePreemptionTimeout:
+                description: "How long the queue stays below its minimum before it preempts. Inherited. Unset all the way up: never."
+                maxLength: 32
+                pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                type: string
+              nodeSelector:
+                additionalProperties:
+                  type: string
+                description: >-
+                  Labels that a node needs for any pod of the queue. Those of its ancestors apply
+                  too.
+                type: object
+              partitions:
+                additionalProperties:
+                  properties:
+                    maxResources:
+                      additionalProperties:
+                        maxItems: 0
+                        maxLength: 32
+                        maxProperties: 0
+                        minItems: 1
+                        minProperties: 1
+                        minimum: 0.0
+                        not:
+                          enum:
+                          - true
+                          - false
+                        pattern: >-
+                          $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                          |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                        x-kubernetes-preserve-unknown-fields: true
+                      description: "Its maximum there; percentages are of the partition. Default: its own maxResources."
+                      maxProperties: 64
+                      type: object
+                    minResources:
+                      additionalProperties:
+                        maxItems: 0
+                        maxLength: 32
+                        maxProperties: 0
+                        minItems: 1
+                        minProperties: 1
+                        minimum: 0.0
+                        not:
+                          enum:
+                          - true
+                          - false
+                        pattern: >-
+                          $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                          |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                        x-kubernetes-preserve-unknown-fields: true
+                      description: "Its minimum there; percentages are of the partition. Default: none."
+                      maxProperties: 64
+                      type: object
+                    weight:
+                      description: "The queue's weight in this partition. Default: its own weight."
+                      format: double
+                      maximum: 1000000000.0
+                      minimum: 0.0
+                      type: number
+                  type: object
+                description: |-
+                  The queue's share of each named partition of the nodes. Where one is left out, the queue's own weight and
+                  maxResources apply there too, with no minimum.
+                maxProperties: 64
+                type: object
+              path:
+                description: |-
+                  The queue's full name, such as root.analytics; "root." may be left out. Default: metadata.name. Set it for
+                  names that no object may have (cjmQ, ad_hoc). It cannot be changed.
+                maxLength: 512
+                pattern: >-
+                  $ names joined by single dots, such as root.team.etl
+                  |^[^.\s]([^.]*[^.\s])?(\.[^.\s]([^.]*[^.\s])?)*$
+                type: string
+              schedulingPolicy:
+                description: |-
+                  How children or applications are ordered: drf (by dominant resource; the default), fair (by memory) or fifo
+                  (by priority, then age; leaves only).
+                enum:
+                - drf
+                - fair
+                - fifo
+                type: string
+              sizeBasedWeight:
+                description: "Weigh each application by the logarithm of its memory demand, instead of equally. Inherited. Default: false."
+                type: boolean
+              state:
+                description: |-
+                  Running (the default); Paused: accept applications, but start no pod; Stopped: refuse applications, and let
+                  the rest finish. It holds for all queues below too.
+                enum:
+                - Running
+                - Paused
+                - Stopped
+                type: string
+              type:
+                description: >-
+                  Parent marks a queue that takes no applications itself. Only needed while it
+                  has no declared children.
+                enum:
+                - Parent
+                - Leaf
+                type: string
+              weight:
+                description: "The queue's part of its parent's share, relative to its active siblings. Default: 1."
+                format: double
+                maximum: 1000000000.0
+                minimum: 0.0
+                type: number
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .minResources
+              message: "the minimum of cpu is above its maximum: lower it, or raise maxResources"
+              rule: "!has(self.minResources) || !has(self.maxResources) || !('cpu' in self.minResources) || !('cpu' in self.maxResources) || !isQuantity(string(self.minResources['cpu'])) || !isQuantity(string(self.maxResources['cpu'])) || quantity(string(self.minResources['cpu'])).compareTo(quantity(string(self.maxResources['cpu']))) <= 0"
+            - fieldPath: .minResources
+              message: "the minimum of memory is above its maximum: lower it, or raise maxResources"
+              rule: "!has(self.minResources) || !has(self.maxResources) || !('memory' in self.minResources) || !('memory' in self.maxResources) || !isQuantity(string(self.minResources['memory'])) || !isQuantity(string(self.maxResources['memory'])) || quantity(string(self.minResources['memory'])).compareTo(quantity(string(self.maxResources['memory']))) <= 0"
+            - fieldPath: .minResources
+              message: "the minimum of nvidia.com/gpu is above its maximum: lower it, or raise maxResources"
+              rule: "!has(self.minResources) || !has(self.maxResources) || !('nvidia.com/gpu' in self.minResources) || !('nvidia.com/gpu' in self.maxResources) || !isQuantity(string(self.minResources['nvidia.com/gpu'])) || !isQuantity(string(self.maxResources['nvidia.com/gpu'])) || quantity(string(self.minResources['nvidia.com/gpu'])).compareTo(quantity(string(self.maxResources['nvidia.com/gpu']))) <= 0"
+          status:
+            description: >-
+              What the queue holds and is due. The figures at the top level are for the nodes
+              outside every named partition.
+            properties:
+              amLimit:
+                additionalProperties:
+                  maxItems: 0
+                  maxLength: 32
+                  maxProperties: 0
+                  minItems: 1
+                  minProperties: 1
+                  minimum: 0.0
+                  not:
+                    enum:
+                    - true
+                    - false
+                  pattern: >-
+                    $ a quantity such as 4, 500m, 16Gi or 16G
+                    |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                  x-kubernetes-preserve-unknown-fields: true
+                description: What a leaf's masters may hold. Absent where there is no limit.
+                type: object
+              amUsed:
+                additionalProperties:
+                  maxItems: 0
+                  maxLength: 32
+                  maxProperties: 0
+                  minItems: 1
+                  minProperties: 1
+                  minimum: 0.0
+                  not:
+                    enum:
+                    - true
+                    - false
+                  pattern: >-
+                    $ a quantity such as 4, 500m, 16Gi or 16G
+                    |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                  x-kubernetes-preserve-unknown-fields: true
+                default: {}
+                description: What its masters hold.
+                type: object
+              conditions:
+                description: |-
+                  Ready: the spec is in force. MinimumHonoured (when False): an ancestor cannot give the minimum. Drained: a
+                  stopped or deleted queue has no work left.
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      default: ""
+                      description: The cause, for people.
+                      type: string
+                    reason:
+                      description: The cause, as one word for programs.
+                      type: string
+                    status:
+                      description: True or False.
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              demand:
+                additionalProperties:
+                  maxItems: 0
+                  maxLength: 32
+                  maxProperties: 0
+                  minItems: 1
+                  minProperties: 1
+                  minimum: 0.0
+                  not:
+                    enum:
+                    - true
+                    - false
+                  pattern: >-
+                    $ a quantity such as 4, 500m, 16Gi or 16G
+                    |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                  x-kubernetes-preserve-unknown-fields: true
+                default: {}
+                description: What they hold and wait for, up to the maximum.
+                type: object
+              effectiveSpec:
+                description: The last good spec, which stays in force after a bad edit.
+                properties:
+                  aclAdministerApps:
+                    description: >-
+                      Who administers the queue and all below it; they may submit too. It never
+                      grants more than RBAC does.
+                    properties:
+                      groups:
+                        description: Group names; "*" is everybody.
+                        items:
+                          type: string
+                        type: array
+                      namespaces:
+                        description: Namespaces, for all work in them; "*" is everybody.
+                        items:
+                          type: string
+                        type: array
+                      users:
+                        description: User names; "*" is everybody.
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                  aclSubmitApps:
+                    description: "Who may submit to the queue and all below it. Default: everybody on root, nobody more on other queues."
+                    properties:
+                      groups:
+                        description: Group names; "*" is everybody.
+                        items:
+                          type: string
+                        type: array
+                      namespaces:
+                        description: Namespaces, for all work in them; "*" is everybody.
+                        items:
+                          type: string
+                        type: array
+                      users:
+                        description: User names; "*" is everybody.
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                  allowPreemptionFrom:
+                    description: "False protects the queue and all below it from preemption. Default: true."
+                    type: boolean
+                  defaultLifetime:
+                    description: The lifetime of applications that state none. Inherited.
+                    maxLength: 32
+                    pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
+                  defaultPartition:
+                    description: The partition of pods that neither name nor imply one. Inherited.
+                    type: string
+                  evictAboveMax:
+                    description: "Evict pods while the queue holds more than its maximum, as after lowering it. Inherited. Default: false."
+                    type: boolean
+                  fairSharePreemptionThreshold:
+                    description: "The fraction of the fair share below which that timeout runs. Inherited. Default: 0.5."
+                    format: double
+                    type: number
+                  fairSharePreemptionTimeout:
+                    description: |-
+                      How long the queue, or an application in it, stays below the threshold of its fair share before it preempts.
+                      Inherited. Unset all the way up: never.
+                    maxLength: 32
+                    pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
+                  masterNodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      Labels that a node needs for the queue's masters. Those of its ancestors apply
+                      too.
+                    type: object
+                  maxAMShare:
+                    description: "The fraction of a leaf's fair share that masters may hold; -1 turns the limit off. Default: 0.5."
+                    format: double
+                    type: number
+                  maxChildResources:
+                    additionalProperties:
+                      maxItems: 0
+                      maxLength: 32
+                      maxProperties: 0
+                      minItems: 1
+                      minProperties: 1
+                      minimum: 0.0
+                      not:
+                        enum:
+                        - true
+                        - false
+                      pattern: >-
+                        $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                        |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: The maxResources of each direct child that is not declared.
+                    type: object
+                  maxContainerAllocation:
+                    additionalProperties:
+                      maxItems: 0
+                      maxLength: 32
+                      maxProperties: 0
+                      minItems: 1
+                      minProperties: 1
+                      minimum: 0.0
+                      not:
+                        enum:
+                        - true
+                        - false
+                      pattern: >-
+                        $ a quantity such as 4, 500m, 16Gi or 16G
+                        |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: The most that one pod may request. Inherited.
+                    type: object
+                  maxLifetime:
+                    description: The longest lifetime that an application gets, whatever it states. Inherited.
+                    maxLength: 32
+                    pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
+                  maxPendingApps:
+                    description: >-
+                      How many applications may wait to start in the queue and all below it. Further
+                      ones are refused.
+                    format: int64
+                    maximum: 4294967295.0
+                    minimum: 0.0
+                    type: integer
+                  maxResources:
+                    additionalProperties:
+                      maxItems: 0
+                      maxLength: 32
+                      maxProperties: 0
+                      minItems: 1
+                      minProperties: 1
+                      minimum: 0.0
+                      not:
+                        enum:
+                        - true
+                        - false
+                      pattern: >-
+                        $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                        |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: |-
+                      What the queue and all below it may hold at once: quantities, or percentages of the cluster. "*" stands for
+                      every resource not named.
+                    type: object
+                  maxRunningApps:
+                    description: >-
+                      How many applications may run at once in the queue and all below it. The rest
+                      wait.
+                    format: int64
+                    maximum: 4294967295.0
+                    minimum: 0.0
+                    type: integer
+                  maxUserShare:
+                    description: >-
+                      The fraction of a leaf's maximum (of the cluster, where it has none) that one
+                      user may hold. Inherited.
+                    format: double
+                    type: number
+                  minResources:
+                    additionalProperties:
+                      maxItems: 0
+                      maxLength: 32
+                      maxProperties: 0
+                      minItems: 1
+                      minProperties: 1
+                      minimum: 0.0
+                      not:
+                        enum:
+                        - true
+                        - false
+                      pattern: >-
+                        $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                        |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: |-
+                      What the queue gets before weights count: quantities, or percentages of the cluster. "*" stands for every
+                      resource not named.
+                    type: object
+                  minRuntime:
+                    description: "How long a pod runs before it can be preempted. Inherited. Default: 0s."
+                    maxLength: 32
+                    pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
+                  minSharePreemptionTimeout:
+                    description: "How long the queue stays below its minimum before it preempts. Inherited. Unset all the way up: never."
+                    maxLength: 32
+                    pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      Labels that a node needs for any pod of the queue. Those of its ancestors apply
+                      too.
+                    type: object
+                  partitions:
+                    additionalProperties:
+                      properties:
+                        maxResources:
+                          additionalProperties:
+                            maxItems: 0
+                            maxLength: 32
+                            maxProperties: 0
+                            minItems: 1
+                            minProperties: 1
+                            minimum: 0.0
+                            not:
+                              enum:
+                              - true
+                              - false
+                            pattern: >-
+                              $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                              |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: "Its maximum there; percentages are of the partition. Default: its own maxResources."
+                          type: object
+                        minResources:
+                          additionalProperties:
+                            maxItems: 0
+                            maxLength: 32
+                            maxProperties: 0
+                            minItems: 1
+                            minProperties: 1
+                            minimum: 0.0
+                            not:
+                              enum:
+                              - true
+                              - false
+                            pattern: >-
+                              $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                              |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: "Its minimum there; percentages are of the partition. Default: none."
+                          type: object
+                        weight:
+                          description: "The queue's weight in this partition. Default: its own weight."
+                          format: double
+                          type: number
+                      type: object
+                    description: |-
+                      The queue's share of each named partition of the nodes. Where one is left out, the queue's own weight and
+                      maxResources apply there too, with no minimum.
+                    type: object
+                  path:
+                    description: |-
+                      The queue's full name, such as root.analytics; "root." may be left out. Default: metadata.name. Set it for
+                      names that no object may have (cjmQ, ad_hoc). It cannot be changed.
+                    type: string
+                  schedulingPolicy:
+                    description: |-
+                      How children or applications are ordered: drf (by dominant resource; the default), fair (by memory) or fifo
+                      (by priority, then age; leaves only).
+                    enum:
+                    - drf
+                    - fair
+                    - fifo
+                    type: string
+                  sizeBasedWeight:
+                    description: "Weigh each application by the logarithm of its memory demand, instead of equally. Inherited. Default: false."
+                    type: boolean
+                  state:
+                    description: |-
+                      Running (the default); Paused: accept applications, but start no pod; Stopped: refuse applications, and let
+                      the rest finish. It holds for all queues below too.
+                    enum:
+                    - Running
+                    - Paused
+                    - Stopped
+                    type: string
+                  type:
+                    description: >-
+                      Parent marks a queue that takes no applications itself. Only needed while it
+                      has no declared children.
+                    enum:
+                    - Parent
+                    - Leaf
+                    type: string
+                  weight:
+                    description: "The queue's part of its parent's share, relative to its active siblings. Default: 1."
+                    format: double
+                    type: number
+                type: object
+              fairShare:
+                additionalProperties:
+                  maxItems: 0
+                  maxLength: 32
+                  maxProperties: 0
+                  minItems: 1
+                  minProperties: 1
+                  minimum: 0.0
+                  not:
+                    enum:
+                    - true
+                    - false
+                  pattern: >-
+                    $ a quantity such as 4, 500m, 16Gi or 16G
+                    |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                  x-kubernetes-preserve-unknown-fields: true
+                default: {}
+                description: >-
+                  The queue's share among the queues that have work now. Preemption and the AM
+                  limit follow it.
+                type: object
+              maxResources:
+                additionalProperties:
+                  maxItems: 0
+                  maxLength: 32
+                  maxProperties: 0
+                  minItems: 1
+                  minProperties: 1
+                  minimum: 0.0
+                  not:
+                    enum:
+                    - true
+                    - false
+                  pattern: >-
+                    $ a quantity such as 4, 500m, 16Gi or 16G
+                    |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                  x-kubernetes-preserve-unknown-fields: true
+                description: >-
+                  The maximum in force, with percentages worked out. Resources that are left out
+                  have none.
+                type: object
+              maxRunningApps:
+                description: How many applications may run at once, if that is limited.
+                format: int64
+                maximum: 4294967295.0
+                minimum: 0.0
+                type: integer
+              minResources:
+                additionalProperties:
+                  maxItems: 0
+                  maxLength: 32
+                  maxProperties: 0
+                  minItems: 1
+                  minProperties: 1
+                  minimum: 0.0
+                  not:
+                    enum:
+                    - true
+                    - false
+                  pattern: >-
+                    $ a quantity such as 4, 500m, 16Gi or 16G
+                    |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                  x-kubernetes-preserve-unknown-fields: true
+                description: The minimum in force, with percentages worked out.
+                type: object
+              observedGeneration:
+                description: The generation of the spec that this status reflects.
+                format: int64
+                type: integer
+              partitions:
+                additionalProperties:
+                  properties:
+                    amLimit:
+                      additionalProperties:
+                        maxItems: 0
+                        maxLength: 32
+                        maxProperties: 0
+                        minItems: 1
+                        minProperties: 1
+                        minimum: 0.0
+                        not:
+                          enum:
+                          - true
+                          - false
+                        pattern: >-
+                          $ a quantity such as 4, 500m, 16Gi or 16G
+                          |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                        x-kubernetes-preserve-unknown-fields: true
+                      description: What a leaf's masters may hold. Absent where there is no limit.
+                      type: object
+                    amUsed:
+                      additionalProperties:
+                        maxItems: 0
+                        maxLength: 32
+                        maxProperties: 0
+                        minItems: 1
+                        minProperties: 1
+                        minimum: 0.0
+                        not:
+                          enum:
+                          - true
+                          - false
+                        pattern: >-
+                          $ a quantity such as 4, 500m, 16Gi or 16G
+                          |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                        x-kubernetes-preserve-unknown-fields: true
+                      default: {}
+                      description: What its masters hold.
+                      type: object
+                    demand:
+                      additionalProperties:
+                        maxItems: 0
+                        maxLength: 32
+                        maxProperties: 0
+                        minItems: 1
+                        minProperties: 1
+                        minimum: 0.0
+                        not:
+                          enum:
+                          - true
+                          - false
+                        pattern: >-
+                          $ a quantity such as 4, 500m, 16Gi or 16G
+                          |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                        x-kubernetes-preserve-unknown-fields: true
+                      default: {}
+                      description: What they hold and wait for, up to the maximum.
+                      type: object
+                    fairShare:
+                      additionalProperties:
+                        maxItems: 0
+                        maxLength: 32
+                        maxProperties: 0
+                        minItems: 1
+                        minProperties: 1
+                        minimum: 0.0
+                        not:
+                          enum:
+                          - true
+                          - false
+                        pattern: >-
+                          $ a quantity such as 4, 500m, 16Gi or 16G
+                          |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                        x-kubernetes-preserve-unknown-fields: true
+                      default: {}
+                      description: >-
+                        The queue's share among the queues that have work now. Preemption and the AM
+                        limit follow it.
+                      type: object
+                    maxResources:
+                      additionalProperties:
+                        maxItems: 0
+                        maxLength: 32
+                        maxProperties: 0
+                        minItems: 1
+                        minProperties: 1
+                        minimum: 0.0
+                        not:
+                          enum:
+                          - true
+                          - false
+                        pattern: >-
+                          $ a quantity such as 4, 500m, 16Gi or 16G
+                          |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                        x-kubernetes-preserve-unknown-fields: true
+                      description: >-
+                        The maximum in force, with percentages worked out. Resources that are left out
+                        have none.
+                      type: object
+                    minResources:
+                      additionalProperties:
+                        maxItems: 0
+                        maxLength: 32
+                        maxProperties: 0
+                        minItems: 1
+                        minProperties: 1
+                        minimum: 0.0
+                        not:
+                          enum:
+                          - true
+                          - false
+                        pattern: >-
+                          $ a quantity such as 4, 500m, 16Gi or 16G
+                          |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                        x-kubernetes-preserve-unknown-fields: true
+                      description: The minimum in force, with percentages worked out.
+                      type: object
+                    steadyFairShare:
+                      additionalProperties:
+                        maxItems: 0
+                        maxLength: 32
+                        maxProperties: 0
+                        minItems: 1
+                        minProperties: 1
+                        minimum: 0.0
+                        not:
+                          enum:
+                          - true
+                          - false
+                        pattern: >-
+                          $ a quantity such as 4, 500m, 16Gi or 16G
+                          |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                        x-kubernetes-preserve-unknown-fields: true
+                      default: {}
+                      description: The share that it would have if every queue had work.
+                      type: object
+                    summary:
+                      description: Usage and fair share in short, for kubectl get.
+                      properties:
+                        cpu:
+                          description: CPUs used, and the fair share of them.
+                          type: string
+                        memory:
+                          description: Memory used, and the fair share of it.
+                          type: string
+                      required:
+                      - cpu
+                      - memory
+                      type: object
+                    used:
+                      additionalProperties:
+                        maxItems: 0
+                        maxLength: 32
+                        maxProperties: 0
+                        minItems: 1
+                        minProperties: 1
+                        minimum: 0.0
+                        not:
+                          enum:
+                          - true
+                          - false
+                        pattern: >-
+                          $ a quantity such as 4, 500m, 16Gi or 16G
+                          |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                        x-kubernetes-preserve-unknown-fields: true
+                      default: {}
+                      description: What its pods hold.
+                      type: object
+                    weight:
+                      description: The weight in force.
+                      format: double
+                      type: number
+                  type: object
+                description: The same figures for each named partition.
+                type: object
+              path:
+                default: ""
+                description: The queue's full name.
+                type: string
+              pendingApps:
+                default: 0
+                description: Applications in and below the queue that wait to start.
+                format: int64
+                maximum: 4294967295.0
+                minimum: 0.0
+                type: integer
+              runningApps:
+                default: 0
+                description: Applications in and below the queue that have started.
+                format: int64
+                maximum: 4294967295.0
+                minimum: 0.0
+                type: integer
+              schedulingPolicy:
+                description: The scheduling policy in force.
+                enum:
+                - drf
+                - fair
+                - fifo
+                type: string
+              state:
+                description: The state in force, which may come from an ancestor.
+                enum:
+                - Running
+                - Paused
+                - Stopped
+                type: string
+              steadyFairShare:
+                additionalProperties:
+                  maxItems: 0
+                  maxLength: 32
+                  maxProperties: 0
+                  minItems: 1
+                  minProperties: 1
+                  minimum: 0.0
+                  not:
+                    enum:
+                    - true
+                    - false
+                  pattern: >-
+                    $ a quantity such as 4, 500m, 16Gi or 16G
+                    |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                  x-kubernetes-preserve-unknown-fields: true
+                default: {}
+                description: The share that it would have if every queue had work.
+                type: object
+              summary:
+                description: Usage and fair share in short, for kubectl get.
+                properties:
+                  cpu:
+                    description: CPUs used, and the fair share of them.
+                    type: string
+                  memory:
+                    description: Memory used, and the fair share of it.
+                    type: string
+                required:
+                - cpu
+                - memory
+                type: object
+              type:
+                description: Leaf if it takes applications, else Parent.
+                enum:
+                - Parent
+                - Leaf
+                type: string
+              used:
+                additionalProperties:
+                  maxItems: 0
+                  maxLength: 32
+                  maxProperties: 0
+                  minItems: 1
+                  minProperties: 1
+                  minimum: 0.0
+                  not:
+                    enum:
+                    - true
+                    - false
+                  pattern: >-
+                    $ a quantity such as 4, 500m, 16Gi or 16G
+                    |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                  x-kubernetes-preserve-unknown-fields: true
+                default: {}
+                description: What its pods hold.
+                type: object
+              weight:
+                description: The weight in force.
+                format: double
+                type: number
+            type: object
+        title: Queue
+        type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.path
+          message: "cannot be changed: make a Queue for the new path, and delete this one"
+          rule: "(has(self.spec.path) ? self.spec.path : self.metadata.name) == (has(oldSelf.spec.path) ? oldSelf.spec.path : oldSelf.metadata.name)"
+        - fieldPath: .spec.path
+          message: "the queue is too deep: give its path at most 16 parts, counting root"
+          rule: "size((has(self.spec.path) ? self.spec.path : self.metadata.name).split('.')) <= ((has(self.spec.path) ? self.spec.path : self.metadata.name).startsWith('root.') ? 16 : 16 - 1)"
+        - fieldPath: .spec.schedulingPolicy
+          message: "fifo orders applications, and a parent has none: use drf or fair"
+          rule: "!has(self.spec.schedulingPolicy) || self.spec.schedulingPolicy != 'fifo' || (has(self.spec.path) ? self.spec.path : self.metadata.name) != 'root' && (!has(self.spec.type) || self.spec.type != 'Parent')"
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,1078 @@
+---
+# Generated from src/api by `kyarn crds`. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: schedulerpolicies.kyarn.io
+spec:
+  group: kyarn.io
+  names:
+    categories:
+    - kyarn
+    kind: SchedulerPolicy
+    plural: schedulerpolicies
+    shortNames:
+    - ypolicy
+    singular: schedulerpolicy
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          Settings for the whole cluster. It is named "default", and kyarn works without
+          one.
+        properties:
+          spec:
+            default: {}
+            description: Settings for the whole cluster.
+            properties:
+              clusterResources:
+                additionalProperties:
+                  maxItems: 0
+                  maxLength: 32
+                  maxProperties: 0
+                  minItems: 1
+                  minProperties: 1
+                  minimum: 0.0
+                  not:
+                    enum:
+                    - true
+                    - false
+                  pattern: >-
+                    $ a quantity such as 4, 500m, 16Gi or 16G
+                    |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                  x-kubernetes-preserve-unknown-fields: true
+                description: "What an autoscaled cluster may grow to, outside the named partitions: the base for percentages and AM limits."
+                type: object
+              localityDelay:
+                description: "How long a pod with preferred node affinity waits for a node that it prefers. Default: 0s."
+                maxLength: 32
+                pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                type: string
+              masterAvoidance:
+                description: How a master is kept off the nodes that failed it.
+                properties:
+                  enabled:
+                    description: "False lets a master return at once to a node that failed it. Default: true."
+                    type: boolean
+                  maxWait:
+                    description: "How long the next master waits for another node. Default: 10m."
+                    maxLength: 32
+                    pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
+                type: object
+              nodeOrder:
+                description: |-
+                  Spread (the default) puts a pod on the emptiest node that fits; Pack on the fullest, so that others can be
+                  scaled down.
+                enum:
+                - Spread
+                - Pack
+                type: string
+              nodeSelector:
+                additionalProperties:
+                  type: string
+                description: "Labels that a node needs for kyarn to use it. Default: every node."
+                type: object
+              partitions:
+                description: >-
+                  Pools of nodes with shares of their own. A node belongs to the first that it
+                  matches.
+                items:
+                  properties:
+                    clusterResources:
+                      additionalProperties:
+                        maxItems: 0
+                        maxLength: 32
+                        maxProperties: 0
+                        minItems: 1
+                        minProperties: 1
+                        minimum: 0.0
+                        not:
+                          enum:
+                          - true
+                          - false
+                        pattern: >-
+                          $ a quantity such as 4, 500m, 16Gi or 16G
+                          |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                        x-kubernetes-preserve-unknown-fields: true
+                      description: What an autoscaled partition may grow to.
+                      type: object
+                    name:
+                      description: The name that queues and pods know the partition by.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    nodeSelector:
+                      additionalProperties:
+                        type: string
+                      description: The labels of its nodes.
+                      type: object
+                  required:
+                  - name
+                  - nodeSelector
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              placementRules:
+                description: |-
+                  Rules that give each new application its queue; the first that yields one decides. Default: the queue that
+                  it names, or root.default if it names none.
+                items:
+                  properties:
+                    create:
+                      description: "Make the queue if it does not exist; if false, go on to the next rule. Default: true."
+                      type: boolean
+                    match:
+                      description: Apply the rule only to these users, groups or namespaces.
+                      properties:
+                        groups:
+                          description: Group names; "*" is everybody.
+                          items:
+                            type: string
+                          type: array
+                        namespaces:
+                          description: Namespaces, for all work in them; "*" is everybody.
+                          items:
+                            type: string
+                          type: array
+                        users:
+                          description: User names; "*" is everybody.
+                          items:
+                            type: string
+                          type: array
+                      type: object
+                    name:
+                      description: |-
+                        Where the queue's name comes from: specified (the application), user, primaryGroup,
+                        secondaryGroupExistingQueue, namespace, or default (this rule's queue). reject refuses the application.
+                      enum:
+                      - specified
+                      - user
+                      - primaryGroup
+                      - secondaryGroupExistingQueue
+                      - namespace
+                      - default
+                      - reject
+                      type: string
+                    parent:
+                      description: "The rule that gives the parent of this rule's queue, as in YARN's nestedUserQueue. Default: root."
+                      properties:
+                        create:
+                          description: "Make the queue if it does not exist; if false, go on to the next rule. Default: true."
+                          type: boolean
+                        name:
+                          description: |-
+                            Where the queue's name comes from: specified (the application), user, primaryGroup,
+                            secondaryGroupExistingQueue, namespace, or default (this rule's queue). reject refuses the application.
+                          enum:
+                          - specified
+                          - user
+                          - primaryGroup
+                          - secondaryGroupExistingQueue
+                          - namespace
+                          - default
+                          - reject
+                          type: string
+                        queue:
+                          description: "The queue of a default rule. Default: root.default."
+                          maxLength: 512
+                          pattern: >-
+                            $ names joined by single dots, such as root.team.etl
+                            |^[^.\s]([^.]*[^.\s])?(\.[^.\s]([^.]*[^.\s])?)*$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    queue:
+                      description: "The queue of a default rule. Default: root.default."
+                      maxLength: 512
+                      pattern: >-
+                        $ names joined by single dots, such as root.team.etl
+                        |^[^.\s]([^.]*[^.\s])?(\.[^.\s]([^.]*[^.\s])?)*$
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 10000
+                type: array
+              preemption:
+                description: When pods are taken from one queue or application for another.
+                properties:
+                  enabled:
+                    description: "False turns preemption off, whatever the queues' timeouts. Default: true."
+                    type: boolean
+                  utilizationThreshold:
+                    description: "Preempt only while more than this fraction of some resource is in use. Default: 0."
+                    format: double
+                    type: number
+                    x-kubernetes-validations:
+                    - message: write a fraction from 0 to 1, such as 0.5
+                      rule: self >= 0.0 && self <= 1.0
+                  waitTimeBeforeKill:
+                    description: "The time from a victim's warning to its eviction. Default: 15s."
+                    maxLength: 32
+                    pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
+                type: object
+              protectMastersFromScaleDown:
+                description: "Mark masters so that Karpenter and cluster-autoscaler leave their nodes alone. Default: true."
+                type: boolean
+              queueDefaults:
+                description: |-
+                  Queue fields, for queues that leave them out and for those that kyarn makes. Inherited fields and ACLs apply
+                  to root.
+                properties:
+                  aclAdministerApps:
+                    description: >-
+                      Who administers the queue and all below it; they may submit too. It never
+                      grants more than RBAC does.
+                    properties:
+                      groups:
+                        description: Group names; "*" is everybody.
+                        items:
+                          type: string
+                        type: array
+                      namespaces:
+                        description: Namespaces, for all work in them; "*" is everybody.
+                        items:
+                          type: string
+                        type: array
+                      users:
+                        description: User names; "*" is everybody.
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                  aclSubmitApps:
+                    description: "Who may submit to the queue and all below it. Default: everybody on root, nobody more on other queues."
+                    properties:
+                      groups:
+                        description: Group names; "*" is everybody.
+                        items:
+                          type: string
+                        type: array
+                      namespaces:
+                        description: Namespaces, for all work in them; "*" is everybody.
+                        items:
+                          type: string
+                        type: array
+                      users:
+                        description: User names; "*" is everybody.
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                  allowPreemptionFrom:
+                    description: "False protects the queue and all below it from preemption. Default: true."
+                    type: boolean
+                  defaultLifetime:
+                    description: The lifetime of applications that state none. Inherited.
+                    maxLength: 32
+                    pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
+                  defaultPartition:
+                    description: The partition of pods that neither name nor imply one. Inherited.
+                    type: string
+                  evictAboveMax:
+                    description: "Evict pods while the queue holds more than its maximum, as after lowering it. Inherited. Default: false."
+                    type: boolean
+                  fairSharePreemptionThreshold:
+                    description: "The fraction of the fair share below which that timeout runs. Inherited. Default: 0.5."
+                    format: double
+                    type: number
+                    x-kubernetes-validations:
+                    - message: write a fraction from 0 to 1, such as 0.5
+                      rule: self >= 0.0 && self <= 1.0
+                  fairSharePreemptionTimeout:
+                    description: |-
+                      How long the queue, or an application in it, stays below the threshold of its fair share before it preempts.
+                      Inherited. Unset all the way up: never.
+                    maxLength: 32
+                    pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
+                  masterNodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      Labels that a node needs for the queue's masters. Those of its ancestors apply
+                      too.
+                    type: object
+                  maxAMShare:
+                    description: "The fraction of a leaf's fair share that masters may hold; -1 turns the limit off. Default: 0.5."
+                    format: double
+                    type: number
+                    x-kubernetes-validations:
+                    - message: write a fraction from 0 to 1, such as 0.5, or -1 for no limit
+                      rule: self == -1.0 || self >= 0.0 && self <= 1.0
+                  maxChildResources:
+                    additionalProperties:
+                      maxLength: 32
+                      minimum: 0.0
+                      pattern: >-
+                        $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                        |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                      x-kubernetes-int-or-string: true
+                    description: The maxResources of each direct child that is not declared.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: "\"*\" stands for resources with different units: give it a percentage such as 50%, or 0"
+                      rule: "!('*' in self) || string(self['*']) == '0' || string(self['*']).endsWith('%')"
+                  maxContainerAllocation:
+                    additionalProperties:
+                      maxItems: 0
+                      maxLength: 32
+                      maxProperties: 0
+                      minItems: 1
+                      minProperties: 1
+                      minimum: 0.0
+                      not:
+                        enum:
+                        - true
+                        - false
+                      pattern: >-
+                        $ a quantity such as 4, 500m, 16Gi or 16G
+                        |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: The most that one pod may request. Inherited.
+                    maxProperties: 64
+                    type: object
+                  maxLifetime:
+                    description: The longest lifetime that an application gets, whatever it states. Inherited.
+                    maxLength: 32
+                    pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
+                  maxPendingApps:
+                    description: >-
+                      How many applications may wait to start in the queue and all below it. Further
+                      ones are refused.
+                    format: int64
+                    maximum: 4294967295.0
+                    minimum: 0.0
+                    type: integer
+                  maxResources:
+                    additionalProperties:
+                      maxLength: 32
+                      minimum: 0.0
+                      pattern: >-
+                        $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                        |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                      x-kubernetes-int-or-string: true
+                    description: |-
+                      What the queue and all below it may hold at once: quantities, or percentages of the cluster. "*" stands for
+                      every resource not named.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: "\"*\" stands for resources with different units: give it a percentage such as 50%, or 0"
+                      rule: "!('*' in self) || string(self['*']) == '0' || string(self['*']).endsWith('%')"
+                  maxRunningApps:
+                    description: >-
+                      How many applications may run at once in the queue and all below it. The rest
+                      wait.
+                    format: int64
+                    maximum: 4294967295.0
+                    minimum: 0.0
+                    type: integer
+                  maxUserShare:
+                    description: >-
+                      The fraction of a leaf's maximum (of the cluster, where it has none) that one
+                      user may hold. Inherited.
+                    format: double
+                    type: number
+                    x-kubernetes-validations:
+                    - message: write a fraction from 0 to 1, such as 0.5
+                      rule: self >= 0.0 && self <= 1.0
+                  minResources:
+                    additionalProperties:
+                      maxLength: 32
+                      minimum: 0.0
+                      pattern: >-
+                        $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                        |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                      x-kubernetes-int-or-string: true
+                    description: |-
+                      What the queue gets before weights count: quantities, or percentages of the cluster. "*" stands for every
+                      resource not named.
+                    maxProperties: 64
+                    type: object
+                    x-kubernetes-validations:
+                    - message: "\"*\" stands for resources with different units: give it a percentage such as 50%, or 0"
+                      rule: "!('*' in self) || string(self['*']) == '0' || string(self['*']).endsWith('%')"
+                  minRuntime:
+                    description: "How long a pod runs before it can be preempted. Inherited. Default: 0s."
+                    maxLength: 32
+                    pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
+                  minSharePreemptionTimeout:
+                    description: "How long the queue stays below its minimum before it preempts. Inherited. Unset all the way up: never."
+                    maxLength: 32
+                    pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      Labels that a node needs for any pod of the queue. Those of its ancestors apply
+                      too.
+                    type: object
+                  partitions:
+                    additionalProperties:
+                      properties:
+                        maxResources:
+                          additionalProperties:
+                            maxItems: 0
+                            maxLength: 32
+                            maxProperties: 0
+                            minItems: 1
+                            minProperties: 1
+                            minimum: 0.0
+                            not:
+                              enum:
+                              - true
+                              - false
+                            pattern: >-
+                              $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                              |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: "Its maximum there; percentages are of the partition. Default: its own maxResources."
+                          maxProperties: 64
+                          type: object
+                        minResources:
+                          additionalProperties:
+                            maxItems: 0
+                            maxLength: 32
+                            maxProperties: 0
+                            minItems: 1
+                            minProperties: 1
+                            minimum: 0.0
+                            not:
+                              enum:
+                              - true
+                              - false
+                            pattern: >-
+                              $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                              |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: "Its minimum there; percentages are of the partition. Default: none."
+                          maxProperties: 64
+                          type: object
+                        weight:
+                          description: "The queue's weight in this partition. Default: its own weight."
+                          format: double
+                          maximum: 1000000000.0
+                          minimum: 0.0
+                          type: number
+                      type: object
+                    description: |-
+                      The queue's share of each named partition of the nodes. Where one is left out, the queue's own weight and
+                      maxResources apply there too, with no minimum.
+                    maxProperties: 64
+                    type: object
+                  schedulingPolicy:
+                    description: |-
+                      How children or applications are ordered: drf (by dominant resource; the default), fair (by memory) or fifo
+                      (by priority, then age; leaves only).
+                    enum:
+                    - drf
+                    - fair
+                    - fifo
+                    type: string
+                  sizeBasedWeight:
+                    description: "Weigh each application by the logarithm of its memory demand, instead of equally. Inherited. Default: false."
+                    type: boolean
+                  state:
+                    description: |-
+                      Running (the default); Paused: accept applications, but start no pod; Stopped: refuse applications, and let
+                      the rest finish. It holds for all queues below too.
+                    enum:
+                    - Running
+                    - Paused
+                    - Stopped
+                    type: string
+                  weight:
+                    description: "The queue's part of its parent's share, relative to its active siblings. Default: 1."
+                    format: double
+                    maximum: 1000000000.0
+                    minimum: 0.0
+                    type: number
+                type: object
+                x-kubernetes-validations:
+                - fieldPath: .minResources
+                  message: "the minimum of cpu is above its maximum: lower it, or raise maxResources"
+                  rule: "!has(self.minResources) || !has(self.maxResources) || !('cpu' in self.minResources) || !('cpu' in self.maxResources) || !isQuantity(string(self.minResources['cpu'])) || !isQuantity(string(self.maxResources['cpu'])) || quantity(string(self.minResources['cpu'])).compareTo(quantity(string(self.maxResources['cpu']))) <= 0"
+                - fieldPath: .minResources
+                  message: "the minimum of memory is above its maximum: lower it, or raise maxResources"
+                  rule: "!has(self.minResources) || !has(self.maxResources) || !('memory' in self.minResources) || !('memory' in self.maxResources) || !isQuantity(string(self.minResources['memory'])) || !isQuantity(string(self.maxResources['memory'])) || quantity(string(self.minResources['memory'])).compareTo(quantity(string(self.maxResources['memory']))) <= 0"
+                - fieldPath: .minResources
+                  message: "the minimum of nvidia.com/gpu is above its maximum: lower it, or raise maxResources"
+                  rule: "!has(self.minResources) || !has(self.maxResources) || !('nvidia.com/gpu' in self.minResources) || !('nvidia.com/gpu' in self.maxResources) || !isQuantity(string(self.minResources['nvidia.com/gpu'])) || !isQuantity(string(self.maxResources['nvidia.com/gpu'])) || quantity(string(self.minResources['nvidia.com/gpu'])).compareTo(quantity(string(self.maxResources['nvidia.com/gpu']))) <= 0"
+              userLimits:
+                description: Limits on each user, over all queues.
+                properties:
+                  default:
+                    description: The limits of users who are not listed.
+                    properties:
+                      maxRunningApps:
+                        description: How many of the user's applications may run at once.
+                        format: int64
+                        maximum: 4294967295.0
+                        minimum: 0.0
+                        type: integer
+                    type: object
+                  users:
+                    additionalProperties:
+                      properties:
+                        maxRunningApps:
+                          description: How many of the user's applications may run at once.
+                          format: int64
+                          maximum: 4294967295.0
+                          minimum: 0.0
+                          type: integer
+                      type: object
+                    description: Limits by user name.
+                    type: object
+                type: object
+            type: object
+          status:
+            description: Whether the policy is in force.
+            properties:
+              conditions:
+                description: "Ready: the spec is in force."
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      default: ""
+                      description: The cause, for people.
+                      type: string
+                    reason:
+                      description: The cause, as one word for programs.
+                      type: string
+                    status:
+                      description: True or False.
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              effectiveSpec:
+                description: The last good spec, which stays in force after a bad edit.
+                properties:
+                  clusterResources:
+                    additionalProperties:
+                      maxItems: 0
+                      maxLength: 32
+                      maxProperties: 0
+                      minItems: 1
+                      minProperties: 1
+                      minimum: 0.0
+                      not:
+                        enum:
+                        - true
+                        - false
+                      pattern: >-
+                        $ a quantity such as 4, 500m, 16Gi or 16G
+                        |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                      x-kubernetes-preserve-unknown-fields: true
+                    description: "What an autoscaled cluster may grow to, outside the named partitions: the base for percentages and AM limits."
+                    type: object
+                  localityDelay:
+                    description: "How long a pod with preferred node affinity waits for a node that it prefers. Default: 0s."
+                    maxLength: 32
+                    pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
+                  masterAvoidance:
+                    description: How a master is kept off the nodes that failed it.
+                    properties:
+                      enabled:
+                        description: "False lets a master return at once to a node that failed it. Default: true."
+                        type: boolean
+                      maxWait:
+                        description: "How long the next master waits for another node. Default: 10m."
+                        maxLength: 32
+                        pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                        type: string
+                    type: object
+                  nodeOrder:
+                    description: |-
+                      Spread (the default) puts a pod on the emptiest node that fits; Pack on the fullest, so that others can be
+                      scaled down.
+                    enum:
+                    - Spread
+                    - Pack
+                    type: string
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: "Labels that a node needs for kyarn to use it. Default: every node."
+                    type: object
+                  partitions:
+                    description: >-
+                      Pools of nodes with shares of their own. A node belongs to the first that it
+                      matches.
+                    items:
+                      properties:
+                        clusterResources:
+                          additionalProperties:
+                            maxItems: 0
+                            maxLength: 32
+                            maxProperties: 0
+                            minItems: 1
+                            minProperties: 1
+                            minimum: 0.0
+                            not:
+                              enum:
+                              - true
+                              - false
+                            pattern: >-
+                              $ a quantity such as 4, 500m, 16Gi or 16G
+                              |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: What an autoscaled partition may grow to.
+                          type: object
+                        name:
+                          description: The name that queues and pods know the partition by.
+                          type: string
+                        nodeSelector:
+                          additionalProperties:
+                            type: string
+                          description: The labels of its nodes.
+                          type: object
+                      required:
+                      - name
+                      - nodeSelector
+                      type: object
+                    type: array
+                  placementRules:
+                    description: |-
+                      Rules that give each new application its queue; the first that yields one decides. Default: the queue that
+                      it names, or root.default if it names none.
+                    items:
+                      properties:
+                        create:
+                          description: "Make the queue if it does not exist; if false, go on to the next rule. Default: true."
+                          type: boolean
+                        match:
+                          description: Apply the rule only to these users, groups or namespaces.
+                          properties:
+                            groups:
+                              description: Group names; "*" is everybody.
+                              items:
+                                type: string
+                              type: array
+                            namespaces:
+                              description: Namespaces, for all work in them; "*" is everybody.
+                              items:
+                                type: string
+                              type: array
+                            users:
+                              description: User names; "*" is everybody.
+                              items:
+                                type: string
+                              type: array
+                          type: object
+                        name:
+                          description: |-
+                            Where the queue's name comes from: specified (the application), user, primaryGroup,
+                            secondaryGroupExistingQueue, namespace, or default (this rule's queue). reject refuses the application.
+                          enum:
+                          - specified
+                          - user
+                          - primaryGroup
+                          - secondaryGroupExistingQueue
+                          - namespace
+                          - default
+                          - reject
+                          type: string
+                        parent:
+                          description: "The rule that gives the parent of this rule's queue, as in YARN's nestedUserQueue. Default: root."
+                          properties:
+                            create:
+                              description: "Make the queue if it does not exist; if false, go on to the next rule. Default: true."
+                              type: boolean
+                            name:
+                              description: |-
+                                Where the queue's name comes from: specified (the application), user, primaryGroup,
+                                secondaryGroupExistingQueue, namespace, or default (this rule's queue). reject refuses the application.
+                              enum:
+                              - specified
+                              - user
+                              - primaryGroup
+                              - secondaryGroupExistingQueue
+                              - namespace
+                              - default
+                              - reject
+                              type: string
+                            queue:
+                              description: "The queue of a default rule. Default: root.default."
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        queue:
+                          description: "The queue of a default rule. Default: root.default."
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  preemption:
+                    description: When pods are taken from one queue or application for another.
+                    properties:
+                      enabled:
+                        description: "False turns preemption off, whatever the queues' timeouts. Default: true."
+                        type: boolean
+                      utilizationThreshold:
+                        description: "Preempt only while more than this fraction of some resource is in use. Default: 0."
+                        format: double
+                        type: number
+                      waitTimeBeforeKill:
+                        description: "The time from a victim's warning to its eviction. Default: 15s."
+                        maxLength: 32
+                        pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                        type: string
+                    type: object
+                  protectMastersFromScaleDown:
+                    description: "Mark masters so that Karpenter and cluster-autoscaler leave their nodes alone. Default: true."
+                    type: boolean
+                  queueDefaults:
+                    description: |-
+                      Queue fields, for queues that leave them out and for those that kyarn makes. Inherited fields and ACLs apply
+                      to root.
+                    properties:
+                      aclAdministerApps:
+                        description: >-
+                          Who administers the queue and all below it; they may submit too. It never
+                          grants more than RBAC does.
+                        properties:
+                          groups:
+                            description: Group names; "*" is everybody.
+                            items:
+                              type: string
+                            type: array
+                          namespaces:
+                            description: Namespaces, for all work in them; "*" is everybody.
+                            items:
+                              type: string
+                            type: array
+                          users:
+                            description: User names; "*" is everybody.
+                            items:
+                              type: string
+                            type: array
+                        type: object
+                      aclSubmitApps:
+                        description: "Who may submit to the queue and all below it. Default: everybody on root, nobody more on other queues."
+                        properties:
+                          groups:
+                            description: Group names; "*" is everybody.
+                            items:
+                              type: string
+                            type: array
+                          namespaces:
+                            description: Namespaces, for all work in them; "*" is everybody.
+                            items:
+                              type: string
+                            type: array
+                          users:
+                            description: User names; "*" is everybody.
+                            items:
+                              type: string
+                            type: array
+                        type: object
+                      allowPreemptionFrom:
+                        description: "False protects the queue and all below it from preemption. Default: true."
+                        type: boolean
+                      defaultLifetime:
+                        description: The lifetime of applications that state none. Inherited.
+                        maxLength: 32
+                        pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                        type: string
+                      defaultPartition:
+                        description: The partition of pods that neither name nor imply one. Inherited.
+                        type: string
+                      evictAboveMax:
+                        description: "Evict pods while the queue holds more than its maximum, as after lowering it. Inherited. Default: false."
+                        type: boolean
+                      fairSharePreemptionThreshold:
+                        description: "The fraction of the fair share below which that timeout runs. Inherited. Default: 0.5."
+                        format: double
+                        type: number
+                      fairSharePreemptionTimeout:
+                        description: |-
+                          How long the queue, or an application in it, stays below the threshold of its fair share before it preempts.
+                          Inherited. Unset all the way up: never.
+                        maxLength: 32
+                        pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                        type: string
+                      masterNodeSelector:
+                        additionalProperties:
+                          type: string
+                        description: >-
+                          Labels that a node needs for the queue's masters. Those of its ancestors apply
+                          too.
+                        type: object
+                      maxAMShare:
+                        description: "The fraction of a leaf's fair share that masters may hold; -1 turns the limit off. Default: 0.5."
+                        format: double
+                        type: number
+                      maxChildResources:
+                        additionalProperties:
+                          maxItems: 0
+                          maxLength: 32
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0.0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: >-
+                            $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                            |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: The maxResources of each direct child that is not declared.
+                        type: object
+                      maxContainerAllocation:
+                        additionalProperties:
+                          maxItems: 0
+                          maxLength: 32
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0.0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: >-
+                            $ a quantity such as 4, 500m, 16Gi or 16G
+                            |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: The most that one pod may request. Inherited.
+                        type: object
+                      maxLifetime:
+                        description: The longest lifetime that an application gets, whatever it states. Inherited.
+                        maxLength: 32
+                        pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                        type: string
+                      maxPendingApps:
+                        description: >-
+                          How many applications may wait to start in the queue and all below it. Further
+                          ones are refused.
+                        format: int64
+                        maximum: 4294967295.0
+                        minimum: 0.0
+                        type: integer
+                      maxResources:
+                        additionalProperties:
+                          maxItems: 0
+                          maxLength: 32
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0.0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: >-
+                            $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                            |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: |-
+                          What the queue and all below it may hold at once: quantities, or percentages of the cluster. "*" stands for
+                          every resource not named.
+                        type: object
+                      maxRunningApps:
+                        description: >-
+                          How many applications may run at once in the queue and all below it. The rest
+                          wait.
+                        format: int64
+                        maximum: 4294967295.0
+                        minimum: 0.0
+                        type: integer
+                      maxUserShare:
+                        description: >-
+                          The fraction of a leaf's maximum (of the cluster, where it has none) that one
+                          user may hold. Inherited.
+                        format: double
+                        type: number
+                      minResources:
+                        additionalProperties:
+                          maxItems: 0
+                          maxLength: 32
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0.0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: >-
+                            $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                            |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: |-
+                          What the queue gets before weights count: quantities, or percentages of the cluster. "*" stands for every
+                          resource not named.
+                        type: object
+                      minRuntime:
+                        description: "How long a pod runs before it can be preempted. Inherited. Default: 0s."
+                        maxLength: 32
+                        pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                        type: string
+                      minSharePreemptionTimeout:
+                        description: "How long the queue stays below its minimum before it preempts. Inherited. Unset all the way up: never."
+                        maxLength: 32
+                        pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                        type: string
+                      nodeSelector:
+                        additionalProperties:
+                          type: string
+                        description: >-
+                          Labels that a node needs for any pod of the queue. Those of its ancestors apply
+                          too.
+                        type: object
+                      partitions:
+                        additionalProperties:
+                          properties:
+                            maxResources:
+                              additionalProperties:
+                                maxItems: 0
+                                maxLength: 32
+                                maxProperties: 0
+                                minItems: 1
+                                minProperties: 1
+                                minimum: 0.0
+                                not:
+                                  enum:
+                                  - true
+                                  - false
+                                pattern: >-
+                                  $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                                  |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                                x-kubernetes-preserve-unknown-fields: true
+                              description: "Its maximum there; percentages are of the partition. Default: its own maxResources."
+                              type: object
+                            minResources:
+                              additionalProperties:
+                                maxItems: 0
+                                maxLength: 32
+                                maxProperties: 0
+                                minItems: 1
+                                minProperties: 1
+                                minimum: 0.0
+                                not:
+                                  enum:
+                                  - true
+                                  - false
+                                pattern: >-
+                                  $ a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%
+                                  |^(\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?|(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?)%)$
+                                x-kubernetes-preserve-unknown-fields: true
+                              description: "Its minimum there; percentages are of the partition. Default: none."
+                              type: object
+                            weight:
+                              description: "The queue's weight in this partition. Default: its own weight."
+                              format: double
+                              type: number
+                          type: object
+                        description: |-
+                          The queue's share of each named partition of the nodes. Where one is left out, the queue's own weight and
+                          maxResources apply there too, with no minimum.
+                        type: object
+                      schedulingPolicy:
+                        description: |-
+                          How children or applications are ordered: drf (by dominant resource; the default), fair (by memory) or fifo
+                          (by priority, then age; leaves only).
+                        enum:
+                        - drf
+                        - fair
+                        - fifo
+                        type: string
+                      sizeBasedWeight:
+                        description: "Weigh each application by the logarithm of its memory demand, instead of equally. Inherited. Default: false."
+                        type: boolean
+                      state:
+                        description: |-
+                          Running (the default); Paused: accept applications, but start no pod; Stopped: refuse applications, and let
+                          the rest finish. It holds for all queues below too.
+                        enum:
+                        - Running
+                        - Paused
+                        - Stopped
+                        type: string
+                      weight:
+                        description: "The queue's part of its parent's share, relative to its active siblings. Default: 1."
+                        format: double
+                        type: number
+                    type: object
+                  userLimits:
+                    description: Limits on each user, over all queues.
+                    properties:
+                      default:
+                        description: The limits of users who are not listed.
+                        properties:
+                          maxRunningApps:
+                            description: How many of the user's applications may run at once.
+                            format: int64
+                            maximum: 4294967295.0
+                            minimum: 0.0
+                            type: integer
+                        type: object
+                      users:
+                        additionalProperties:
+                          properties:
+                            maxRunningApps:
+                              description: How many of the user's applications may run at once.
+                              format: int64
+                              maximum: 4294967295.0
+                              minimum: 0.0
+                              type: integer
+                          type: object
+                        description: Limits by user name.
+                        type: object
+                    type: object
+                type: object
+              observedGeneration:
+                description: The generation of the spec that this status reflects.
+                format: int64
+                type: integer
+            type: object
+        title: SchedulerPolicy
+        type: object
+        x-kubernetes-validations:
+        - message: "a cluster has one SchedulerPolicy: set metadata.name to default"
+          rule: self.metadata.name == 'default'
+    served: true
+    storage: true
+    subresources:
+      status: {}
