@@ -1,8 +1,185 @@
-//! The operator.
+//! Drives the engine from a real cluster.
+//!
+//! ```text
+//!  I/O thread:     watch (one per kind) ──┐                ┌──► writer ──► API server
+//!                  server (probes) ───────┤ inputs         │ requests │
+//!  engine thread:                         └──► driver ─────┘          │
+//!                                                 ▲─────── outcomes ──┘
+//! ```
+//!
+//! A *term* is one engine with its watches and its writer. It begins as a standby, may come to lead, and ends when
+//! what the engine believes can no longer be trusted. The next term starts from nothing, as a new process would.
+
+mod api;
+mod backlog;
+mod calls;
+mod decode;
+mod driver;
+mod kinds;
+mod known;
+mod lease;
+mod metrics;
+mod preflight;
+mod queue_metrics;
+mod server;
+mod summary;
+mod tenure;
+mod watch;
+mod writer;
+
+use std::io::{self, IsTerminal};
+use std::net::SocketAddr;
+use std::pin::pin;
+use std::rc::Rc;
+use std::time::Duration;
+
+use anyhow::Context as _;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc;
+use tokio::task::{JoinSet, LocalSet};
+use tokio::time::timeout;
+use tracing::{info, warn};
+use tracing_subscriber::EnvFilter;
+
+use self::api::Api;
+use self::driver::{Input, Inputs};
+use self::known::Known;
+use self::lease::Elector;
+use self::metrics::Metrics;
+use self::tenure::Tenure;
+use crate::api::Span;
+
+/// How long writes in flight may take to end at shutdown.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Serve /healthz, /readyz and /metrics on this address, such as 127.0.0.1:8080
+    #[arg(long, value_name = "ADDRESS")]
+    listen: Option<SocketAddr>,
+    /// The namespace of the Lease that elects the leader [default: that of the context, or of this pod]
+    #[arg(long, value_name = "NAMESPACE", value_parser = object_name)]
+    lease_namespace: Option<String>,
+    /// The name of that Lease
+    #[arg(long, value_name = "NAME", default_value = "kyarn", value_parser = object_name)]
+    lease_name: String,
+    /// How long a silent leader keeps the Lease. Time-outs of requests and watches grow with it
+    #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = lease_duration)]
+    lease_duration: Duration,
+    /// Lead at once, with no Lease. Safe only if no other operator runs
+    #[arg(long, conflicts_with_all = ["lease_namespace", "lease_name"])]
+    no_leader_election: bool,
+}
 
-pub fn run(_args: Args, _context: Option<String>) -> anyhow::Result<()> {
-    anyhow::bail!("this command is not built yet")
+fn object_name(text: &str) -> Result<String, &'static str> {
+    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(c);
+    let valid = text.starts_with(char::is_alphanumeric) && text.chars().all(allowed);
+    valid.then(|| text.into()).ok_or("use lower-case letters, digits, '-' and '.'")
+}
+
+fn lease_duration(text: &str) -> anyhow::Result<Duration> {
+    let duration = text.parse::<Span>()?.0;
+    let valid = duration.subsec_nanos() == 0 && (2..=3600).contains(&duration.as_secs());
+    anyhow::ensure!(valid, "use whole seconds, from 2s to 1h");
+    Ok(duration)
+}
+
+/// What the tasks of one term share.
+struct Term {
+    api: Api,
+    inputs: Inputs,
+    known: Known,
+    tenure: Tenure,
+}
+
+pub fn run(args: Args, context: Option<String>) -> anyhow::Result<()> {
+    start_logging();
+    exit_on_panic();
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let result = LocalSet::new().block_on(&runtime, operate(args, context));
+    // A name lookup that hangs must not hold up the exit.
+    runtime.shutdown_background();
+    result
+}
+
+async fn operate(args: Args, context: Option<String>) -> anyhow::Result<()> {
+    let metrics = Metrics::default();
+    let config = preflight::load_config(context).await?;
+    let namespace = args.lease_namespace.unwrap_or_else(|| config.default_namespace.clone());
+    let api = Api::new(config, args.lease_duration, metrics.clone())?;
+    preflight::check(&api).await?;
+
+    let inputs = driver::spawn(metrics, args.listen.is_some())?;
+    if let Some(address) = args.listen {
+        server::spawn(address, inputs.clone()).await?;
+    }
+    let mut stopped = pin!(stop_signal()?);
+    let mut elector = (!args.no_leader_election).then(|| Elector::new(api.clone(), &namespace, &args.lease_name));
+    loop {
+        let tenure = match &mut elector {
+            Some(elector) => elector.stand().await?,
+            None => Tenure::unlimited(),
+        };
+        let term = Rc::new(Term { api: api.clone(), inputs: inputs.clone(), known: Known::default(), tenure });
+        let mut tasks = begin(&term).await;
+        let cause = tokio::select! {
+            Some(()) = async { elector.as_mut()?.campaign(&term.tenure).await; Some(()) } => "the lease was lost",
+            Some(cause) = tasks.join_next() => cause?,
+            () = &mut stopped => break shut_down(&term, elector).await,
+        };
+        warn!("{cause}; starting again from nothing");
+        tasks.shutdown().await;
+    }
+    Ok(())
+}
+
+/// Starts a term's tasks. One that ends gives the cause, and ends the term.
+async fn begin(term: &Rc<Term>) -> JoinSet<&'static str> {
+    let (requests, received) = mpsc::unbounded_channel();
+    term.inputs.send(Input::Begin { requests, tenure: term.tenure.clone() }).await;
+    let mut tasks = JoinSet::new();
+    tasks.spawn_local(writer::run(term.clone(), received));
+    for kind in kinds::ALL {
+        tasks.spawn_local(watch::run(term.clone(), *kind));
+    }
+    tasks
+}
+
+/// Hands over the lease, unless a write may still land: then the standby has to wait for it to run out.
+async fn shut_down(term: &Term, elector: Option<Elector>) {
+    info!("stopping");
+    let quiet = timeout(SHUTDOWN_GRACE, term.tenure.resign()).await.is_ok();
+    if let Some(elector) = elector.filter(|_| quiet) {
+        elector.release().await;
+    }
+    // The last outcomes may have finished applications, whose summaries are yet to be printed.
+    term.inputs.ask(Input::Probe).await;
+}
+
+fn stop_signal() -> anyhow::Result<impl Future<Output = ()>> {
+    let listen = |kind| signal(kind).context("cannot listen for signals");
+    let (mut terminate, mut interrupt) = (listen(SignalKind::terminate())?, listen(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    })
+}
+
+fn start_logging() {
+    let wanted = std::env::var("RUST_LOG").ok().filter(|filter| !filter.is_empty());
+    // kube logs each failed request without saying which it was.
+    let filter = EnvFilter::new(format!("kube_client=off,{}", wanted.as_deref().unwrap_or("info")));
+    let logger = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).log_internal_errors(false);
+    logger.with_ansi(io::stderr().is_terminal()).with_writer(io::stderr).init();
+}
+
+/// A process with a dead task would keep its lease and schedule nothing.
+fn exit_on_panic() {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        report(panic);
+        std::process::exit(1);
+    }));
 }

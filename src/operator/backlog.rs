@@ -1,0 +1,229 @@
+//! Which write goes next: the most urgent first, namespaces in turn, and no more than the server can take.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::time::Duration;
+
+use rustc_hash::FxHashMap;
+use tokio::time::Instant;
+
+use super::calls;
+use crate::cluster::{Request, Urgency, Write};
+
+const MOST_IN_FLIGHT: f64 = 64.0;
+const FEWEST_IN_FLIGHT: f64 = 4.0;
+/// Calls that were in flight together fail together, and count as one sign of congestion.
+const BETWEEN_CUTS: Duration = Duration::from_millis(500);
+/// Events that may wait for one namespace.
+const MOST_EVENTS: usize = 256;
+
+struct Rules {
+    name: &'static str,
+    /// The part of the concurrency limit within which the lane's writes start.
+    share: f64,
+    /// After this long without a turn the lane gets one, whatever else waits or hangs.
+    patience: Duration,
+}
+
+const LANES: [Rules; 4] = [
+    Rules { name: "placement", share: 1.0, patience: Duration::from_millis(100) },
+    Rules { name: "progress", share: 0.5, patience: Duration::from_millis(100) },
+    Rules { name: "report", share: 0.25, patience: Duration::from_millis(200) },
+    Rules { name: "event", share: 0.125, patience: Duration::from_secs(1) },
+];
+const EVENT_LANE: usize = 3;
+
+pub struct Backlog {
+    lanes: [Lane; 4],
+    /// It grows by one for each round of calls that go well, and halves on congestion.
+    limit: f64,
+    last_cut: Option<Instant>,
+}
+
+#[derive(Default)]
+struct Lane {
+    tenants: FxHashMap<Rc<str>, Tenant>,
+    /// The namespaces that have writes waiting; the next to be served is first.
+    turns: VecDeque<Rc<str>>,
+    waiting: usize,
+    in_flight: usize,
+    waiting_since: Option<Instant>,
+}
+
+#[derive(Default)]
+struct Tenant {
+    waiting: VecDeque<Request>,
+    in_flight: usize,
+}
+
+/// A write's place among those in flight.
+pub struct Slot {
+    lane: usize,
+    namespace: Rc<str>,
+}
+
+impl Backlog {
+    pub fn new() -> Backlog {
+        Backlog { lanes: Default::default(), limit: MOST_IN_FLIGHT, last_cut: None }
+    }
+
+    /// Gives back the Event that had to make room, if one did.
+    pub fn push(&mut self, request: Request, now: Instant) -> Option<Request> {
+        let index = match (&request.write, request.urgency) {
+            (Write::Event(_), _) => EVENT_LANE,
+            (_, Urgency::Placement) => 0,
+            (_, Urgency::Progress) => 1,
+            (_, Urgency::Report) => 2,
+        };
+        let lane = &mut self.lanes[index];
+        let namespace: Rc<str> = calls::namespace(&request.write).into();
+        let tenant = lane.tenants.entry(namespace.clone()).or_default();
+        if tenant.waiting.is_empty() {
+            lane.turns.push_back(namespace);
+        }
+        tenant.waiting.push_back(request);
+        if index == EVENT_LANE && tenant.waiting.len() > MOST_EVENTS {
+            return tenant.waiting.pop_front();
+        }
+        lane.waiting += 1;
+        lane.waiting_since.get_or_insert(now);
+        None
+    }
+
+    /// A lane counts only its own and more urgent writes against its share, so slow reports hold up no binding.
+    pub fn pop(&mut self, now: Instant) -> Option<(Request, Slot)> {
+        let (mut in_flight, mut outranked) = (0, false);
+        for (index, (lane, rules)) in self.lanes.iter_mut().zip(&LANES).enumerate() {
+            let share = (self.limit * rules.share).ceil() as usize;
+            in_flight += lane.in_flight;
+            let overdue = lane.waiting_since.is_some_and(|since| now >= since + rules.patience);
+            if (overdue || (!outranked && in_flight < share))
+                && let Some((request, namespace)) = lane.pop(share, now)
+            {
+                return Some((request, Slot { lane: index, namespace }));
+            }
+            outranked |= lane.waiting > 0;
+        }
+        None
+    }
+
+    pub fn finish(&mut self, slot: Slot) {
+        let lane = &mut self.lanes[slot.lane];
+        lane.in_flight -= 1;
+        if let Some(tenant) = lane.tenants.get_mut(&slot.namespace) {
+            tenant.in_flight -= 1;
+            if tenant.in_flight == 0 && tenant.waiting.is_empty() {
+                lane.tenants.remove(&slot.namespace);
+            }
+        }
+    }
+
+    pub fn adapt(&mut self, congested: bool, now: Instant) {
+        if !congested {
+            self.limit = (self.limit + 1.0 / self.limit).min(MOST_IN_FLIGHT);
+        } else if self.last_cut.is_none_or(|cut| now >= cut + BETWEEN_CUTS) {
+            (self.limit, self.last_cut) = ((self.limit / 2.0).max(FEWEST_IN_FLIGHT), Some(now));
+        }
+    }
+
+    pub fn limit(&self) -> usize {
+        self.limit as usize
+    }
+
+    /// How many writes wait in each lane, by its name.
+    pub fn waiting(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        LANES.iter().zip(&self.lanes).map(|(rules, lane)| (rules.name, lane.waiting))
+    }
+}
+
+impl Lane {
+    /// Passes over a namespace that holds the lane's whole `share`: its writes hang, perhaps on a webhook.
+    fn pop(&mut self, share: usize, now: Instant) -> Option<(Request, Rc<str>)> {
+        let has_room = |namespace| self.tenants.get(namespace).is_some_and(|tenant| tenant.in_flight < share);
+        let turn = self.turns.iter().position(has_room)?;
+        let namespace = self.turns.remove(turn)?;
+        let tenant = self.tenants.get_mut(&namespace)?;
+        let request = tenant.waiting.pop_front()?;
+        if !tenant.waiting.is_empty() {
+            self.turns.push_back(namespace.clone());
+        }
+        tenant.in_flight += 1;
+        self.in_flight += 1;
+        self.waiting -= 1;
+        self.waiting_since = (self.waiting > 0).then_some(now);
+        Some((request, namespace))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cluster::{Event, Kind, ObjectRef, RequestId};
+
+    fn fill(backlog: &mut Backlog, namespace: &str, urgency: Urgency, count: u64, now: Instant) {
+        for id in 0..count {
+            let write = Write::Evict(ObjectRef { namespace: namespace.into(), ..ObjectRef::default() });
+            assert!(backlog.push(Request { id: RequestId(id), urgency, write }, now).is_none());
+        }
+    }
+
+    fn start_all(backlog: &mut Backlog, now: Instant) -> Vec<(Request, Slot)> {
+        std::iter::from_fn(|| backlog.pop(now)).collect()
+    }
+
+    #[test]
+    fn reports_in_flight_hold_up_no_binding() {
+        let (mut backlog, now) = (Backlog::new(), Instant::now());
+        fill(&mut backlog, "a", Urgency::Report, 1000, now);
+        assert_eq!(start_all(&mut backlog, now).len(), 16);
+        fill(&mut backlog, "a", Urgency::Placement, 1000, now);
+        assert_eq!(start_all(&mut backlog, now).len(), 64);
+    }
+
+    #[test]
+    fn reports_wait_for_bindings_but_not_for_ever() {
+        let (mut backlog, now) = (Backlog::new(), Instant::now());
+        fill(&mut backlog, "a", Urgency::Report, 1000, now);
+        fill(&mut backlog, "a", Urgency::Placement, 1000, now);
+        assert!(start_all(&mut backlog, now).iter().all(|(request, _)| request.urgency == Urgency::Placement));
+        let later = start_all(&mut backlog, now + Duration::from_secs(1));
+        assert!(matches!(later.as_slice(), [(request, _)] if request.urgency == Urgency::Report));
+    }
+
+    #[test]
+    fn a_flood_from_one_namespace_takes_turns_with_another() {
+        let (mut backlog, now) = (Backlog::new(), Instant::now());
+        fill(&mut backlog, "flood", Urgency::Progress, 10_000, now);
+        fill(&mut backlog, "other", Urgency::Progress, 1, now);
+        assert_eq!(&*start_all(&mut backlog, now)[1].1.namespace, "other");
+    }
+
+    #[test]
+    fn a_namespace_whose_writes_hang_does_not_stop_another() {
+        let (mut backlog, now) = (Backlog::new(), Instant::now());
+        fill(&mut backlog, "hanging", Urgency::Progress, 10_000, now);
+        start_all(&mut backlog, now);
+        fill(&mut backlog, "other", Urgency::Progress, 1, now);
+        let later = start_all(&mut backlog, now + Duration::from_secs(1));
+        assert!(matches!(later.as_slice(), [(_, slot)] if &*slot.namespace == "other"));
+    }
+
+    #[test]
+    fn the_limit_halves_once_for_a_burst_of_failures_and_then_recovers() {
+        let (mut backlog, now) = (Backlog::new(), Instant::now());
+        (0..64).for_each(|_| backlog.adapt(true, now));
+        assert_eq!(backlog.limit(), 32);
+        (0..2000).for_each(|_| backlog.adapt(false, now));
+        assert_eq!(backlog.limit(), 64);
+    }
+
+    #[test]
+    fn the_oldest_events_are_dropped() {
+        let (mut backlog, now) = (Backlog::new(), Instant::now());
+        let event =
+            Event { kind: Kind::Pod, regarding: ObjectRef::default(), warning: false, reason: "A", note: "".into() };
+        let request = |id| Request { id: RequestId(id), urgency: Urgency::Report, write: Write::Event(event.clone()) };
+        let dropped = (0..MOST_EVENTS as u64 + 2).filter_map(|id| backlog.push(request(id), now));
+        assert_eq!(dropped.map(|request| request.id.0).collect::<Vec<_>>(), [0, 1]);
+    }
+}

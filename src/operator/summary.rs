@@ -1,0 +1,36 @@
+//! The line of JSON that outlives a finished application's record.
+
+use std::io::Write;
+
+use serde_json::{Value, json};
+
+use crate::api::{Application, creation_time};
+
+/// Standard output holds nothing else.
+pub fn print(application: &Application) {
+    // Nobody reading is no reason to stop scheduling.
+    let _ = writeln!(std::io::stdout().lock(), "{}", summary(application));
+}
+
+fn summary(application: &Application) -> Value {
+    let Application { metadata, spec, status } = application;
+    let status = status.clone().unwrap_or_default();
+    json!({
+        "event": "ApplicationFinished",
+        "namespace": metadata.namespace,
+        "name": metadata.name,
+        "uid": metadata.uid,
+        "applicationId": status.application_id,
+        "queue": status.queue,
+        "user": spec.user,
+        "state": status.state,
+        "finalStatus": status.final_status,
+        "submitTime": creation_time(metadata),
+        "launchTime": status.launch_time,
+        "finishTime": status.finish_time,
+        "attempts": status.attempts.last().map_or(0, |attempt| attempt.number),
+        "preemptedPods": status.preempted_pods,
+        "resourceSeconds": status.resource_seconds,
+        "diagnostics": status.diagnostics,
+    })
+}

@@ -1,0 +1,220 @@
+//! Shows the engine every object of one kind, and then every change, in order.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use http_body_util::BodyExt;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use tokio::time::{Instant, sleep, timeout};
+use tracing::{debug, warn};
+
+use super::api::{Call, Failure, version_number};
+use super::decode::Stored;
+use super::driver::Input;
+use super::{Term, kinds};
+use crate::cluster::Kind;
+
+const PAGE: usize = 500;
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+/// How long after the end that it was asked for a watch may stay silent.
+const SILENCE_GRACE: Duration = Duration::from_secs(2);
+/// A list is a consistent read. If this many in a row are from the past, the store was restored from a backup.
+const STALE_LISTS: u32 = 8;
+
+#[derive(Debug, thiserror::Error)]
+enum Break {
+    #[error(transparent)]
+    Failed(#[from] Failure),
+    #[error("the reply is not what was asked for: {0}")]
+    Garbled(#[from] serde_json::Error),
+    #[error("the server no longer has the changes since the last one seen")]
+    Expired,
+    #[error("the list is older than what was already seen")]
+    Stale,
+}
+
+#[derive(Deserialize)]
+struct Page<'a> {
+    metadata: PageMetadata,
+    #[serde(borrow)]
+    items: Option<Vec<&'a RawValue>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PageMetadata {
+    resource_version: String,
+    #[serde(default)]
+    r#continue: String,
+}
+
+#[derive(Deserialize)]
+struct Event<'a> {
+    r#type: &'a str,
+    #[serde(borrow)]
+    object: &'a RawValue,
+}
+
+struct Watch {
+    term: Rc<Term>,
+    kind: Kind,
+    /// The latest version that the engine may have been shown.
+    version: String,
+    /// Whether a watch from `version` would miss nothing.
+    listed: bool,
+    /// Whether the last list began after the lease was won, and so holds every write of earlier leaders.
+    as_leader: bool,
+    stale_lists: u32,
+}
+
+pub async fn run(term: Rc<Term>, kind: Kind) -> &'static str {
+    let tenure = term.tenure.clone();
+    let mut watch = Watch { term, kind, version: String::new(), listed: false, as_leader: false, stale_lists: 0 };
+    let mut pause = FIRST_PAUSE;
+    while watch.stale_lists < STALE_LISTS {
+        let (start, standing_by) = (Instant::now(), !watch.as_leader && !tenure.was_won());
+        let result = tokio::select! {
+            result = watch.advance() => result,
+            () = tenure.won(), if standing_by => {
+                watch.listed = false;
+                continue;
+            }
+        };
+        if start.elapsed() > LONGEST_PAUSE || matches!(result, Ok(true)) {
+            pause = FIRST_PAUSE;
+        } else {
+            // Also after a watch that was closed at once, with no error.
+            sleep(pause).await;
+            pause = (pause * 2).min(LONGEST_PAUSE);
+        }
+        if let Err(cause) = result {
+            watch.recover(cause, pause == LONGEST_PAUSE).await;
+        }
+    }
+    "the cluster has gone back to an earlier state"
+}
+
+impl Watch {
+    /// Makes one list or one watch, and says whether that got anywhere.
+    async fn advance(&mut self) -> Result<bool, Break> {
+        if self.listed && self.as_leader == self.term.tenure.was_won() {
+            let before = self.version.clone();
+            self.follow().await?;
+            return Ok(self.version != before);
+        }
+        (self.listed, self.as_leader) = (false, self.term.tenure.was_won());
+        self.list().await?;
+        (self.listed, self.stale_lists) = (true, 0);
+        self.term.inputs.send(Input::Listed { kind: self.kind, as_leader: self.as_leader }).await;
+        Ok(true)
+    }
+
+    async fn recover(&mut self, cause: Break, persistent: bool) {
+        let kind = kinds::name(self.kind);
+        if persistent {
+            warn!(kind, "cannot watch: {cause}");
+        } else {
+            debug!(kind, "a watch broke: {cause}");
+        }
+        match cause {
+            Break::Failed(failure) => {
+                self.listed &= failure.code() != Some(410);
+                sleep(failure.retry_after().unwrap_or_default()).await;
+            }
+            Break::Garbled(_) | Break::Expired => self.listed = false,
+            Break::Stale => self.stale_lists += 1,
+        }
+    }
+
+    /// With no resourceVersion the server answers from its latest state, never from a cache that lags.
+    async fn list(&mut self) -> Result<(), Break> {
+        self.term.api.metrics.count_list(self.kind);
+        self.term.known.of(self.kind).begin_list();
+        let mut token = String::new();
+        loop {
+            let path = format!("{}?limit={PAGE}&continue={token}", kinds::collection(self.kind, ""));
+            let body = self.term.api.call(&Call::get("list", path)).await?;
+            let page: Page = serde_json::from_slice(&body)?;
+            if self.is_past(&page.metadata.resource_version) {
+                return Err(Break::Stale);
+            }
+            (self.version, token) = (page.metadata.resource_version, page.metadata.r#continue);
+            for item in page.items.unwrap_or_default() {
+                self.show(&Stored::read(self.kind, item.get().as_bytes())?).await;
+            }
+            if token.is_empty() {
+                break;
+            }
+        }
+        if let Some(room) = self.term.inputs.reserve().await {
+            room.send(Input::Forget(self.kind, self.term.known.of(self.kind).end_list(version_number(&self.version))));
+        }
+        Ok(())
+    }
+
+    /// The server is asked to end the watch soon, so that one which stays silent for longer is known to be dead.
+    async fn follow(&mut self) -> Result<(), Break> {
+        let urgent = matches!(self.kind, Kind::Pod | Kind::Application);
+        let window = self.term.api.patience * if urgent { 1 } else { 3 };
+        let path = format!(
+            "{}?watch=true&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
+            kinds::collection(self.kind, ""),
+            window.as_secs(),
+            self.version
+        );
+        let mut body = self.term.api.open(&Call::get("watch", path)).await?;
+        let silent = |_| Failure::NoReply("it fell silent".into());
+        let mut unread = Vec::new();
+        while let Some(frame) = timeout(window + SILENCE_GRACE, body.frame()).await.map_err(silent)? {
+            let data = frame.map_err(Failure::no_reply)?.into_data().unwrap_or_default();
+            for piece in data.split_inclusive(|byte| *byte == b'\n') {
+                unread.extend_from_slice(piece);
+                if piece.ends_with(b"\n") {
+                    self.apply(serde_json::from_slice(&unread)?).await?;
+                    unread.clear();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn apply(&mut self, event: Event<'_>) -> Result<(), Break> {
+        if event.r#type == "ERROR" {
+            return Err(Break::Expired);
+        }
+        let stored = Stored::read(self.kind, event.object.get().as_bytes())?;
+        if self.is_past(&stored.version) {
+            return Ok(());
+        }
+        if event.r#type != "BOOKMARK" {
+            self.show(&stored).await;
+        }
+        if event.r#type == "DELETED" {
+            self.term.inputs.send(Input::Forget(self.kind, vec![stored.object.clone()])).await;
+            self.term.known.of(self.kind).remove(&stored.object);
+        }
+        self.term.known.of(self.kind).advance(version_number(&stored.version));
+        self.version = stored.version;
+        Ok(())
+    }
+
+    fn is_past(&self, version: &str) -> bool {
+        version_number(version) < version_number(&self.version)
+    }
+
+    async fn show(&self, stored: &Stored) {
+        let Some(room) = self.term.inputs.reserve().await else { return };
+        if !self.term.known.of(self.kind).show(&stored.object, version_number(&stored.version)) {
+            return;
+        }
+        let Watch { kind, .. } = *self;
+        room.send(stored.decode().map(Input::Observe).unwrap_or_else(|error| {
+            let object = stored.object.clone();
+            warn!(kind = kinds::name(kind), object.namespace, object.name, "cannot decode: {error}");
+            self.term.api.metrics.count_undecodable(kind);
+            Input::Undecodable { kind, object, version: stored.version.clone(), error }
+        }));
+    }
+}
