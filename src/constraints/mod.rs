@@ -1,14 +1,53 @@
-//! Constraints that depend on other pods and on volumes.
+//! Constraints that depend on other pods and on volumes, decided as kube-scheduler decides them.
+//!
+//! `demands` reads them from a pod. `census` keeps the counts by topology domain from which `affinity` decides;
+//! `exclusive` and `storage` decide the rest. A pod with no demands costs one small record.
+
+mod affinity;
+mod census;
+mod demands;
+mod exclusive;
+mod selector;
+mod storage;
+mod tables;
+#[cfg(test)]
+mod tests;
+mod topology;
+mod world;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use k8s_openapi::api::core::v1::Pod;
 
-use crate::api::Waiting;
+use self::affinity::{Questions, Trial};
+use self::census::Census;
+use self::demands::{Demands, is_bound};
+use self::selector::Identities;
+use self::storage::Storage;
+use self::tables::{Registry, remove_from_set, slot};
+use self::world::{Resident, World};
+use crate::api::{Labels, WaitReason, Waiting};
 use crate::cluster::{Kind, Object, ObjectRef, Write};
 use crate::scheduler::{Misfit, Neighbours, NodeId, NodeTraits, PodId};
 
 /// Ids are small numbers, and are used again after their removal.
 #[derive(Default)]
-pub struct Constraints {}
+pub struct Constraints {
+    world: World,
+    identities: Identities,
+    demands: Registry<Demands, Known>,
+    census: Census,
+    storage: Storage,
+    /// The placed pods that have host ports or volumes.
+    occupants: BTreeMap<NodeId, BTreeSet<PodId>>,
+}
+
+/// What is worked out once for all pods with the same demands.
+struct Known {
+    questions: Questions,
+    digest: u64,
+}
 
 /// What stands between a pod's placement and its binding.
 #[derive(Debug)]
@@ -22,47 +61,198 @@ pub enum Volumes {
 
 impl Constraints {
     /// Takes note of a namespace or of any storage object, and says whether that can change an answer.
-    pub fn observe(&mut self, _object: &Object) -> bool {
-        false
+    pub fn observe(&mut self, object: &Object) -> bool {
+        let Object::Namespace(namespace) = object else { return self.storage.observe(object) };
+        let name = namespace.metadata.name.clone().unwrap_or_default();
+        let mut labels = namespace.metadata.labels.clone().unwrap_or_else(Labels::new);
+        labels.insert("kubernetes.io/metadata.name".into(), name.clone());
+        if self.world.namespaces.get(&name) == Some(&labels) {
+            return false;
+        }
+        self.world.namespaces.insert(name, labels);
+        self.census.recount_for_namespaces(&self.world);
+        self.census.len() > 0
     }
 
-    pub fn forget(&mut self, _kind: Kind, _object: &ObjectRef) {}
+    pub fn forget(&mut self, kind: Kind, object: &ObjectRef) {
+        if kind != Kind::Namespace {
+            self.storage.forget(kind, object);
+        } else if self.world.namespaces.remove(&object.name).is_some() {
+            self.census.recount_for_namespaces(&self.world);
+        }
+    }
 
     /// A pod can be placed on a node before this is called for it, and stay there after `remove_node`.
-    pub fn set_node(&mut self, _id: NodeId, _traits: &NodeTraits) {}
+    pub fn set_node(&mut self, id: NodeId, traits: &NodeTraits) {
+        if self.world.node(id) != Some(traits) {
+            self.replace_node(id, Some(traits.clone()));
+        }
+    }
 
-    pub fn remove_node(&mut self, _id: NodeId) {}
+    pub fn remove_node(&mut self, id: NodeId) {
+        self.replace_node(id, None);
+    }
 
     /// Takes note of a pod of any scheduler, new or changed, placed or not, and says whether that can change an
-    /// answer. It is called for every event of every pod that has not ended.
-    pub fn set_pod(&mut self, _id: PodId, _pod: &Pod) -> bool {
-        false
+    /// answer about a pod that was known before. It is called for every event of every pod that has not ended.
+    pub fn set_pod(&mut self, id: PodId, pod: &Pod) -> bool {
+        let old = self.world.pod(id).cloned();
+        let questions_before = self.census.len();
+        let old_identity = old.as_ref().map(|old| &old.identity).filter(|known| known.describes(&pod.metadata));
+        let relabelled = old_identity.is_none();
+        let bound = is_bound(pod);
+        // A bound pod's demands cannot change. It keeps its questions, which its siblings are likely to ask next.
+        let kept = old.as_ref().filter(|_| bound).map(|old| old.demands);
+        let new = Resident {
+            identity: old_identity.cloned().unwrap_or_else(|| self.identities.of(&pod.metadata)),
+            node: old.as_ref().and_then(|old| old.node),
+            demands: kept.unwrap_or_else(|| Demands::of(pod).map(|demands| self.hold(demands))),
+            terminating: pod.metadata.deletion_timestamp.is_some(),
+            bound,
+        };
+        let Some(old) = old else {
+            let repels = self.demands_of(&new).is_some_and(|(demands, _)| !demands.anti_affinity.is_empty());
+            *slot(&mut self.world.pods, id.0) = Some(new);
+            return repels && self.census.len() > questions_before;
+        };
+        let redefined = new.demands != old.demands;
+        let recounted = relabelled || new.terminating != old.terminating;
+        self.replace_pod(id, new, redefined || recounted);
+        if kept.is_none() {
+            self.release(old.demands);
+        }
+        redefined || (recounted && self.census.len() > 0)
     }
 
     /// The pod has been unplaced first.
-    pub fn remove_pod(&mut self, _id: PodId) {}
+    pub fn remove_pod(&mut self, id: PodId) {
+        self.move_pod(id, None);
+        let removed = slot(&mut self.world.pods, id.0).take();
+        self.release(removed.and_then(|pod| pod.demands));
+    }
 
     /// Why an unbound pod may go on no node for now: a gate, a constraint that is refused, a missing claim.
-    pub fn obstacle(&self, _pod: PodId) -> Option<Waiting> {
-        None
+    pub fn obstacle(&self, pod: PodId) -> Option<Waiting> {
+        let (demands, _) = self.demands_of(self.world.pod(pod)?)?;
+        if let Some(blocker) = &demands.blocker {
+            return Some(blocker.waiting());
+        }
+        self.storage.obstacle(&demands.mounts).map(|cause| Waiting::new(WaitReason::VolumeNotReady, cause))
     }
 
     /// Asked of a placed pod until it is `Ready` or `Failed`, again after each change to storage.
-    pub fn volumes(&mut self, _pod: PodId) -> Volumes {
-        Volumes::Ready
+    pub fn volumes(&mut self, id: PodId) -> Volumes {
+        let Some(pod) = self.world.pod(id) else { return Volumes::Ready };
+        match (self.demands_of(pod), pod.node.and_then(|node| self.world.node(node))) {
+            (Some((demands, _)), Some(node)) => self.storage.progress(&demands.mounts, node),
+            (Some((demands, _)), None) if !demands.mounts.is_empty() => Volumes::Failed("its node is gone".into()),
+            _ => Volumes::Ready,
+        }
+    }
+
+    fn demands_of(&self, pod: &Resident) -> Option<(&Demands, &Known)> {
+        pod.demands.map(|id| self.demands.get(id as usize))
+    }
+
+    fn hold(&mut self, demands: Demands) -> u32 {
+        self.demands.hold(demands, |_, demands| {
+            let mut hasher = DefaultHasher::new();
+            demands.hash(&mut hasher);
+            Known { questions: Questions::ask(demands, &mut self.census, &self.world), digest: hasher.finish() }
+        }) as u32
+    }
+
+    fn release(&mut self, demands: Option<u32>) {
+        if let Some((_, known)) = demands.and_then(|id| self.demands.release(id as usize)) {
+            known.questions.withdraw(&mut self.census);
+        }
+    }
+
+    fn replace_node(&mut self, id: NodeId, traits: Option<NodeTraits>) {
+        self.census.change_node(id, self.world.node(id), traits.as_ref());
+        *slot(&mut self.world.nodes, id.0) = traits;
+    }
+
+    fn replace_pod(&mut self, id: PodId, pod: Resident, recount: bool) {
+        if recount {
+            self.count(id, -1);
+        }
+        *slot(&mut self.world.pods, id.0) = Some(pod);
+        if recount {
+            self.count(id, 1);
+        }
+    }
+
+    fn move_pod(&mut self, id: PodId, node: Option<NodeId>) {
+        self.count(id, -1);
+        if let Some(pod) = slot(&mut self.world.pods, id.0) {
+            pod.node = node;
+        }
+        self.count(id, 1);
+    }
+
+    /// Counts a pod in (1) or out (-1) of everything that it bears on, if it is placed.
+    fn count(&mut self, id: PodId, by: i64) {
+        let Some((pod, node)) = self.world.pod(id).and_then(|pod| Some((pod, pod.node?))) else { return };
+        let demands = pod.demands.map(|id| self.demands.get(id as usize));
+        self.census.count(pod, demands.map_or(&[], |(_, known)| &known.questions.repels), &self.world, by);
+        let Some((demands, _)) = demands.filter(|(demands, _)| demands.occupies_node()) else { return };
+        if by > 0 {
+            self.occupants.entry(node).or_default().insert(id);
+            self.storage.mount(id, &demands.mounts, self.world.node(node).filter(|_| !pod.bound));
+        } else {
+            remove_from_set(&mut self.occupants, &node, &id);
+            self.storage.unmount(id, &demands.mounts);
+        }
+    }
+
+    /// The demands of the pods that have host ports or volumes on a node.
+    fn occupants(&self, node: NodeId, without: &[PodId]) -> impl Iterator<Item = &Demands> {
+        let staying = self.occupants.get(&node).into_iter().flatten().filter(|pod| !without.contains(pod));
+        staying.filter_map(|pod| Some(self.demands_of(self.world.pod(*pod)?)?.0))
     }
 }
 
 impl Neighbours for Constraints {
-    fn entanglement(&self, _pod: PodId) -> Option<u64> {
-        None
+    fn entanglement(&self, pod: PodId) -> Option<u64> {
+        let pod = self.world.pod(pod).filter(|pod| pod.demands.is_some() || self.census.len() > 0)?;
+        let namespaces = &self.world.namespaces;
+        let mut repelling = self.census.repelling(&pod.identity, namespaces).peekable();
+        if pod.demands.is_none() {
+            repelling.peek()?;
+        }
+        let mut hasher = DefaultHasher::new();
+        repelling.for_each(|question| question.hash(&mut hasher));
+        if let Some((demands, known)) = self.demands_of(pod) {
+            known.digest.hash(&mut hasher);
+            for term in demands.affinity.iter().chain(demands.spread.iter().map(|spread| &spread.term)) {
+                term.pods.matches(&pod.identity, namespaces).hash(&mut hasher);
+            }
+        }
+        Some(hasher.finish())
     }
 
-    fn check(&self, _pod: PodId, _node: NodeId, _without: &[PodId]) -> Result<(), Misfit> {
-        Ok(())
+    fn check(&self, pod: PodId, node: NodeId, without: &[PodId]) -> Result<(), Misfit> {
+        let (Some(pod), Some(traits)) = (self.world.pod(pod), self.world.node(node)) else { return Ok(()) };
+        let trial = Trial { constraints: self, pod, node: traits, without };
+        if let Some((demands, known)) = self.demands_of(pod) {
+            for wanted in &demands.exclusives {
+                let mut taken = self.occupants(node, without).flat_map(|other| &other.exclusives);
+                taken.try_for_each(|taken| wanted.check_beside(taken))?;
+            }
+            trial.check_own(demands, &known.questions)?;
+            self.storage.check(&demands.mounts, traits, without)?;
+            let beside = self.occupants(node, without).map(|other| &other.mounts);
+            self.storage.check_limits(&demands.mounts, &traits.name, beside)?;
+        }
+        trial.check_others()
     }
 
-    fn place(&mut self, _pod: PodId, _node: NodeId) {}
+    fn place(&mut self, pod: PodId, node: NodeId) {
+        self.move_pod(pod, Some(node));
+    }
 
-    fn unplace(&mut self, _pod: PodId, _node: NodeId) {}
+    fn unplace(&mut self, pod: PodId, _node: NodeId) {
+        self.move_pod(pod, None);
+    }
 }

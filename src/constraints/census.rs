@@ -1,0 +1,172 @@
+//! Running counts of the pods that affinities and spread constraints ask about.
+//!
+//! A question is answered by one pass over the pods when it is first asked, and is kept up from then on.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::selector::{Identity, Namespaces, PodSelector};
+use super::tables::{Anchor, Counts, LabelIndex, Registry};
+use super::topology::{Tally, Topology};
+use super::world::{Resident, World};
+use crate::scheduler::{NodeId, NodeTraits};
+
+/// How many pods of some kind does each domain of a topology hold?
+#[derive(PartialEq, Eq, Hash)]
+pub struct Question {
+    pub subject: Subject,
+    pub topology: Topology,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub enum Subject {
+    /// Pods that match all of these.
+    Matching(Vec<PodSelector>),
+    /// Pods that match, and are not being deleted. As in kube-scheduler, an empty selector counts none.
+    Spreading(PodSelector),
+    /// Pods with an anti-affinity to those that match.
+    Repelling(PodSelector),
+}
+
+impl Subject {
+    /// Whether its labels make `pod` count.
+    pub fn covers(&self, pod: &Resident, namespaces: &Namespaces) -> bool {
+        match self {
+            Subject::Matching(all) => all.iter().all(|selector| selector.matches(&pod.identity, namespaces)),
+            Subject::Spreading(selector) => {
+                !pod.terminating && !selector.labels.0.is_empty() && selector.matches(&pod.identity, namespaces)
+            }
+            Subject::Repelling(_) => false,
+        }
+    }
+
+    fn anchor(&self) -> Anchor<'_> {
+        match self {
+            Subject::Matching(all) => all.iter().find_map(|selector| selector.labels.anchor()),
+            Subject::Spreading(selector) | Subject::Repelling(selector) => selector.labels.anchor(),
+        }
+    }
+
+    fn reads_namespace_labels(&self) -> bool {
+        matches!(self, Subject::Matching(all) if all.iter().any(|selector| selector.namespace_labels.is_some()))
+    }
+}
+
+pub struct Answer {
+    pub tally: Tally,
+    /// For a spread, the id of its topology's domains.
+    domains: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct Census {
+    questions: Registry<Question, Answer>,
+    /// The nodes in each domain. Many questions share a topology, which may have a domain for every node.
+    domains: Registry<Topology, Counts<String>>,
+    by_counted: LabelIndex<usize>,
+    by_repelled: LabelIndex<usize>,
+}
+
+impl Census {
+    /// The id holds until it is given to `withdraw`.
+    pub fn ask(&mut self, question: Question, world: &World) -> usize {
+        self.questions.hold(question, |id, question| {
+            let anchor = question.subject.anchor();
+            if let Subject::Repelling(_) = question.subject {
+                self.by_repelled.insert(anchor, id);
+                return Answer { tally: Tally::default(), domains: None };
+            }
+            self.by_counted.insert(anchor, id);
+            let domains = matches!(question.subject, Subject::Spreading(_))
+                .then(|| self.domains.hold(question.topology.clone(), |_, topology| count_nodes(topology, world)));
+            Answer { tally: count_pods(question, world), domains }
+        })
+    }
+
+    pub fn withdraw(&mut self, id: usize) {
+        let Some((question, answer)) = self.questions.release(id) else { return };
+        self.by_counted.remove(question.subject.anchor(), &id);
+        self.by_repelled.remove(question.subject.anchor(), &id);
+        if let Some(domains) = answer.domains {
+            self.domains.release(domains);
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.questions.len()
+    }
+
+    pub fn answer(&self, id: usize) -> (&Question, &Tally) {
+        let (question, answer) = self.questions.get(id);
+        (question, &answer.tally)
+    }
+
+    /// How many domains a spread has, empty ones included.
+    pub fn domains(&self, id: usize) -> usize {
+        self.questions.get(id).1.domains.map_or(0, |domains| self.domains.get(domains).1.len())
+    }
+
+    /// The questions about pods whose anti-affinity matches `pod`.
+    pub fn repelling<'a>(&'a self, pod: &'a Identity, namespaces: &'a Namespaces) -> impl Iterator<Item = usize> {
+        self.by_repelled.candidates(pod.labels()).flatten().copied().filter(move |id| {
+            matches!(&self.questions.get(*id).0.subject, Subject::Repelling(selector) if selector.matches(pod, namespaces))
+        })
+    }
+
+    /// Counts a placed pod in (1) or out (-1). `repels` are the questions about its own anti-affinities.
+    pub fn count(&mut self, pod: &Resident, repels: &[usize], world: &World, by: i64) {
+        let Some(node) = pod.node.filter(|_| !self.by_counted.is_empty() || !repels.is_empty()) else { return };
+        let covering = (self.by_counted.candidates(pod.identity.labels()).flatten())
+            .filter(|id| self.questions.get(**id).0.subject.covers(pod, &world.namespaces));
+        for id in covering.chain(repels).copied().collect::<SmallVec<[usize; 8]>>() {
+            let (question, answer) = self.questions.get_mut(id);
+            answer.tally.count(node, question.topology.domain(world.node(node)), by);
+        }
+    }
+
+    pub fn change_node(&mut self, id: NodeId, old: Option<&NodeTraits>, new: Option<&NodeTraits>) {
+        for (question, answer) in self.questions.iter_mut() {
+            answer.tally.move_node(id, question.topology.domain(old), question.topology.domain(new));
+        }
+        for (topology, nodes) in self.domains.iter_mut() {
+            for (node, by) in [(old, -1), (new, 1)] {
+                if let Some(domain) = topology.domain(node) {
+                    nodes.change(domain, by);
+                }
+            }
+        }
+    }
+
+    pub fn recount_for_namespaces(&mut self, world: &World) {
+        for (question, answer) in self.questions.iter_mut() {
+            if question.subject.reads_namespace_labels() {
+                answer.tally = count_pods(question, world);
+            }
+        }
+    }
+}
+
+fn count_nodes(topology: &Topology, world: &World) -> Counts<String> {
+    let mut nodes = Counts::default();
+    for domain in world.nodes.iter().filter_map(|node| topology.domain(node.as_ref())) {
+        nodes.change(domain, 1);
+    }
+    nodes
+}
+
+fn count_pods(question: &Question, world: &World) -> Tally {
+    let mut tally = Tally::default();
+    // Like pods lie side by side, so most are ruled out by one comparison of pointers.
+    let mut passed_over = None;
+    for pod in world.pods.iter().flatten() {
+        let likeness = Some((Rc::as_ptr(&pod.identity), pod.terminating));
+        let Some(node) = pod.node.filter(|_| likeness != passed_over) else { continue };
+        if question.subject.covers(pod, &world.namespaces) {
+            tally.count(node, question.topology.domain(world.node(node)), 1);
+        } else {
+            passed_over = likeness;
+        }
+    }
+    tally
+}

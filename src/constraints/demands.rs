@@ -1,0 +1,176 @@
+//! What a pod's spec demands of its neighbours and of storage.
+
+use std::collections::HashSet;
+
+use k8s_openapi::api::core::v1::{Pod, PodAffinityTerm, PodSpec, TopologySpreadConstraint};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+
+use super::exclusive::Exclusive;
+use super::selector::{PodSelector, Selector};
+use super::storage::Mounts;
+use super::topology::Topology;
+use crate::api::labels::SCHEDULER_NAME;
+use crate::api::{WaitReason, Waiting};
+use crate::index::pod::node_rules;
+use crate::scheduler::{NodeRules, Test};
+
+#[derive(Default, PartialEq, Eq, Hash)]
+pub struct Demands {
+    pub blocker: Option<Blocker>,
+    pub exclusives: Vec<Exclusive>,
+    pub affinity: Vec<Term>,
+    pub anti_affinity: Vec<Term>,
+    pub spread: Vec<Spread>,
+    pub mounts: Mounts,
+    /// Whether kyarn may have to check them. Otherwise they are kept only as far as they bear on other pods.
+    pub checked: bool,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Term {
+    pub pods: PodSelector,
+    pub topology: Topology,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub struct Spread {
+    pub term: Term,
+    pub max_skew: u32,
+    pub min_domains: usize,
+}
+
+/// What keeps a pod off every node.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Blocker {
+    Gates(Vec<String>),
+    /// A field that is not evaluated.
+    Refused(String),
+}
+
+impl Blocker {
+    pub fn waiting(&self) -> Waiting {
+        match self {
+            Blocker::Gates(gates) => {
+                let message = format!("the pod has scheduling gates: {}", gates.join(", "));
+                Waiting::new(WaitReason::SchedulingGated, message)
+                    .with_remedy("whatever set spec.schedulingGates has to remove them")
+            }
+            Blocker::Refused(field) => {
+                Waiting::new(WaitReason::UnsupportedConstraint, format!("kyarn does not evaluate {field}"))
+                    .with_remedy("remove it, or leave the pod to another scheduler")
+            }
+        }
+    }
+}
+
+pub fn is_bound(pod: &Pod) -> bool {
+    pod.spec.as_ref().and_then(|spec| spec.node_name.as_ref()).is_some_and(|node| !node.is_empty())
+}
+
+impl Demands {
+    /// `None` for a pod that demands nothing.
+    pub fn of(pod: &Pod) -> Option<Demands> {
+        let spec = pod.spec.as_ref()?;
+        let affinity = spec.affinity.as_ref();
+        let apart = affinity.and_then(|affinity| affinity.pod_anti_affinity.as_ref());
+        let mut demands = Demands {
+            exclusives: Exclusive::all_of(spec),
+            anti_affinity: terms(
+                pod,
+                apart.and_then(|a| a.required_during_scheduling_ignored_during_execution.as_ref()),
+            ),
+            mounts: Mounts::of(&pod.metadata, spec),
+            ..Demands::default()
+        };
+        let checked = !is_bound(pod) && spec.scheduler_name.as_deref().is_none_or(|name| name == SCHEDULER_NAME);
+        if checked {
+            let near = affinity.and_then(|affinity| affinity.pod_affinity.as_ref());
+            demands.affinity =
+                terms(pod, near.and_then(|a| a.required_during_scheduling_ignored_during_execution.as_ref()));
+            demands.spread = hard_spreads(spec).map(|constraint| spread(pod, spec, constraint)).collect();
+            demands.blocker = blocker(spec);
+        }
+        (demands != Demands::default()).then_some(Demands { checked, ..demands })
+    }
+
+    /// Whether the pods beside it on its node have to know of it.
+    pub fn occupies_node(&self) -> bool {
+        !self.exclusives.is_empty() || !self.mounts.is_empty()
+    }
+}
+
+fn blocker(spec: &PodSpec) -> Option<Blocker> {
+    let gates: Vec<_> = spec.scheduling_gates.iter().flatten().map(|gate| gate.name.clone()).collect();
+    if let Some(claim) = spec.resource_claims.iter().flatten().next() {
+        Some(Blocker::Refused(format!("spec.resourceClaims (dynamic resource allocation): {}", claim.name)))
+    } else if let Some(odd) = hard_spreads(spec).find(|constraint| constraint.when_unsatisfiable != "DoNotSchedule") {
+        Some(Blocker::Refused(format!("spec.topologySpreadConstraints.whenUnsatisfiable {:?}", odd.when_unsatisfiable)))
+    } else {
+        (!gates.is_empty()).then_some(Blocker::Gates(gates))
+    }
+}
+
+fn hard_spreads(spec: &PodSpec) -> impl Iterator<Item = &TopologySpreadConstraint> {
+    spec.topology_spread_constraints.iter().flatten().filter(|rule| rule.when_unsatisfiable != "ScheduleAnyway")
+}
+
+/// Without repeats, so that no pod is counted twice.
+fn terms(pod: &Pod, written: Option<&Vec<PodAffinityTerm>>) -> Vec<Term> {
+    let mut seen = HashSet::new();
+    written.into_iter().flatten().map(|each| term(pod, each)).filter(|term| seen.insert(term.clone())).collect()
+}
+
+fn term(pod: &Pod, term: &PodAffinityTerm) -> Term {
+    let mut namespaces = term.namespaces.clone().unwrap_or_default();
+    if namespaces.is_empty() && term.namespace_selector.is_none() {
+        namespaces.push(pod.metadata.namespace.clone().unwrap_or_default());
+    }
+    let labels = selector(pod, term.label_selector.as_ref(), &term.match_label_keys, &term.mismatch_label_keys);
+    let namespace_labels = term.namespace_selector.as_ref().map(|selector| Selector::of(Some(selector)));
+    Term { pods: PodSelector { labels, namespaces, namespace_labels }, topology: Topology::by(&term.topology_key) }
+}
+
+fn spread(pod: &Pod, spec: &PodSpec, constraint: &TopologySpreadConstraint) -> Spread {
+    let NodeRules { selector: node_selector, required, tolerations, .. } = node_rules(spec);
+    let topology = Topology {
+        key: constraint.topology_key.clone(),
+        other_keys: hard_spreads(spec).map(|other| other.topology_key.clone()).collect(),
+        affinity: (constraint.node_affinity_policy.as_deref() != Some("Ignore")).then(|| NodeRules {
+            selector: node_selector,
+            required,
+            ..NodeRules::default()
+        }),
+        taints: (constraint.node_taints_policy.as_deref() == Some("Honor"))
+            .then(|| NodeRules { tolerations, ..NodeRules::default() }),
+    };
+    let pods = PodSelector {
+        labels: selector(pod, constraint.label_selector.as_ref(), &constraint.match_label_keys, &None),
+        namespaces: vec![pod.metadata.namespace.clone().unwrap_or_default()],
+        namespace_labels: None,
+    };
+    Spread {
+        term: Term { pods, topology },
+        max_skew: u32::try_from(constraint.max_skew).unwrap_or(0),
+        min_domains: constraint.min_domains.and_then(|least| usize::try_from(least).ok()).unwrap_or(1),
+    }
+}
+
+/// Adds the pod's own values of `same` and `other`, unless the API server did so when it stored the pod.
+fn selector(
+    pod: &Pod,
+    written: Option<&LabelSelector>,
+    same: &Option<Vec<String>>,
+    other: &Option<Vec<String>>,
+) -> Selector {
+    let mut selector = Selector::of(written);
+    let own = |key: &String| Some(vec![pod.metadata.labels.as_ref()?.get(key)?.clone()]);
+    let same = same.iter().flatten().filter_map(|key| Some((key.clone(), Test::In(own(key)?))));
+    let other = other.iter().flatten().filter_map(|key| Some((key.clone(), Test::NotIn(own(key)?))));
+    for (key, test) in same.chain(other) {
+        let kind = std::mem::discriminant(&test);
+        if !selector.0.iter().any(|known| known.0 == key && std::mem::discriminant(&known.1) == kind) {
+            selector.0.push((key, test));
+        }
+    }
+    selector
+}

@@ -1,0 +1,34 @@
+//! The pods, nodes and namespaces, as far as constraints look at them.
+
+use std::rc::Rc;
+
+use super::selector::{Identity, Namespaces};
+use crate::scheduler::{NodeId, NodeTraits, PodId};
+
+#[derive(Default)]
+pub struct World {
+    pub pods: Vec<Option<Resident>>,
+    pub nodes: Vec<Option<NodeTraits>>,
+    pub namespaces: Namespaces,
+}
+
+/// All that is kept of each pod. There may be a million.
+#[derive(Clone)]
+pub struct Resident {
+    pub identity: Rc<Identity>,
+    pub node: Option<NodeId>,
+    /// The id of its demands, if it has any.
+    pub demands: Option<u32>,
+    pub terminating: bool,
+    pub bound: bool,
+}
+
+impl World {
+    pub fn pod(&self, id: PodId) -> Option<&Resident> {
+        self.pods.get(id.0 as usize)?.as_ref()
+    }
+
+    pub fn node(&self, id: NodeId) -> Option<&NodeTraits> {
+        self.nodes.get(id.0 as usize)?.as_ref()
+    }
+}
