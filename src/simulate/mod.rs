@@ -1,8 +1,122 @@
-//! `kyarn simulate`.
+//! `kyarn simulate`: the operator's engine, driven by an in-memory API server and kubelets on a virtual clock.
+
+mod budgets;
+mod chart;
+mod containers;
+mod kinds;
+mod kubelet;
+mod load;
+mod manifest;
+mod network;
+mod pods;
+mod report;
+mod schema;
+mod script;
+mod server;
+mod simulation;
+mod snapshot;
+mod spelling;
+mod store;
+mod timeline;
+mod validate;
+
+pub use load::{Loaded, load};
+pub use manifest::Manifest;
+pub use network::Faults;
+pub use report::Report;
+pub use simulation::{Ending, Simulation};
+pub use store::Store;
+pub use timeline::{Event, EventType};
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use anyhow::Context;
+
+use crate::api::Span;
+use crate::cli::printable;
+use crate::time::Time;
+use chart::Chart;
+
+/// 2026-01-01T00:00:00Z, where the virtual clock starts.
+pub const START: Time = Time(1_767_225_600_000);
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Manifests in YAML or JSON: files, folders of them, or - for standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Stop at this simulated time, such as 1h; by default, when nothing more can happen
+    #[arg(long, value_name = "TIME")]
+    until: Option<Span>,
+    /// Restart the operator at this time, which drops all that it holds in memory; may be repeated
+    #[arg(long, value_name = "TIME", value_delimiter = ',')]
+    restart_at: Vec<Span>,
+    /// What to print
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+    /// Draw each queue's usage against its fair share over time
+    #[arg(long, value_name = "FILE.svg", value_parser = svg_path)]
+    chart: Option<PathBuf>,
+}
 
-pub fn run(_args: Args) -> anyhow::Result<()> {
-    anyhow::bail!("this command is not built yet")
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// The timeline, then the summary
+    Text,
+    /// The summary per queue alone
+    Summary,
+    /// The events, the summary, and the Applications and Queues at the end
+    Json,
+}
+
+/// `--chart *.yaml` must not overwrite a manifest.
+fn svg_path(text: &str) -> Result<PathBuf, &'static str> {
+    if text.to_lowercase().ends_with(".svg") { Ok(text.into()) } else { Err("the chart's name must end in .svg") }
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let Loaded { manifests, notes } = load(&args.files)?;
+    notes.iter().for_each(|note| eprintln!("note: {}", printable(note)));
+    let mut simulation = Simulation::new(manifests);
+    args.restart_at.iter().for_each(|at| simulation.restart_at(at.0));
+    let mut chart = args.chart.map(|path| (path, Chart::default()));
+    let ending = simulation.run_watched(args.until.map(|until| until.0), |simulation| {
+        if let Some((_, chart)) = &mut chart {
+            chart.sample(simulation.elapsed(), &simulation.engine().queues());
+        }
+    });
+    if let Some((path, chart)) = chart {
+        std::fs::write(&path, chart.to_svg(simulation.elapsed()))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    Ok(print(&simulation, ending, args.output)?)
+}
+
+fn print(simulation: &Simulation, ending: Ending, format: Format) -> io::Result<()> {
+    let (report, at) = (simulation.report(), report::clock(simulation.elapsed()));
+    let last_words = match ending {
+        Ending::Settled => format!("Ended at {at}: nothing more can happen."),
+        Ending::TimeLimit => format!("Stopped at {at}, as --until asks."),
+        Ending::Repeating => {
+            format!("Stopped at {at}: the same things keep happening and no work gets done. --until goes further.")
+        }
+    };
+    let mut out = BufWriter::new(io::stdout().lock());
+    if format == Format::Json {
+        if ending == Ending::Repeating {
+            eprintln!("note: {last_words}");
+        }
+        serde_json::to_writer_pretty(&mut out, &report)?;
+        writeln!(out)?;
+        return out.flush();
+    }
+    if format == Format::Text {
+        report.write_timeline(&mut out)?;
+        writeln!(out)?;
+    }
+    report.write_summary(&mut out)?;
+    report.write_unfinished(&mut out)?;
+    writeln!(out, "\n{last_words}")?;
+    out.flush()
 }

@@ -1,0 +1,145 @@
+//! What lies between the engine and the API server. It is perfect, unless it is given faults.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use super::store::{Change, Store};
+use crate::cluster::{Kind, ObjectRef, Outcome, Request, RequestId, Write};
+use crate::time::Time;
+
+/// Delays, repeats and losses, for tests. Events of one kind stay in order, as on a real watch.
+pub struct Faults {
+    /// Gives numbers from 0 up to 1. A seeded one makes the run repeatable.
+    pub dice: Box<dyn FnMut() -> f64>,
+    /// The chance of each mishap, for each message.
+    pub rate: f64,
+    pub max_delay: Duration,
+}
+
+pub enum Message {
+    /// With the id to answer, if an answer gets through.
+    Write(Box<Write>, Option<RequestId>),
+    Reply(RequestId, Outcome),
+    Watch(Change),
+    /// The watch of this kind broke, and starts again from a list.
+    Relist(Kind),
+}
+
+#[derive(Default)]
+pub struct Network {
+    pub faults: Option<Faults>,
+    /// By time of arrival, then by order of sending.
+    under_way: BTreeMap<(Time, u64), Message>,
+    sent: u64,
+    watches: BTreeMap<Kind, Watch>,
+}
+
+#[derive(Default)]
+struct Watch {
+    last_arrival: Time,
+    broken: bool,
+    /// What the engine will have been shown. It is kept only under faults.
+    shown: BTreeSet<ObjectRef>,
+}
+
+impl Network {
+    pub fn request(&mut self, Request { id, write, .. }: Request, now: Time) {
+        let lost = |what: &str| Message::Reply(id, Outcome::Unknown(format!("simulated fault: {what}")));
+        let mut arrival = now + self.delay();
+        if self.mishap() {
+            return self.send(arrival, lost("the request was lost"));
+        }
+        if self.mishap() {
+            self.send(arrival, Message::Write(Box::new(write.clone()), None));
+            arrival = arrival + self.delay();
+        }
+        if self.mishap() {
+            // The time-out may come before the write lands.
+            let time_out = now + self.delay();
+            self.send(arrival, Message::Write(Box::new(write), None));
+            return self.send(time_out, lost("the reply was lost"));
+        }
+        self.send(arrival, Message::Write(Box::new(write), Some(id)));
+    }
+
+    pub fn reply(&mut self, id: RequestId, outcome: Outcome, now: Time) {
+        let arrival = now + self.delay();
+        self.send(arrival, Message::Reply(id, outcome));
+    }
+
+    pub fn publish(&mut self, change: Change, now: Time) {
+        let (delay, breaks, repeats) = (self.delay(), self.mishap() && self.mishap(), self.mishap());
+        let outage = if breaks { self.some_time() } else { Duration::ZERO };
+        let kind = change.object.kind();
+        let watch = self.watches.entry(kind).or_default();
+        if watch.broken {
+            return;
+        }
+        watch.last_arrival = watch.last_arrival.max(now + delay + outage);
+        let arrival = watch.last_arrival;
+        if breaks {
+            watch.broken = true;
+            return self.send(arrival, Message::Relist(kind));
+        }
+        if self.faults.is_some() {
+            let object = ObjectRef::of(change.object.metadata());
+            if change.deleted {
+                watch.shown.remove(&object)
+            } else {
+                watch.shown.insert(object)
+            };
+        }
+        if repeats {
+            self.send(arrival, Message::Watch(change.clone()));
+        }
+        self.send(arrival, Message::Watch(change));
+    }
+
+    /// Mends a watch, and returns the objects whose deletion it missed.
+    pub fn relist(&mut self, kind: Kind, store: &Store) -> Vec<ObjectRef> {
+        let watch = self.watches.entry(kind).or_default();
+        let listed = store.list(kind).map(|object| ObjectRef::of(object.metadata())).collect();
+        watch.broken = false;
+        std::mem::replace(&mut watch.shown, listed).difference(&watch.shown).cloned().collect()
+    }
+
+    /// The operator has died. Returns those of its writes that land all the same.
+    pub fn cut(&mut self) -> Vec<Write> {
+        self.watches.clear();
+        let writes = std::mem::take(&mut self.under_way).into_values().filter_map(|message| match message {
+            Message::Write(write, _) => Some(*write),
+            _ => None,
+        });
+        writes.filter(|_| self.roll() < 0.5).collect()
+    }
+
+    pub fn receive(&mut self, now: Time) -> Option<Message> {
+        self.under_way.first_entry().filter(|first| first.key().0 <= now).map(|first| first.remove())
+    }
+
+    pub fn next_arrival(&self) -> Option<Time> {
+        self.under_way.first_key_value().map(|((at, _), _)| *at)
+    }
+
+    fn send(&mut self, arrival: Time, message: Message) {
+        self.sent += 1;
+        self.under_way.insert((arrival, self.sent), message);
+    }
+
+    fn roll(&mut self) -> f64 {
+        self.faults.as_mut().map_or(0.0, |faults| (faults.dice)())
+    }
+
+    fn mishap(&mut self) -> bool {
+        self.roll() < self.faults.as_ref().map_or(0.0, |faults| faults.rate)
+    }
+
+    fn some_time(&mut self) -> Duration {
+        let longest = self.faults.as_ref().map_or(Duration::ZERO, |faults| faults.max_delay);
+        longest.mul_f64(self.roll())
+    }
+
+    fn delay(&mut self) -> Duration {
+        if self.mishap() { self.some_time() } else { Duration::ZERO }
+    }
+}
