@@ -13,6 +13,7 @@ plane_command() {
   case $command in
     start) plane_start "$@" ;;
     stop) plane_stop ;;
+    adopt) [ $# -eq 1 ] || bad_usage "plane adopt needs a process id"; record "adopted-$1" "$1" ;;
     user) [ $# -ge 1 ] || bad_usage "plane user needs a name"; plane_user "$@" ;;
     halt | resume | restart)
       [ -f "$DIR/${1:-}.sh" ] || bad_usage "the control plane in $DIR has no part named '${1:-}'"
@@ -60,6 +61,7 @@ start_plane() {
 # Logs and the kubeconfig stay, for whoever wants to know what went wrong.
 plane_stop() {
   halt_all
+  [ ! -L "$DIR/etcd" ] || rm -rf "$(readlink "$DIR/etcd")"
   rm -rf "$DIR/etcd"
 }
 
@@ -114,6 +116,10 @@ api_ready() {
 start_etcd() {
   local etcd
   etcd=$(tool etcd)
+  # In memory where there is room, since it waits for the disk at every write.
+  if df -Pk /dev/shm 2>/dev/null | awk 'NR == 2 { room = $4 } END { exit room < 2000000 }'; then
+    ln -s "$(mktemp -d /dev/shm/kyarn-etcd.XXXXXX)" "$DIR/etcd"
+  fi
   # shellcheck disable=SC2016 # the inner shell expands it
   launch etcd sh -c 'rm -f clients:0 peers:0 && exec "$@"' sh "$etcd" --data-dir=etcd --quota-backend-bytes=8000000000 \
     --heartbeat-interval=20 --election-timeout=100 \

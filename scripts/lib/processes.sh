@@ -25,9 +25,11 @@ resume() {
     cd "$DIR" || exit
     set -m
     nohup bash "$1.sh" </dev/null >>"$1.log" 2>&1 &
-    echo "$! $(started_at $!)" >"$1.pid"
+    record "$1" $!
   )
 }
+
+record() { echo "$2 $(started_at "$2")" >"$DIR/$1.pid"; }
 
 # The start time tells a process from a later one with the same id. A zombie has none.
 started_at() {

@@ -99,7 +99,7 @@ cluster_env() {
 cluster_down() {
   find_cluster || { say "There is no cluster in $DIR"; return; }
   open_cluster
-  halt_all
+  plane_stop
   route_down
   rm -rf "$DIR"
   say "The cluster is gone"

@@ -1,0 +1,69 @@
+apiVersion: v1
+kind: ServiceAccount
+{{ include "kyarn.namespacedMetadata" (list $ "kyarn") }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "kyarn.metadata" (list $ "kyarn") }}
+rules:
+  - apiGroups: [""]
+    resources: [nodes, namespaces]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [""]
+    resources: [pods/binding, pods/eviction]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [pods/status]
+    verbs: [patch]
+  # A claim that waits for its first consumer is told the node, or given a volume, before the pod is bound.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims, persistentvolumes]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, csinodes, csidrivers, csistoragecapacities]
+    verbs: [get, list, watch]
+  - apiGroups: [kyarn.io]
+    resources: [applications, queues]
+    verbs: [get, list, watch, create, delete]
+  - apiGroups: [kyarn.io]
+    resources: [schedulerpolicies]
+    verbs: [get, list, watch]
+  - apiGroups: [kyarn.io]
+    resources: [applications/status, queues/status, schedulerpolicies/status]
+    verbs: [update, patch]
+  # Needed for owner references that block the owner's deletion.
+  - apiGroups: [kyarn.io]
+    resources: [applications/finalizers]
+    verbs: [update]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+{{ include "kyarn.metadata" (list $ "kyarn") }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: kyarn}
+subjects:
+  - {kind: ServiceAccount, name: kyarn, namespace: {{ .Release.Namespace | quote }}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+{{ include "kyarn.namespacedMetadata" (list $ "kyarn") }}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [kyarn]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+{{ include "kyarn.namespacedMetadata" (list $ "kyarn") }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: kyarn}
+subjects:
+  - {kind: ServiceAccount, name: kyarn, namespace: {{ .Release.Namespace | quote }}}
