@@ -60,3 +60,17 @@ serve:
   service:
     type: ClusterIP
     port: 8088
+
+monitoring:
+  # These two need the Prometheus operator's CRDs.
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    labels: {}
+  alerts:
+    enabled: false
+    labels: {}
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard:
+    enabled: false
+    labels: {grafana_dashboard: "1"}

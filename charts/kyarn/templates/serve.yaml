@@ -1,8 +1,26 @@
 {{- if .Values.serve.enabled }}
-# This account has no rights: each request brings its own token.
 apiVersion: v1
 kind: ServiceAccount
 {{ include "kyarn.namespacedMetadata" (list $ "kyarn-serve") }}
+---
+# Each request is answered with its own token. These rights only keep the usage history and find a tenant's namespaces.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+{{ include "kyarn.metadata" (list $ "kyarn-serve") }}
+rules:
+  - apiGroups: [kyarn.io]
+    resources: [queues]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+{{ include "kyarn.metadata" (list $ "kyarn-serve") }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: kyarn-serve}
+subjects:
+  - {kind: ServiceAccount, name: kyarn-serve, namespace: {{ .Release.Namespace | quote }}}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -25,7 +43,7 @@ spec:
           ports:
             - {name: web, containerPort: 8088}
           readinessProbe:
-            tcpSocket: {port: web}
+            httpGet: {path: /healthz, port: web}
             periodSeconds: 2
           resources:
             {{- toYaml .Values.serve.resources | nindent 12 }}

@@ -1,1 +1,42 @@
-//! Tests: support.
+//! What tests against a real API server share. Everything here blocks, so write plain `#[test]`s.
+//!
+//! ```ignore
+//! let plane = ControlPlane::start();
+//! plane.add_node("node-1", "cpu=8,memory=24Gi");
+//! let _operator = plane.operator();
+//! plane.apply(MANIFESTS);
+//! plane.wait_for("yapp", "default/wordcount", "/status/state", "RUNNING");
+//! ```
+//!
+//! A failed test keeps its control plane's folder, with every log, and prints where it is.
+#![allow(dead_code, unused_imports)]
+
+mod command;
+mod kubelet;
+mod operator;
+mod plane;
+mod tests;
+mod user;
+mod wait;
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+pub use command::{Outcome, cluster_script, helm, run, run_with_input, tool};
+pub use kubelet::Ending;
+pub use operator::{OPERATOR_NAMESPACE, Operator, Write, free_address, http_get};
+pub use plane::{Builder, ControlPlane};
+pub use user::User;
+pub use wait::{PATIENCE, poll};
+
+static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
+
+/// Runs async code on the runtime that all clients share. Tasks that it spawns go on afterwards.
+pub fn block_on<T>(future: impl Future<Output = T>) -> T {
+    RUNTIME.block_on(future)
+}
+
+/// A path in the checkout.
+pub fn project_path(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
+}

@@ -36,11 +36,7 @@ spec:
       reason: Forbidden
       messageExpression: >-
         'spec.groups has "' + variables.foreignGroups[0] + '", which is not one of your groups; see kubectl auth whoami'
-    - expression: >-
-        variables.created ||
-        object.?spec.?user == oldObject.?spec.?user && object.?spec.?groups == oldObject.?spec.?groups || variables.proxy
-      reason: Forbidden
-      message: spec.user and spec.groups cannot change; submit a new Application
+    # The CRD keeps the user and groups from changing.
     # Without a user it is the groups that open queues, so an editor must be in them.
     - expression: >-
         variables.created || (object.?spec.?user.hasValue() ? variables.ownUser : size(variables.foreignGroups) == 0) ||
