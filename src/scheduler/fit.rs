@@ -15,6 +15,12 @@ pub struct NodeTraits {
     pub soft_taints: Vec<Taint>,
 }
 
+impl NodeTraits {
+    pub fn has_all(&self, labels: &[(String, String)]) -> bool {
+        labels.iter().all(|(key, value)| self.labels.get(key) == Some(value))
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Taint {
     pub key: String,

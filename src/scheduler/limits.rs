@@ -1,0 +1,152 @@
+//! What a queue lets its pods do, wherever they would run.
+
+use super::{Amount, AppId, Limit, MEMORY, Neighbours, PODS, Partition, PodId, Policy, QueueId, Resources, Scheduler};
+use crate::time::Time;
+
+/// Why pods do not start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Block {
+    Paused(QueueId),
+    RunningApps(QueueId),
+    UserRunningApps {
+        running: u32,
+        limit: u32,
+    },
+    /// The pod is larger than its leaf lets any pod be.
+    ContainerMax,
+    QueueMax(QueueId),
+    UserShare,
+    AmShare,
+    /// Fewer of a gang's pods exist than must start together.
+    GangIncomplete {
+        have: Amount,
+        need: Amount,
+    },
+    /// With this master running, its application's workers could never start.
+    Deadlock,
+    Avoiding {
+        until: Time,
+    },
+    Locality {
+        until: Time,
+    },
+    /// The room is reserved for this application.
+    Reserved(AppId),
+    NoRoom,
+    NoSuitableNode,
+    /// Room is held for the pod, and others have yet to leave it.
+    Preempting,
+}
+
+/// A pod that wants to start, with the ids that every check needs.
+#[derive(Clone, Copy, Debug)]
+pub struct Applicant {
+    pub pod: PodId,
+    pub app: AppId,
+    pub leaf: QueueId,
+    pub partition: Partition,
+}
+
+impl<N: Neighbours> Scheduler<N> {
+    pub(super) fn applicant(&self, app: AppId, pod: PodId) -> Applicant {
+        Applicant { pod, app, leaf: self.apps[app].spec.queue, partition: self.pods[pod].spec.shape.partition }
+    }
+
+    pub(super) fn check_limits(&self, applicant: Applicant) -> Result<(), Block> {
+        self.check_fixed_limits(applicant)?;
+        let requests = self.pods[applicant.pod].requests();
+        let is_full = |queue: &&QueueId| {
+            let account = self.account(**queue, applicant.partition);
+            !requests.fits(|resource| account.max.room(resource, account.tally.committed(resource)))
+        };
+        self.queues[applicant.leaf]
+            .lineage
+            .iter()
+            .rev()
+            .find(is_full)
+            .map_or(Ok(()), |queue| Err(Block::QueueMax(*queue)))
+    }
+
+    /// The limits that no eviction would lift.
+    pub(super) fn check_fixed_limits(&self, applicant: Applicant) -> Result<(), Block> {
+        let pod = &self.pods[applicant.pod];
+        self.check_not_paused(applicant.leaf)?;
+        if !self.queues[applicant.leaf].spec.max_container.allows(pod.requests(), &Resources::default()) {
+            return Err(Block::ContainerMax);
+        }
+        if pod.is_master() && !self.am_share_allows(applicant.leaf, applicant.partition, pod.requests()) {
+            return Err(Block::AmShare);
+        }
+        match self.user_share(applicant.app, applicant.partition) {
+            Some((limit, held)) if !limit.allows(pod.requests(), &held) => Err(Block::UserShare),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn check_not_paused(&self, leaf: QueueId) -> Result<(), Block> {
+        let paused = self.queues[leaf].lineage.iter().find(|queue| self.queues[**queue].spec.paused);
+        paused.map_or(Ok(()), |queue| Err(Block::Paused(*queue)))
+    }
+
+    /// The lowest queue whose maximum `requests` would pass even after those that are leaving have gone.
+    pub(super) fn future_max_passed(
+        &self,
+        leaf: QueueId,
+        partition: Partition,
+        requests: &Resources,
+    ) -> Option<QueueId> {
+        self.queues[leaf].lineage.iter().rev().copied().find(|queue| {
+            let account = self.account(*queue, partition);
+            !account.max.allows(requests, &account.tally.projected)
+        })
+    }
+
+    /// What the application's user may hold in its leaf, and holds or is promised there.
+    pub fn user_share(&self, app: AppId, partition: Partition) -> Option<(Limit, Resources)> {
+        let spec = &self.apps[app].spec;
+        let (user, leaf) = (spec.user.as_ref()?, &self.queues[spec.queue]);
+        let fraction = leaf.spec.max_user_share?;
+        let limit = self.pools[partition].full_size.shared().map(|(resource, size)| {
+            let maximums = leaf.lineage.iter().filter_map(|queue| self.account(*queue, partition).max.get(resource));
+            (resource, part_of(maximums.fold(size, Amount::min) as f64, fraction))
+        });
+        let limit: Limit = limit.collect();
+        let tally = leaf.accounts[partition].users.get(user);
+        let held =
+            limit.iter().map(|(resource, _)| (resource, tally.map_or(0, |tally| tally.committed(resource)))).collect();
+        Some((limit, held))
+    }
+
+    /// A leaf with no master may start one above its limit, while masters hold little of the partition.
+    fn am_share_allows(&self, leaf: QueueId, partition: Partition, requests: &Resources) -> bool {
+        let held = &self.account(leaf, partition).tally.masters_promised;
+        let everywhere = &self.account(self.root, partition).tally.masters_promised;
+        let size = &self.pools[partition].full_size;
+        let within_half = |(resource, amount)| 2 * (everywhere.get(resource) + amount) <= size.get(resource);
+        everywhere.get(PODS) == 0
+            || (held.get(PODS) == 0 && requests.shared().all(within_half))
+            || self.am_limit(leaf, partition).is_none_or(|limit| limit.allows(requests, held))
+    }
+
+    pub(super) fn am_limit(&self, leaf: QueueId, partition: Partition) -> Option<Limit> {
+        let fraction = self.queues[leaf].spec.max_am_share?;
+        let account = self.account(leaf, partition);
+        let used = &self.account(self.root, partition).tally.used;
+        let limit = self.pools[partition].full_size.shared().map(|(resource, size)| {
+            let share = account.full_size_share.get(resource);
+            if share > 0.0 && (resource == MEMORY || self.parent_policy(leaf) != Policy::Fair) {
+                return (resource, part_of(share, fraction));
+            }
+            // With no share to go by, YARN takes what is unallocated. An idle queue is shown the limit of an idle
+            // cluster, so that its status does not change with every pod elsewhere.
+            let unallocated = size - if account.active > 0 { used.get(resource) } else { 0 };
+            (resource, part_of(unallocated.min(account.max.room(resource, 0)).max(0) as f64, fraction))
+        });
+        Some(limit.collect())
+    }
+}
+
+/// Rounded up, but not for an error in the last digit.
+fn part_of(whole: f64, fraction: f64) -> Amount {
+    (whole * fraction * (1.0 - 1e-14)).ceil() as Amount
+}
