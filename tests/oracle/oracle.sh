@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Builds and runs the Hadoop oracle. Needs Java 17 or newer and Maven. See README.md.
+set -euo pipefail
+cd "$(dirname "$0")"
+export LC_ALL=C
+
+usage() {
+  echo "usage: $0 record | scenarios FIRST LAST | fixtures FOLDER... | bench NODES QUEUES APPLICATIONS" >&2
+  exit 2
+}
+
+build() {
+  if [[ ! -f target/built || -n $(find pom.xml src -newer target/built) ]]; then
+    mvn --batch-mode --quiet compile >&2
+    touch target/built
+  fi
+}
+
+oracle() {
+  java -XX:+UseParallelGC -cp "target/classes:$(<target/classpath)" oracle.Main "$@"
+}
+
+# A run that fails leaves the old recording in place.
+record() {
+  local file=$1
+  shift
+  if [[ $file == *.gz ]]; then oracle "$@" | gzip -9n; else oracle "$@"; fi >"target/$file"
+  mv "target/$file" "recordings/$file"
+}
+
+case "${1:-}:$#" in
+  record:1)
+    build
+    record about.json about
+    record fixtures.jsonl fixtures ../fixtures/import/*/
+    record scenarios.jsonl.gz scenarios 1 1200
+    ;;
+  scenarios:3 | fixtures:* | bench:4)
+    build
+    oracle "$@"
+    ;;
+  *) usage ;;
+esac

@@ -1,0 +1,138 @@
+package oracle;
+
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.yarn.api.records.ContainerState;
+import org.apache.hadoop.yarn.api.records.ContainerStatus;
+import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
+import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainerEvent;
+import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainerEventType;
+import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNode;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FSAppAttempt;
+
+/** Times the Fair Scheduler on the workload that README.md defines. */
+record Benchmark(int nodes, int queues, int applications) {
+  record Result(
+      String scheduler, int nodes, int queues, int applications, long fillAllocations, double fillSeconds,
+      long churnAllocations, double churnSeconds, long allocationsPerSecond) {}
+
+  private static final int[] NODE = {64, 16};
+  private static final int[][] SIZES = {{2, 1}, {4, 1}, {8, 2}, {16, 4}};
+  private static final int ROUNDS = 10;
+  private static final long WARM_UP_ALLOCATIONS = 200_000;
+
+  /** Runs the workload until the JVM has compiled it, and then once more for the result. */
+  Result warmUpAndRun() throws IOException {
+    long allocations = 0;
+    while (allocations < WARM_UP_ALLOCATIONS) {
+      Result result = run();
+      allocations += result.fillAllocations + result.churnAllocations;
+    }
+    return run();
+  }
+
+  private Result run() throws IOException {
+    Configuration conf = Cluster.configuration();
+    conf.setBoolean("yarn.scheduler.fair.assignmultiple", true);
+    conf.setFloat("yarn.scheduler.fair.reservable-nodes", 0);
+    try (FairCluster cluster = new FairCluster(allocations().getBytes(StandardCharsets.UTF_8), conf)) {
+      for (int node = 0; node < nodes; node++) {
+        cluster.addNode(Scenario.resource(NODE));
+      }
+      List<FSAppAttempt> apps = submit(cluster);
+      System.gc();
+      double fillSeconds = seconds(() -> fill(cluster));
+      long filled = allocated(cluster);
+      double churnSeconds = 0;
+      for (int round = 0; round < ROUNDS; round++) {
+        List<RMContainer> finishing = finishing(apps, round);
+        churnSeconds += seconds(() -> {
+          finishing.forEach(container -> finish(cluster, container));
+          fill(cluster);
+        });
+      }
+      long all = allocated(cluster);
+      return new Result(
+          "hadoop-fair", nodes, queues, applications, filled, fillSeconds, all - filled, churnSeconds,
+          Math.round(all / (fillSeconds + churnSeconds)));
+    }
+  }
+
+  private String allocations() {
+    StringBuilder xml = new StringBuilder("<allocations><defaultQueueSchedulingPolicy>drf</defaultQueueSchedulingPolicy>");
+    for (int a = 0; a < queues; a += 100) {
+      xml.append("<queue name='a").append(a / 100).append("'>");
+      for (int b = a; b < Math.min(a + 100, queues); b += 10) {
+        xml.append("<queue name='b").append(b / 10).append("'>");
+        for (int q = b; q < Math.min(b + 10, queues); q++) {
+          xml.append("<queue name='q").append(q).append("'><weight>").append(1 + q % 3).append("</weight></queue>");
+        }
+        xml.append("</queue>");
+      }
+      xml.append("</queue>");
+    }
+    return xml.append("</allocations>").toString();
+  }
+
+  private List<FSAppAttempt> submit(FairCluster cluster) {
+    int asked = (64 * nodes + applications - 1) / applications;
+    List<FSAppAttempt> apps = new ArrayList<>();
+    for (int i = 0; i < applications; i++) {
+      int q = i % queues;
+      cluster.advance(1);
+      var attempt = cluster.startAttempt(cluster.submit("ann", "root.a" + q / 100 + ".b" + q / 10 + ".q" + q, null));
+      FSAppAttempt app = cluster.scheduler.getSchedulerApp(attempt.getAppAttemptId());
+      app.updateResourceRequests(List.of(Cluster.ask(1, Scenario.resource(SIZES[kind(i) % SIZES.length]), asked)));
+      apps.add(app);
+    }
+    return apps;
+  }
+
+  private int kind(int application) {
+    return application % queues + application / queues;
+  }
+
+  /** Full nodes send no heartbeat: each would cost Hadoop a walk over every application, for nothing. */
+  private static void fill(FairCluster cluster) {
+    cluster.scheduler.update();
+    long before;
+    do {
+      before = allocated(cluster);
+      for (RMNode node : cluster.nodes) {
+        if (cluster.scheduler.getSchedulerNode(node.getNodeID()).getUnallocatedResource().getVirtualCores() > 0) {
+          cluster.heartbeat(node);
+        }
+      }
+    } while (allocated(cluster) > before);
+  }
+
+  /** Hands the containers to their applications, off the clock and without making tokens for them. */
+  private List<RMContainer> finishing(List<FSAppAttempt> apps, int round) {
+    List<RMContainer> containers = new ArrayList<>();
+    for (int i = 0; i < applications; i++) {
+      if (kind(i) % ROUNDS == round) {
+        containers.addAll(apps.get(i).getLiveContainers());
+      }
+    }
+    containers.forEach(container -> container.handle(new RMContainerEvent(container.getContainerId(), RMContainerEventType.ACQUIRED)));
+    return containers;
+  }
+
+  private static void finish(FairCluster cluster, RMContainer container) {
+    ContainerStatus status = ContainerStatus.newInstance(container.getContainerId(), ContainerState.COMPLETE, "", 0);
+    cluster.scheduler.completedContainer(container, status, RMContainerEventType.FINISHED);
+  }
+
+  private static long allocated(FairCluster cluster) {
+    return cluster.scheduler.getRootQueueMetrics().getAggregateAllocatedContainers();
+  }
+
+  private static double seconds(Runnable work) {
+    long start = System.nanoTime();
+    work.run();
+    return (System.nanoTime() - start) / 1e9;
+  }
+}
