@@ -98,6 +98,7 @@ struct Driver {
     listed_as_leader: BTreeSet<Kind>,
     /// Whether the engine has been told something since its last step.
     changed: bool,
+    undecodable: BTreeSet<(Kind, ObjectRef)>,
     metrics: Metrics,
     /// Not kept if nobody can scrape it.
     history: Option<QueueHistory>,
@@ -159,13 +160,24 @@ impl Driver {
             Input::Begin { requests, tenure } => {
                 self.report();
                 (self.engine, self.requests, self.tenure) = (Engine::default(), Some(requests), tenure);
-                (self.listed, self.listed_as_leader) = Default::default();
+                (self.listed, self.listed_as_leader, self.undecodable) = Default::default();
                 self.history.iter_mut().for_each(QueueHistory::interrupt);
             }
-            Input::Observe(object) => self.engine.observe(object, now),
-            Input::Forget(kind, objects) => objects.iter().for_each(|object| self.engine.forget(kind, object, now)),
+            Input::Observe(object) => {
+                if !self.undecodable.is_empty() {
+                    self.undecodable.remove(&(object.kind(), ObjectRef::of(object.metadata())));
+                }
+                self.engine.observe(object, now);
+            }
+            Input::Forget(kind, objects) => {
+                for object in objects {
+                    self.engine.forget(kind, &object, now);
+                    self.undecodable.remove(&(kind, object));
+                }
+            }
             Input::Undecodable { kind, object, version, error } => {
                 self.engine.undecodable(kind, &object, &version, &error, now);
+                self.undecodable.insert((kind, object));
             }
             Input::Listed { kind, as_leader } => {
                 self.listed.insert(kind);
@@ -222,6 +234,9 @@ impl Driver {
             debug_assert_eq!(self.engine.audit(), Ok(()));
             history.snapshot(self.engine.queues(), now)
         });
+        for kind in kinds::ALL {
+            self.metrics.show_undecodable(*kind, self.undecodable.iter().filter(|(other, _)| other == kind).count());
+        }
         self.metrics.encode(queues)
     }
 }

@@ -23,7 +23,7 @@ pub struct Metrics {
     call_seconds: Family<Label, Histogram, fn() -> Histogram>,
     step_seconds: Histogram,
     lists: Family<Label, Counter>,
-    undecodable: Family<Label, Counter>,
+    undecodable: Family<Label, Gauge>,
     writes_waiting: Family<Label, Gauge>,
     write_limit: Gauge,
     dropped_events: Counter,
@@ -62,12 +62,10 @@ impl Metrics {
 
     pub fn count_list(&self, kind: Kind) {
         self.lists.get_or_create(&[("kind", kinds::name(kind))]).inc();
-        // A counter that appears at 1 shows no increase.
-        self.undecodable.get_or_create(&[("kind", kinds::name(kind))]).inc_by(0);
     }
 
-    pub fn count_undecodable(&self, kind: Kind) {
-        self.undecodable.get_or_create(&[("kind", kinds::name(kind))]).inc();
+    pub fn show_undecodable(&self, kind: Kind, count: usize) {
+        self.undecodable.get_or_create(&[("kind", kinds::name(kind))]).set(count as i64);
     }
 
     pub fn count_dropped_event(&self) {
@@ -100,7 +98,7 @@ impl Metrics {
         registry.register("api_requests", "Calls to the API server", calls);
         registry.register("api_request_duration_seconds", "Time taken by calls to the API server", call_seconds);
         registry.register("lists", "Full lists of a kind that were begun", lists);
-        registry.register("undecodable_objects", "Versions of objects that could not be decoded", undecodable);
+        registry.register("undecodable_objects", "Objects that cannot be decoded", undecodable);
         registry.register("writes_waiting", "Writes that are decided and not yet sent", writes_waiting);
         registry.register("write_concurrency_limit", "Bindings that may be in flight at once", write_limit);
         registry.register("dropped_events", "Events that were dropped because too many waited", dropped_events);

@@ -213,7 +213,6 @@ impl Watch {
         room.send(stored.decode().map(Input::Observe).unwrap_or_else(|error| {
             let object = stored.object.clone();
             warn!(kind = kinds::name(kind), object.namespace, object.name, "cannot decode: {error}");
-            self.term.api.metrics.count_undecodable(kind);
             Input::Undecodable { kind, object, version: stored.version.clone(), error }
         }));
     }

@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 
-use super::work::{Work, master};
+use super::work::{Killed, Work, master};
 use crate::support::{ControlPlane, Outcome, free_address, http_get, project_path};
 
 #[track_caller]
@@ -27,14 +27,6 @@ fn what_keeps_it_from_starting_is_said_in_one_line() {
     assert_one_line(plane.kyarn(&["operator"]), &format!("cannot reach the cluster at {}", plane.server()));
 }
 
-struct Killed(Child);
-
-impl Drop for Killed {
-    fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).ok();
-    }
-}
-
 /// The loop is made to hang on printing a summary, by a standard output that is full.
 #[test]
 fn the_liveness_probe_notices_a_stuck_loop() {
@@ -48,8 +40,7 @@ fn the_liveness_probe_notices_a_stuck_loop() {
     let address = free_address();
     let mut command = plane.command(env!("CARGO_BIN_EXE_kyarn"));
     command.args(["operator", "--listen", &address.to_string()]).stdout(OwnedFd::from(output)).stderr(Stdio::null());
-    let operator = Killed(command.spawn().unwrap());
-    plane.script("adopt", &[&operator.0.id().to_string()]);
+    let _operator = Killed::spawn(&plane, &mut command);
     let health = || http_get(address, "/healthz").map(|(code, _)| code);
     plane.eventually("it is alive", || health() == Some(200));
 

@@ -91,9 +91,12 @@ fn an_undecodable_object_stops_no_other(plane: &ControlPlane, mut replica: Repli
     for name in ["default/beside-the-event", "default/beside-the-item"] {
         plane.submit(name, &master(1, "0s"));
         plane.succeeds(name);
-        assert!(replica.metric(r#"kyarn_undecodable_objects_total{kind="Application"}"#) >= Some(1.0));
+        assert_eq!(replica.metric("kyarn_undecodable_objects"), Some(1.0));
         assert!(replica.operator.log().contains(r#"cannot decode: invalid type: string "high""#));
         replica.kill(plane);
         replica.revive(plane);
     }
+    plane.patch("yapp", "default/odd", &json!({"spec": {"priority": null}}));
+    plane.succeeds("default/odd");
+    assert_eq!(replica.metric("kyarn_undecodable_objects"), Some(0.0));
 }

@@ -1,5 +1,7 @@
 //! Terse builders for the work that these tests run.
 
+use std::process::{Child, Command};
+
 use serde_json::{Value, json};
 
 use crate::support::ControlPlane;
@@ -103,5 +105,22 @@ impl Work for ControlPlane {
             Err(kube::Error::Api(status)) if matches!(status.code, 404 | 409) => {}
             other => drop(other.unwrap()),
         }
+    }
+}
+
+/// A process that ends when this is dropped, or with the control plane.
+pub struct Killed(Child);
+
+impl Killed {
+    pub fn spawn(plane: &ControlPlane, command: &mut Command) -> Killed {
+        let process = Killed(command.spawn().unwrap());
+        plane.script("adopt", &[&process.0.id().to_string()]);
+        process
+    }
+}
+
+impl Drop for Killed {
+    fn drop(&mut self) {
+        self.0.kill().and_then(|()| self.0.wait()).ok();
     }
 }
