@@ -1,0 +1,121 @@
+//! `--map`: YARN's users and groups under their Kubernetes names.
+
+use std::collections::BTreeSet;
+use std::mem::take;
+use std::str::FromStr;
+
+use super::model::Model;
+use super::notes::{Kind, Notes};
+use crate::api::{Acl, RuleName};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Class {
+    User,
+    Group,
+    Namespace,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Identity(pub Class, pub String);
+
+/// A `*` as the name in `from` stands for all that have no mapping of their own; in `to`, for the YARN name.
+#[derive(Clone, Debug)]
+pub struct Mapping {
+    from: Identity,
+    to: Identity,
+}
+
+impl FromStr for Mapping {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Mapping, &'static str> {
+        let identity = |text: &str| {
+            let (class, name) = text.trim().split_once(':').filter(|(_, name)| !name.is_empty())?;
+            let classes = [("user", Class::User), ("group", Class::Group), ("namespace", Class::Namespace)];
+            let (_, class) = classes.into_iter().find(|(known, _)| *known == class)?;
+            Some(Identity(class, name.into()))
+        };
+        text.split_once('=')
+            .and_then(|(from, to)| Some(Mapping { from: identity(from)?, to: identity(to)? }))
+            .filter(|mapping| mapping.from.0 != Class::Namespace)
+            .ok_or("write user:NAME or group:NAME, then =, then user:NAME, group:NAME or namespace:NAME")
+    }
+}
+
+pub fn members(acl: &Acl) -> impl Iterator<Item = Identity> {
+    let lists = [(Class::User, &acl.users), (Class::Group, &acl.groups), (Class::Namespace, &acl.namespaces)];
+    lists.into_iter().flat_map(|(class, names)| names.iter().map(move |name| Identity(class, name.clone())))
+}
+
+/// Returns the users and groups that kept their YARN names for want of a mapping.
+pub fn apply(mappings: &[Mapping], model: &mut Model, notes: &mut Notes) -> BTreeSet<Identity> {
+    let mut mapper = Mapper { mappings, unmapped: BTreeSet::new(), used: BTreeSet::new() };
+    let settings = model.queues.values_mut().map(|queue| &mut queue.settings);
+    let acls = settings.flat_map(|queue| [&mut queue.acl_submit_apps, &mut queue.acl_administer_apps]);
+    let matches = model.policy.placement_rules.iter_mut().map(|rule| &mut rule.matching);
+    for acl in acls.chain(matches).flatten() {
+        *acl = mapper.acl(acl);
+    }
+    for (user, limit) in take(&mut model.policy.user_limits.users) {
+        let targets = mapper.targets(Identity(Class::User, user.clone()));
+        let users: Vec<_> = targets.into_iter().filter(|target| target.0 == Class::User).collect();
+        if users.is_empty() {
+            let message = format!("the limit of user {user}: --map gives it no user, and only users have limits");
+            notes.add(Kind::Unsupported, &model.place, message);
+        }
+        model.policy.user_limits.users.extend(users.into_iter().map(|user| (user.1, limit.clone())));
+    }
+    for Identity(_, name) in mappings.iter().map(|mapping| &mapping.from).filter(|from| !mapper.used.contains(from)) {
+        notes.add(Kind::Warning, &model.place, format!("--map for {name} matches nothing in the files"));
+    }
+    let choices = model.policy.placement_rules.iter().flat_map(|rule| rule.parent.iter().chain([&rule.choice]));
+    let mut names = choices.map(|choice| choice.name);
+    if !mappings.is_empty() && names.any(names_queue_after_submitter) {
+        let message = "placement rules name queues after Kubernetes users and groups; --map does not rename queues";
+        notes.add(Kind::Warning, &model.place, message);
+    }
+    mapper.unmapped
+}
+
+pub fn names_queue_after_submitter(rule: RuleName) -> bool {
+    matches!(rule, RuleName::User | RuleName::PrimaryGroup | RuleName::SecondaryGroupExistingQueue)
+}
+
+struct Mapper<'a> {
+    mappings: &'a [Mapping],
+    unmapped: BTreeSet<Identity>,
+    used: BTreeSet<Identity>,
+}
+
+impl Mapper<'_> {
+    fn acl(&mut self, acl: &Acl) -> Acl {
+        let mut mapped = Acl::default();
+        let mut seen = BTreeSet::new();
+        for target in members(acl).flat_map(|member| self.targets(member)).filter(|target| seen.insert(target.clone()))
+        {
+            match target.0 {
+                Class::User => mapped.users.push(target.1),
+                Class::Group => mapped.groups.push(target.1),
+                Class::Namespace => mapped.namespaces.push(target.1),
+            }
+        }
+        mapped
+    }
+
+    fn targets(&mut self, member: Identity) -> Vec<Identity> {
+        if member.1 == "*" {
+            return vec![member];
+        }
+        for from in [member.clone(), Identity(member.0, "*".into())] {
+            let matching = self.mappings.iter().filter(|mapping| mapping.from == from);
+            let targets: Vec<_> =
+                matching.map(|Mapping { to, .. }| Identity(to.0, to.1.replace('*', &member.1))).collect();
+            if !targets.is_empty() {
+                self.used.insert(from);
+                return targets;
+            }
+        }
+        self.unmapped.insert(member.clone());
+        vec![member]
+    }
+}

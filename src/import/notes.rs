@@ -1,0 +1,92 @@
+//! What the importer tells the user: notes, and the error that ends it.
+
+use std::fmt;
+use std::sync::Arc;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub file: Arc<str>,
+    /// None for the file as a whole.
+    pub line: Option<usize>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{place}: {message}")]
+pub struct Error {
+    pub place: Place,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    /// Carried over, to something that behaves a little differently.
+    Approximated,
+    /// Left out, since kyarn has nothing like it.
+    Unsupported,
+    /// Left out, since it has no effect in YARN either.
+    Ignored,
+    /// Carried over, though today's Hadoop would not take it.
+    Legacy,
+    /// Not in the files.
+    Assumed,
+    /// Carried over, but perhaps not what was meant.
+    Warning,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Note {
+    pub place: Place,
+    pub kind: Kind,
+    pub message: String,
+}
+
+#[derive(Default)]
+pub struct Notes(Vec<Note>);
+
+impl Place {
+    pub fn whole(file: &str) -> Place {
+        Place { file: file.into(), line: None }
+    }
+
+    pub fn at_line(&self, line: usize) -> Place {
+        Place { file: self.file.clone(), line: Some(line) }
+    }
+
+    pub fn error(&self, message: impl Into<String>) -> Error {
+        Error { place: self.clone(), message: message.into() }
+    }
+}
+
+impl Kind {
+    pub fn is_loss(self) -> bool {
+        matches!(self, Kind::Approximated | Kind::Unsupported | Kind::Ignored)
+    }
+}
+
+impl Notes {
+    pub fn add(&mut self, kind: Kind, place: &Place, message: impl Into<String>) {
+        self.0.push(Note { place: place.clone(), kind, message: message.into() });
+    }
+
+    /// A default that many queues use is noted once.
+    pub fn in_file_order(mut self) -> Vec<Note> {
+        self.0.sort();
+        self.0.dedup();
+        self.0
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "{}:{line}", self.file),
+            None => f.write_str(&self.file),
+        }
+    }
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}: {}", self.place, format!("{:?}", self.kind).to_lowercase(), self.message)
+    }
+}
