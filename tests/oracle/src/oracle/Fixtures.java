@@ -108,6 +108,7 @@ final class Fixtures {
     labels.init(new Configuration(false));
     Private.set(labels, "nodeLabelsEnabled", true);
     labels.addToCluserNodeLabels(List.of(NodeLabel.newInstance("gpu")));
+    cluster.scheduler.setConf(conf);
     cluster.scheduler.init(conf);
     cluster.addNode(CLUSTER);
     labels.addLabelsToNode(Map.of(cluster.nextNodeId(), Set.of("gpu")));
