@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# The cluster in $KYARN_CLUSTER. Each file in routes/ defines route_up, route_install and route_down.
+# The cluster in $KYARN_CLUSTER. Each file in routes/ defines route_up, route_install and route_down,
+# and route_spark if its nodes run pods.
 
 NODES=(node-1 node-2 node-3)
 # What every node offers, whatever the machine, so that the demo and the tests come out the same on all routes.
@@ -10,7 +11,7 @@ NAMESPACE=kyarn-system
 # shellcheck source-path=SCRIPTDIR
 source "$ROOT/scripts/lib/images.sh"
 
-choose_route() {
+cluster_route() {
   if [ -n "${KYARN_ROUTE:-}" ]; then
     echo "$KYARN_ROUTE"
   elif have docker && docker info >/dev/null 2>&1; then
@@ -47,10 +48,6 @@ open_cluster() {
 
 kubectl() { "$DIR/bin/kubectl" --kubeconfig="$KUBECONFIG" --cache-dir="$DIR/cache" "$@"; }
 
-cluster_route() {
-  if find_cluster; then cat "$DIR/route"; else choose_route; fi
-}
-
 cluster_up() {
   local route='' program path
   while [ $# -gt 0 ]; do
@@ -63,7 +60,7 @@ cluster_up() {
   done
   ! find_cluster || die "there is already a cluster in $DIR; stop it with scripts/cluster down"
   [ -z "$(ls -A "$DIR" 2>/dev/null)" ] || die "$DIR is not empty, and stopping the cluster would delete it"
-  use_route "${route:-$(choose_route)}"
+  use_route "${route:-$(cluster_route)}"
   mkdir -p "$DIR/bin"
   chmod 700 "$DIR"
   echo "$ROUTE" >"$DIR/route"
@@ -93,7 +90,7 @@ install_chart() {
 cluster_env() {
   open_cluster
   # shellcheck disable=SC2016 # for the caller's shell to expand
-  printf 'export KUBECONFIG=%q PATH=%q:"$PATH"\n' "$KUBECONFIG" "$DIR/bin"
+  printf 'export KUBECONFIG=%q KYARN_ROUTE=%s PATH=%q:"$PATH"\n' "$KUBECONFIG" "$ROUTE" "$DIR/bin"
 }
 
 cluster_down() {

@@ -25,7 +25,8 @@ tool() {
     etcd) package=etcd version=3.4.16 fits="Version: 3." ;;
     cni) package=cni-plugins version=1.3.0 ;;
     kind) package=kind version=0.31.0 fits="version 0.3" ;;
-    promtool | prometheus) package=prometheus version=2.34.0 fits="version " ;;
+    prometheus) package=prometheus version=2.34.0 fits="version " ;;
+    shellcheck) package=shellcheck version=0.11.0 fits="version: 0." ;;
     actionlint) package=actionlint version=1.7.12 fits="1.7." ;;
     *) bad_usage "no pinned program is named '$name'" ;;
   esac
@@ -80,6 +81,7 @@ from_release() {
     prometheus)
       url=$github/prometheus/prometheus/releases/download/v$version/prometheus-$version.$os-$arch.tar.gz
       sums=${url%/*}/sha256sums.txt member=prometheus-$version.$os-$arch/$name ;;
+    shellcheck) die "put shellcheck on PATH; its releases come with no checksums" ;;
     actionlint)
       url=$github/rhysd/actionlint/releases/download/v$version/actionlint_${version}_${os}_$arch.tar.gz
       sums=${url%/*}/actionlint_${version}_checksums.txt ;;

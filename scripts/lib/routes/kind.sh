@@ -26,4 +26,6 @@ route_install() {
   install_image "$image" "$@"
 }
 
+route_spark() { echo "spark.kubernetes.container.image apache/spark:$SPARK_VERSION"; }
+
 route_down() { kind delete cluster --kubeconfig "$KUBECONFIG" >&2; }

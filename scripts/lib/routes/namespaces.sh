@@ -120,6 +120,36 @@ route_install() {
   install_image "$image" "$@"
 }
 
+# The image is little but links: Java, Python and Spark are mounted from this machine. Prints Spark's settings.
+route_spark() {
+  local root=$DIR/images/spark java_home folder role volume mount
+  system_programs /usr/bin/python3=python3 || die "Spark's pods need /usr/bin/python3"
+  java_home=$(dirname "$(dirname "$(readlink -f "$(command -v java)")")")
+  rm -rf "$root"
+  mkdir -p "$root/etc"
+  mkdir -m 1777 "$root/tmp"
+  for folder in bin lib lib64; do ln -s "usr/$folder" "$root/$folder"; done
+  find /etc -maxdepth 1 \( -name 'java*' -o -name alternatives \) -exec cp -a {} "$root/etc" \;
+  echo root:x:0:0::/tmp:/bin/sh >"$root/etc/passwd"
+  cp "$ROOT/scripts/lib/spark/entrypoint" "$root"
+  image_from localhost/spark:1 "$root" "ENV SPARK_HOME=/opt/spark JAVA_HOME=$java_home PATH=/usr/bin
+WORKDIR /tmp
+ENTRYPOINT [\"/entrypoint\"]"
+  load_image localhost/spark:1
+
+  echo "spark.kubernetes.container.image localhost/spark:1"
+  # There is no DNS.
+  echo "spark.kubernetes.driver.master https://$SERVICE_ADDRESS"
+  echo "spark.kubernetes.executor.useDriverPodIP true"
+  for role in driver executor; do
+    for volume in usr:/usr:/usr "java:$java_home:$java_home" "spark:$SPARK_HOME:/opt/spark"; do
+      IFS=: read -ra mount <<<"$volume"
+      printf "spark.kubernetes.$role.volumes.hostPath.${mount[0]}.%s %s\n" \
+        options.path "${mount[1]}" mount.path "${mount[2]}" mount.readOnly true
+    done
+  done
+}
+
 route_down() {
   local list cgroup
   for list in "$DIR"/node-*/cgroups; do

@@ -1,0 +1,49 @@
+# Needs Rust, bash, curl and openssl. Other programs are fetched as they are needed; see scripts/cluster help.
+
+INTEGRATION := cargo test --locked --test integration
+
+# Runs the tests that need real pods, where this machine can run them.
+define on_real_nodes
+	@if [ "$$(scripts/cluster route)" = stand-in ]; then \
+		echo "NOT RUN: $(1) needs nodes that run pods, so a Docker engine or root on Linux."; \
+	else \
+		$(INTEGRATION) $(1) -- --ignored --test-threads 1; \
+	fi
+endef
+
+.PHONY: help demo test test-e2e test-spark test-1.33 test-long chaos oracle bench generate lint
+
+help: ## Show this list
+	@awk -F ':.*## ' '/^[a-z0-9.-]+:.*## / { printf "  make %-11s %s\n", $$1, $$2 }' Makefile
+
+demo: ## Start a throw-away cluster, install kyarn, and watch one queue take its share back
+	@scripts/demo
+
+test: ## Unit tests, tests on a real control plane, and the end-to-end suite
+	@scripts/install-test-programs
+	cargo test --locked
+	@$(MAKE) --no-print-directory test-e2e
+
+test-e2e: ## Only the end-to-end suite, on real kubelets
+	$(call on_real_nodes,e2e::cluster)
+
+test-spark: ## Real Spark on real kubelets
+	$(call on_real_nodes,e2e::spark)
+
+test-1.33: ## The tests on a real control plane, with Kubernetes 1.33
+	KYARN_KUBERNETES=1.33 $(INTEGRATION)
+
+test-long: ## The long runs of the chaos, flood and property tests
+	$(INTEGRATION) long_ -- --ignored --nocapture --test-threads 1
+
+chaos: ## Only the long chaos and flood runs
+	$(INTEGRATION) chaos::long -- --ignored --nocapture --test-threads 1
+
+oracle: ## Record again what a real YARN does, for the tests that replay it (needs Java 17 and Maven)
+	tests/oracle/oracle.sh record
+
+generate: ## Rewrite the generated files: crds/, deploy/ and the reference
+	KYARN_REGENERATE=1 $(INTEGRATION) generated
+
+lint: ## rustfmt, clippy, shellcheck, ruff, mypy, helm lint and actionlint
+	@scripts/lint
