@@ -69,7 +69,7 @@ pub fn cluster_script() -> Command {
     Command::new(project_path("scripts/cluster"))
 }
 
-/// The path of a pinned program, such as `kubectl` or `promtool`, fetched if need be.
+/// The path of a pinned program, such as `kubectl` or `prometheus`, fetched if need be.
 pub fn tool(name: &str) -> PathBuf {
     static PATHS: LazyLock<Mutex<HashMap<String, PathBuf>>> = LazyLock::new(Mutex::default);
     let known = PATHS.lock().unwrap().get(name).cloned();

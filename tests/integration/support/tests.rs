@@ -54,3 +54,36 @@ fn a_control_plane_stops_when_its_parent_ends() {
     // The data goes last, once every process has ended.
     poll(PATIENCE, || etcd_data.symlink_metadata().err()).expect("the control plane is still there");
 }
+
+/// With no conda on PATH, and a `curl` that serves a folder in place of the release sites.
+#[test]
+fn a_downloaded_program_is_kept_only_if_its_checksum_is_right() {
+    let folder = tempfile::tempdir().unwrap();
+    let shell = |script: &str| run(Command::new("sh").current_dir(folder.path()).args(["-ec", script])).ok();
+    shell(
+        r#"mkdir bin
+        for name in bash dirname mkdir ln mv rm chmod cat cut tr sed awk tar gzip openssl; do
+          ln -s "$(command -v $name)" bin
+        done
+        printf '#!/bin/sh\n[ $1 = -s ] && echo Linux || echo x86_64' >bin/uname
+        printf '#!/bin/bash\n[ $4 != -o ] || exec >"$5"; url=${!#}; cat "${url##*/}"' >bin/curl
+        chmod +x bin/uname bin/curl
+        mkdir etcd-v3.4.16-linux-amd64
+        echo the-real-etcd >etcd-v3.4.16-linux-amd64/etcd
+        tar -czf etcd-v3.4.16-linux-amd64.tar.gz etcd-v3.4.16-linux-amd64
+        sha256sum bin/curl *.gz >SHA256SUMS
+        echo the-real-kubectl | sha256sum | cut -d ' ' -f 1 >kubectl.sha256
+        echo tampered >kubectl"#,
+    );
+    let fetch = |name: &str| {
+        let mut script = cluster_script();
+        script.current_dir(folder.path()).env("PATH", folder.path().join("bin")).env("KYARN_TOOLS", "tools");
+        run(script.args(["tool", name]))
+    };
+    let content = |name: &str| std::fs::read_to_string(fetch(name).ok().trim_end()).unwrap();
+
+    assert_eq!(content("etcd"), "the-real-etcd\n");
+    fetch("kubectl").refused("has the SHA-256");
+    shell("echo the-real-kubectl >kubectl");
+    assert_eq!(content("kubectl"), "the-real-kubectl\n");
+}

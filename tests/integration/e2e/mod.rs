@@ -1,0 +1,99 @@
+//! Real pods on real kubelets, with the operator installed by Helm from the Dockerfile's image.
+//!
+//! The tests share one cluster and take turns. It stops when the test process ends.
+
+mod cluster;
+mod spark;
+mod stand_in;
+
+use std::ffi::OsStr;
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use serde_json::Value;
+
+use crate::support::{User, project_path, run};
+
+struct Cluster {
+    admin: User,
+}
+
+impl Deref for Cluster {
+    type Target = User;
+
+    fn deref(&self) -> &User {
+        &self.admin
+    }
+}
+
+impl Cluster {
+    fn start(flags: &[&str]) -> Self {
+        let folder =
+            tempfile::Builder::new().prefix("cluster-").tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap().keep();
+        let parent = std::process::id().to_string();
+        run(script("cluster", &folder).args(["up", "--parent", &parent]).args(flags)).ok();
+        Self { admin: User::from_kubeconfig(&folder.join("kubeconfig"), None) }
+    }
+
+    /// The shared cluster, with kyarn installed and no work or queues left from other tests.
+    fn take_turn() -> MutexGuard<'static, Self> {
+        static SHARED: LazyLock<Mutex<Cluster>> = LazyLock::new(|| {
+            let cluster = Cluster::start(&[]);
+            cluster.script("cluster", ["install"]);
+            Mutex::new(cluster)
+        });
+        let cluster = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+        cluster.kubectl(&["delete", "jobs,yapp,pods", "--all", "--cascade=foreground", "--timeout=2m"]).ok();
+        cluster.kubectl(&["delete", "yqueue,ypolicy", "--selector=!kyarn.io/managed"]).ok();
+        cluster
+    }
+
+    /// Runs one of scripts/ on this cluster, and returns what it prints.
+    #[track_caller]
+    fn script(&self, name: &str, args: impl IntoIterator<Item: AsRef<OsStr>>) -> String {
+        run(script(name, self.folder()).args(args)).ok()
+    }
+
+    fn program(&self, name: &str) -> PathBuf {
+        self.folder().join("bin").join(name)
+    }
+
+    fn pods(&self, selector: &str, phase: &str) -> Vec<Value> {
+        self.list("pod", selector).into_iter().filter(|pod| pod["status"]["phase"] == phase).collect()
+    }
+
+    #[track_caller]
+    fn logs(&self, pod: &Value) -> String {
+        self.kubectl(&["logs", name(pod)]).ok()
+    }
+}
+
+fn script(name: &str, cluster_folder: &Path) -> Command {
+    let mut command = Command::new(project_path("scripts").join(name));
+    command.env("KYARN_CLUSTER", cluster_folder).env("KYARN_BINARY", env!("CARGO_BIN_EXE_kyarn"));
+    command
+}
+
+fn name(object: &Value) -> &str {
+    object["metadata"]["name"].as_str().unwrap()
+}
+
+/// The block of docs/running-jobs.md that starts with these words.
+fn documented(start: &str) -> String {
+    let page = std::fs::read_to_string(project_path("docs/running-jobs.md")).unwrap();
+    let mut blocks = page.split("```").skip(1).step_by(2).filter_map(|block| Some(block.split_once('\n')?.1));
+    blocks.find(|block| block.starts_with(start)).expect(start).trim_end().to_owned()
+}
+
+/// Runs `make demo`'s script, and checks the end that it tells of.
+fn demo(cluster: &Cluster) -> String {
+    let shown = cluster.script("demo", [""; 0]);
+    assert_eq!(cluster.pods("kyarn.io/application=report,kyarn.io/role=task", "Running").len(), 4);
+    assert_eq!(cluster.pods("kyarn.io/application=nightly,kyarn.io/role=task", "Running").len(), 5);
+    let nightly = cluster.wait_for("yapp", "default/nightly", "/status/preemptedPods", 4);
+    assert_eq!(nightly["status"]["attempts"].as_array().unwrap().len(), 1, "its master was never touched");
+    assert!(shown.contains("scripts/cluster down"), "{shown}");
+    shown
+}

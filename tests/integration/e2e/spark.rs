@@ -1,0 +1,126 @@
+//! Real Spark in cluster mode: `make test-spark`.
+
+use std::f64::consts::PI;
+use std::sync::{MutexGuard, Once};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::{Cluster, documented, name};
+use crate::support::run;
+
+const JOB_TIME: Duration = Duration::from_secs(600);
+
+fn cluster_with(manifests: &str) -> MutexGuard<'static, Cluster> {
+    static SPARK: Once = Once::new();
+    let cluster = Cluster::take_turn();
+    SPARK.call_once(|| drop(cluster.script("cluster", ["spark"])));
+    cluster.apply(manifests);
+    cluster
+}
+
+/// Runs the documented command with more settings. Each partition is 100,000 random points.
+fn submit_pi(cluster: &Cluster, partitions: u32, settings: &[&str]) {
+    let settings: String = settings.iter().map(|setting| format!(" --conf {setting}")).collect();
+    let program = format!(
+        "'{}' --conf spark.kubernetes.submission.waitAppCompletion=false",
+        cluster.program("spark-submit").display()
+    );
+    let command = documented("spark-submit --deploy-mode cluster").replacen("spark-submit", &(program + &settings), 1);
+    run(cluster.command("sh").args(["-c", &format!("{command} {partitions}")])).ok();
+}
+
+/// Waits for the drivers to end, calling `meanwhile`, and returns their logs once each has the right answer.
+#[track_caller]
+fn answers(cluster: &Cluster, drivers: usize, tolerance: f64, mut meanwhile: impl FnMut()) -> Vec<String> {
+    let finished = cluster.until_within(JOB_TIME, "the drivers succeed", || {
+        meanwhile();
+        if let Some(failed) = cluster.pods("spark-role=driver", "Failed").first() {
+            panic!("{} failed:\n{}", name(failed), cluster.logs(failed));
+        }
+        Some(cluster.pods("spark-role=driver", "Succeeded")).filter(|pods| pods.len() == drivers)
+    });
+    let logs: Vec<_> = finished.iter().map(|driver| cluster.logs(driver)).collect();
+    for log in &logs {
+        let pi: f64 = log.lines().find_map(|line| line.strip_prefix("Pi is roughly ")).unwrap().parse().unwrap();
+        assert!((pi - PI).abs() < tolerance, "Pi is not {pi}");
+    }
+    logs
+}
+
+/// The status of kyarn's records of the Spark jobs, once all say that they succeeded.
+#[track_caller]
+fn records(cluster: &Cluster, count: usize) -> Vec<Value> {
+    cluster.until("the jobs are recorded as succeeded", || {
+        let made = cluster.list("yapp", "kyarn.io/managed").into_iter().map(|mut record| record["status"].take());
+        Some(made.filter(|status| status["finalStatus"] == "SUCCEEDED").collect::<Vec<_>>())
+            .filter(|all| all.len() == count)
+    })
+}
+
+fn queue(name: &str, spec: &Value) -> String {
+    json!({"apiVersion": "kyarn.io/v1alpha1", "kind": "Queue", "metadata": {"name": name}, "spec": spec}).to_string()
+}
+
+#[test]
+#[ignore = "needs nodes that run pods, and Spark; `make test-spark` runs it"]
+fn pi_is_computed_in_the_named_queue() {
+    let cluster = cluster_with(&queue("root.analytics", &json!({})));
+    submit_pi(&cluster, 10, &[]);
+    cluster.until_within(JOB_TIME, "the driver and two executors are one application", || {
+        cluster.list("yapp", "").into_iter().find(|record| record["status"]["runningPods"] == 3)
+    });
+    answers(&cluster, 1, 0.02, || ());
+    assert_eq!(records(&cluster, 1)[0]["queue"], "root.analytics");
+    assert_eq!(cluster.list("yapp", "").len(), 1);
+}
+
+#[test]
+#[ignore = "needs nodes that run pods, and Spark; `make test-spark` runs it"]
+fn a_job_loses_an_executor_to_a_starved_queue_and_is_still_right() {
+    let cluster = cluster_with(&queue("root.analytics", &json!({})));
+    cluster
+        .apply(&queue("root.urgent", &json!({"minResources": {"memory": "3Gi"}, "minSharePreemptionTimeout": "1s"})));
+    cluster.apply(
+        "{apiVersion: kyarn.io/v1alpha1, kind: SchedulerPolicy, metadata: {name: default}, \
+          spec: {preemption: {waitTimeBeforeKill: 1s}}}",
+    );
+    // The driver and its two executors each take most of a node.
+    submit_pi(&cluster, 200, &["spark.driver.memoryOverhead=2g", "spark.executor.memoryOverhead=2g"]);
+    cluster.until_within(JOB_TIME, "both executors compute", || {
+        let log = cluster.logs(cluster.pods("spark-role=driver", "Running").first()?);
+        let computed = |executor| log.lines().any(|line| line.contains("Finished task") && line.contains(executor));
+        (computed("(executor 1)") && computed("(executor 2)")).then_some(())
+    });
+
+    let container = json!({"name": "main", "image": "busybox:stable", "command": ["true"], "resources": {"requests": {"memory": "3Gi"}}});
+    let spec =
+        json!({"queue": "urgent", "workers": [{"name": "task", "template": {"spec": {"containers": [container]}}}]});
+    cluster.apply(&json!({"apiVersion": "kyarn.io/v1alpha1", "kind": "Application", "metadata": {"name": "urgent"}, "spec": spec}).to_string());
+    cluster.wait_for("yapp", "default/urgent", "/status/finalStatus", "SUCCEEDED");
+
+    // One lost partition would make the answer 0.016 too small.
+    let log = answers(&cluster, 1, 0.004, || ()).remove(0);
+    assert!(log.contains("Lost executor"), "{log}");
+    assert_eq!(records(&cluster, 1)[0]["preemptedPods"], 1);
+}
+
+#[test]
+#[ignore = "needs nodes that run pods, and Spark; `make test-spark` runs it"]
+fn more_drivers_than_the_queue_can_hold_all_finish() {
+    // Each pod asks for 896Mi, so two drivers would leave no room for an executor.
+    let paused = json!({"maxResources": {"memory": "2Gi"}, "state": "Paused"});
+    let cluster = cluster_with(&queue("root.analytics", &paused));
+    for _ in 0..3 {
+        submit_pi(&cluster, 10, &["spark.executor.instances=1"]);
+    }
+    cluster.patch("yqueue", "root.analytics", &json!({"spec": {"state": "Running"}}));
+
+    let mut one_was_held_back = false;
+    answers(&cluster, 3, 0.02, || {
+        let held = |record: &Value| record["status"]["waiting"]["reason"] == "AMShareExceeded";
+        one_was_held_back |= cluster.list("yapp", "").iter().any(held);
+    });
+    assert!(one_was_held_back);
+    records(&cluster, 3);
+}
