@@ -3087,7 +3087,9 @@ spec:
                 - name
                 type: object
               ttlAfterFinished:
-                description: "How long the record and its pods stay after the end. Unset: until deleted."
+                description: |-
+                  How long the record and its pods stay after the end. Unset: until deleted; a record that kyarn made
+                  goes an hour after its end, once its pods are gone.
                 maxLength: 32
                 pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                 type: string
@@ -6158,8 +6160,8 @@ spec:
                       type: string
                     exitStatus:
                       description: |-
-                        The master's exit code, or YARN's status: -100 aborted, -102 preempted, -104 killed for memory. Absent
-                        while it runs.
+                        The master's exit code, or YARN's status: -100 aborted, -102 preempted, -104 killed for memory, -106
+                        killed by kyarn, -107 stopped after its workers finished. Absent while it runs.
                       format: int32
                       type: integer
                     finishTime:
@@ -6169,6 +6171,9 @@ spec:
                     node:
                       description: The node that its master was placed on.
                       type: string
+                    nodeBlamed:
+                      description: True if its node may be the cause of its failure.
+                      type: boolean
                     number:
                       description: Which attempt this is, from 1.
                       format: int64
@@ -6177,6 +6182,9 @@ spec:
                       type: integer
                     pod:
                       description: Its master's pod.
+                      type: string
+                    podUid:
+                      description: That pod's UID, where another controller made it and may use its name again.
                       type: string
                     reason:
                       description: Why it ended, as one word.
@@ -6229,6 +6237,12 @@ spec:
                 description: When its lifetime runs out.
                 format: date-time
                 type: string
+              failureTimes:
+                description: When each attempt ended that still counts towards maxAttempts.
+                items:
+                  format: date-time
+                  type: string
+                type: array
               finalStatus:
                 default: UNDEFINED
                 description: UNDEFINED until the end, then SUCCEEDED, FAILED or KILLED.
@@ -6311,6 +6325,10 @@ spec:
                 maximum: 4294967295.0
                 minimum: 0.0
                 type: integer
+              startTime:
+                description: When it was submitted. Its lifetime runs from then.
+                format: date-time
+                type: string
               state:
                 default: NEW
                 description: NEW, ACCEPTED (in a queue), RUNNING, then FINISHED, FAILED or KILLED.
@@ -6458,6 +6476,9 @@ spec:
                       maximum: 4294967295.0
                       minimum: 0.0
                       type: integer
+                    succeededIndexes:
+                      description: The tasks that are done and need no pod to show it, such as 0-41,43.
+                      type: string
                   required:
                   - name
                   type: object

@@ -34,7 +34,8 @@ pub struct ApplicationSpec {
     pub complete_when: Option<CompleteWhen>,
     /// The time from submission, waiting included, after which the application is killed.
     pub lifetime: Option<Span>,
-    /// How long the record and its pods stay after the end. Unset: until deleted.
+    /// How long the record and its pods stay after the end. Unset: until deleted; a record that kyarn made
+    /// goes an hour after its end, once its pods are gone.
     pub ttl_after_finished: Option<Span>,
     /// The factor by which a pod's memory grows on the retry after an out-of-memory kill. Default: 1.
     pub memory_growth_factor: Option<f64>,
@@ -47,6 +48,23 @@ pub struct ApplicationSpec {
     pub workers: Vec<WorkerGroup>,
     /// Set by kyarn, instead of master and workers, on the record of pods that another controller makes.
     pub source: Option<Source>,
+}
+
+impl ApplicationSpec {
+    pub fn max_attempts(&self) -> u32 {
+        self.max_attempts.unwrap_or(2)
+    }
+
+    pub fn keeps_containers(&self) -> bool {
+        self.keep_containers_across_attempts == Some(true)
+    }
+
+    pub fn complete_when(&self) -> CompleteWhen {
+        match self.master {
+            Some(_) => self.complete_when.unwrap_or(CompleteWhen::MasterExits),
+            None => CompleteWhen::WorkersFinish,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -80,6 +98,16 @@ pub struct WorkerGroup {
     pub after: Vec<String>,
     /// Each task's pod.
     pub template: PodTemplateSpec,
+}
+
+impl WorkerGroup {
+    pub fn count(&self) -> u32 {
+        self.count.unwrap_or(1)
+    }
+
+    pub fn max_retries(&self) -> u32 {
+        self.max_retries.unwrap_or(3)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]

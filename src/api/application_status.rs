@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Amounts, Condition, Waiting};
+use super::{Amounts, Condition, Waiting, is_default};
 use crate::time::Time;
 
 /// Where the application stands.
@@ -33,6 +33,9 @@ pub struct ApplicationStatus {
     /// The latest attempts, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attempts: Vec<Attempt>,
+    /// When each attempt ended that still counts towards maxAttempts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failure_times: Vec<Time>,
     /// The progress of each group of workers.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub workers: Vec<WorkerStatus>,
@@ -58,6 +61,8 @@ pub struct ApplicationStatus {
     pub resource_seconds_at: Option<Time>,
     /// Why it ended as it did, or why its last attempt failed.
     pub diagnostics: Option<String>,
+    /// When it was submitted. Its lifetime runs from then.
+    pub start_time: Option<Time>,
     /// When it first ran.
     pub launch_time: Option<Time>,
     /// When its lifetime runs out.
@@ -110,19 +115,24 @@ pub struct Attempt {
     pub number: u32,
     /// Its master's pod.
     pub pod: Option<String>,
+    /// That pod's UID, where another controller made it and may use its name again.
+    pub pod_uid: Option<String>,
     /// The node that its master was placed on.
     pub node: Option<String>,
     /// When it began to wait.
     pub start_time: Option<Time>,
     /// When it ended.
     pub finish_time: Option<Time>,
-    /// The master's exit code, or YARN's status: -100 aborted, -102 preempted, -104 killed for memory. Absent
-    /// while it runs.
+    /// The master's exit code, or YARN's status: -100 aborted, -102 preempted, -104 killed for memory, -106
+    /// killed by kyarn, -107 stopped after its workers finished. Absent while it runs.
     pub exit_status: Option<i32>,
     /// Why it ended, as one word.
     pub reason: Option<String>,
     /// Why it ended, for people.
     pub diagnostics: Option<String>,
+    /// True if its node may be the cause of its failure.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub node_blamed: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -142,6 +152,9 @@ pub struct WorkerStatus {
     /// Runs that failed. A preemption is not one.
     #[serde(default)]
     pub failed: u32,
+    /// The tasks that are done and need no pod to show it, such as 0-41,43.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub succeeded_indexes: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

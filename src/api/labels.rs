@@ -1,6 +1,8 @@
 //! The names that kyarn reads from, and writes on, other objects.
 
 pub const SCHEDULER_NAME: &str = "kyarn";
+/// How every label and annotation of kyarn's begins.
+pub const PREFIX: &str = "kyarn.io/";
 
 pub const APPLICATION: &str = "kyarn.io/application";
 /// `master`, or the name of a group of workers.
@@ -12,6 +14,14 @@ pub const ATTEMPT: &str = "kyarn.io/attempt";
 pub const INDEX: &str = "kyarn.io/index";
 /// Annotation: which run of its task a pod is, from 1. A master's is its attempt.
 pub const TRY: &str = "kyarn.io/try";
+/// Annotation: how many earlier runs of its task failed.
+pub const FAILURES: &str = "kyarn.io/failures";
+/// Annotation: how many of those were killed for memory.
+pub const MEMORY_KILLS: &str = "kyarn.io/memory-kills";
+/// Annotation: the nodes that a master keeps off, earliest failure first, with commas between them.
+pub const AVOID_NODES: &str = "kyarn.io/avoid-nodes";
+/// Annotation: until when it keeps off them.
+pub const AVOID_UNTIL: &str = "kyarn.io/avoid-until";
 
 // A pod that another controller makes may state these as labels or annotations, and its namespace may give defaults.
 pub const QUEUE: &str = "kyarn.io/queue";

@@ -20,3 +20,10 @@ pub const ATTEMPTS: u32 = 1000;
 pub const TASK_RETRIES: u32 = 1000;
 pub const MEMORY_GROWTH_FACTOR: u32 = 10;
 pub const ATTEMPTS_KEPT: usize = 20;
+pub const PREEMPTIONS_KEPT: usize = 20;
+/// The finished workers whose pods, and so logs, an Application keeps.
+pub const FINISHED_PODS_KEPT: usize = 500;
+/// The pods of one group that wait for a node at once, unless its gang is larger.
+pub const UNBOUND_PODS: u32 = 256;
+/// The ranges of succeeded tasks that a status holds for one group. Any others keep their pods as proof.
+pub const INDEX_RANGES: usize = 1000;

@@ -1,154 +1,254 @@
 //! One application from submission to its end.
+//!
+//! The status is the ledger and the pods are the evidence. A decision is stored before any pod is made or removed
+//! because of it, and a pod is deleted only once the status no longer needs it, so a lifecycle that starts from the
+//! stored objects goes on where the last one stopped. `run` leads an application whose pods kyarn makes; `record`
+//! follows pods that another controller makes.
 
-use std::rc::Rc;
+mod announcer;
+mod ending;
+mod facts;
+mod figures;
+mod group;
+mod history;
+mod interface;
+mod launcher;
+mod master;
+mod order;
+mod outbox;
+mod pods;
+mod ranges;
+mod record;
+mod remover;
+mod run;
+mod store;
+mod template;
+#[cfg(test)]
+mod tests;
+mod turn;
+
+pub use facts::PodFacts;
+pub use interface::*;
+pub use outbox::Ticket;
+
 use std::time::Duration;
 
-use k8s_openapi::api::core::v1::{Pod, PodTemplateSpec};
-
-use crate::api::{Amounts, Application, ApplicationStatus, MasterAvoidance, Waiting};
-use crate::cluster::{Outcome, Urgency, Write};
+use crate::api::{Application, ApplicationStatus, State, WaitReason, Waiting, creation_time};
+use crate::cluster::Outcome;
 use crate::time::Time;
+use announcer::Announcer;
+use history::History;
+use outbox::{Outbox, Purpose};
+use pods::Pods;
+use record::Record;
+use remover::Remover;
+use run::Run;
+use store::Store;
+use turn::{Holds, Turn};
+
+/// How long a record that kyarn made stays after its end, unless it says otherwise.
+const RECORD_TTL: Duration = Duration::from_secs(3600);
 
 /// One Application, its pods and its writes in flight. It reads no clock and does no I/O.
 ///
 /// A new one is made for each UID. The record of another controller's pods starts out with no UID, so that they need
 /// not wait for it: `step` then creates it. The engine drops the lifecycle when the Application is deleted.
 pub struct Lifecycle {
-    application: Application,
+    store: Store,
     status: ApplicationStatus,
+    pods: Pods,
+    remover: Remover,
+    announcer: Announcer,
+    /// `None` until the first step: a standby follows the stored status and concludes nothing.
+    work: Option<Work>,
+    holds: Holds,
+    /// How long a master that another controller made keeps off the nodes that failed its predecessors.
+    max_wait: Duration,
 }
 
-/// A pod's place in the application.
-#[derive(Clone, Debug)]
-pub struct Member {
-    pub role: Rc<str>,
-    pub requests: Rc<Amounts>,
-    /// Made from the Application's templates, as against by another controller or by the master.
-    pub own: bool,
-    /// The size of the gang that a pod which is not `own` states for its role.
-    pub min_available: u32,
-}
-
-/// What the rest of the engine has decided about the application.
-pub struct Context<'a> {
-    pub now: Time,
-    /// The id to record, if the status has none.
-    pub application_id: &'a str,
-    pub placement: &'a Placement,
-    /// Whether it has one of its queue's running slots. No pod is made before that.
-    pub runnable: bool,
-    /// Why the scheduler holds it or its pods. The lifecycle's own reasons come first.
-    pub waiting: Option<Waiting>,
-    /// With the queue's default and maximum applied.
-    pub lifetime: Option<Duration>,
-    pub avoidance: &'a MasterAvoidance,
-    pub node_health: &'a dyn Fn(&str) -> NodeHealth,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Placement {
-    /// It stays NEW.
-    Undecided(Waiting),
-    /// It is FAILED, with these diagnostics.
-    Rejected(String),
-    Placed {
-        queue: String,
-        placed_by: String,
-        requested_queue: Option<String>,
-        refused_move: Option<String>,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum NodeHealth {
-    Ready,
-    /// Its pods may still be running.
-    Lost,
-    /// Deleted or out of service: nothing runs there.
-    Gone,
-}
-
-/// Tells the lifecycle which of its writes an outcome is for.
-#[derive(Clone, Debug)]
-pub struct Ticket;
-
-#[derive(Debug, Default)]
-pub struct Step {
-    pub writes: Vec<(Ticket, Urgency, Write)>,
-    /// When to step again if nothing else happens; later than `now`.
-    pub wake_at: Option<Time>,
-}
-
-/// What the scheduler has to know, as of the last step.
-#[derive(Debug, Default)]
-pub struct Needs<'a> {
-    /// A change gives up the running slot.
-    pub attempt: u32,
-    /// When the attempt began; for the first, when the application was submitted.
-    pub since: Time,
-    /// This attempt has had a pod on a node, so it holds a running slot whatever the limits.
-    pub started: bool,
-    pub workers_outlive_master: bool,
-    pub roles: Vec<RoleNeeds<'a>>,
-}
-
-/// A role with work left, now or later.
-#[derive(Debug)]
-pub struct RoleNeeds<'a> {
-    pub role: &'a str,
-    /// `None` for pods that others make.
-    pub template: Option<&'a PodTemplateSpec>,
-    /// Tasks that could run now but have no pod yet.
-    pub uncreated: u32,
-    /// How many of its pods must be on nodes together; never more than the tasks that are left.
-    pub min_available: u32,
-}
-
-/// Whether an unbound pod may be given a node.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Clearance {
-    Go,
-    /// A master, with the nodes that failed its predecessors, earliest first.
-    GoAvoiding {
-        nodes: Vec<String>,
-        until: Time,
-    },
-    Hold(Box<Waiting>),
+enum Work {
+    Run(Box<Run>),
+    Record(Record),
 }
 
 impl Lifecycle {
     pub fn new(application: Application) -> Lifecycle {
-        Lifecycle { status: application.status.clone().unwrap_or_default(), application }
+        Lifecycle {
+            status: application.status.clone().unwrap_or_default(),
+            store: Store::new(application),
+            pods: Pods::default(),
+            remover: Remover::default(),
+            announcer: Announcer::default(),
+            work: None,
+            holds: Holds::default(),
+            max_wait: Duration::ZERO,
+        }
     }
 
     /// A watch event for this application; it may be older than a reply already seen.
     pub fn observe(&mut self, application: Application) {
-        self.application = application;
+        let existed = self.store.exists();
+        self.store.observe(application);
+        let is_stranger = !existed && (self.store.status().is_some() || self.application().spec.source.is_none());
+        if self.work.is_none() || is_stranger || self.is_outrun() {
+            self.status = self.store.status().cloned().unwrap_or_default();
+            self.work = None;
+        }
+    }
+
+    /// Whether another leader has stored decisions that are ahead of ours.
+    fn is_outrun(&self) -> bool {
+        self.store.status().is_some_and(|stored| {
+            let is_for_good = stored.state.is_final() && (stored.was_killed() || !self.is_record());
+            stored.attempt_number() > self.status.attempt_number() && !self.status.attempts.is_empty()
+                || is_for_good && stored.state != self.status.state
+        })
+    }
+
+    fn is_record(&self) -> bool {
+        self.application().spec.source.is_some()
     }
 
     /// A watch event for one of its pods, ended ones included. Pods can be shown before their Application is, so the
     /// engine keeps [`PodFacts`] until then.
-    pub fn observe_pod(&mut self, _pod: PodFacts, _member: Member, _now: Time) {}
-
-    /// The pod is gone. Its last state was observed first, unless the deletion was missed.
-    pub fn forget_pod(&mut self, _uid: &str, _now: Time) {}
-
-    /// The scheduler has given the pod a node, or taken it back; the watch has yet to show it.
-    pub fn assume_node(&mut self, _uid: &str, _node: Option<&str>) {}
-
-    /// The scheduler has sent the pod's eviction (`true`), or had it refused (`false`).
-    pub fn assume_evicted(&mut self, _uid: &str, _evicted: bool) {}
-
-    /// Called after anything above, after `complete`, at `wake_at`, and when the context has changed.
-    pub fn step(&mut self, _context: Context<'_>) -> Step {
-        Step::default()
+    pub fn observe_pod(&mut self, pod: PodFacts, member: Member, now: Time) {
+        self.pods.observe(pod, member, now);
     }
 
-    pub fn complete(&mut self, _ticket: Ticket, _outcome: Outcome, _now: Time) {}
+    /// The pod is gone. Its last state was observed first, unless the deletion was missed.
+    pub fn forget_pod(&mut self, uid: &str, now: Time) {
+        self.pods.forget(uid, now);
+    }
+
+    /// The scheduler has given the pod a node, or taken it back; the watch has yet to show it.
+    pub fn assume_node(&mut self, uid: &str, node: Option<&str>) {
+        self.pods.update(uid, |pod| pod.assumed_bound = node.is_some());
+    }
+
+    /// The scheduler has sent the pod's eviction (`true`), or had it refused (`false`).
+    pub fn assume_evicted(&mut self, uid: &str, evicted: bool) {
+        self.pods.update(uid, |pod| pod.assumed_evicted = evicted);
+    }
+
+    /// Called after anything above, after `complete`, at `wake_at`, and when the context has changed.
+    pub fn step(&mut self, context: Context<'_>) -> Step {
+        let mut outbox = Outbox::new(context.now);
+        let holds = if self.application().metadata.deletion_timestamp.is_some() {
+            // Its pods are the garbage collector's now, and nothing will ask about those that are gone.
+            self.pods.take_changed();
+            Holds::all(Waiting::new(WaitReason::ApplicationEnded, "its application is being deleted"))
+        } else {
+            let holds = self.decide(&context, &mut outbox);
+            self.write(context.runnable, &mut outbox);
+            holds
+        };
+        let clearances_changed = self.pods.end_step() || holds != self.holds;
+        (self.holds, self.max_wait) = (holds, context.avoidance.max_wait());
+        Step { writes: outbox.writes, wake_at: outbox.wake_at.0, clearances_changed }
+    }
+
+    /// Takes up the stored status.
+    fn resume(&mut self, context: &Context<'_>) -> Work {
+        let application = &self.store.application;
+        let submitted = application.metadata.creation_timestamp.as_ref().map(|_| creation_time(&application.metadata));
+        let first_pod = self.pods.all().map(|pod| pod.facts.created).min().filter(|_| self.is_record());
+        self.status.start_time.get_or_insert(first_pod.or(submitted).unwrap_or(context.now));
+        self.announcer = Announcer::after(&self.status);
+        self.pods.reset();
+        figures::catch_up(&mut self.status, &self.pods, context.now);
+        match &application.spec.source {
+            Some(source) => Work::Record(Record::new(source)),
+            None => Work::Run(Box::default()),
+        }
+    }
+
+    fn decide(&mut self, context: &Context<'_>, outbox: &mut Outbox) -> Holds {
+        let counted_until = self.status.resource_seconds_at.filter(|_| self.work.is_none());
+        let mut work = self.work.take().unwrap_or_else(|| self.resume(context));
+        let Lifecycle { store, status, pods, remover, .. } = self;
+        if status.application_id.is_none() && !context.application_id.is_empty() {
+            status.application_id = Some(context.application_id.into());
+        }
+        status.observed_generation = store.application.metadata.generation;
+        pods.sweep(context.node_health, context.now);
+        figures::measure(status, pods, context.now);
+        let mut turn = Turn { context, store, status, pods, remover, outbox, counted_until };
+        let (waiting, holds) = match &mut work {
+            Work::Run(run) => {
+                run.advance(&mut turn);
+                (run.waiting(&turn), run.holds(&turn))
+            }
+            Work::Record(record) => {
+                record.advance(&mut turn);
+                (Record::waiting(&turn), record.holds(&turn))
+            }
+        };
+        self.work = Some(work);
+        let (waiting, holds) = match context.placement {
+            _ if self.status.state.is_final() => (None, Holds::all(self.ended())),
+            Placement::Undecided(waiting) => (Some(waiting.clone()), Holds::all(waiting.clone())),
+            _ => (waiting, holds),
+        };
+        self.status.waiting = waiting;
+        holds
+    }
+
+    fn ended(&self) -> Waiting {
+        let (name, state) = (self.application().metadata.name.as_deref().unwrap_or_default(), self.status.state);
+        let why = self.status.diagnostics.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
+        let waiting = Waiting::new(WaitReason::ApplicationEnded, format!("its application {name} is {state}{why}"));
+        if self.is_record() && self.status.was_killed() {
+            return waiting.with_remedy(format!("to let its pods run again: kubectl delete yapp {name}"));
+        }
+        waiting
+    }
+
+    fn write(&mut self, runnable: bool, outbox: &mut Outbox) {
+        if !self.store.exists() {
+            if matches!(&self.work, Some(Work::Record(record)) if record.has_lived) {
+                self.store.create(outbox);
+            }
+            return;
+        }
+        let has_ended = self.status.state.is_final();
+        let is_admitted = runnable && self.status.queue.is_some() || self.status.attempt_number() > 1;
+        let awaited = if self.is_record() { self.status.was_killed() } else { is_admitted || has_ended };
+        self.store.save(&self.status, awaited, outbox);
+        self.announcer.announce(&self.store.application, outbox);
+        if self.store.has_decisions_of(&self.status) {
+            let namespace = self.store.application.metadata.namespace.as_deref().unwrap_or_default();
+            self.remover.flush(&self.pods, namespace, outbox);
+            if self.remover.is_idle() && self.expiry().is_some_and(|expiry| outbox.is_due(expiry)) {
+                self.store.delete(outbox);
+            }
+        }
+    }
+
+    /// When the Application is to be deleted. A record stays while it holds pods back, or they would start.
+    fn expiry(&self) -> Option<Time> {
+        let ttl = self.application().spec.ttl_after_finished.map(|ttl| ttl.0);
+        let ttl = match ttl {
+            _ if !self.is_record() => ttl,
+            Some(ttl) => self.pods.tally().roles.is_empty().then_some(ttl),
+            None => self.pods.all().all(|pod| pod.gone).then_some(RECORD_TTL),
+        };
+        Some(self.status.finish_time? + ttl?)
+    }
+
+    pub fn complete(&mut self, ticket: Ticket, outcome: Outcome, now: Time) {
+        match (ticket.0, &mut self.work) {
+            (Purpose::Store, _) => self.store.complete(outcome, now),
+            (Purpose::Remove(uid), _) => self.remover.complete(uid, &outcome, now),
+            (Purpose::Launch { name, serial }, Some(Work::Run(run))) => {
+                run.complete(&name, serial, outcome, &self.store.application, now);
+            }
+            (Purpose::Launch { .. } | Purpose::Event, _) => {}
+        }
+    }
 
     /// The latest stored object, whose status may lag `status`.
     pub fn application(&self) -> &Application {
-        &self.application
+        &self.store.application
     }
 
     /// The status as of the last step, stored or not.
@@ -156,26 +256,66 @@ impl Lifecycle {
         &self.status
     }
 
+    /// Before the first step it is as the stored objects have it, without the roles that have templates.
     pub fn needs(&self) -> Needs<'_> {
-        Needs::default()
+        let (application, status) = (self.application(), &self.status);
+        let attempt = status.attempts.last();
+        let (mut roles, workers_outlive_master) = match &self.work {
+            Some(Work::Run(run)) => (run.needs(application, status), application.spec.keeps_containers()),
+            Some(Work::Record(record)) => (Vec::new(), record.workers_outlive_master()),
+            None => (Vec::new(), false),
+        };
+        for foreign in record::foreign_roles(&self.pods, status) {
+            if roles.iter().all(|own| own.role != foreign.role) {
+                roles.push(foreign);
+            }
+        }
+        let has_ended = status.state.is_final();
+        let has_placed_master = attempt.is_some_and(|attempt| attempt.node.is_some());
+        Needs {
+            attempt: status.attempt_number().max(1),
+            since: attempt.and_then(|it| it.start_time).unwrap_or_else(|| creation_time(&application.metadata)),
+            started: status.state == State::Running || has_placed_master || self.pods.tally().placed > 0,
+            workers_outlive_master,
+            roles: if has_ended { Vec::new() } else { roles },
+        }
     }
 
-    pub fn clearance(&self, _uid: &str) -> Clearance {
-        Clearance::Go
+    /// As of the last step.
+    pub fn clearance(&self, uid: &str) -> Clearance {
+        let Some(pod) = self.pods.get(uid) else { return Clearance::Go };
+        let hold = |reason, message: &str| Clearance::Hold(Box::new(Waiting::new(reason, message)));
+        let is_of_later_attempt = pod.member.own && pod.facts.identity.attempt > self.status.attempt_number();
+        match (if pod.is_master() { &self.holds.master } else { &self.holds.workers }, pod.is_master()) {
+            (Some(waiting), _) => Clearance::Hold(Box::new(waiting.clone())),
+            _ if pod.dismissed || is_of_later_attempt => {
+                hold(WaitReason::ApplicationEnded, "its application's present attempt has no use for it")
+            }
+            (None, false) => Clearance::Go,
+            _ if pod.member.own => pod.facts.avoidance.as_deref().cloned().unwrap_or(Clearance::Go),
+            _ if !self.is_record() => {
+                hold(WaitReason::InvalidLabel, "kyarn.io/role: only kyarn makes this application's master")
+            }
+            _ if self.status.avoided_nodes.is_empty() => Clearance::Go,
+            _ => Clearance::GoAvoiding {
+                nodes: self.status.avoided_nodes.clone(),
+                until: pod.facts.created + self.max_wait,
+            },
+        }
     }
 
     /// The nodes that may be to blame for a master's failure, with the time of each.
     pub fn blamed_nodes(&self) -> Vec<(&str, Time)> {
-        Vec::new()
+        let blaming = self.status.attempts.iter().filter(|attempt| attempt.node_blamed);
+        blaming.filter_map(|attempt| attempt.node.as_deref().zip(attempt.finish_time)).collect()
     }
 }
 
-/// All that a lifecycle keeps of a pod. It is small: there may be a million.
-#[derive(Clone, Debug)]
-pub struct PodFacts {}
-
-impl PodFacts {
-    pub fn of(_pod: &Pod) -> PodFacts {
-        PodFacts {}
+/// Text from a pod or the API server, cut to a length that keeps a status small.
+fn clip(text: &str) -> String {
+    const MOST_BYTES: usize = 600;
+    match text.split_at_checked(text.floor_char_boundary(MOST_BYTES)) {
+        Some((head, tail)) if !tail.is_empty() => format!("{head}…"),
+        _ => text.into(),
     }
 }

@@ -1,0 +1,234 @@
+//! How a pod ended: whose fault it was, YARN's exit status for it, and the words for the user.
+
+use k8s_openapi::api::core::v1::{Container, ContainerStateTerminated, Pod, PodSpec, PodStatus};
+
+use super::clip;
+use super::facts::{PodFacts, containers};
+use crate::api::{MEMORY, Waiting};
+use crate::time::Time;
+
+pub const ABORTED: i32 = -100;
+pub const PREEMPTED: i32 = -102;
+pub const KILLED_FOR_MEMORY: i32 = -104;
+pub const KILLED_BY_SCHEDULER: i32 = -106;
+pub const KILLED_AFTER_COMPLETION: i32 = -107;
+
+const SIGKILL_EXIT: i32 = 137;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    Success,
+    /// It failed, and its node may be why.
+    Failure,
+    /// It passed a limit of its own.
+    OverLimit,
+    Preempted,
+    /// It was stopped from outside.
+    Interrupted,
+    /// The kubelet would not admit it.
+    Rejected {
+        faulty_node: bool,
+    },
+}
+
+impl Cause {
+    /// Whether it uses up an attempt or a retry.
+    pub fn counts(self) -> bool {
+        matches!(self, Cause::Failure | Cause::OverLimit)
+    }
+
+    pub fn blames_node(self) -> bool {
+        matches!(self, Cause::Failure | Cause::Rejected { faulty_node: true })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Ending {
+    pub cause: Cause,
+    pub exit_status: i32,
+    pub reason: String,
+    /// A sentence that lacks its subject, the pod: "exited with code 1".
+    pub account: String,
+    /// Where the pod tells it.
+    pub at: Option<Time>,
+    /// Whether any container was started.
+    pub ran: bool,
+}
+
+/// A container that has ended.
+struct Exited<'a> {
+    name: &'a str,
+    state: &'a ContainerStateTerminated,
+}
+
+impl Ending {
+    pub fn new(cause: Cause, exit_status: i32, reason: &str, account: impl Into<String>) -> Ending {
+        Ending { cause, exit_status, reason: reason.into(), account: account.into(), at: None, ran: false }
+    }
+
+    /// The kubelet's account of a pod that has ended.
+    pub fn of(pod: &Pod) -> Option<Ending> {
+        let (spec, status) = (pod.spec.as_ref()?, pod.status.as_ref()?);
+        let succeeded = match status.phase.as_deref()? {
+            "Succeeded" => true,
+            "Failed" => false,
+            _ => return None,
+        };
+        let exited = exited(spec, status);
+        let ran = exited.iter().any(Exited::ran);
+        let culprit = (exited.iter().find(|it| it.reason() == "OOMKilled"))
+            .or_else(|| exited.iter().filter(|it| it.state.exit_code != 0).min_by_key(|it| (!it.ran(), it.at())));
+        let launched = exited.iter().any(|it| !it.is_unaccounted());
+        let ending = by_kubelet(status, launched, culprit).unwrap_or_else(|| match culprit {
+            Some(container) => container.ending(spec),
+            None if succeeded => Ending::new(Cause::Success, 0, "Completed", ""),
+            None => Ending::new(Cause::Failure, 1, "Error", with_detail("failed", status.message.as_deref())),
+        });
+        Some(Ending { at: exited.iter().filter_map(Exited::at).max(), ran, ..ending })
+    }
+
+    /// The end of a pod that something else stopped, whatever its containers then did.
+    pub fn interrupted(pod: &PodFacts, evicted: bool) -> Ending {
+        let (exit_status, cause, reason, account) = match (&pod.notice, &pod.disruption) {
+            (Some(notice), _) => {
+                (PREEMPTED, Cause::Preempted, "Preempted", with_detail("was preempted", Some(&notice.explanation)))
+            }
+            _ if evicted => (PREEMPTED, Cause::Preempted, "Preempted", "was preempted".into()),
+            (None, Some(disruption)) => {
+                let (exit_status, reason, deed) = match disruption.reason.as_str() {
+                    "EvictionByEvictionAPI" => (ABORTED, "Evicted", "was evicted, as by kubectl drain"),
+                    "PreemptionByScheduler" => (PREEMPTED, "Preempted", "was preempted by kube-scheduler"),
+                    "DeletionByTaintManager" => (ABORTED, "NodeLost", "was deleted because its node was tainted"),
+                    "DeletionByPodGC" => (ABORTED, "NodeLost", "was deleted because its node is gone"),
+                    "TerminationByKubelet" => (ABORTED, "Evicted", "was stopped by the kubelet"),
+                    _ => (ABORTED, "Disrupted", "was stopped from outside"),
+                };
+                (exit_status, Cause::Interrupted, reason, with_detail(deed, Some(&disruption.message)))
+            }
+            (None, None) => (ABORTED, Cause::Interrupted, "Deleted", "was deleted by a user or a controller".into()),
+        };
+        let mut ending = Ending::new(cause, exit_status, reason, account);
+        if let Some(exit) = &pod.exit {
+            (ending.at, ending.ran) = (exit.at, exit.ran);
+            if exit.cause == Cause::Success {
+                ending.account += "; it then exited 0, which is no success";
+            }
+        }
+        ending
+    }
+
+    pub fn node_gone() -> Ending {
+        Ending::new(Cause::Interrupted, ABORTED, "NodeLost", "was lost: its node is deleted or out of service")
+    }
+
+    pub fn vanished() -> Ending {
+        Ending::new(Cause::Interrupted, ABORTED, "Deleted", "was deleted while kyarn was not watching")
+    }
+
+    pub fn never_started(obstacle: &Waiting) -> Ending {
+        Ending::new(Cause::Failure, ABORTED, "LaunchFailed", format!("never started: {}", obstacle.message))
+    }
+}
+
+/// The ends that the kubelet itself brought about, which it names in `status.reason`.
+fn by_kubelet(status: &PodStatus, launched: bool, culprit: Option<&Exited<'_>>) -> Option<Ending> {
+    let reason = status.reason.as_deref().filter(|reason| !reason.is_empty())?;
+    let message = status.message.as_deref();
+    let code = culprit.map_or(SIGKILL_EXIT, |container| container.state.exit_code);
+    let names_own_limit = message.is_some_and(|text| text.contains("exceed") && text.contains("limit"));
+    let ending = |cause, status, reason, deed| Some(Ending::new(cause, status, reason, with_detail(deed, message)));
+    match reason {
+        "Evicted" if names_own_limit => {
+            let deed = "passed its storage limit; raise resources.limits.ephemeral-storage or the volume's sizeLimit";
+            ending(Cause::OverLimit, code, "StorageLimitExceeded", deed)
+        }
+        "DeadlineExceeded" if launched => ending(Cause::OverLimit, code, reason, "passed its activeDeadlineSeconds"),
+        "DeadlineExceeded" => ending(Cause::Failure, ABORTED, "LaunchFailed", "never started"),
+        _ if !launched => {
+            let passing = ["Evicted", "NodeAffinity", "NodePorts", "NodeShutdown", "TaintToleration", "Terminated"];
+            let faulty_node = !reason.starts_with("OutOf") && !passing.contains(&reason);
+            ending(Cause::Rejected { faulty_node }, ABORTED, reason, "was rejected by the kubelet")
+        }
+        "Evicted" | "NodeLost" | "NodeShutdown" | "Preempting" | "Shutdown" | "Terminated" => {
+            ending(Cause::Interrupted, ABORTED, reason, "was stopped by the kubelet")
+        }
+        _ => None,
+    }
+}
+
+/// Without sidecars, which are killed when the others end.
+fn exited<'a>(spec: &PodSpec, status: &'a PodStatus) -> Vec<Exited<'a>> {
+    let is_sidecar = |name: &str| {
+        let mut init_containers = spec.init_containers.iter().flatten();
+        init_containers.any(|it| it.name == name && it.restart_policy.as_deref() == Some("Always"))
+    };
+    containers(status)
+        .filter(|container| !is_sidecar(&container.name))
+        .filter_map(|it| Some(Exited { name: &it.name, state: it.state.as_ref()?.terminated.as_ref()? }))
+        .collect()
+}
+
+impl Exited<'_> {
+    fn reason(&self) -> &str {
+        self.state.reason.as_deref().unwrap_or_default()
+    }
+
+    fn at(&self) -> Option<Time> {
+        self.state.finished_at.as_ref().map(|time| Time::from(time.0)).filter(|time| time.0 > 0)
+    }
+
+    /// The kubelet's entry for a container that it never started, or has lost.
+    fn is_unaccounted(&self) -> bool {
+        self.reason() == "ContainerStatusUnknown"
+    }
+
+    fn failed_to_start(&self) -> bool {
+        matches!(self.reason(), "StartError" | "ContainerCannotRun")
+    }
+
+    fn ran(&self) -> bool {
+        !self.is_unaccounted() && !self.failed_to_start()
+    }
+
+    fn ending(&self, spec: &PodSpec) -> Ending {
+        let (name, code) = (self.name, self.state.exit_code);
+        let failure = |reason, deed: String| {
+            Ending::new(Cause::Failure, code, reason, with_detail(&deed, self.state.message.as_deref()))
+        };
+        match self.reason() {
+            "OOMKilled" => {
+                let account = format!("was killed for memory: {}", memory_advice(spec, name));
+                Ending::new(Cause::OverLimit, KILLED_FOR_MEMORY, "OOMKilled", account)
+            }
+            "ContainerStatusUnknown" | "Unknown" => {
+                let account = format!("was lost: its node no longer knows container {name}, as after a reboot");
+                Ending::new(Cause::Interrupted, ABORTED, "NodeLost", account)
+            }
+            _ if self.failed_to_start() => failure("LaunchFailed", format!("could not start container {name}")),
+            _ if code == SIGKILL_EXIT => {
+                let advice = memory_advice(spec, name);
+                failure("Killed", format!("was killed (exit code 137), which may be for memory: {advice}"))
+            }
+            _ => failure("Error", format!("failed: container {name} exited with code {code}")),
+        }
+    }
+}
+
+fn memory_advice(spec: &PodSpec, name: &str) -> String {
+    let container = spec.containers.iter().chain(spec.init_containers.iter().flatten()).find(|it| it.name == name);
+    let own = container.and_then(|container: &Container| container.resources.as_ref());
+    match own.into_iter().chain(&spec.resources).find_map(|resources| resources.limits.as_ref()?.get(MEMORY)) {
+        Some(limit) => format!(
+            "container {name} has a memory limit of {}; raise resources.limits.memory, or make it use less",
+            limit.0
+        ),
+        None => format!("container {name} has no memory limit; raise resources.requests.memory to what it uses"),
+    }
+}
+
+fn with_detail(deed: &str, detail: Option<&str>) -> String {
+    match detail.map(str::trim).filter(|detail| !detail.is_empty()) {
+        Some(detail) => format!("{deed} ({})", clip(detail)),
+        None => deed.into(),
+    }
+}

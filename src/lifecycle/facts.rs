@@ -1,0 +1,162 @@
+//! What a lifecycle reads from a pod.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use k8s_openapi::api::core::v1::{ContainerStatus, Pod, PodCondition, PodStatus};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+
+use super::ending::Ending;
+use super::{Clearance, clip};
+use crate::api::{Labels, Notice, WaitReason, Waiting, creation_time, labels};
+use crate::time::Time;
+
+pub type Uid = Rc<str>;
+
+/// All that a lifecycle keeps of a pod. It is small: there may be a million.
+#[derive(Clone, Debug)]
+pub struct PodFacts {
+    pub(super) uid: Uid,
+    pub(super) name: Box<str>,
+    pub(super) created: Time,
+    pub(super) identity: Identity,
+    pub(super) node: Option<Rc<str>>,
+    pub(super) bound_at: Option<Time>,
+    /// Whether its containers have been started, now or earlier.
+    pub(super) ran: bool,
+    /// A master's address, for its workers.
+    pub(super) address: Option<Box<str>>,
+    /// When its deletion was asked for.
+    pub(super) deleted_at: Option<Time>,
+    /// Whether it has been told to end and stay.
+    pub(super) stopping: bool,
+    pub(super) disruption: Option<Box<Disruption>>,
+    pub(super) notice: Option<Box<Notice>>,
+    /// The nodes to avoid that were stamped on it.
+    pub(super) avoidance: Option<Box<Clearance>>,
+    /// Why its containers do not start.
+    pub(super) obstacle: Option<Box<Waiting>>,
+    /// How it ended by the kubelet's account, which knows nothing of who stopped it.
+    pub(super) exit: Option<Rc<Ending>>,
+}
+
+/// Which run of which task a pod is. It is written on the pod, so that a restart finds it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Identity {
+    pub attempt: u32,
+    pub index: u32,
+    pub run: u32,
+    /// Earlier runs that failed.
+    pub failures: u32,
+    /// Earlier runs that were killed for memory.
+    pub memory_kills: u32,
+}
+
+/// The `DisruptionTarget` condition: who is stopping the pod, and why.
+#[derive(Clone, Debug)]
+pub struct Disruption {
+    pub reason: String,
+    pub message: String,
+}
+
+impl PodFacts {
+    pub fn of(pod: &Pod) -> PodFacts {
+        let metadata = &pod.metadata;
+        let no_status = PodStatus::default();
+        let status = pod.status.as_ref().unwrap_or(&no_status);
+        let spec = pod.spec.as_ref();
+        let node = spec.and_then(|spec| spec.node_name.as_deref()).filter(|node| !node.is_empty());
+        let is_master = value(&metadata.labels, labels::ROLE) == Some(labels::MASTER_ROLE);
+        let exit = Ending::of(pod);
+        PodFacts {
+            uid: metadata.uid.as_deref().unwrap_or_default().into(),
+            name: metadata.name.as_deref().unwrap_or_default().into(),
+            created: creation_time(metadata),
+            identity: Identity::of(metadata),
+            node: node.map(Rc::from),
+            bound_at: holding(status, "PodScheduled").and_then(|it| Some(it.last_transition_time.as_ref()?.0.into())),
+            ran: matches!(status.phase.as_deref(), Some("Running" | "Succeeded"))
+                || exit.as_ref().is_some_and(|exit| exit.ran),
+            address: status.pod_ip.as_deref().filter(|_| is_master).map(Box::from),
+            deleted_at: deletion_request(metadata),
+            stopping: spec.is_some_and(|spec| spec.active_deadline_seconds == Some(1)),
+            disruption: holding(status, "DisruptionTarget").map(|condition| {
+                Box::new(Disruption {
+                    reason: condition.reason.clone().unwrap_or_default(),
+                    message: clip(condition.message.as_deref().unwrap_or_default()),
+                })
+            }),
+            notice: Notice::of(pod).map(Box::new),
+            avoidance: avoidance(&metadata.annotations).map(Box::new),
+            obstacle: containers(status).find_map(obstacle).map(Box::new),
+            exit: exit.map(Rc::new),
+        }
+    }
+
+    /// For messages: "pod a on node b".
+    pub(super) fn whereabouts(&self) -> String {
+        match &self.node {
+            Some(node) => format!("pod {} on node {node}", self.name),
+            None => format!("pod {}", self.name),
+        }
+    }
+}
+
+impl Identity {
+    fn of(metadata: &ObjectMeta) -> Identity {
+        let number = |map, key| value(map, key).and_then(|text| text.parse().ok()).unwrap_or(0);
+        Identity {
+            attempt: number(&metadata.labels, labels::ATTEMPT),
+            index: number(&metadata.annotations, labels::INDEX),
+            run: number(&metadata.annotations, labels::TRY),
+            failures: number(&metadata.annotations, labels::FAILURES),
+            memory_kills: number(&metadata.annotations, labels::MEMORY_KILLS),
+        }
+    }
+}
+
+fn value<'a>(map: &'a Option<Labels>, key: &str) -> Option<&'a str> {
+    map.as_ref()?.get(key).map(String::as_str)
+}
+
+fn holding<'a>(status: &'a PodStatus, type_: &str) -> Option<&'a PodCondition> {
+    status.conditions.iter().flatten().find(|condition| condition.type_ == type_ && condition.status == "True")
+}
+
+/// Init containers first.
+pub fn containers(status: &PodStatus) -> impl Iterator<Item = &ContainerStatus> {
+    status.init_container_statuses.iter().chain(&status.container_statuses).flatten()
+}
+
+/// `deletionTimestamp` is when the grace period ends.
+fn deletion_request(metadata: &ObjectMeta) -> Option<Time> {
+    let deadline = Time::from(metadata.deletion_timestamp.as_ref()?.0);
+    let grace = metadata.deletion_grace_period_seconds.unwrap_or(0);
+    Some(Time(deadline.0.saturating_sub(grace.saturating_mul(1000))))
+}
+
+fn avoidance(annotations: &Option<Labels>) -> Option<Clearance> {
+    let nodes = value(annotations, labels::AVOID_NODES)?.split(',').map(String::from).collect();
+    Some(Clearance::GoAvoiding { nodes, until: value(annotations, labels::AVOID_UNTIL)?.parse().ok()? })
+}
+
+/// How long a container may fail to start before its pod is given up.
+pub const START_TIMEOUT: Duration = Duration::from_secs(600);
+
+fn obstacle(container: &ContainerStatus) -> Option<Waiting> {
+    let waiting = container.state.as_ref()?.waiting.as_ref()?;
+    let (name, detail) = (&container.name, waiting.message.as_deref().unwrap_or_default());
+    match waiting.reason.as_deref()? {
+        // The kubelet goes back and forth between the first two; one message for both keeps the status still.
+        "ErrImagePull" | "ImagePullBackOff" | "InvalidImageName" | "ErrImageNeverPull" | "ImageInspectError" => {
+            let message = format!("the image {} of container {name} cannot be pulled", container.image);
+            let remedy = "check the image's name and tag, and imagePullSecrets; the pod's events have the cause";
+            Some(Waiting::new(WaitReason::ImagePullFailed, clip(&message)).with_remedy(remedy))
+        }
+        reason @ ("CreateContainerConfigError" | "CreateContainerError" | "RunContainerError") => {
+            let message = format!("container {name} cannot start ({reason}): {detail}");
+            Some(Waiting::new(WaitReason::ContainerNotStarting, clip(&message)))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,190 @@
+//! The turning points of an application, as changes to its status: placement, attempts, and the end.
+
+use std::time::Duration;
+
+use super::Placement;
+use super::ending::{Cause, Ending, KILLED_BY_SCHEDULER, KILLED_FOR_MEMORY, PREEMPTED};
+use super::outbox::back_off;
+use super::pods::Tracked;
+use crate::api::{ApplicationStatus, Attempt, Condition, FinalStatus, State, limits};
+use crate::time::Time;
+
+pub const COMPLETE: &str = "Complete";
+pub const FAILED: &str = "Failed";
+pub const MOVED: &str = "Moved";
+
+const KILLED: &str = "Killed";
+const LIFETIME_EXCEEDED: &str = "LifetimeExceeded";
+/// An attempt that lasted this long was no part of a crash loop.
+const STEADY: Duration = Duration::from_secs(600);
+
+/// How an application ends.
+pub struct Conclusion {
+    pub final_status: FinalStatus,
+    pub reason: &'static str,
+    pub diagnostics: Option<String>,
+}
+
+impl Conclusion {
+    pub fn success() -> Conclusion {
+        Conclusion { final_status: FinalStatus::Succeeded, reason: "Succeeded", diagnostics: None }
+    }
+
+    pub fn failure(reason: &'static str, diagnostics: String) -> Conclusion {
+        Conclusion { final_status: FinalStatus::Failed, reason, diagnostics: Some(diagnostics) }
+    }
+
+    pub fn killed(reason: &'static str, diagnostics: String) -> Conclusion {
+        Conclusion { final_status: FinalStatus::Killed, reason, diagnostics: Some(diagnostics) }
+    }
+
+    pub fn on_request() -> Conclusion {
+        Conclusion::killed(KILLED, "killed on request (spec.kill)".into())
+    }
+
+    pub fn expired(diagnostics: String) -> Conclusion {
+        Conclusion::killed(LIFETIME_EXCEEDED, diagnostics)
+    }
+}
+
+/// The changes that only a lifecycle makes to a status.
+pub trait History {
+    fn attempt_number(&self) -> u32;
+    /// The last attempt, unless it has ended.
+    fn open_attempt(&mut self) -> Option<&mut Attempt>;
+    fn begin_attempt(&mut self, start: Time) -> u32;
+    /// Ends the open attempt as its master ended. `story` says how, for people.
+    fn end_attempt(&mut self, ending: &Ending, story: String, at: Time, avoid: bool);
+    fn mark_running(&mut self, now: Time);
+    fn place(&mut self, placement: &Placement, now: Time);
+    fn conclude(&mut self, conclusion: Conclusion, now: Time);
+    /// Undoes the conclusion of a record whose controller has gone on after all.
+    fn revive(&mut self);
+    /// Whether it was ended by a kill or by its lifetime.
+    fn was_killed(&self) -> bool;
+    /// When the master of the open attempt may be made.
+    fn master_due(&self) -> Time;
+    fn memory_kills(&self) -> u32;
+}
+
+impl History for ApplicationStatus {
+    fn attempt_number(&self) -> u32 {
+        self.attempts.last().map_or(0, |attempt| attempt.number)
+    }
+
+    fn open_attempt(&mut self) -> Option<&mut Attempt> {
+        self.attempts.last_mut().filter(|attempt| attempt.finish_time.is_none())
+    }
+
+    fn begin_attempt(&mut self, start: Time) -> u32 {
+        let number = self.attempt_number().saturating_add(1);
+        self.attempts.push(Attempt { number, start_time: Some(start), ..Attempt::default() });
+        keep_latest(&mut self.attempts, limits::ATTEMPTS_KEPT);
+        number
+    }
+
+    fn end_attempt(&mut self, ending: &Ending, story: String, at: Time, avoid: bool) {
+        let Some(attempt) = self.open_attempt() else { return };
+        attempt.finish_time = attempt.start_time.max(Some(at));
+        attempt.exit_status = Some(ending.exit_status);
+        attempt.reason = Some(ending.reason.clone());
+        if ending.cause == Cause::Success {
+            return;
+        }
+        attempt.node_blamed = ending.cause.blames_node() && attempt.node.is_some();
+        let blamed = attempt.node.clone().filter(|_| attempt.node_blamed && avoid);
+        attempt.diagnostics = Some(story.clone());
+        self.diagnostics = Some(story);
+        if let Some(node) = blamed {
+            self.avoided_nodes.retain(|known| *known != node);
+            self.avoided_nodes.push(node);
+            keep_latest(&mut self.avoided_nodes, limits::ATTEMPTS_KEPT);
+        }
+        if self.state == State::Running {
+            self.state = State::Accepted;
+        }
+    }
+
+    fn mark_running(&mut self, now: Time) {
+        if self.state == State::Accepted {
+            self.state = State::Running;
+            self.launch_time.get_or_insert(now);
+        }
+    }
+
+    fn place(&mut self, placement: &Placement, now: Time) {
+        match placement {
+            Placement::Undecided(_) => {}
+            Placement::Rejected(diagnostics) => {
+                self.attempts.retain(|attempt| attempt.node.is_some());
+                self.conclude(Conclusion::failure("Rejected", diagnostics.clone()), now);
+            }
+            Placement::Placed { queue, placed_by, requested_queue, refused_move } => {
+                self.state = self.state.max(State::Accepted);
+                self.queue = Some(queue.clone());
+                self.placed_by = Some(placed_by.clone());
+                self.requested_queue.clone_from(requested_queue);
+                let refusal = refused_move.as_ref().map(|why| Condition::new(MOVED, false, "Refused", why, now));
+                let refusal = refusal.map(|condition| condition.following(&self.conditions));
+                self.conditions.retain(|condition| condition.type_ != MOVED);
+                self.conditions.extend(refusal);
+            }
+        }
+    }
+
+    fn conclude(&mut self, conclusion: Conclusion, now: Time) {
+        let Conclusion { final_status, reason, diagnostics } = conclusion;
+        let (state, condition) = match final_status {
+            FinalStatus::Failed => (State::Failed, FAILED),
+            FinalStatus::Killed => (State::Killed, FAILED),
+            FinalStatus::Succeeded | FinalStatus::Undefined => (State::Finished, COMPLETE),
+        };
+        if let Some(attempt) = self.open_attempt() {
+            attempt.finish_time = attempt.start_time.max(Some(now));
+            attempt.reason = Some(reason.into());
+            attempt.diagnostics.clone_from(&diagnostics);
+            attempt.exit_status = attempt.exit_status.or(attempt.node.as_ref().map(|_| KILLED_BY_SCHEDULER));
+        }
+        self.conditions.retain(|condition| condition.type_ != MOVED);
+        self.conditions.push(Condition::new(condition, true, reason, diagnostics.clone().unwrap_or_default(), now));
+        (self.state, self.final_status, self.diagnostics) = (state, final_status, diagnostics);
+        self.finish_time = Some(now);
+    }
+
+    fn revive(&mut self) {
+        self.state = if self.queue.is_some() { State::Accepted } else { State::New };
+        (self.final_status, self.finish_time) = (FinalStatus::Undefined, None);
+        self.conditions.clear();
+    }
+
+    fn was_killed(&self) -> bool {
+        self.conditions.iter().any(|it| it.type_ == FAILED && [KILLED, LIFETIME_EXCEEDED].contains(&it.reason.as_str()))
+    }
+
+    /// The first retry is at once; a master that keeps ending soon after its start waits longer each time.
+    fn master_due(&self) -> Time {
+        let Some((open, earlier)) = self.attempts.split_last() else { return Time::default() };
+        let was_brief = |attempt: &&Attempt| {
+            attempt.finish_time.zip(attempt.start_time).is_some_and(|(finish, start)| finish.since(start) < STEADY)
+        };
+        let streak = earlier.iter().rev().take_while(was_brief).take_while(|it| it.exit_status != Some(PREEMPTED));
+        let repeats = u32::try_from(streak.count()).unwrap_or(u32::MAX).saturating_sub(1);
+        match back_off(repeats, Duration::from_secs(1), Duration::from_secs(300)) {
+            Duration::ZERO => Time::default(),
+            delay => open.start_time.unwrap_or_default() + delay,
+        }
+    }
+
+    fn memory_kills(&self) -> u32 {
+        self.attempts.iter().map(|attempt| u32::from(attempt.exit_status == Some(KILLED_FOR_MEMORY))).sum()
+    }
+}
+
+/// For messages: what became of a master.
+pub fn master_story(master: &Tracked) -> String {
+    format!("master {}", master.story())
+}
+
+pub fn keep_latest<T>(list: &mut Vec<T>, most: usize) {
+    list.drain(..list.len().saturating_sub(most));
+}

@@ -1,0 +1,299 @@
+//! An application's pods, with running totals, so that a step costs only as much as what has changed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use super::ending::{Cause, Ending};
+use super::facts::{PodFacts, Uid};
+use super::{Member, NodeHealth};
+use crate::api::Amounts;
+use crate::api::labels::MASTER_ROLE;
+use crate::time::Time;
+
+#[derive(Clone, Debug)]
+pub struct Tracked {
+    pub facts: Rc<PodFacts>,
+    pub member: Member,
+    /// The first verdict stands: deleting a pod that has ended changes nothing.
+    pub ending: Option<Rc<Ending>>,
+    /// When it ended, if it has.
+    pub ended_at: Time,
+    /// Since when its containers have failed to start.
+    pub stuck_since: Option<Time>,
+    /// Its object is deleted. It stays here until the end of the next step.
+    pub gone: bool,
+    pub assumed_bound: bool,
+    pub assumed_evicted: bool,
+    /// The application has no more use for it, and its end means nothing.
+    pub dismissed: bool,
+    /// Its end has been acted on.
+    pub judged: bool,
+}
+
+impl Tracked {
+    pub fn is_live(&self) -> bool {
+        self.ending.is_none()
+    }
+
+    pub fn is_master(&self) -> bool {
+        &*self.member.role == MASTER_ROLE
+    }
+
+    pub fn is_leaving(&self) -> bool {
+        self.facts.deleted_at.is_some()
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.is_live() && self.facts.ran && !self.is_leaving()
+    }
+
+    /// For messages: what became of it.
+    pub fn story(&self) -> String {
+        format!("{} {}", self.facts.whereabouts(), self.ending.as_ref().map_or("", |ending| &ending.account))
+    }
+
+    fn end(&mut self, ending: Rc<Ending>, now: Time) {
+        if self.is_live() {
+            // A node's clock may run ahead of ours.
+            self.ended_at = ending.at.map_or(now, |at| at.min(now));
+            self.ending = Some(ending);
+        }
+    }
+
+    /// The verdict on a pod whose kubelet has just reported `exit`, after `earlier` was last seen of it.
+    fn verdict(&self, exit: &Rc<Ending>, earlier: &PodFacts) -> Rc<Ending> {
+        let facts = &self.facts;
+        let deleted_first = earlier.exit.is_none() && earlier.deleted_at.is_some()
+            || facts.deleted_at.is_some_and(|deleted| exit.at.is_none_or(|ended| deleted <= ended));
+        // The kubelet's own account of these says more than its condition does.
+        let told_by_kubelet = matches!(exit.cause, Cause::OverLimit | Cause::Interrupted | Cause::Rejected { .. });
+        match &earlier.obstacle {
+            _ if deleted_first || facts.disruption.is_some() && !told_by_kubelet => {
+                Rc::new(Ending::interrupted(facts, self.assumed_evicted))
+            }
+            Some(obstacle) if facts.stopping && !exit.ran => Rc::new(Ending::never_started(obstacle)),
+            _ => exit.clone(),
+        }
+    }
+}
+
+/// The live pods of one role.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct RoleTally {
+    pub unbound: u32,
+    pub bound: u32,
+    /// The largest gang that any of them has stated.
+    pub min_available: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct Tally {
+    pub roles: BTreeMap<Rc<str>, RoleTally>,
+    pub allocated: Amounts,
+    /// Live pods with a node.
+    pub bound: u32,
+    /// Live pods whose containers have been started.
+    pub running: u32,
+    /// Live pods that are wanted, and have or are about to have a node.
+    pub placed: u32,
+    /// Masters, ended ones too.
+    pub masters: BTreeSet<Uid>,
+    stuck: BTreeSet<(Time, Uid)>,
+    by_node: BTreeMap<Rc<str>, BTreeSet<Uid>>,
+}
+
+impl Tally {
+    /// Adds a pod to the totals (`present`), or takes it out.
+    fn count(&mut self, pod: &Tracked, present: bool) {
+        let step = |total: &mut u32| *total = total.saturating_add_signed(if present { 1 } else { -1 });
+        let uid = &pod.facts.uid;
+        if pod.is_master() {
+            toggle(&mut self.masters, uid.clone(), present);
+        }
+        if !pod.is_live() {
+            return;
+        }
+        let role = self.roles.entry(pod.member.role.clone()).or_default();
+        role.min_available = role.min_available.max(pod.member.min_available);
+        step(if pod.facts.node.is_some() { &mut role.bound } else { &mut role.unbound });
+        if role.bound == 0 && role.unbound == 0 {
+            self.roles.remove(&pod.member.role);
+        }
+        if !pod.dismissed && (pod.assumed_bound || pod.facts.node.is_some()) {
+            step(&mut self.placed);
+        }
+        if pod.facts.ran {
+            step(&mut self.running);
+        }
+        if let Some(since) = pod.stuck_since {
+            toggle(&mut self.stuck, (since, uid.clone()), present);
+        }
+        if let Some(node) = &pod.facts.node {
+            step(&mut self.bound);
+            self.allocated.add(&pod.member.requests, if present { 1 } else { -1 });
+            self.allocated.0.retain(|_, amount| *amount != 0);
+            let neighbours = self.by_node.entry(node.clone()).or_default();
+            toggle(neighbours, uid.clone(), present);
+            if neighbours.is_empty() {
+                self.by_node.remove(node);
+            }
+        }
+    }
+
+    pub fn role(&self, role: &str) -> RoleTally {
+        self.roles.get(role).copied().unwrap_or_default()
+    }
+}
+
+fn toggle<T: Ord>(set: &mut BTreeSet<T>, item: T, present: bool) {
+    if present {
+        set.insert(item);
+    } else {
+        set.remove(&item);
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Pods {
+    tracked: BTreeMap<Uid, Tracked>,
+    tally: Tally,
+    /// `None` until the first step, so that a standby gathers nothing.
+    changed: Option<BTreeSet<Uid>>,
+    gone: Vec<Uid>,
+    dismissals: bool,
+}
+
+impl Pods {
+    pub fn tally(&self) -> &Tally {
+        &self.tally
+    }
+
+    pub fn get(&self, uid: &str) -> Option<&Tracked> {
+        self.tracked.get(uid)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Tracked> {
+        self.tracked.values()
+    }
+
+    pub fn masters(&self) -> impl Iterator<Item = &Tracked> {
+        self.tally.masters.iter().filter_map(|uid| self.get(uid))
+    }
+
+    /// The pods whose containers fail to start, with since when; the longest stuck first.
+    pub fn stuck(&self) -> impl Iterator<Item = (Time, &Tracked)> {
+        self.tally.stuck.iter().filter_map(|(since, uid)| Some((*since, self.get(uid)?)))
+    }
+
+    pub fn observe(&mut self, facts: PodFacts, member: Member, now: Time) {
+        let (uid, facts) = (facts.uid.clone(), Rc::new(facts));
+        if self.get(&uid).is_none_or(|known| known.gone) {
+            self.remove(&uid);
+            let pod = Tracked {
+                facts: facts.clone(),
+                member: member.clone(),
+                ending: None,
+                ended_at: now,
+                stuck_since: None,
+                gone: false,
+                assumed_bound: false,
+                assumed_evicted: false,
+                dismissed: false,
+                judged: false,
+            };
+            self.tally.count(&pod, true);
+            self.tracked.insert(uid.clone(), pod);
+        }
+        self.update(&uid, |pod| {
+            let earlier = std::mem::replace(&mut pod.facts, facts);
+            pod.member = member;
+            pod.stuck_since = pod.facts.obstacle.as_ref().map(|_| pod.stuck_since.unwrap_or(now));
+            if let Some(exit) = pod.facts.exit.as_ref().filter(|_| pod.is_live()) {
+                pod.end(pod.verdict(exit, &earlier), now);
+            }
+        });
+        self.touch(uid);
+    }
+
+    pub fn forget(&mut self, uid: &str, now: Time) {
+        let Some(uid) = self.get(uid).map(|pod| pod.facts.uid.clone()) else { return };
+        if self.changed.is_none() {
+            return self.remove(&uid);
+        }
+        self.update(&uid, |pod| {
+            pod.gone = true;
+            pod.end(Rc::new(Ending::interrupted(&pod.facts, pod.assumed_evicted)), now);
+        });
+        self.gone.push(uid.clone());
+        self.touch(uid);
+    }
+
+    /// Ends the pods of nodes on which nothing can be running.
+    pub fn sweep(&mut self, node_health: &dyn Fn(&str) -> NodeHealth, now: Time) {
+        let gone = self.tally.by_node.iter().filter(|(node, _)| node_health(node) == NodeHealth::Gone);
+        for uid in gone.flat_map(|(_, pods)| pods).cloned().collect::<Vec<_>>() {
+            self.update(&uid, |pod| pod.end(Rc::new(Ending::node_gone()), now));
+            self.touch(uid);
+        }
+    }
+
+    /// The pods that are being deleted on nodes that cannot confirm it.
+    pub fn stranded(&self, node_health: &dyn Fn(&str) -> NodeHealth) -> Vec<Tracked> {
+        let lost = self.tally.by_node.iter().filter(|(node, _)| node_health(node) == NodeHealth::Lost);
+        let pods = lost.flat_map(|(_, pods)| pods).filter_map(|uid| self.get(uid));
+        pods.filter(|pod| pod.is_leaving() && !pod.dismissed).cloned().collect()
+    }
+
+    pub fn update(&mut self, uid: &str, change: impl FnOnce(&mut Tracked)) {
+        if let Some(pod) = self.tracked.get_mut(uid) {
+            let was_dismissed = pod.dismissed;
+            self.tally.count(pod, false);
+            change(pod);
+            self.tally.count(pod, true);
+            self.dismissals |= pod.dismissed != was_dismissed;
+        }
+    }
+
+    fn touch(&mut self, uid: Uid) {
+        if let Some(changed) = &mut self.changed {
+            changed.insert(uid);
+        }
+    }
+
+    /// Has every pod looked at again, because what is wanted of them has changed.
+    pub fn touch_all(&mut self) {
+        self.changed = Some(self.tracked.keys().cloned().collect());
+    }
+
+    /// Drops every conclusion drawn from the pods, as a restart does.
+    pub fn reset(&mut self) {
+        for uid in self.tracked.keys().cloned().collect::<Vec<_>>() {
+            self.update(&uid, |pod| (pod.dismissed, pod.judged) = (false, false));
+        }
+        self.touch_all();
+    }
+
+    /// The pods that have changed since the last call: the live ones, then the others in the order of their ends.
+    pub fn take_changed(&mut self) -> Vec<Tracked> {
+        let changed = self.changed.as_mut().map(std::mem::take).unwrap_or_default();
+        let mut pods: Vec<_> = changed.iter().filter_map(|uid| self.get(uid)).cloned().collect();
+        pods.sort_by_key(|pod| (!pod.is_live()).then_some((pod.ended_at, pod.facts.created, pod.facts.identity.run)));
+        pods
+    }
+
+    /// Closes a step, and says whether any pod was dismissed in it.
+    pub fn end_step(&mut self) -> bool {
+        for uid in std::mem::take(&mut self.gone) {
+            if self.get(&uid).is_some_and(|pod| pod.gone) {
+                self.remove(&uid);
+            }
+        }
+        std::mem::take(&mut self.dismissals)
+    }
+
+    fn remove(&mut self, uid: &str) {
+        if let Some(pod) = self.tracked.remove(uid) {
+            self.tally.count(&pod, false);
+        }
+    }
+}

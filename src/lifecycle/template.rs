@@ -1,0 +1,148 @@
+//! Makes a pod from a template.
+
+use k8s_openapi::api::core::v1::{Container, EnvVar, Pod, PodSpec, PodTemplateSpec, ResourceRequirements};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use kube::{Resource, ResourceExt};
+
+use super::facts::{Identity, PodFacts};
+use crate::api::labels::{self, MASTER_ROLE};
+use crate::api::{Amount, Application, ApplicationStatus, Labels, MEMORY, Quantity, limits, name_digest};
+use crate::time::Time;
+
+/// The same for the same run of the same application, so that to create a pod twice is to create it once. It must
+/// never change: the names are stored.
+pub fn pod_name(application: &Application, role: &str, identity: Identity) -> String {
+    let Identity { attempt, index, run, .. } = identity;
+    let mut digest = name_digest(&format!("{}/{role}", application.uid().unwrap_or_default()));
+    digest.truncate(6);
+    let suffix = match role {
+        MASTER_ROLE => format!("-{digest}-{attempt}"),
+        _ => format!("-{digest}-{attempt}-{index}-{run}"),
+    };
+    // A pod's name is its host name, and that is one DNS label.
+    let stem = format!("{}-{role}", application.name_any()).replace('.', "-");
+    let stem: String = stem.chars().take(limits::NAME_LENGTH.saturating_sub(suffix.len())).collect();
+    format!("{}{suffix}", stem.trim_end_matches('-'))
+}
+
+/// All that the pods of one role are made from.
+pub struct Blueprint<'a> {
+    pub application: &'a Application,
+    pub status: &'a ApplicationStatus,
+    pub role: &'a str,
+    pub template: &'a PodTemplateSpec,
+    pub part: Part<'a>,
+}
+
+pub enum Part<'a> {
+    Master { avoid_until: Time },
+    Worker { count: u32, master: Option<&'a PodFacts> },
+}
+
+impl Blueprint<'_> {
+    pub fn pod(&self, name: &str, identity: Identity) -> Pod {
+        let mut spec = PodSpec {
+            scheduler_name: Some(labels::SCHEDULER_NAME.into()),
+            restart_policy: Some("Never".into()),
+            node_name: None,
+            ephemeral_containers: None,
+            ..self.template.spec.clone().unwrap_or_default()
+        };
+        let factor = self.application.spec.memory_growth_factor.unwrap_or(1.0);
+        let growth = factor.powf(f64::from(identity.memory_kills));
+        let variables = self.variables(identity);
+        grow_memory(spec.resources.as_mut(), growth);
+        for container in spec.containers.iter_mut().chain(spec.init_containers.iter_mut().flatten()) {
+            grow_memory(container.resources.as_mut(), growth);
+            prepend(&variables, container);
+        }
+        Pod { metadata: self.metadata(name, identity), spec: Some(spec), status: None }
+    }
+
+    fn metadata(&self, name: &str, identity: Identity) -> ObjectMeta {
+        let stated = self.template.metadata.as_ref();
+        let mut labels = permitted(stated.and_then(|metadata| metadata.labels.as_ref()));
+        let mut annotations = permitted(stated.and_then(|metadata| metadata.annotations.as_ref()));
+        labels.insert(labels::APPLICATION.into(), self.application.name_any());
+        labels.insert(labels::ROLE.into(), self.role.into());
+        labels.insert(labels::ATTEMPT.into(), identity.attempt.to_string());
+        let mut annotate = |key: &str, value: String| annotations.insert(key.into(), value);
+        annotate(labels::TRY, identity.run.to_string());
+        match self.part {
+            Part::Master { .. } if self.status.avoided_nodes.is_empty() => {}
+            Part::Master { avoid_until } => {
+                annotate(labels::AVOID_NODES, self.status.avoided_nodes.join(","));
+                annotate(labels::AVOID_UNTIL, avoid_until.to_string());
+            }
+            Part::Worker { .. } => {
+                annotate(labels::INDEX, identity.index.to_string());
+                let history = [(labels::FAILURES, identity.failures), (labels::MEMORY_KILLS, identity.memory_kills)];
+                for (key, count) in history.into_iter().filter(|(_, count)| *count > 0) {
+                    annotate(key, count.to_string());
+                }
+            }
+        }
+        ObjectMeta {
+            name: Some(name.into()),
+            namespace: self.application.namespace(),
+            labels: Some(labels),
+            annotations: Some(annotations),
+            owner_references: self.application.controller_owner_ref(&()).map(|owner| vec![owner]),
+            ..ObjectMeta::default()
+        }
+    }
+
+    fn variables(&self, identity: Identity) -> Vec<EnvVar> {
+        let mut variables = vec![
+            ("APPLICATION", Some(self.application.name_any())),
+            ("APPLICATION_ID", self.status.application_id.clone()),
+            ("NAMESPACE", self.application.namespace()),
+            ("QUEUE", self.status.queue.clone()),
+            ("USER", self.application.spec.user.clone()),
+            ("ROLE", Some(self.role.into())),
+            ("ATTEMPT", Some(identity.attempt.to_string())),
+            ("TRY", Some(identity.run.to_string())),
+        ];
+        if let Part::Worker { count, master } = self.part {
+            variables.extend([
+                ("INDEX", Some(identity.index.to_string())),
+                ("COUNT", Some(count.to_string())),
+                ("MASTER_POD", master.map(|master| master.name.to_string())),
+                ("MASTER_IP", master.and_then(|master| master.address.as_deref()).map(String::from)),
+            ]);
+        }
+        // The kubelet expands $(NAME) in a value.
+        let variable = |name, value: String| EnvVar {
+            name: format!("KYARN_{name}"),
+            value: Some(value.replace('$', "$$")),
+            value_from: None,
+        };
+        variables.into_iter().filter_map(|(name, value)| Some(variable(name, value?))).collect()
+    }
+}
+
+/// kyarn may state any user on a pod and the template's author may not, so of kyarn's keys only the partition passes.
+fn permitted(stated: Option<&Labels>) -> Labels {
+    let mut permitted = stated.cloned().unwrap_or_default();
+    permitted.retain(|key, _| !key.starts_with(labels::PREFIX) || key == labels::PARTITION);
+    permitted
+}
+
+/// Ours go first, so that the template's variables can refer to them.
+fn prepend(variables: &[EnvVar], container: &mut Container) {
+    let own = container.env.take().into_iter().flatten();
+    let own = own.filter(|own| variables.iter().all(|variable| variable.name != own.name));
+    container.env = Some(variables.iter().cloned().chain(own).collect());
+}
+
+fn grow_memory(resources: Option<&mut ResourceRequirements>, growth: f64) {
+    const MEBIBYTE: f64 = 1_048_576.0;
+    let Some(resources) = resources.filter(|_| growth > 1.0) else { return };
+    let amounts = [&mut resources.requests, &mut resources.limits];
+    for text in amounts.into_iter().filter_map(|amounts| amounts.as_mut()?.get_mut(MEMORY)) {
+        if let Ok(quantity) = text.0.parse::<Quantity>() {
+            let bytes = (quantity.amount(MEMORY) as f64 * growth / MEBIBYTE).ceil() * MEBIBYTE;
+            text.0 = Quantity::of(MEMORY, Amount::from(bytes as i64)).to_string();
+        }
+    }
+}
