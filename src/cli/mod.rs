@@ -1,29 +1,64 @@
 //! The commands that look at and steer a cluster.
 
-use std::ffi::OsString;
+mod application;
+mod attempt;
+mod connection;
+mod explain;
+mod logs;
+mod node;
+mod output;
+mod queue;
+mod spelling;
+mod submit;
+mod top;
+mod usage;
+
 use std::process::ExitCode;
 
-/// Flags that every command takes.
-#[derive(clap::Args)]
-pub struct Connection {
-    /// The kubeconfig context to use
-    #[arg(long, global = true)]
-    pub context: Option<String>,
-}
+pub use self::output::printable;
+pub use self::spelling::with_long_flags;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
-
-pub fn run(command: Command, _connection: Connection, _root: clap::Command) -> anyhow::Result<ExitCode> {
-    match command {}
+pub enum Command {
+    /// Run a command in a queue
+    Submit(submit::Args),
+    /// Say why an application waits, or why it failed
+    Explain(explain::Args),
+    /// List, show, kill, move or change applications
+    #[command(visible_alias = "app")]
+    Application(application::Args),
+    /// List or show an application's attempts
+    #[command(name = "applicationattempt", visible_alias = "attempt")]
+    Attempt(attempt::AttemptArgs),
+    /// List or show an application's pods
+    Container(attempt::ContainerArgs),
+    /// Print an application's logs
+    Logs(logs::Args),
+    /// Show the queue tree, or one queue
+    Queue(queue::Args),
+    /// List or show the nodes that kyarn uses
+    Node(node::Args),
+    /// Watch the queues and the applications that run and wait
+    Top(top::Args),
+    /// Report resource-seconds by queue, user, namespace or application
+    Usage(usage::Args),
 }
 
-/// Rewrites YARN's single-dash spellings as long flags.
-pub fn with_long_flags(args: impl Iterator<Item = OsString>) -> Vec<OsString> {
-    args.collect()
-}
-
-/// Makes control characters visible, so that users' text cannot drive the terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+pub fn run(command: Command, context: Option<String>) -> anyhow::Result<ExitCode> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    runtime.block_on(async {
+        match command {
+            Command::Submit(args) => return args.run(context).await,
+            Command::Explain(args) => args.run(context).await?,
+            Command::Application(args) => args.run(context).await?,
+            Command::Attempt(args) => args.run(context).await?,
+            Command::Container(args) => args.run(context).await?,
+            Command::Logs(args) => args.run(context).await?,
+            Command::Queue(args) => args.run(context).await?,
+            Command::Node(args) => args.run(context).await?,
+            Command::Top(args) => args.run(context).await?,
+            Command::Usage(args) => args.run(context).await?,
+        }
+        Ok(ExitCode::SUCCESS)
+    })
 }

@@ -1,1 +1,25 @@
-//! What the command line and the web pages show of a cluster.
+//! What the command line and the web pages show of a cluster. It reads no clock and does no I/O.
+//!
+//! Objects are cut down as they are read: no type here can hold a pod template, an annotation or an environment
+//! variable, so none can be shown.
+
+mod application;
+mod container;
+mod explanation;
+mod filter;
+pub mod ids;
+mod node;
+mod queue;
+pub mod report;
+pub mod sheet;
+pub mod usage;
+
+#[cfg(test)]
+pub mod samples;
+
+pub use application::{App, StoredApp, dominant_share};
+pub use container::{Container, ContainerState};
+pub use explanation::{Explanation, FailedPod, Holders};
+pub use filter::{Filter, Order, parse_states};
+pub use node::{Machine, NodeState, NodeView};
+pub use queue::{QueueTree, QueueView, Standing, StoredQueue};

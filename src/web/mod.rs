@@ -1,8 +1,108 @@
-//! The web.
+//! `kyarn serve`: the web pages and YARN's REST API. It keeps nothing but caches, and has no rights to lend.
+
+mod gate;
+mod history;
+mod pages;
+mod rest;
+mod routes;
+mod session;
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+
+use self::history::History;
+pub use self::routes::route_names;
+use self::session::Sessions;
+use crate::client::{Cluster, now};
+use crate::time::Time;
+use crate::view::QueueTree;
+
+const SAMPLE_INTERVAL: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The address and port. Off loopback, every request needs a Kubernetes bearer token
+    #[arg(long, default_value = "127.0.0.1:8088", value_name = "ADDRESS")]
+    listen: SocketAddr,
+    /// Ask for tokens on loopback too, as on a shared machine or behind a proxy
+    #[arg(long)]
+    require_token: bool,
+    /// Namespaces to try for a user who may not list applications in all of them
+    #[arg(short, long, value_delimiter = ',')]
+    namespace: Vec<String>,
+    /// The kubeconfig to use [default: $KUBECONFIG, or ~/.kube/config]
+    #[arg(long, value_name = "FILE", help_heading = "Cluster")]
+    kubeconfig: Option<PathBuf>,
+}
 
-pub fn run(_args: Args, _context: Option<String>) -> anyhow::Result<()> {
-    anyhow::bail!("this command is not built yet")
+struct Server {
+    needs_token: bool,
+    sessions: Sessions,
+    history: History,
+    started: Time,
+}
+
+impl Args {
+    fn needs_token(&self) -> bool {
+        self.require_token || !self.listen.ip().to_canonical().is_loopback()
+    }
+}
+
+pub fn run(args: Args, context: Option<String>) -> Result<()> {
+    tokio::runtime::Builder::new_multi_thread().enable_all().build()?.block_on(serve(args, context))
+}
+
+async fn serve(args: Args, context: Option<String>) -> Result<()> {
+    let cluster = Cluster::connect(args.kubeconfig.as_deref(), context).await?;
+    let server = Arc::new(Server {
+        needs_token: args.needs_token(),
+        sessions: Sessions::new(cluster.clone(), args.namespace),
+        history: History::default(),
+        started: now(),
+    });
+    if !server.needs_token {
+        // Every page would fail in the same way, so say it once.
+        server.sessions.open(None).await?.apps().await?;
+    }
+    let listener = TcpListener::bind(args.listen).await.with_context(|| format!("cannot listen on {}", args.listen))?;
+    let rights = if server.needs_token { "each request needs a bearer token" } else { "with your own rights" };
+    eprintln!("Serving http://{}/ ({rights})", listener.local_addr()?);
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    tokio::select! {
+        result = axum::serve(listener, routes::router(server.clone())) => Ok(result?),
+        () = keep_house(&server, &cluster) => Ok(()),
+        _ = interrupt.recv() => Ok(()),
+        _ = terminate.recv() => Ok(()),
+    }
+}
+
+/// Records the queues' usage whether or not anybody is looking, and drops idle sessions.
+async fn keep_house(server: &Server, cluster: &Cluster) {
+    let queues = cluster.watch_queues();
+    loop {
+        server.history.record(queues.read().await.map(QueueTree::new), now());
+        server.sessions.drop_idle();
+        tokio::time::sleep(SAMPLE_INTERVAL).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_loopback_does_without_tokens() {
+        let needs_token = |address: &str| {
+            let listen = address.parse().unwrap();
+            Args { listen, require_token: false, namespace: Vec::new(), kubeconfig: None }.needs_token()
+        };
+        assert_eq!(["127.0.0.1:1", "127.9.0.1:1", "[::1]:1"].map(needs_token), [false; 3]);
+        assert_eq!(["0.0.0.0:1", "[::]:1", "192.0.2.1:1", "[::ffff:192.0.2.1]:1"].map(needs_token), [true; 4]);
+    }
 }

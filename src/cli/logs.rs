@@ -1,0 +1,213 @@
+//! `kyarn logs`, and the following of logs that `kyarn submit --wait` shares.
+
+use std::collections::HashSet;
+use std::io::{self, Write};
+use std::pin::pin;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use clap::ArgGroup;
+use futures::stream::FuturesUnordered;
+use futures::{AsyncBufReadExt, AsyncReadExt, StreamExt};
+use kube::api::LogParams;
+
+use super::connection::Place;
+use super::output;
+use crate::client::{Cause, Cluster, Failure};
+use crate::view::{App, Container, ids::Id};
+
+const POLL: Duration = Duration::from_millis(500);
+const STREAMS_AT_ONCE: usize = 64;
+/// A longer line is passed on in pieces, so that a log without line breaks cannot fill the memory.
+const LONGEST_LINE: u64 = 1 << 20;
+/// How long the logs of an ended application get to end, since its pods may take their grace period.
+const LAST_WORDS: Duration = Duration::from_secs(45);
+
+#[derive(clap::Args)]
+#[command(group(ArgGroup::new("target").required(true).multiple(true).args(["app", "application_id", "container_id"])))]
+pub struct Args {
+    /// The application: its name, namespace/name, or the YARN id of it or of an attempt
+    app: Option<String>,
+    /// The same, as YARN spells it
+    #[arg(
+        long,
+        visible_alias = "applicationId",
+        alias = "applicationAttemptId",
+        value_name = "APP",
+        conflicts_with = "app"
+    )]
+    application_id: Option<String>,
+    /// Only masters: ALL, the numbers of their attempts, or -1 for the latest
+    #[arg(long, value_name = "ATTEMPTS", num_args = 0..=1, default_missing_value = "ALL", value_delimiter = ',',
+        allow_negative_numbers = true, value_parser = masters)]
+    am: Vec<Masters>,
+    /// Only this pod: its container id, or with an application its name
+    #[arg(long, visible_alias = "containerId", value_name = "CONTAINER")]
+    container_id: Option<String>,
+    /// Only the last lines of each log
+    #[arg(long, value_name = "LINES")]
+    tail: Option<u32>,
+    /// Go on, with pods that start later too, until the application ends
+    #[arg(short, long)]
+    follow: bool,
+    /// Print the logs' bytes as they are, with no pod names and nothing escaped
+    #[arg(long)]
+    raw: bool,
+    #[command(flatten)]
+    place: Place,
+}
+
+#[derive(Clone, Copy)]
+enum Masters {
+    All,
+    Latest,
+    Attempt(u32),
+}
+
+fn masters(text: &str) -> Result<Masters, &'static str> {
+    match text {
+        "-1" => Ok(Masters::Latest),
+        _ if text.eq_ignore_ascii_case("ALL") => Ok(Masters::All),
+        _ => text.parse().map(Masters::Attempt).map_err(|_| "write ALL, an attempt's number, or -1 for the latest"),
+    }
+}
+
+impl Args {
+    pub async fn run(self, context: Option<String>) -> Result<()> {
+        let connection = self.place.connect(context).await?;
+        let reference = [&self.app, &self.application_id, &self.container_id].into_iter().flatten().next();
+        let reference = reference.map_or("", String::as_str);
+        let app = connection.find(reference).await?;
+        let is_wanted = |app: &App, pod: &Container| self.selects(reference, app, pod);
+        let reader = Reader { cluster: &connection.cluster, tail: self.tail, raw: self.raw };
+        if self.follow {
+            return reader.follow(app, is_wanted, |_| ()).await.map(drop);
+        }
+        let mut pods = connection.cluster.containers(&app).await?;
+        pods.retain(|pod| is_wanted(&app, pod) && !pod.started.is_empty());
+        if pods.is_empty() {
+            let why = if app.status.state.is_final() { "none ran, or they are gone" } else { "none has started" };
+            bail!("{} has no such pod with a log: {why}; see kyarn explain {0}", app.reference());
+        }
+        reader.print_all(&app, &pods).await
+    }
+
+    fn selects(&self, reference: &str, app: &App, pod: &Container) -> bool {
+        let id = Id::parse(reference);
+        let is_chosen = |masters: &Masters| match masters {
+            Masters::All => true,
+            Masters::Latest => app.status.attempts.last().is_some_and(|last| last.number == pod.attempt),
+            Masters::Attempt(number) => *number == pod.attempt,
+        };
+        id.as_ref().and_then(|id| id.attempt).is_none_or(|attempt| attempt == pod.attempt)
+            && (id.is_none_or(|id| id.container.is_none()) || pod.is_named(reference))
+            && self.container_id.as_ref().is_none_or(|name| pod.is_named(name))
+            && (self.am.is_empty() || (pod.is_master() && self.am.iter().any(is_chosen)))
+    }
+}
+
+pub struct Reader<'a> {
+    pub cluster: &'a Cluster,
+    pub tail: Option<u32>,
+    pub raw: bool,
+}
+
+/// The log of one container of a pod.
+struct Log {
+    namespace: String,
+    pod: String,
+    container: String,
+    label: String,
+}
+
+fn logs_of<'a>(app: &'a App, pod: &'a Container) -> impl Iterator<Item = Log> + 'a {
+    pod.started.iter().map(|container| Log {
+        namespace: app.namespace.clone(),
+        pod: pod.pod.clone(),
+        container: container.clone(),
+        label: if pod.started.len() > 1 { format!("{}/{container}", pod.pod) } else { pod.pod.clone() },
+    })
+}
+
+impl Reader<'_> {
+    /// A log that cannot be had, as on a lost node, does not keep back the others.
+    async fn print_all(&self, app: &App, pods: &[Container]) -> Result<()> {
+        let mut missing = Vec::new();
+        for (pod, log) in pods.iter().flat_map(|pod| logs_of(app, pod).map(move |log| (pod, log))) {
+            if !self.raw {
+                let node = pod.node.as_deref().unwrap_or_default();
+                output::print(&output::printable(&format!(
+                    "==> {} ({} on {node}) <==\n",
+                    log.label, pod.container_id
+                )))?;
+            }
+            missing.extend(skippable(self.copy(log, false).await)?);
+        }
+        match missing.as_slice() {
+            [] => Ok(()),
+            [only] => bail!("{only}"),
+            [first, others @ ..] => bail!("{first}; {} more could not be read", others.len()),
+        }
+    }
+
+    /// Prints the logs as they are written, and shows `report` the application as it changes, until it has ended.
+    pub async fn follow(
+        &self,
+        mut app: App,
+        is_wanted: impl Fn(&App, &Container) -> bool,
+        mut report: impl FnMut(&App),
+    ) -> Result<App> {
+        let (mut begun, mut streams) = (HashSet::new(), FuturesUnordered::new());
+        loop {
+            app = self.cluster.reread(&app).await?;
+            report(&app);
+            let pods = self.cluster.containers(&app).await?;
+            let logs = pods.iter().filter(|pod| is_wanted(&app, pod)).flat_map(|pod| logs_of(&app, pod));
+            let unread: Vec<_> =
+                logs.filter(|log| !begun.contains(&(log.pod.clone(), log.container.clone()))).collect();
+            let room = STREAMS_AT_ONCE - streams.len();
+            let is_last = app.status.state.is_final() && unread.len() <= room;
+            for log in unread.into_iter().take(room) {
+                begun.insert((log.pod.clone(), log.container.clone()));
+                streams.push(self.copy(log, true));
+            }
+            let copying = async {
+                while let Some(result) = streams.next().await {
+                    skippable(result)?.inspect(|failure| output::remark(&failure.message));
+                }
+                if is_last { anyhow::Ok(()) } else { std::future::pending().await }
+            };
+            tokio::time::timeout(if is_last { LAST_WORDS } else { POLL }, copying).await.unwrap_or(Ok(()))?;
+            if is_last {
+                return Ok(app);
+            }
+        }
+    }
+
+    async fn copy(&self, log: Log, follow: bool) -> Result<()> {
+        let tail_lines = self.tail.map(i64::from);
+        let params = LogParams { container: Some(log.container), follow, tail_lines, ..LogParams::default() };
+        let mut stream = pin!(self.cluster.log(&log.namespace, &log.pod, &params).await?);
+        let prefix = if follow { format!("[{}] ", log.label) } else { String::new() };
+        let mut line = Vec::new();
+        loop {
+            line.clear();
+            let read = stream.as_mut().take(LONGEST_LINE).read_until(b'\n', &mut line).await;
+            let cut_off =
+                |error| Failure::new(Cause::Unreachable, format!("the log of {} broke off: {error}", log.label));
+            if read.map_err(cut_off)? == 0 {
+                return Ok(());
+            } else if self.raw {
+                io::stdout().write_all(&line).context("cannot print")?;
+            } else {
+                let text = String::from_utf8_lossy(&line);
+                output::print(&format!("{prefix}{}\n", output::printable(text.trim_end_matches(['\r', '\n']))))?;
+            }
+        }
+    }
+}
+
+/// Separates the failure to read one log from a failure to print, which ends the command.
+fn skippable(result: Result<()>) -> Result<Option<Failure>> {
+    result.err().map(anyhow::Error::downcast).transpose()
+}

@@ -1,0 +1,212 @@
+//! An application as it is shown.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use serde::{Deserialize, Serialize};
+
+use crate::api::{self, Amounts, Application, ApplicationStatus, CPU, FinalStatus, Source, State, WaitReason};
+use crate::time::Time;
+
+/// An Application, read without its pod templates.
+#[derive(Clone, Debug, Deserialize, kube::Resource)]
+#[resource(inherit = Application)]
+pub struct StoredApp {
+    metadata: ObjectMeta,
+    #[serde(default)]
+    spec: StoredSpec,
+    #[serde(default)]
+    status: ApplicationStatus,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+struct StoredSpec {
+    queue: Option<String>,
+    user: Option<String>,
+    priority: Option<i32>,
+    source: Option<Source>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct App {
+    pub namespace: String,
+    pub name: String,
+    pub uid: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
+    pub application_type: String,
+    /// Its labels, as `key=value`.
+    pub tags: Vec<String>,
+    pub priority: i32,
+    pub start_time: Time,
+    /// The percentage of its tasks that have succeeded.
+    pub progress: f64,
+    #[serde(flatten)]
+    pub status: ApplicationStatus,
+    #[serde(skip)]
+    pub generation: i64,
+    #[serde(skip)]
+    pub stated_queue: Option<String>,
+    /// Whether another controller makes its pods.
+    #[serde(skip)]
+    pub has_source: bool,
+}
+
+impl From<StoredApp> for App {
+    fn from(StoredApp { metadata, spec, status }: StoredApp) -> App {
+        App {
+            start_time: api::creation_time(&metadata),
+            namespace: metadata.namespace.unwrap_or_default(),
+            name: metadata.name.unwrap_or_default(),
+            uid: metadata.uid.unwrap_or_default(),
+            generation: metadata.generation.unwrap_or_default(),
+            tags: metadata.labels.iter().flatten().map(|(key, value)| format!("{key}={value}")).collect(),
+            user: spec.user,
+            has_source: spec.source.is_some(),
+            application_type: application_type(spec.source),
+            priority: spec.priority.unwrap_or(0),
+            stated_queue: spec.queue,
+            progress: progress(&status),
+            status,
+        }
+    }
+}
+
+/// The types that these engines have on YARN, so that scripts which filter by them still match.
+fn application_type(source: Option<Source>) -> String {
+    match source.map(|source| source.kind) {
+        None => "YARN".into(),
+        Some(kind) if kind.starts_with("Spark") => "SPARK".into(),
+        Some(kind) if kind.starts_with("Flink") => "Apache Flink".into(),
+        Some(kind) => kind,
+    }
+}
+
+fn progress(status: &ApplicationStatus) -> f64 {
+    if status.final_status == FinalStatus::Succeeded {
+        return 100.0;
+    }
+    let (mut done, mut left) = (0.0, 0.0);
+    for group in &status.workers {
+        done += f64::from(group.succeeded);
+        left += f64::from(group.pending) + f64::from(group.running);
+    }
+    // Tasks that an ended application never ran are no longer counted as pending.
+    if done == 0.0 || (status.state.is_final() && left == 0.0) { 0.0 } else { 100.0 * done / (done + left) }
+}
+
+impl App {
+    /// `namespace/name`.
+    pub fn reference(&self) -> String {
+        format!("{}/{}", self.namespace, self.name)
+    }
+
+    /// Empty until the operator has seen the application.
+    pub fn id(&self) -> &str {
+        self.status.application_id.as_deref().unwrap_or_default()
+    }
+
+    pub fn user(&self) -> &str {
+        self.user.as_deref().unwrap_or_default()
+    }
+
+    /// The queue that it is in or, until it is placed, the one that it names.
+    pub fn queue(&self) -> &str {
+        self.status.queue.as_deref().or(self.stated_queue.as_deref()).unwrap_or_default()
+    }
+
+    /// Whether it is in the queue with this full path, or below it.
+    pub fn is_under(&self, path: &str) -> bool {
+        self.status.queue.as_deref().is_some_and(|queue| api::lineage(queue).any(|ancestor| ancestor == path))
+    }
+
+    pub fn is_observed(&self) -> bool {
+        self.status.observed_generation.is_some_and(|observed| observed >= self.generation)
+    }
+
+    /// Why the move that its spec asks for is refused.
+    pub fn refused_move(&self) -> Option<&str> {
+        let refusal = self.status.conditions.iter().find(|found| found.type_ == "Moved" && !found.holds());
+        refusal.map(|found| found.message.as_str())
+    }
+
+    /// Whether it counts against maxRunningApps, as an accepted application does while it waits for room.
+    pub fn holds_slot(&self) -> bool {
+        use WaitReason::{MaxRunningApps, UserMaxRunningApps};
+        let reason = self.status.waiting.as_ref().map(|waiting| waiting.reason);
+        match self.status.state {
+            State::Running => true,
+            State::Accepted => !matches!(reason, Some(MaxRunningApps | UserMaxRunningApps)),
+            _ => false,
+        }
+    }
+
+    /// The pod of the current attempt's master, while it is on a node.
+    pub fn running_master(&self) -> Option<&str> {
+        let attempt = self.status.attempts.last()?;
+        attempt.pod.as_deref().filter(|_| attempt.node.is_some() && attempt.finish_time.is_none())
+    }
+
+    pub fn pending_pods(&self) -> u64 {
+        let waits = |attempt: &&api::Attempt| attempt.pod.is_some() && attempt.node.is_none();
+        let master = self.status.attempts.last().filter(waits).is_some();
+        let workers = self.status.workers.iter().map(|group| u64::from(group.pending));
+        if self.status.state.is_final() { 0 } else { workers.sum::<u64>() + u64::from(master) }
+    }
+
+    pub fn elapsed(&self, now: Time) -> Duration {
+        self.status.finish_time.unwrap_or(now).since(self.start_time)
+    }
+
+    /// The status counts up to its last change; this adds what has been held since.
+    pub fn resource_seconds(&self, now: Time) -> BTreeMap<String, f64> {
+        let mut totals = self.status.resource_seconds.clone();
+        let seconds = self.status.resource_seconds_at.map_or(0.0, |counted| now.since(counted).as_secs_f64());
+        for (resource, amount) in &self.status.allocated.0 {
+            let units = if resource == CPU { *amount as f64 / 1000.0 } else { *amount as f64 };
+            *totals.entry(resource.clone()).or_default() += units * seconds;
+        }
+        totals
+    }
+}
+
+/// The largest fraction of `whole` that `part` is, over the resources that `whole` has.
+pub fn dominant_share(part: &Amounts, whole: &Amounts) -> f64 {
+    let present = whole.0.iter().filter(|(_, total)| **total > 0);
+    present.map(|(resource, total)| part.get(resource) as f64 / *total as f64).fold(0.0, f64::max)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::super::samples::app;
+    use super::*;
+
+    #[test]
+    fn resource_seconds_grow_with_what_is_held() {
+        let status = json!({
+            "allocated": {"cpu": "500m", "memory": "1Ki"},
+            "resourceSeconds": {"cpu": 7.0},
+            "resourceSecondsAt": "1970-01-01T00:00:10Z",
+        });
+        let totals = app("a", status).resource_seconds(Time(30_000));
+        assert_eq!(totals, BTreeMap::from([("cpu".into(), 17.0), ("memory".into(), 20_480.0)]));
+    }
+
+    #[test]
+    fn a_queue_holds_its_descendants_but_not_its_namesakes() {
+        let app = app("a", json!({"queue": "root.bi2.daily"}));
+        let found = ["root", "root.bi2", "root.bi2.daily", "root.bi"].map(|path| app.is_under(path));
+        assert_eq!(found, [true, true, true, false]);
+    }
+
+    #[test]
+    fn progress_counts_succeeded_tasks() {
+        let workers = json!([{"name": "map", "succeeded": 1, "running": 1, "pending": 2, "failed": 9}]);
+        assert_eq!(app("a", json!({"state": "RUNNING", "workers": workers})).progress, 25.0);
+        assert_eq!(app("a", json!({"state": "FINISHED", "finalStatus": "SUCCEEDED"})).progress, 100.0);
+    }
+}

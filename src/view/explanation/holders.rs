@@ -1,0 +1,121 @@
+//! Who holds the room that an application waits for.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use serde_with::skip_serializing_none;
+
+use crate::api::{Amounts, QueueFigures, ROOT, WaitReason, Waiting};
+use crate::view::{App, QueueTree, dominant_share};
+
+const SHOWN: usize = 8;
+
+/// What the waiting application lacks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Held {
+    RunningSlots,
+    MastersShare,
+    Resources,
+}
+
+impl Held {
+    pub fn behind(reason: WaitReason) -> Option<Held> {
+        use WaitReason::*;
+        match reason {
+            MaxRunningApps | UserMaxRunningApps => Some(Held::RunningSlots),
+            AMShareExceeded | WorkersWouldNotFit => Some(Held::MastersShare),
+            QueueMaxExceeded | UserShareExceeded | NoRoom | RoomReserved | PreemptionUnderWay => Some(Held::Resources),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Holders {
+    pub held: Held,
+    /// The largest few.
+    pub applications: Vec<Holder>,
+    /// How many others there are.
+    pub more: usize,
+    /// Where the room is not one leaf's: the leaves that hold most.
+    pub queues: Vec<QueueHolder>,
+}
+
+#[skip_serializing_none]
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Holder {
+    pub namespace: String,
+    pub name: String,
+    pub user: Option<String>,
+    pub queue: String,
+    /// For the masters' share, what the master alone holds, once its pod has been read.
+    pub holds: Option<Amounts>,
+    pub master: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct QueueHolder {
+    pub queue: String,
+    pub used: Amounts,
+    pub fair_share: Amounts,
+}
+
+impl Holders {
+    pub(super) fn find(app: &App, waiting: &Waiting, others: &[Arc<App>], queues: &QueueTree) -> Option<Holders> {
+        use WaitReason::*;
+        let held = Held::behind(waiting.reason)?;
+        let scope = match waiting.reason {
+            MaxRunningApps | AMShareExceeded | QueueMaxExceeded | UserShareExceeded => {
+                waiting.queue.as_deref().unwrap_or(app.queue())
+            }
+            _ => ROOT,
+        };
+        let by_user = matches!(waiting.reason, UserMaxRunningApps | UserShareExceeded);
+        let counts = |other: &&Arc<App>| match held {
+            Held::RunningSlots => other.holds_slot() && other.uid != app.uid,
+            Held::MastersShare => other.running_master().is_some(),
+            Held::Resources => !other.status.allocated.is_empty(),
+        };
+        let within = others.iter().filter(|other| other.is_under(scope) && (!by_user || other.user == app.user));
+        let scale = waiting.limit.as_ref().or(waiting.requested.as_ref()).unwrap_or(queues.total(None));
+        let mut found: Vec<_> =
+            within.filter(counts).map(|it| (dominant_share(&it.status.allocated, scale), it)).collect();
+        found.sort_by(|(a_size, a), (b_size, b)| b_size.total_cmp(a_size).then_with(|| a.name.cmp(&b.name)));
+        Some(Holders {
+            held,
+            more: found.len().saturating_sub(SHOWN),
+            applications: found.iter().take(SHOWN).map(|(_, other)| Holder::new(other, held)).collect(),
+            queues: if held == Held::Resources && !by_user { leaves(queues, scope, scale) } else { Vec::new() },
+        })
+    }
+}
+
+impl Holder {
+    fn new(app: &App, held: Held) -> Holder {
+        let masters = held == Held::MastersShare;
+        Holder {
+            namespace: app.namespace.clone(),
+            name: app.name.clone(),
+            user: app.user.clone(),
+            queue: app.queue().into(),
+            holds: (!masters).then(|| app.status.allocated.clone()),
+            master: app.running_master().filter(|_| masters).map(String::from),
+        }
+    }
+}
+
+/// The figures are summed over the partitions, as an application's are.
+fn leaves(queues: &QueueTree, scope: &str, scale: &Amounts) -> Vec<QueueHolder> {
+    let below = queues.get(scope).map(|top| queues.walk(top)).unwrap_or_default();
+    let leaves = below.into_iter().skip(1).filter(|queue| queues.is_leaf(queue)).map(|queue| {
+        let QueueFigures { used, mut fair_share, .. } = queue.overall();
+        fair_share.0.retain(|resource, _| used.get(resource) > 0);
+        (dominant_share(&used, scale), QueueHolder { queue: queue.path().into(), used, fair_share })
+    });
+    let mut leaves: Vec<_> = leaves.filter(|(size, _)| *size > 0.0).collect();
+    leaves.sort_by(|(a, _), (b, _)| b.total_cmp(a));
+    leaves.into_iter().take(SHOWN).map(|(_, holder)| holder).collect()
+}

@@ -1,0 +1,105 @@
+//! An explanation as headings, sentences and tables.
+
+use super::holders::{Held, Holders};
+use super::{Explanation, FailedPod};
+use crate::api::{Amounts, Waiting, readable};
+use crate::time::Time;
+use crate::view::sheet::{Block, Cell, Link, Table, age, cells, counted};
+
+impl Explanation {
+    /// All but the summary.
+    pub fn blocks(&self, now: Time) -> Vec<Block> {
+        let mut blocks = Vec::new();
+        if let Some(waiting) = &self.waiting {
+            blocks.extend(cause(waiting, self.shortfall.as_ref(), now));
+            blocks.extend(self.holders.iter().flat_map(holders));
+            blocks.extend(section("Preemption", waiting.preemption.as_ref()));
+            blocks.extend(section("What would let it start", waiting.remedy.as_ref()));
+        }
+        blocks.extend(section("Diagnostics", self.diagnostics.as_ref()));
+        blocks.extend(self.failures.iter().flat_map(failure));
+        if !self.notes.is_empty() {
+            blocks.push(Block::Heading("Note".into()));
+            blocks.extend(self.notes.iter().cloned().map(Block::Text));
+        }
+        blocks
+    }
+}
+
+fn section(heading: &str, text: Option<&String>) -> Vec<Block> {
+    text.map(|text| vec![Block::Heading(heading.into()), Block::Text(text.clone())]).unwrap_or_default()
+}
+
+fn cause(waiting: &Waiting, shortfall: Option<&Amounts>, now: Time) -> Vec<Block> {
+    let mut blocks = section(&format!("Why it waits: {}", waiting.reason), Some(&waiting.message));
+    if let Some(until) = waiting.until.filter(|until| *until > now) {
+        let time = Cell::time(Some(until)).text;
+        blocks.push(Block::Text(format!("This wait ends by itself in {}, at {time}.", age(until.since(now)))));
+    }
+    if let (Some(shortfall), Some(limit)) = (shortfall, &waiting.limit) {
+        let place = waiting.queue.as_ref().map(|queue| format!(" at {queue}")).unwrap_or_default();
+        let rows = limit.0.iter().map(|(resource, limit)| {
+            let of = |amounts: Option<&Amounts>| readable(resource, amounts.map_or(0, |found| found.get(resource)));
+            let (used, requested) = (waiting.used.as_ref(), waiting.requested.as_ref());
+            let short = crate::view::report::limit(shortfall, resource);
+            cells![resource, readable(resource, *limit), of(used), of(requested), short]
+        });
+        blocks.push(Block::Heading(format!("The limit{place}")));
+        blocks.push(Block::Table(Table::new(&["Resource", "Limit", "In use", "Next pod", "Short by"], rows)));
+    }
+    if !waiting.nodes.is_empty() {
+        let pod = waiting.requested.as_ref().map(|requested| format!(" for a pod of {requested}")).unwrap_or_default();
+        blocks.push(Block::Heading(format!("Nodes ruled out{pod}")));
+        let causes = waiting.nodes.iter();
+        blocks.extend(causes.map(|it| Block::Text(format!("{}: {}", counted(it.count as usize, "node"), it.cause))));
+    }
+    blocks
+}
+
+fn holders(holders: &Holders) -> Vec<Block> {
+    let (heading, holds) = match holders.held {
+        Held::RunningSlots => ("Who holds the running slots", "Holds"),
+        Held::MastersShare => ("Whose masters are running", "Master holds"),
+        Held::Resources => ("Who holds the room", "Holds"),
+    };
+    let queues = holders.queues.iter().map(|it| cells![Cell::linked(Link::Queue, &it.queue), &it.used, &it.fair_share]);
+    let applications = holders.applications.iter().map(|it| {
+        cells![
+            Cell::linked(Link::Application, &format!("{}/{}", it.namespace, it.name)),
+            Cell::optional(it.user.as_ref()),
+            Cell::linked(Link::Queue, &it.queue),
+            Cell::optional(it.holds.as_ref()),
+        ]
+    });
+    let tables = [
+        Table::new(&["Queue", "Holds", "Fair share"], queues),
+        Table::new(&["Application", "User", "Queue", holds], applications),
+    ];
+    let mut blocks: Vec<_> = tables.into_iter().filter(|table| !table.rows.is_empty()).map(Block::Table).collect();
+    if !blocks.is_empty() {
+        blocks.insert(0, Block::Heading(heading.into()));
+    }
+    if holders.more > 0 {
+        blocks.push(Block::Text(format!("and {} more", holders.more)));
+    }
+    blocks
+}
+
+fn failure(failed: &FailedPod) -> Vec<Block> {
+    let mut heading = match (failed.attempt, &failed.pod) {
+        (Some(number), _) => format!("Attempt {number} failed"),
+        (None, pod) => format!("Worker {} failed", pod.as_deref().unwrap_or_default()),
+    };
+    heading.extend(failed.node.as_ref().map(|node| format!(" on {node}")));
+    heading.extend(failed.exit_status.map(|status| format!(" with exit status {status}")));
+    heading.extend(failed.reason.as_ref().map(|reason| format!(" ({reason})")));
+    let mut blocks = vec![Block::Heading(heading)];
+    blocks.extend(failed.diagnostics.clone().map(Block::Text));
+    blocks.extend(failed.log_error.as_ref().map(|error| Block::Text(format!("No log: {error}"))));
+    match &failed.log {
+        Some(lines) if lines.is_empty() => blocks.push(Block::Text("Its log is empty.".into())),
+        Some(lines) => blocks.push(Block::Log(lines.clone())),
+        None => {}
+    }
+    blocks
+}

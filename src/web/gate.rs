@@ -1,0 +1,153 @@
+//! What every request passes: the checks on where it comes from and who makes it, and the wording of failures.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Redirect, Response};
+use http::header::{AUTHORIZATION, COOKIE, HOST, ORIGIN, SET_COOKIE, WWW_AUTHENTICATE};
+use http::uri::{Authority, Uri};
+use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
+use serde::de::DeserializeOwned;
+
+use super::{Server, pages, rest, routes};
+use crate::client::{Cause, Failure, Result};
+
+const TOKEN_COOKIE: &str = "kyarn-token";
+const COOKIE_TERMS: &str = "Path=/; HttpOnly; SameSite=Strict";
+const HEADERS: [(&str, &str); 4] = [
+    (
+        "content-security-policy",
+        "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src data:; \
+         form-action 'self'; frame-ancestors 'none'; base-uri 'none'",
+    ),
+    ("x-content-type-options", "nosniff"),
+    ("referrer-policy", "same-origin"),
+    ("cache-control", "no-store"),
+];
+
+/// A handler does not know whether its failure is for a page or a program, so [`admit`] words it.
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        axum::Extension(self).into_response()
+    }
+}
+
+pub async fn admit(State(server): State<Arc<Server>>, mut request: Request, next: Next) -> Response {
+    drop_trailing_slash(request.uri_mut());
+    let (is_rest, back) = (request.uri().path().starts_with("/ws/"), request.uri().to_string());
+    let mut response = match check(&server, &mut request).await {
+        Ok(()) => next.run(request).await,
+        Err(failure) => failure.into_response(),
+    };
+    if let Some(failure) = response.extensions_mut().remove::<Failure>() {
+        response = match failure.cause {
+            _ if is_rest => rest::failure(&failure).into_response(),
+            Cause::Unauthenticated if server.needs_token => pages::login(&failure, &back).into_response(),
+            _ => pages::failure(&failure).into_response(),
+        };
+        *response.status_mut() = status(failure.cause);
+        if failure.cause == Cause::Unauthenticated {
+            response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+    }
+    for (name, value) in HEADERS {
+        response.headers_mut().insert(HeaderName::from_static(name), HeaderValue::from_static(value));
+    }
+    response
+}
+
+fn status(cause: Cause) -> StatusCode {
+    match cause {
+        Cause::Refused => StatusCode::BAD_REQUEST,
+        Cause::Unauthenticated => StatusCode::UNAUTHORIZED,
+        Cause::Forbidden => StatusCode::FORBIDDEN,
+        Cause::NotFound => StatusCode::NOT_FOUND,
+        Cause::Unreachable | Cause::NotInstalled | Cause::Unanswered => StatusCode::SERVICE_UNAVAILABLE,
+    }
+}
+
+fn drop_trailing_slash(uri: &mut Uri) {
+    let Some(path) = uri.path().strip_suffix('/').filter(|path| !path.is_empty()) else { return };
+    if let Ok(trimmed) = format!("{path}{}", uri.query().map(|query| format!("?{query}")).unwrap_or_default()).parse() {
+        *uri = trimmed;
+    }
+}
+
+async fn check(server: &Server, request: &mut Request) -> Result<()> {
+    let headers = request.headers();
+    let host = header(headers, HOST).unwrap_or_default();
+    // Without tokens, any site that the user visits could reach this server by pointing its own name at loopback.
+    if !server.needs_token && !is_loopback(host) {
+        return Err(Failure::new(Cause::Forbidden, "this server answers only to localhost or a loopback address"));
+    }
+    let origin = headers.get(ORIGIN).map(|origin| origin.to_str().unwrap_or_default());
+    if origin.is_some_and(|origin| origin.split_once("://").is_none_or(|(_, site)| !site.eq_ignore_ascii_case(host))) {
+        return Err(Failure::new(Cause::Forbidden, "this server does not answer requests made by other sites"));
+    }
+    if routes::PUBLIC.contains(&request.uri().path()) {
+        return Ok(());
+    }
+    let missing = || Failure::new(Cause::Unauthenticated, "this server needs a Kubernetes bearer token");
+    let token = server.needs_token.then(|| token(headers).map(String::from).ok_or_else(missing)).transpose()?;
+    let session = server.sessions.open(token).await?;
+    request.extensions_mut().insert(session);
+    Ok(())
+}
+
+fn header(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+    headers.get(name)?.to_str().ok()
+}
+
+fn is_loopback(host: &str) -> bool {
+    host.parse::<Authority>().is_ok_and(|authority| {
+        let name = authority.host();
+        name.eq_ignore_ascii_case("localhost")
+            || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+    })
+}
+
+fn token(headers: &HeaderMap) -> Option<&str> {
+    let bearer = header(headers, AUTHORIZATION).and_then(|value| value.split_once(' '));
+    let bearer = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer")).map(|(_, token)| token.trim());
+    let cookies = headers.get_all(COOKIE).iter().filter_map(|line| line.to_str().ok()).flat_map(|line| line.split(';'));
+    let mut remembered = cookies.filter_map(|cookie| cookie.trim().strip_prefix(TOKEN_COOKIE)?.strip_prefix('='));
+    bearer.or_else(|| remembered.next()).filter(|token| is_token(token))
+}
+
+fn is_token(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic() && byte != b';')
+}
+
+/// Reads a query string or a form.
+pub fn form<T: DeserializeOwned>(text: Option<&str>) -> Result<T> {
+    serde_urlencoded::from_str(text.unwrap_or_default())
+        .map_err(|error| Failure::new(Cause::Refused, format!("cannot read the request: {error}")))
+}
+
+#[derive(serde::Deserialize)]
+struct Login {
+    token: String,
+    #[serde(default)]
+    back: String,
+}
+
+/// A browser cannot add a header to a link, so it keeps the token in a cookie.
+pub async fn log_in(State(server): State<Arc<Server>>, headers: HeaderMap, body: String) -> Result<Response> {
+    let Login { token, back } = form(Some(&body))?;
+    let token = token.trim();
+    if !is_token(token) {
+        return Err(Failure::new(Cause::Unauthenticated, "that is not a token"));
+    }
+    server.sessions.open(Some(token.into())).await?;
+    let secure =
+        if header(&headers, ORIGIN).is_some_and(|origin| origin.starts_with("https:")) { "; Secure" } else { "" };
+    let is_own_page = back.starts_with("/cluster") && back.bytes().all(|byte| byte.is_ascii_graphic());
+    let cookie = format!("{TOKEN_COOKIE}={token}; {COOKIE_TERMS}{secure}");
+    Ok(([(SET_COOKIE, cookie)], Redirect::to(if is_own_page { &back } else { pages::QUEUES })).into_response())
+}
+
+pub async fn log_out() -> impl IntoResponse {
+    ([(SET_COOKIE, format!("{TOKEN_COOKIE}=; Max-Age=0; {COOKIE_TERMS}"))], Redirect::to(pages::QUEUES))
+}

@@ -1,0 +1,61 @@
+//! One application.
+
+use axum::Extension;
+use axum::extract::Path;
+use http::Uri;
+use maud::html;
+
+use super::parts::{self, PAGE_SIZE, url};
+use super::{APPLICATIONS, Page, Viewer, page};
+use crate::client::{now, permitted};
+use crate::view::{App, ContainerState, report};
+use crate::web::gate;
+use crate::web::session::Session;
+
+#[derive(serde::Deserialize)]
+struct Query {
+    page: Option<usize>,
+}
+
+pub async fn by_id(Extension(session): Viewer, Path(id): Path<String>, uri: Uri) -> Page {
+    show(&session, &session.app(&id).await?, &uri).await
+}
+
+pub async fn by_name(Extension(session): Viewer, Path((namespace, name)): Path<(String, String)>, uri: Uri) -> Page {
+    show(&session, &session.cluster.app_named(&namespace, &name).await?, &uri).await
+}
+
+/// Logs are left to the command line, since they can hold secrets.
+async fn show(session: &Session, app: &App, uri: &Uri) -> Page {
+    let query: Query = gate::form(uri.query())?;
+    let pods = permitted(session.cluster.containers(app).await)?;
+    let explanation = session.cluster.explain(app, pods.as_deref(), &session.rights.applications).await?;
+    let (mut pods, now) = (pods.unwrap_or_default(), now());
+    pods.sort_by_key(|pod| pod.state == ContainerState::Complete);
+    let (shown, pager) = parts::paged(&pods, PAGE_SIZE, query.page, |page| url(uri.path(), [("page", page)]));
+    let content = html! {
+        .heading {
+            h1 { span.quiet { (app.namespace) " / " } (app.name) " " (parts::state_badge(app.status.state)) }
+            @if !app.status.state.is_final() && !app.id().is_empty() {
+                button.danger type="button" data-kill=(app.id()) data-name=(app.reference()) { "Kill" }
+            }
+        }
+        .columns {
+            section.card #explanation {
+                h2.summary { (explanation.summary) }
+                (parts::blocks(&explanation.blocks(now)))
+                @if !explanation.failures.is_empty() {
+                    p.quiet { "For the last log lines, run " code { "kyarn explain " (app.reference()) } }
+                }
+            }
+            section.card aria-label="Details" { (parts::fields(&report::application(app, now))) }
+        }
+        (parts::card("Workers", &report::workers(app)))
+        (parts::card("Attempts", &report::attempts(app)))
+        (parts::card("Preemptions", &report::preemptions(app)))
+        @if !shown.is_empty() {
+            section.card { h2 { "Pods" } (parts::table(&report::containers(shown, now))) (pager) }
+        }
+    };
+    Ok(page(Some(session), APPLICATIONS, &app.name, content))
+}

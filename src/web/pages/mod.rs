@@ -1,0 +1,102 @@
+//! The pages. Each is drawn whole on the server; the script only fetches it again. maud escapes all text.
+
+pub mod application;
+pub mod applications;
+mod bars;
+mod chart;
+pub mod nodes;
+mod parts;
+pub mod queues;
+
+use std::sync::Arc;
+
+use axum::Extension;
+use axum::response::Html;
+use maud::{DOCTYPE, Markup, html};
+
+use super::session::Session;
+use crate::client::{Cause, Failure, Result, Scope};
+
+pub const QUEUES: &str = "/cluster/scheduler";
+const APPLICATIONS: &str = "/cluster/apps";
+const NODES: &str = "/cluster/nodes";
+const ICON: &str = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E\
+    %3Cpath d='M1 3h14M1 8h9M1 13h5' stroke='%233b6fe0' stroke-width='3'/%3E%3C/svg%3E";
+
+type Viewer = Extension<Arc<Session>>;
+type Page = Result<Html<String>>;
+
+/// `section` is the path of the tab that the page belongs to.
+fn page(session: Option<&Session>, section: &str, title: &str, content: Markup) -> Html<String> {
+    let tabs = [(QUEUES, "Queues", "q"), (APPLICATIONS, "Applications", "a"), (NODES, "Nodes", "n")];
+    let markup = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (title) " · kyarn" }
+                link rel="icon" href=(ICON);
+                link rel="stylesheet" href="/assets/kyarn.css";
+                script src="/assets/kyarn.js" {}
+            }
+            body {
+                a.skip href="#content" { "Skip to the content" }
+                header {
+                    span.brand { img src=(ICON) alt=""; "kyarn" }
+                    nav aria-label="Sections" {
+                        @for (path, name, key) in tabs {
+                            a href=(path) aria-current=[(path == section).then_some("page")] data-key=(key) { (name) }
+                        }
+                    }
+                    @if let Some(session) = session {
+                        span.user { (session.user) }
+                        @if session.has_token { form method="post" action="/logout" { button { "Log out" } } }
+                    }
+                    button #live type="button" aria-pressed="true" title="Refresh every few seconds" { "Live" }
+                    button #theme type="button" { "Theme" }
+                }
+                p #notice role="alert" hidden {}
+                main #content tabindex="-1" { (content) }
+                footer {
+                    kbd { "q" } " queues " kbd { "a" } " applications " kbd { "n" } " nodes "
+                    kbd { "/" } " search " kbd { "j" } kbd.joined { "k" } " next and previous row"
+                }
+            }
+        }
+    };
+    Html(markup.into_string())
+}
+
+pub fn failure(failure: &Failure) -> Html<String> {
+    let title = match failure.cause {
+        Cause::Unreachable => "The cluster cannot be reached",
+        Cause::NotInstalled => "kyarn is not installed",
+        Cause::Unauthenticated | Cause::Forbidden => "Not allowed",
+        Cause::NotFound => "Not found",
+        Cause::Refused | Cause::Unanswered => "That did not work",
+    };
+    page(None, "", title, html! { section.card.lone { h1 { (title) } p #failure { (failure.message) } } })
+}
+
+/// `back` is the page that was asked for.
+pub fn login(failure: &Failure, back: &str) -> Html<String> {
+    let content = html! {
+        form.card.lone method="post" action="/login" data-still {
+            h1 { "Log in" }
+            p #failure { (failure.message) }
+            label for="token" { "Kubernetes bearer token" }
+            input #token name="token" type="password" required autofocus autocomplete="off";
+            input type="hidden" name="back" value=(back);
+            button.primary { "Log in" }
+            p.quiet { "You see and change only what the token may. " code { "kubectl create token NAME" } " makes one." }
+        }
+    };
+    page(None, "", "Log in", content)
+}
+
+/// Tells a user who sees only some namespaces that there may be more.
+fn scope_note(session: &Session) -> Markup {
+    let scope = &session.rights.applications;
+    html! { @if *scope != Scope::All { p.note { "You may list applications only in " (scope) "." } } }
+}

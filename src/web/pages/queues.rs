@@ -1,0 +1,230 @@
+//! The queue tree, and one queue.
+
+use std::sync::Arc;
+
+use axum::Extension;
+use axum::extract::State;
+use http::Uri;
+use maud::{Markup, html};
+use serde::{Deserialize, Serialize};
+
+use super::parts::{self, badge, href, url};
+use super::{APPLICATIONS, Page, QUEUES, Viewer, bars, chart, page};
+use crate::api::{Amounts, CPU, MEMORY, ROOT, readable};
+use crate::client::{Cause, Failure};
+use crate::view::sheet::Link;
+use crate::view::{QueueTree, QueueView, Standing, dominant_share, report};
+use crate::web::{Server, gate};
+
+/// In a tree with more queues than this, families start folded.
+const UNFOLDED_ROWS: usize = 200;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Query {
+    path: Option<String>,
+    partition: Option<String>,
+    /// The queues that are folded or unfolded against the default, one a line: no path has a line break.
+    toggled: Option<String>,
+    page: Option<usize>,
+}
+
+impl Query {
+    fn toggled(&self) -> impl Iterator<Item = &str> {
+        self.toggled.iter().flat_map(|paths| paths.lines())
+    }
+
+    fn toggling(&self, path: &str) -> Query {
+        let mut paths: Vec<_> = self.toggled().filter(|other| *other != path).collect();
+        if paths.len() == self.toggled().count() {
+            paths.push(path);
+        }
+        Query { toggled: (!paths.is_empty()).then(|| paths.join("\n")), ..self.clone() }
+    }
+}
+
+struct View<'a> {
+    tree: &'a QueueTree,
+    top: &'a QueueView,
+    query: &'a Query,
+    partition: Option<&'a str>,
+    resources: Vec<&'a str>,
+    /// The page's own path.
+    here: &'a str,
+    starts_folded: bool,
+}
+
+pub fn resource_title(resource: &str) -> &str {
+    match resource {
+        CPU => "CPU",
+        MEMORY => "Memory",
+        other => other,
+    }
+}
+
+pub async fn tree(State(server): State<Arc<Server>>, Extension(session): Viewer, uri: Uri) -> Page {
+    let (tree, query) = (session.queues().await?, Query { path: None, ..gate::form(uri.query())? });
+    let view = View::new(&tree, &query, uri.path())?;
+    let content = html! {
+        h1.unseen { "Queues" }
+        @if !tree.is_reported() { p.note { "No queue has figures yet. Is kyarn's operator running?" } }
+        (view.partitions())
+        (view.tiles())
+        (view.table())
+        (chart::recent_usage(&server.history, &tree, view.top, view.partition))
+    };
+    Ok(page(Some(&session), QUEUES, "Queues", content))
+}
+
+pub async fn one(State(server): State<Arc<Server>>, Extension(session): Viewer, uri: Uri) -> Page {
+    let (tree, query) = (session.queues().await?, gate::form(uri.query())?);
+    let view = View::new(&tree, &query, uri.path())?;
+    let queue = view.top;
+    let content = html! {
+        .heading {
+            h1 { (queue.path()) " " (view.standing(queue)) }
+            a.button href=(url(APPLICATIONS, [("queue", queue.path())])) { "Its applications" }
+        }
+        (view.partitions())
+        (view.table())
+        (chart::recent_usage(&server.history, &tree, queue, view.partition))
+        (parts::card("Figures", &report::queue_figures(&tree, queue)))
+        section.card { h2 { "Settings" } (parts::fields(&report::queue(queue))) }
+    };
+    Ok(page(Some(&session), QUEUES, queue.path(), content))
+}
+
+impl<'a> View<'a> {
+    fn new(tree: &'a QueueTree, query: &'a Query, here: &'a str) -> Result<View<'a>, Failure> {
+        let (reference, partition) = (query.path.as_deref().unwrap_or(ROOT), query.partition.as_deref());
+        let top = tree.get(reference).ok_or_else(|| Failure::new(Cause::NotFound, tree.unknown(reference)))?;
+        tree.check_partition(partition).map_err(|why| Failure::new(Cause::NotFound, why))?;
+        let starts_folded = tree.walk(top).len() > UNFOLDED_ROWS;
+        Ok(View { tree, top, query, partition, resources: tree.resources(partition), here, starts_folded })
+    }
+
+    fn partitions(&self) -> Markup {
+        html! {
+            @if self.tree.partitions().next().is_some() {
+                nav.tabs aria-label="Partitions" {
+                    @for partition in std::iter::once(None).chain(self.tree.partitions().map(Some)) {
+                        a href=(url(self.here, Query { partition: partition.map(String::from), ..self.query.clone() }))
+                            aria-current=[(partition == self.partition).then_some("true")] {
+                            (partition.unwrap_or("Default partition"))
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn tiles(&self) -> Markup {
+        let (figures, total) = (self.top.figures(self.partition), self.tree.total(self.partition));
+        let counts = [
+            ("Running", "RUNNING", self.top.status.running_apps),
+            ("Waiting", "ACCEPTED", self.top.status.pending_apps),
+        ];
+        html! {
+            .tiles {
+                @for resource in &self.resources {
+                    @let (used, all) = (figures.used.get(resource), total.get(resource));
+                    .card {
+                        h2 { (resource_title(resource)) }
+                        strong { (format!("{:.0}%", 100.0 * bars::fraction(used, all))) }
+                        span { (readable(resource, used)) " of " (readable(resource, all)) }
+                    }
+                }
+                @for (name, state, count) in counts {
+                    a.card href=(url(APPLICATIONS, [("state", state)])) {
+                        h2 { (name) } strong { (count) } span { "application" @if count != 1 { "s" } }
+                    }
+                }
+            }
+        }
+    }
+
+    fn is_open(&self, queue: &QueueView) -> bool {
+        let by_default = !self.starts_folded || queue.path() == self.top.path();
+        by_default != self.query.toggled().any(|path| path == queue.path())
+    }
+
+    fn visible(&self, queue: &'a QueueView) -> Vec<&'a QueueView> {
+        let children = self.is_open(queue).then(|| self.tree.children(queue.path())).into_iter().flatten();
+        std::iter::once(queue).chain(children.flat_map(|child| self.visible(child))).collect()
+    }
+
+    fn table(&self) -> Markup {
+        let rows = self.visible(self.top);
+        let page_url = |page| url(self.here, Query { page: Some(page), ..self.query.clone() });
+        let (rows, pager) = parts::paged(&rows, UNFOLDED_ROWS, self.query.page, page_url);
+        html! {
+            section.card {
+                .heading { h2 { "Usage against share" } (bars::legend()) }
+                .scroll { table.queues {
+                    thead { tr {
+                        th scope="col" { "Queue" }
+                        th.number scope="col" { "Weight" }
+                        @for resource in &self.resources {
+                            th.wide scope="col" { (resource_title(resource)) }
+                            th.number scope="col" { "Used / share" }
+                        }
+                        th scope="col" colspan="2" title="What masters hold of the queue's AM limit" { "AM share" }
+                        th.number scope="col" { "Running" }
+                        th.number scope="col" { "Waiting" }
+                    } }
+                    tbody { @for queue in rows { (self.row(queue)) } }
+                } }
+                (pager)
+            }
+        }
+    }
+
+    fn row(&self, queue: &QueueView) -> Markup {
+        let (figures, status) = (queue.figures(self.partition), &queue.status);
+        let applications = |state| url(APPLICATIONS, [("queue", queue.path()), ("state", state)]);
+        html! {
+            tr.idle[status.running_apps == 0 && status.pending_apps == 0] data-row=(queue.path()) {
+                th scope="row" { (self.name(queue)) }
+                td.number.quiet { @if let Some(weight) = figures.weight.filter(|_| queue.path() != ROOT) { (weight) } }
+                @for resource in &self.resources {
+                    @let amount = |amounts: &Amounts| readable(resource, amounts.get(resource));
+                    td.wide { (bars::queue(figures, resource, self.tree.total(self.partition).get(resource))) }
+                    td.number { (amount(&figures.used)) span.quiet { " / " (amount(&figures.fair_share)) } }
+                }
+                @if let Some(limit) = &figures.am_limit {
+                    @let fill = dominant_share(&figures.am_used, limit);
+                    @let description = format!("masters hold {} of {limit}", figures.am_used);
+                    td.narrow { (bars::gauge(&description, &[(if fill < 1.0 { "masters" } else { "over" }, fill)])) }
+                    td.number.quiet { (format!("{:.0}%", 100.0 * fill)) }
+                } @else { td colspan="2" {} }
+                td.number { a.count.quiet[status.running_apps == 0] href=(applications("RUNNING")) { (report::running_apps(queue)) } }
+                td.number { a.count.quiet[status.pending_apps == 0] href=(applications("ACCEPTED")) { (status.pending_apps) } }
+            }
+        }
+    }
+
+    fn name(&self, queue: &QueueView) -> Markup {
+        let (is_open, is_parent) = (self.is_open(queue), self.tree.children(queue.path()).next().is_some());
+        html! {
+            .name.parent[is_parent] {
+                @for _ in self.top.depth()..queue.depth() { span.indent {} }
+                @if is_parent {
+                    a.fold href=(url(self.here, self.query.toggling(queue.path()))) aria-expanded=(is_open)
+                        aria-label={ @if is_open { "Fold " } @else { "Unfold " } (queue.path()) } {}
+                } @else { span.fold {} }
+                a.lead href=(href(&Link::Queue(queue.path().into()))) title=(queue.path()) { (queue.short_name()) }
+                (self.standing(queue))
+            }
+        }
+    }
+
+    fn standing(&self, queue: &QueueView) -> Markup {
+        let tone = |standing| match standing {
+            Standing::BadSpec | Standing::BelowMinimum => "bad",
+            Standing::AboveShare => "warn",
+            Standing::BelowShare => "info",
+            Standing::Stopped | Standing::Paused | Standing::AtMaximum => "plain",
+        };
+        html! { @if let Some(standing) = queue.standing(self.partition) { (badge(tone(standing), standing)) } }
+    }
+}

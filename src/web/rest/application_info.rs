@@ -1,0 +1,170 @@
+//! An application in YARN's JSON.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{in_yarn, megabytes, vcores};
+use crate::api::{Attempt, CPU, FinalStatus, MEMORY, State};
+use crate::time::Time;
+use crate::view::{App, QueueTree, dominant_share, ids, report};
+
+/// A struct and not a [`Value`], since one answer may hold tens of thousands.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AppInfo<'a> {
+    id: &'a str,
+    user: &'a str,
+    name: &'a str,
+    /// The one key that YARN does not have.
+    namespace: &'a str,
+    queue: &'a str,
+    state: State,
+    final_status: FinalStatus,
+    progress: f64,
+    #[serde(rename = "trackingUI")]
+    tracking_ui: &'static str,
+    tracking_url: String,
+    diagnostics: &'a str,
+    cluster_id: i64,
+    application_type: &'a str,
+    application_tags: String,
+    priority: i32,
+    started_time: i64,
+    launch_time: i64,
+    finished_time: i64,
+    elapsed_time: u128,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    am_host_http_address: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    master_node_id: Option<&'a str>,
+    #[serde(rename = "allocatedMB")]
+    allocated_mb: i64,
+    allocated_v_cores: i64,
+    running_containers: i64,
+    memory_seconds: i64,
+    vcore_seconds: i64,
+    resource_seconds_map: Entries<Entry>,
+    queue_usage_percentage: f64,
+    cluster_usage_percentage: f64,
+    #[serde(rename = "numAMContainerPreempted")]
+    masters_preempted: u32,
+    #[serde(rename = "numNonAMContainerPreempted")]
+    workers_preempted: u32,
+    log_aggregation_status: &'static str,
+    unmanaged_application: bool,
+    timeouts: Timeouts,
+}
+
+#[derive(Serialize)]
+struct Entries<T> {
+    entry: Vec<T>,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    key: String,
+    value: String,
+}
+
+#[derive(Serialize)]
+struct Timeouts {
+    timeout: [Timeout; 1],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Timeout {
+    r#type: &'static str,
+    expiry_time: String,
+    remaining_time_in_seconds: i64,
+}
+
+const PREEMPTED: i32 = -102;
+
+pub fn millis(time: Option<Time>) -> i64 {
+    time.map_or(0, |time| time.0)
+}
+
+impl<'a> AppInfo<'a> {
+    /// `site` is this server's own URL.
+    pub fn new(app: &'a App, queues: &QueueTree, site: &str, now: Time) -> AppInfo<'a> {
+        let status = &app.status;
+        let ended = status.state.is_final();
+        let while_live = |figure: i64| if ended { -1 } else { figure };
+        let seconds = app.resource_seconds(now);
+        let seconds_of = |resource: &str| {
+            let unit = if resource == CPU { 1 } else { in_yarn(resource).1 };
+            (seconds.get(resource).copied().unwrap_or(0.0) / unit as f64).round() as i64
+        };
+        let entry =
+            |resource: &String| Entry { key: in_yarn(resource).0.into(), value: seconds_of(resource).to_string() };
+        let share = status.queue.as_deref().and_then(|path| queues.get(path)).map(|it| &it.figures(None).fair_share);
+        let master_node = status.attempts.last().and_then(|attempt| attempt.node.as_deref());
+        let masters_preempted = status.attempts.iter().filter(|it| it.exit_status == Some(PREEMPTED)).count() as u32;
+        let waiting = status.waiting.as_ref().map(|waiting| waiting.message.as_str());
+        AppInfo {
+            id: app.id(),
+            user: app.user(),
+            name: &app.name,
+            namespace: &app.namespace,
+            queue: app.queue(),
+            state: status.state,
+            final_status: status.final_status,
+            progress: app.progress,
+            tracking_ui: if ended { "History" } else { "ApplicationMaster" },
+            tracking_url: format!("{site}/cluster/app/{}", app.id()),
+            diagnostics: waiting.filter(|_| !ended).or(status.diagnostics.as_deref()).unwrap_or_default(),
+            cluster_id: ids::cluster_id(app.id()),
+            application_type: &app.application_type,
+            application_tags: app.tags.join(","),
+            priority: app.priority,
+            started_time: app.start_time.0,
+            launch_time: millis(status.launch_time),
+            finished_time: millis(status.finish_time),
+            elapsed_time: app.elapsed(now).as_millis(),
+            am_host_http_address: master_node,
+            master_node_id: master_node,
+            allocated_mb: while_live(megabytes(&status.allocated)),
+            allocated_v_cores: while_live(vcores(&status.allocated)),
+            running_containers: while_live(status.running_pods.into()),
+            memory_seconds: seconds_of(MEMORY),
+            vcore_seconds: seconds_of(CPU),
+            resource_seconds_map: Entries { entry: seconds.keys().map(entry).collect() },
+            queue_usage_percentage: share.map_or(0.0, |share| 100.0 * dominant_share(&status.allocated, share)),
+            cluster_usage_percentage: 100.0 * dominant_share(&status.allocated, queues.total(None)),
+            masters_preempted,
+            workers_preempted: status.preempted_pods.saturating_sub(masters_preempted),
+            log_aggregation_status: "DISABLED",
+            unmanaged_application: false,
+            timeouts: Timeouts { timeout: [lifetime(app, now)] },
+        }
+    }
+}
+
+fn lifetime(app: &App, now: Time) -> Timeout {
+    let (expiry_time, remaining_time_in_seconds) = match app.status.expiry_time {
+        None => ("UNLIMITED".into(), -1),
+        Some(expiry) => {
+            let left = if app.status.state.is_final() { 0 } else { (expiry.0 - now.0).max(0) / 1000 };
+            (jiff::Timestamp::from(expiry).strftime("%Y-%m-%dT%H:%M:%S%.3f+0000").to_string(), left)
+        }
+    };
+    Timeout { r#type: "LIFETIME", expiry_time, remaining_time_in_seconds }
+}
+
+pub fn attempt_info(app: &App, attempt: &Attempt) -> Value {
+    let node = attempt.node.as_deref().unwrap_or_default();
+    json!({
+        "id": attempt.number,
+        "appAttemptId": ids::attempt_id(app.id(), attempt.number),
+        "appAttemptState": report::attempt_state(app, attempt),
+        "startTime": millis(attempt.start_time),
+        "finishedTime": millis(attempt.finish_time),
+        "containerId": ids::master_id(app, attempt).unwrap_or_default(),
+        "nodeId": node,
+        "nodeHttpAddress": node,
+        "logsLink": "",
+        "blacklistedNodes": "",
+        "nodesBlacklistedBySystem": app.status.avoided_nodes.join(","),
+    })
+}

@@ -1,0 +1,103 @@
+//! The ResourceManager's REST API, with YARN's keys, units and error shapes.
+
+mod application_info;
+pub mod applications;
+pub mod cluster;
+
+use std::sync::Arc;
+
+use axum::{Extension, Json};
+use serde_json::{Value, json};
+
+use super::session::Session;
+use crate::api::{Amount, Amounts, CPU, MEMORY};
+use crate::client::{Cause, Failure, Result};
+
+type Viewer = Extension<Arc<Session>>;
+type Answer = Result<Json<Value>>;
+
+const MIB: Amount = 1 << 20;
+
+pub fn failure(failure: &Failure) -> Json<Value> {
+    let (package, exception) = match failure.cause {
+        Cause::Refused => ("yarn.webapp", "BadRequestException"),
+        Cause::NotFound => ("yarn.webapp", "NotFoundException"),
+        Cause::Forbidden => ("yarn.webapp", "ForbiddenException"),
+        Cause::Unauthenticated => ("security.authorize", "AuthorizationException"),
+        Cause::Unreachable | Cause::NotInstalled | Cause::Unanswered => ("yarn.exceptions", "YarnRuntimeException"),
+    };
+    let class = format!("org.apache.hadoop.{package}.{exception}");
+    Json(json!({"RemoteException": {"exception": exception, "message": failure.message, "javaClassName": class}}))
+}
+
+fn bad_request(message: impl AsRef<str>) -> Failure {
+    Failure::new(Cause::Refused, message)
+}
+
+/// A query string, in which a list may be written with commas or by repeating its key. Empty values do not count.
+struct Parameters(Vec<(String, String)>);
+
+impl Parameters {
+    fn of(uri: &http::Uri) -> Result<Parameters> {
+        super::gate::form(uri.query()).map(Parameters)
+    }
+
+    fn all(&self, key: &str) -> impl Iterator<Item = &str> {
+        self.0.iter().filter(move |(name, value)| name == key && !value.is_empty()).map(|(_, value)| value.as_str())
+    }
+
+    fn one(&self, key: &str) -> Option<&str> {
+        self.all(key).next()
+    }
+
+    fn list(&self, key: &str) -> Vec<String> {
+        let items = self.all(key).flat_map(|value| value.split(',')).map(str::trim);
+        items.filter(|item| !item.is_empty()).map(String::from).collect()
+    }
+
+    fn number(&self, key: &str, least: i64) -> Result<Option<i64>> {
+        let read = |text: &str| text.parse().ok().filter(|number| *number >= least);
+        let bad = |text| bad_request(format!("{key} must be a whole number of at least {least}, not {text:?}"));
+        self.one(key).map(|text| read(text).ok_or_else(|| bad(text))).transpose()
+    }
+}
+
+/// YARN counts in whole units. Parts are rounded up, so that a small pod does not read as nothing.
+fn whole(amount: Amount, unit: Amount) -> i64 {
+    i64::try_from((amount + unit - 1) / unit).unwrap_or(i64::MAX)
+}
+
+fn megabytes(amounts: &Amounts) -> i64 {
+    whole(amounts.get(MEMORY), MIB)
+}
+
+fn vcores(amounts: &Amounts) -> i64 {
+    whole(amounts.get(CPU), 1000)
+}
+
+/// The name that YARN has for a resource, and how many of kyarn's units make one of its own.
+fn in_yarn(resource: &str) -> (&str, Amount) {
+    match resource {
+        MEMORY => ("memory-mb", MIB),
+        CPU => ("vcores", 1000),
+        other => (other, 1),
+    }
+}
+
+fn resource_info(amounts: &Amounts) -> Value {
+    let others = amounts.0.keys().map(String::as_str).filter(|name| ![CPU, MEMORY].contains(name));
+    let each = [MEMORY, CPU].into_iter().chain(others).map(|resource| {
+        let ((name, unit), units) = (in_yarn(resource), if resource == MEMORY { "Mi" } else { "" });
+        json!({"name": name, "resourceType": "COUNTABLE", "units": units, "value": whole(amounts.get(resource), unit)})
+    });
+    json!({
+        "memory": megabytes(amounts),
+        "vCores": vcores(amounts),
+        "resourceInformations": {"resourceInformation": each.collect::<Value>()},
+    })
+}
+
+/// YARN wraps a list in an object, and leaves the key out when the list is empty.
+fn wrapped(key: &str, items: Vec<Value>) -> Value {
+    if items.is_empty() { json!({}) } else { json!({key: items}) }
+}
