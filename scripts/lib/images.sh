@@ -12,6 +12,7 @@ kyarn_binary() {
 
 # cargo_build TARGET...: prints the path of the executable.
 cargo_build() {
+  have cargo || die "building kyarn needs Rust 1.95 or later; see https://rustup.rs"
   say "Building ${*: -1}; the first build takes a few minutes"
   cargo build --locked --manifest-path "$ROOT/Cargo.toml" --message-format json-render-diagnostics "$@" |
     sed -n 's/.*"executable":"\([^"]*\)".*/\1/p'
