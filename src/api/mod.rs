@@ -35,11 +35,15 @@ pub fn creation_time(metadata: &ObjectMeta) -> Time {
     metadata.creation_timestamp.as_ref().map(|time| time.0.into()).unwrap_or_default()
 }
 
+/// The resourceVersion, which orders the writes to objects of one kind.
+pub fn version_number(metadata: &ObjectMeta) -> Option<u64> {
+    metadata.resource_version.as_deref()?.parse().ok()
+}
+
 /// Whether `new` is an earlier resourceVersion of an object than `known`. Replies and watches race, so either
 /// can be the stale one. Versions that are not numbers cannot be ordered, and count as fresh.
 pub fn is_stale(new: &ObjectMeta, known: &ObjectMeta) -> bool {
-    let version = |metadata: &ObjectMeta| metadata.resource_version.as_deref()?.parse::<u128>().ok();
-    new.uid == known.uid && matches!((version(new), version(known)), (Some(new), Some(known)) if new < known)
+    new.uid == known.uid && version_number(new).zip(version_number(known)).is_some_and(|(new, known)| new < known)
 }
 
 /// A short digest for object names. It is FNV-1a, and must never change: names made from it are stored.

@@ -149,6 +149,8 @@ pub enum RuleName {
     Reject,
 }
 
+serde_plain::derive_display_from_serialize!(RuleName);
+
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct UserLimits {

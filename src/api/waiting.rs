@@ -71,6 +71,7 @@ pub struct NodeCount {
 pub enum WaitReason {
     // The queue.
     QueueNotFound,
+    MaxPendingApps,
     QueuePaused,
     MaxRunningApps,
     UserMaxRunningApps,

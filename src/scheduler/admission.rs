@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::{AppId, Block, Decision, Neighbours, Policy, QueueId, Scheduler};
+use super::{AppId, Block, Neighbours, Policy, QueueId, Scheduler};
 
 impl<N: Neighbours> Scheduler<N> {
     /// Gives free slots to those who have waited longest, over all queues. In a fifo leaf, priority comes first.
-    pub fn admit_apps(&mut self) {
+    pub fn admit_apps(&mut self) -> Vec<AppId> {
+        let mut admitted = Vec::new();
         if !self.admission_due {
-            return;
+            return admitted;
         }
         let open =
             self.queues.iter().filter(|(id, queue)| !queue.unadmitted.is_empty() && self.check_slot(*id).is_ok());
@@ -25,11 +26,12 @@ impl<N: Neighbours> Scheduler<N> {
             }
             if self.check_user_slot(app).is_ok() {
                 self.make_runnable(app);
-                self.decisions.push(Decision::Admit(app));
+                admitted.push(app);
             }
             heads.extend(apps.next().map(|next| head(self, next, line)));
         }
         self.admission_due = false;
+        admitted
     }
 
     fn line_of(&self, leaf: QueueId) -> Vec<AppId> {

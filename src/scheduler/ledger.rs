@@ -6,6 +6,7 @@
 use std::rc::Rc;
 
 use super::{Amount, AppId, MASTER, Neighbours, NodeId, Partition, Phase, PodId, PodSpec, Resources, Scheduler, Shape};
+use crate::time::Time;
 
 pub struct Pod {
     pub spec: PodSpec,
@@ -91,9 +92,8 @@ impl Tally {
 
 impl<N: Neighbours> Scheduler<N> {
     /// Adds a pod that counts for nothing until it is set.
-    pub fn add_pod(&mut self, shape: Rc<Shape>) -> PodId {
-        let spec =
-            PodSpec { app: None, role: MASTER, shape, position: 0, since: self.now, phase: Phase::Held, avoid: None };
+    pub fn add_pod(&mut self, shape: Rc<Shape>, position: u64, since: Time) -> PodId {
+        let spec = PodSpec { app: None, role: MASTER, shape, position, since, phase: Phase::Held, avoid: None };
         self.pods.insert_with(|_| Pod { spec, plan: Plan::None })
     }
 

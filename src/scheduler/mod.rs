@@ -78,8 +78,6 @@ pub struct Scheduler<N> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decision {
-    /// The application has a running slot.
-    Admit(AppId),
     /// The pod now counts as being on the node.
     Start(PodId, NodeId),
     /// The pod's [`Scheduler::warning`] is new, changed or withdrawn.
@@ -98,7 +96,7 @@ pub struct Pass {
 impl<N: Neighbours + Default> Default for Scheduler<N> {
     fn default() -> Self {
         let mut queues = arena::Arena::default();
-        let root = queues.insert_with(|id| queues::Queue::new(id, &[], 1));
+        let root = queues.insert_with(|id| queues::Queue::new(id, "", &[], 1));
         Scheduler {
             neighbours: N::default(),
             settings: Settings::default(),
@@ -125,10 +123,9 @@ impl<N: Neighbours + Default> Default for Scheduler<N> {
 }
 
 impl<N: Neighbours> Scheduler<N> {
-    /// Decides all that can be decided at `now`.
+    /// Decides all that can be decided at `now` for the applications that [`Scheduler::admit_apps`] has let in.
     pub fn pass(&mut self, now: Time) -> Pass {
         self.now = now;
-        self.admit_apps();
         self.refresh_shares();
         self.run_starvation_clocks();
         self.review_claims();

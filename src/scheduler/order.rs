@@ -142,7 +142,7 @@ impl<N: Neighbours> Scheduler<N> {
         match child {
             Child::Queue(id) => {
                 let Account { tally, min, weight, .. } = self.account(id, partition);
-                let rank = Rank { position: self.queues[id].spec.position, ..Rank::default() };
+                let rank = Rank { position: self.queues[id].position, ..Rank::default() };
                 Contestant { tally, min, weight: *weight, rank }.key(self.parent_policy(id), capacity)
             }
             Child::App(id) => {

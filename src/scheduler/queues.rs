@@ -14,6 +14,9 @@ use super::{Amount, AppId, Limit, Neighbours, Partition, Policy, QueueId, QueueS
 
 pub struct Queue {
     pub spec: QueueSpec,
+    name: String,
+    /// Among its siblings, by name. It breaks ties.
+    pub position: u64,
     /// Root first, itself last.
     pub lineage: Vec<QueueId>,
     pub children: Vec<QueueId>,
@@ -52,9 +55,11 @@ pub struct Account {
 }
 
 impl Queue {
-    pub fn new(id: QueueId, ancestors: &[QueueId], partitions: usize) -> Queue {
+    pub fn new(id: QueueId, name: &str, ancestors: &[QueueId], partitions: usize) -> Queue {
         Queue {
             spec: QueueSpec::default(),
+            name: name.into(),
+            position: 0,
             lineage: ancestors.iter().copied().chain([id]).collect(),
             children: Vec::new(),
             accounts: std::iter::repeat_with(Account::default).take(partitions).collect(),
@@ -87,6 +92,8 @@ pub struct QueueFigures {
     pub min: Resources,
     pub max: Limit,
     pub used: Resources,
+    /// The same, or what it will hold once promised room is taken if that is more.
+    pub committed: Resources,
     pub demand: Resources,
     pub masters: Resources,
     pub am_limit: Option<Limit>,
@@ -99,10 +106,13 @@ impl<N: Neighbours> Scheduler<N> {
         self.root
     }
 
-    pub fn add_queue(&mut self, parent: QueueId) -> QueueId {
+    pub fn add_queue(&mut self, parent: QueueId, name: &str) -> QueueId {
         let ancestors = self.queues[parent].lineage.clone();
-        let id = self.queues.insert_with(|id| Queue::new(id, &ancestors, self.pools.len()));
-        self.queues[parent].children.push(id);
+        let id = self.queues.insert_with(|id| Queue::new(id, name, &ancestors, self.pools.len()));
+        let mut siblings = std::mem::take(&mut self.queues[parent].children);
+        siblings.insert(siblings.partition_point(|sibling| self.queues[*sibling].name.as_str() < name), id);
+        siblings.iter().zip(0..).for_each(|(sibling, position)| self.queues[*sibling].position = position);
+        self.queues[parent].children = siblings;
         self.outdate_configuration();
         id
     }
@@ -141,6 +151,17 @@ impl<N: Neighbours> Scheduler<N> {
         &self.pools[partition].full_size
     }
 
+    pub fn minimum(&self, id: QueueId, partition: Partition) -> &Resources {
+        &self.account(id, partition).min
+    }
+
+    /// The sum of the minimums of a queue's children.
+    pub fn minimums_below(&self, id: QueueId, partition: Partition) -> Resources {
+        let mut total = Resources::default();
+        self.queues[id].children.iter().for_each(|child| total.add(self.minimum(*child, partition), 1));
+        total
+    }
+
     pub fn figures(&self, id: QueueId, partition: Partition) -> QueueFigures {
         let account = self.account(id, partition);
         let is_leaf = self.queues[id].children.is_empty() && id != self.root;
@@ -151,6 +172,9 @@ impl<N: Neighbours> Scheduler<N> {
             min: account.min.clone(),
             max: account.max.clone(),
             used: account.tally.used.clone(),
+            committed: (0..account.tally.projected.width())
+                .map(|resource| (resource, account.tally.committed(resource)))
+                .collect(),
             demand: self.demand(id, partition),
             masters: account.tally.masters.clone(),
             am_limit: self.am_limit(id, partition).filter(|_| is_leaf),

@@ -58,8 +58,6 @@ pub enum Policy {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct QueueSpec {
-    /// Breaks ties between siblings.
-    pub position: u64,
     pub policy: Policy,
     /// By partition.
     pub entitlements: Vec<Entitlement>,
