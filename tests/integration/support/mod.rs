@@ -23,7 +23,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 pub use command::{Outcome, cluster_script, helm, run, run_with_input, tool};
-pub use kubelet::Ending;
+pub use kubelet::{Ending, node};
 pub use operator::{OPERATOR_NAMESPACE, Operator, Write, free_address, http_get};
 pub use plane::{Builder, ControlPlane};
 pub use user::User;
