@@ -31,13 +31,14 @@ resume() {
 
 record() { echo "$2 $(started_at "$2")" >"$DIR/$1.pid"; }
 
-# The start time tells a process from a later one with the same id. A zombie has none.
+# The start time tells a process from a later one with the same id. A zombie has none once its last thread has ended;
+# until then it still holds its sockets.
 started_at() {
   local fields
   if [ -d /proc/self ]; then
     { read -r fields <"/proc/$1/stat"; } 2>/dev/null || return 0
     read -ra fields <<<"${fields##*) }"
-    [ "${fields[0]}" = Z ] || echo "${fields[19]}"
+    [[ ${fields[0]} == Z && ${fields[17]} == 1 ]] || echo "${fields[19]}"
   else
     ps -o lstart= -p "$1" | tr -d ' ' || true
   fi
