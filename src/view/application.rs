@@ -40,11 +40,13 @@ pub struct App {
     /// Its labels, as `key=value`.
     pub tags: Vec<String>,
     pub priority: i32,
-    pub start_time: Time,
     /// The percentage of its tasks that have succeeded.
     pub progress: f64,
     #[serde(flatten)]
     pub status: ApplicationStatus,
+    /// The same as the status's, which is absent until the operator writes it.
+    #[serde(skip)]
+    pub start_time: Time,
     #[serde(skip)]
     pub generation: i64,
     #[serde(skip)]
@@ -55,9 +57,9 @@ pub struct App {
 }
 
 impl From<StoredApp> for App {
-    fn from(StoredApp { metadata, spec, status }: StoredApp) -> App {
+    fn from(StoredApp { metadata, spec, mut status }: StoredApp) -> App {
         App {
-            start_time: api::creation_time(&metadata),
+            start_time: *status.start_time.get_or_insert(api::creation_time(&metadata)),
             namespace: metadata.namespace.unwrap_or_default(),
             name: metadata.name.unwrap_or_default(),
             uid: metadata.uid.unwrap_or_default(),
