@@ -31,8 +31,9 @@ impl Args {
 pub async fn explain(connection: &Connection, app: &App, log_lines: u32) -> Result<Explanation> {
     let cluster = &connection.cluster;
     let (pods, visible) = tokio::join!(cluster.containers(app), cluster.widest_scope(&app.namespace));
-    let pods = permitted(pods)?;
-    let mut explanation = cluster.explain(app, pods.as_deref(), &visible?).await?;
+    let (pods, visible) = (permitted(pods)?, visible?);
+    let (others, queues) = (cluster.unfinished_apps(&visible), cluster.queues());
+    let mut explanation = cluster.explain(app, pods.as_deref(), &visible, others, queues).await?;
     if let Some(pods) = pods.filter(|_| log_lines > 0) {
         cluster.add_logs(&mut explanation, app, &pods, log_lines).await;
     }

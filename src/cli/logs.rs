@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 use std::pin::pin;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use clap::ArgGroup;
@@ -13,10 +13,12 @@ use kube::api::LogParams;
 
 use super::connection::Place;
 use super::output;
-use crate::client::{Cause, Cluster, Failure};
+use crate::client::{Cause, Cluster, Failure, permitted};
 use crate::view::{App, Container, ids::Id};
 
 const POLL: Duration = Duration::from_millis(500);
+const SLOWEST_POLL: Duration = Duration::from_secs(10);
+const LONGEST_OUTAGE: Duration = Duration::from_secs(300);
 const STREAMS_AT_ONCE: usize = 64;
 /// A longer line is passed on in pieces, so that a log without line breaks cannot fill the memory.
 const LONGEST_LINE: u64 = 1 << 20;
@@ -80,10 +82,10 @@ impl Args {
         let app = connection.find(reference).await?;
         let is_wanted = |app: &App, pod: &Container| self.selects(reference, app, pod);
         let reader = Reader { cluster: &connection.cluster, tail: self.tail, raw: self.raw };
+        let mut pods = connection.cluster.containers(&app).await?;
         if self.follow {
             return reader.follow(app, is_wanted, |_| ()).await.map(drop);
         }
-        let mut pods = connection.cluster.containers(&app).await?;
         pods.retain(|pod| is_wanted(&app, pod) && !pod.started.is_empty());
         if pods.is_empty() {
             let why = if app.status.state.is_final() { "none ran, or they are gone" } else { "none has started" };
@@ -159,9 +161,12 @@ impl Reader<'_> {
     ) -> Result<App> {
         let (mut begun, mut streams) = (HashSet::new(), FuturesUnordered::new());
         loop {
-            app = self.cluster.reread(&app).await?;
+            let asked = Instant::now();
+            let pods;
+            (app, pods) = self.look_again(&app).await?;
+            // The more pods there are to list, the less often it is done.
+            let pause = (asked.elapsed() * 4).clamp(POLL, SLOWEST_POLL);
             report(&app);
-            let pods = self.cluster.containers(&app).await?;
             let logs = pods.iter().filter(|pod| is_wanted(&app, pod)).flat_map(|pod| logs_of(&app, pod));
             let unread: Vec<_> =
                 logs.filter(|log| !begun.contains(&(log.pod.clone(), log.container.clone()))).collect();
@@ -177,10 +182,33 @@ impl Reader<'_> {
                 }
                 if is_last { anyhow::Ok(()) } else { std::future::pending().await }
             };
-            tokio::time::timeout(if is_last { LAST_WORDS } else { POLL }, copying).await.unwrap_or(Ok(()))?;
+            tokio::time::timeout(if is_last { LAST_WORDS } else { pause }, copying).await.unwrap_or(Ok(()))?;
             if is_last {
                 return Ok(app);
             }
+        }
+    }
+
+    /// Sits out a restart of the API server, which a long job may well see. A user who may not list pods gets none.
+    async fn look_again(&self, app: &App) -> Result<(App, Vec<Container>), Failure> {
+        let mut lost: Option<Instant> = None;
+        loop {
+            let look = async {
+                let app = self.cluster.reread(app).await?;
+                let pods = permitted(self.cluster.containers(&app).await)?;
+                Ok::<_, Failure>((app, pods.unwrap_or_default()))
+            };
+            match look.await {
+                Err(failure) if lost.is_none() && failure.cause == Cause::Unreachable => {
+                    output::remark(&format!("Trying again: {failure}"));
+                    lost = Some(Instant::now());
+                }
+                // A server that is starting refuses everybody until it has read their rights.
+                Err(failure)
+                    if failure.cause != Cause::NotFound && lost.is_some_and(|at| at.elapsed() < LONGEST_OUTAGE) => {}
+                result => return result,
+            }
+            tokio::time::sleep(POLL).await;
         }
     }
 

@@ -1,16 +1,26 @@
 //! Gathers what an explanation needs, as far as the user may see it.
 
+use std::sync::Arc;
+
 use futures::{AsyncReadExt, future::join_all};
 use kube::api::LogParams;
 
 use super::{Cluster, Result, Scope, now, permitted};
-use crate::view::{App, Container, Explanation, Holders};
+use crate::view::{App, Container, Explanation, Holders, QueueTree};
 
 const LOG_BYTES: i64 = 64 * 1024;
 
 impl Cluster {
-    /// `visible` is where the user may list applications. `pods` is `None` if they may not list those.
-    pub async fn explain(&self, app: &App, pods: Option<&[Container]>, visible: &Scope) -> Result<Explanation> {
+    /// `pods` is `None` if the user may not list them. `others` are the applications in `visible`; they and the
+    /// queues are only awaited if they matter.
+    pub async fn explain(
+        &self,
+        app: &App,
+        pods: Option<&[Container]>,
+        visible: &Scope,
+        others: impl Future<Output = Result<Vec<Arc<App>>>>,
+        queues: impl Future<Output = Result<QueueTree>>,
+    ) -> Result<Explanation> {
         let mut explanation = Explanation::new(app, pods.unwrap_or_default(), now());
         if pods.is_none() {
             explanation
@@ -20,7 +30,7 @@ impl Cluster {
         if !explanation.has_rivals() {
             return Ok(explanation);
         }
-        let (others, queues) = tokio::join!(self.unfinished_apps(visible), self.queues());
+        let (others, queues) = tokio::join!(others, queues);
         let others = permitted(others)?;
         match &others {
             None => explanation

@@ -30,7 +30,7 @@ pub struct Feed<T> {
 }
 
 impl<T> Feed<T> {
-    /// The objects now, in no order. While the cluster cannot be watched it fails, and never gives stale ones.
+    /// The objects now, in no order. Once a relist has failed it fails too, and does not give stale ones.
     pub async fn read(&self) -> Result<Vec<Arc<T>>> {
         let mut all = Vec::new();
         for mut part in self.parts.iter().cloned() {

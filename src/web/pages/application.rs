@@ -29,7 +29,8 @@ pub async fn by_name(Extension(session): Viewer, Path((namespace, name)): Path<(
 async fn show(session: &Session, app: &App, uri: &Uri) -> Page {
     let query: Query = gate::form(uri.query())?;
     let pods = permitted(session.cluster.containers(app).await)?;
-    let explanation = session.cluster.explain(app, pods.as_deref(), &session.rights.applications).await?;
+    let (visible, others, queues) = (&session.rights.applications, session.apps(), session.queues());
+    let explanation = session.cluster.explain(app, pods.as_deref(), visible, others, queues).await?;
     let (mut pods, now) = (pods.unwrap_or_default(), now());
     pods.sort_by_key(|pod| pod.state == ContainerState::Complete);
     let (shown, pager) = parts::paged(&pods, PAGE_SIZE, query.page, |page| url(uri.path(), [("page", page)]));

@@ -1,5 +1,10 @@
 //! Whatever goes wrong gives one clear line and a non-zero exit.
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use serde_json::json;
+
 use super::kyarn;
 use super::stage::FROZEN;
 use crate::support::{ControlPlane, Outcome};
@@ -40,6 +45,21 @@ fn missing_crds_and_an_unreachable_cluster() {
     }
     assert_one_line(kyarn(&plane, "top --context elsewhere"), "elsewhere");
     assert_one_line(kyarn(&plane, "top --kubeconfig no-such-file"), "no-such-file");
+}
+
+#[test]
+fn following_sits_out_a_restart_of_the_api_server() {
+    let plane = ControlPlane::builder().without_kubelet().without_audit().start();
+    let mut submit = plane.command(env!("CARGO_BIN_EXE_kyarn"));
+    let submit = submit.args(["submit", "--image=job", "--name=long", "--wait"]).stderr(Stdio::piped());
+    let mut submit = submit.spawn().unwrap();
+    let mut said = BufReader::new(submit.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert!(said.any(|line| line.contains("is NEW")));
+    plane.script("halt", &["apiserver"]);
+    assert!(said.any(|line| line.contains("Trying again")));
+    plane.script("resume", &["apiserver"]);
+    plane.patch_status("yapp", "default/long", &json!({"state": "FINISHED", "finalStatus": "SUCCEEDED"}));
+    assert!(submit.wait().unwrap().success(), "{:?}", said.collect::<Vec<_>>());
 }
 
 #[test]

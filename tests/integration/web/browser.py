@@ -47,8 +47,8 @@ def works_by_keyboard(page):
     expect(leads(page)).to_have_text(["broken", "done", "late", "nightly", "report"])
     page.keyboard.press("Enter")
     expect(leads(page)).to_have_text(["report", "nightly", "late", "done", "broken"])
-    page.keyboard.type("/etl an")
-    expect(page.get_by_role("searchbox")).to_have_value("etl an")
+    page.keyboard.type("/etl mira")
+    expect(leads(page)).to_have_text(["nightly", "done"])
     page.get_by_role("searchbox").fill("queuemax")
     expect(leads(page)).to_have_text(["late"])
     for key in ["Escape", "j", "Enter"]:

@@ -8,9 +8,9 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use crate::support::{PATIENCE, User, project_path, run};
+use crate::support::{PATIENCE, User, cluster_script, project_path, run};
 
-/// Ends when dropped.
+/// Ends when dropped, or with its control plane.
 pub struct Server {
     pub address: String,
     pub process: Child,
@@ -35,6 +35,7 @@ impl Server {
         let mut command = user.command(env!("CARGO_BIN_EXE_kyarn"));
         command.args(["serve", "--listen", "127.0.0.1:0"]).args(flags).stderr(Stdio::piped());
         let mut process = command.spawn().unwrap();
+        run(cluster_script().args(["plane", "adopt"]).arg(user.folder()).arg(process.id().to_string())).ok();
         let line = BufReader::new(process.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
         let address = line.strip_prefix("Serving http://").and_then(|rest| rest.split('/').next());
         Server { address: address.unwrap_or_else(|| panic!("{line}")).into(), process }
