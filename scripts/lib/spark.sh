@@ -2,6 +2,8 @@
 # Makes the cluster ready for Spark. $DIR/spark holds what this cluster needs to be told, none of it about kyarn.
 
 SPARK_VERSION=4.1.2
+# For short jobs on a small machine, where the optimising compiler costs more than it saves.
+QUICK_JAVA="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 cluster_spark() {
   open_cluster
@@ -15,6 +17,8 @@ cluster_spark() {
 spark.master k8s://$(kubectl config view --output 'jsonpath={.clusters[0].cluster.server}')
 spark.kubernetes.namespace default
 spark.kubernetes.authenticate.driver.serviceAccountName spark
+spark.driver.extraJavaOptions $QUICK_JAVA
+spark.executor.extraJavaOptions $QUICK_JAVA
 spark.driver.memory 512m
 spark.executor.memory 512m
 spark.kubernetes.driver.request.cores 500m
@@ -22,8 +26,8 @@ spark.kubernetes.executor.request.cores 500m
 END
     route_spark
   } >"$DIR/spark/spark-defaults.conf"
-  printf '#!/usr/bin/env bash\nKUBECONFIG=%q SPARK_HOME=%q SPARK_CONF_DIR=%q exec %q "$@"\n' \
-    "$KUBECONFIG" "$SPARK_HOME" "$DIR/spark" "$SPARK_HOME/bin/spark-submit" >"$DIR/bin/spark-submit"
+  printf '#!/usr/bin/env bash\nKUBECONFIG=%q SPARK_HOME=%q SPARK_CONF_DIR=%q SPARK_SUBMIT_OPTS=%q exec %q "$@"\n' \
+    "$KUBECONFIG" "$SPARK_HOME" "$DIR/spark" "$QUICK_JAVA" "$SPARK_HOME/bin/spark-submit" >"$DIR/bin/spark-submit"
   chmod +x "$DIR/bin/spark-submit"
   quietly kubectl apply --filename "$ROOT/scripts/lib/spark/account.yaml"
   say "spark-submit is ready, in $DIR/bin"

@@ -64,6 +64,7 @@ fn an_application_succeeds_and_its_logs_stay() {
 fn the_documented_job_runs_in_its_queue() {
     let cluster = Cluster::take_turn();
     cluster.apply(&documented("apiVersion: kyarn.io/v1alpha1\nkind: SchedulerPolicy"));
+    cluster.apply(include_str!("../../../examples/demo/queues.yaml"));
     cluster.apply(&documented("apiVersion: batch/v1\nkind: Job"));
     cluster.wait_for("job", "default/hello", "/status/succeeded", 3);
     cluster.eventually("the Job has its record", || {
