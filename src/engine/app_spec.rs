@@ -14,6 +14,12 @@ use crate::scheduler::{
     AppSpec, Avoid, DEFAULT_PARTITION, MASTER, Need, NodeRules, Partition, Phase, PodId, PodSpec, QueueId,
 };
 
+/// The terms on which a pod may be given a node.
+struct Cleared {
+    partition: Partition,
+    avoid: Option<Box<Avoid>>,
+}
+
 impl Engine {
     pub(super) fn ensure_queue(&mut self, path: &str) -> QueueId {
         if self.catalog.get(path).is_none() {
@@ -151,7 +157,7 @@ impl Engine {
             return self.pods.managed(id)?.binding.as_ref()?.wait();
         }
         match self.clear_pod(id) {
-            Ok((partition, avoid)) => {
+            Ok(Cleared { partition, avoid }) => {
                 let shape = match &old.shape {
                     shape if shape.partition == partition => shape.clone(),
                     shape => self.scheduler.shape(shape.requests.clone(), shape.rules.clone(), partition),
@@ -166,7 +172,7 @@ impl Engine {
         }
     }
 
-    fn clear_pod(&self, id: PodId) -> Result<(Partition, Option<Box<Avoid>>), Option<Box<Waiting>>> {
+    fn clear_pod(&self, id: PodId) -> Result<Cleared, Option<Box<Waiting>>> {
         let ((record, managed), entry) =
             self.pods.get(id).zip(self.pods.managed(id)).zip(self.app_of_pod(id)).ok_or(None)?;
         if let Some(Placement::Undecided(waiting)) = entry.run.placement.as_ref().filter(|_| !entry.has_ended()) {
@@ -197,7 +203,7 @@ impl Engine {
                         .with_remedy(remedy),
                 )
             })?;
-        Ok((partition, avoid))
+        Ok(Cleared { partition, avoid })
     }
 
     pub(super) fn count_application(&mut self, key: AppKey) {

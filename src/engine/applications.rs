@@ -179,7 +179,23 @@ impl Engine {
         let key = self.apps.by_name.get(&(object.namespace.as_str().into(), object.name.as_str().into())).copied();
         if let Some(key) = key.filter(|key| self.apps.get(*key).is_some_and(|entry| entry.uid() == Some(&object.uid))) {
             self.end_run(key);
+            self.drop_if_unused(key);
         }
+    }
+
+    /// Says whether the name had neither pods nor a stored Application, and is gone.
+    fn drop_if_unused(&mut self, key: AppKey) -> bool {
+        if self.apps.get(key).is_some_and(|entry| !entry.pods.is_empty() || entry.uid().is_some()) {
+            return false;
+        }
+        self.end_run(key);
+        let apps = &mut self.apps;
+        apps.entries.try_remove(key.0).map(|entry| apps.by_name.remove(&(entry.namespace, entry.name)));
+        for keys in [&mut apps.unplaced, &mut apps.unmoved, &mut apps.waiting] {
+            keys.remove(&key);
+        }
+        apps.touched.remove(&key);
+        true
     }
 
     pub(super) fn begin_run(&mut self, key: AppKey, application: Application, arrival: (Time, u64)) {
@@ -187,7 +203,8 @@ impl Engine {
         let incarnation = self.apps.incarnations;
         let Some(entry) = self.apps.get_mut(key) else { return };
         entry.run = Run { incarnation, arrival, ..Run::default() };
-        entry.lifecycle = Some(Box::new(Lifecycle::new(application)));
+        entry.lifecycle =
+            Some(Box::new(Lifecycle::new(application).gathering(self.report_interval != Some(Duration::ZERO))));
         let pods: Vec<_> = entry.pods.iter().copied().collect();
         pods.into_iter().for_each(|pod| self.show_to_lifecycle(pod));
         self.apps.touch(key);
@@ -227,17 +244,10 @@ impl Engine {
 
     /// Makes or drops the record of another controller's pods, and says whether there is a lifecycle to step now.
     fn prepare_turn(&mut self, key: AppKey) -> bool {
-        let Some(entry) = self.apps.get(key) else { return false };
-        if entry.pods.is_empty() && entry.uid().is_none() {
-            self.end_run(key);
-            let entry = self.apps.entries.remove(key.0);
-            self.apps.by_name.remove(&(entry.namespace, entry.name));
-            for keys in [&mut self.apps.unplaced, &mut self.apps.unmoved, &mut self.apps.waiting] {
-                keys.remove(&key);
-            }
-            self.apps.touched.remove(&key);
+        if self.drop_if_unused(key) {
             return false;
         }
+        let Some(entry) = self.apps.get(key) else { return false };
         if entry.run.not_before > self.now {
             self.timers.offer(Timer::Application(key), entry.run.not_before);
             return false;

@@ -106,11 +106,10 @@ impl Engine {
         if std::mem::take(&mut self.configuration.tree_due) {
             self.rebuild_tree();
             self.apps.touch_where(|app| !app.has_ended());
-            // Applications from before a restart have yet to be counted in their queues.
             self.configuration.tidy_due = true;
+            // In the first step, applications from before a restart have yet to be counted in their queues.
             if !is_first {
                 self.tidy_queues();
-                self.configuration.tidy_due = true;
             }
         }
     }

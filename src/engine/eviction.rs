@@ -49,7 +49,7 @@ impl Engine {
             return;
         };
         managed.eviction.get_or_insert_default().shown = shown;
-        self.pods.to_write.push(id);
+        self.pods.to_write.extend(self.started.map(|_| id));
         if pod.metadata.deletion_timestamp.is_some() {
             self.note_eviction_done(id);
         }
@@ -62,6 +62,7 @@ impl Engine {
             let Some(eviction) = self.eviction(id) else { continue };
             eviction.wanted = eviction.shown.clone();
             let Some(notice) = eviction.shown.clone() else { continue };
+            self.pods.to_write.push(id);
             let claimant = notice
                 .held_for
                 .and_then(|held| self.pods.named(&held.namespace, &held.pod).zip(self.nodes.id(&held.node)));

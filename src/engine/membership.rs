@@ -1,11 +1,11 @@
-//! Which application each pod belongs to, and the records made for pods that other controllers create.
+//! Which application each pod belongs to.
 
 use std::rc::Rc;
 
 use super::Engine;
 use super::applications::{AppEntry, AppKey};
 use super::pods::Managed;
-use crate::api::{Application, ApplicationSpec, labels};
+use crate::api::labels;
 use crate::index::workload::{Origin, Workload};
 use crate::lifecycle::{Lifecycle, Member};
 use crate::scheduler::{MASTER, NodeId, PodId, PodSpec, Role};
@@ -35,11 +35,12 @@ impl Engine {
         for id in std::mem::take(&mut self.pods.unassigned) {
             let Some((record, workload)) = self.pods.get(id).zip(self.leading_workload(id)) else { continue };
             let key = self.apps.key(record.namespace.clone(), &workload.application);
-            if self.pods.managed(id).is_some_and(|managed| managed.app != Some(key)) {
+            if self.pods.managed(id).is_some_and(|managed| managed.app != Some(key)) || !self.is_member(id) {
                 self.leave_application(id);
             }
             self.pods.managed_mut(id).into_iter().for_each(|managed| managed.app = Some(key));
-            self.apps.get_mut(key).map(|entry| entry.pods.insert(id));
+            let is_newcomer = self.apps.get_mut(key).is_some_and(|entry| entry.pods.insert(id));
+            self.reconsider_record(key, id, is_newcomer);
             self.show_to_lifecycle(id);
         }
     }
@@ -137,34 +138,6 @@ impl Engine {
     pub(super) fn assume_in_lifecycle(&mut self, id: PodId, node: Option<NodeId>) {
         let node = node.map(|node| self.node_name(node).to_owned());
         self.with_lifecycle(id, |lifecycle, uid| lifecycle.assume_node(uid, node.as_deref()));
-    }
-
-    /// Begins an Application for live pods that have none, from what their master, or else the first of them, states.
-    /// Pods that have ended get none, or an expired record would come back.
-    pub(super) fn make_record(&mut self, key: AppKey) -> bool {
-        let Some(entry) = self.apps.get(key) else { return false };
-        let founders = entry.pods.iter().filter_map(|id| {
-            let managed = self.pods.get(*id).filter(|record| record.is_live())?.managed.as_ref()?;
-            let Origin::Foreign(source) = &managed.workload.origin else { return None };
-            let arrival = (managed.created, self.scheduler.pod(*id).position);
-            (managed.workload.application == *entry.name).then_some((&managed.workload, source, arrival))
-        });
-        let founder = founders.min_by_key(|(workload, _, arrival)| (workload.role != labels::MASTER_ROLE, *arrival));
-        let Some((workload, source, arrival)) = founder else { return false };
-        let stated = self.configuration.with_defaults(&entry.namespace, &workload.stated);
-        let spec = ApplicationSpec {
-            queue: stated.queue,
-            user: stated.user,
-            groups: stated.groups,
-            priority: stated.priority,
-            lifetime: stated.lifetime,
-            source: Some(source.clone()),
-            ..ApplicationSpec::default()
-        };
-        let mut application = Application::new(&entry.name, spec);
-        application.metadata.namespace = Some(entry.namespace.to_string());
-        self.begin_run(key, application, arrival);
-        true
     }
 }
 

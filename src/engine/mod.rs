@@ -17,6 +17,7 @@ mod pod_conditions;
 mod pods;
 mod queue_objects;
 mod queue_status;
+mod records;
 mod report;
 mod timers;
 mod waits;

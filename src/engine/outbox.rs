@@ -41,7 +41,12 @@ impl Outbox {
     }
 
     pub fn event(&mut self, event: Event) {
-        self.push(Urgency::Report, Write::Event(event));
+        self.send_once(Urgency::Report, Write::Event(event));
+    }
+
+    /// For a write that is not repeated if it fails.
+    pub fn send_once(&mut self, urgency: Urgency, write: Write) {
+        self.push(urgency, write);
     }
 
     fn push(&mut self, urgency: Urgency, write: Write) -> RequestId {

@@ -39,6 +39,8 @@ impl Told {
 pub struct Explanation {
     reason: String,
     message: String,
+    /// The API server itself writes the condition of a gated pod.
+    is_known: bool,
 }
 
 impl Explanation {
@@ -46,7 +48,11 @@ impl Explanation {
         let lacks_node =
             matches!(waiting.reason, WaitReason::NoRoom | WaitReason::NoSuitableNode | WaitReason::RoomReserved);
         let reason = if lacks_node { UNSCHEDULABLE.into() } else { waiting.reason.to_string() };
-        Rc::new(Explanation { reason, message: waiting.message.clone() })
+        Rc::new(Explanation {
+            reason,
+            message: waiting.message.clone(),
+            is_known: waiting.reason == WaitReason::SchedulingGated,
+        })
     }
 }
 
@@ -62,9 +68,7 @@ impl Engine {
     pub(super) fn tell_pod(&mut self, id: PodId, explanation: &Rc<Explanation>) {
         let Some((record, managed)) = self.pods.get(id).zip(self.pods.managed(id)) else { return };
         let pending = &mut self.waits.conditions.pending;
-        if managed.told.reason.as_deref() == Some(&explanation.reason)
-            || explanation.reason == WaitReason::SchedulingGated.to_string()
-        {
+        if managed.told.reason.as_deref() == Some(&explanation.reason) || explanation.is_known {
             pending.remove(&record.uid);
         } else if managed.first_seen + GRACE > self.now && managed.created + 2 * GRACE > self.now {
             self.waits.again.offer(managed.first_seen + GRACE);

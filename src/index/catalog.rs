@@ -21,8 +21,6 @@ pub struct Catalog {
     objects: BTreeMap<String, Stored>,
     /// By path.
     tree: BTreeMap<String, TreeQueue>,
-    /// Made and draining objects that the tree has yet to take in.
-    found: Vec<(String, Origin)>,
 }
 
 pub struct Stored {
@@ -32,6 +30,8 @@ pub struct Stored {
     pub good: Option<QueueSpec>,
     /// Why the current one is not in force: a reason and a message.
     pub problem: Option<(&'static str, String)>,
+    /// It stands in for a queue that the tree has yet to take in, as after a restart.
+    is_news: bool,
 }
 
 pub struct TreeQueue {
@@ -99,6 +99,17 @@ impl Stored {
         self.is_draining() || self.has_label(labels::MANAGED) && self.queue.spec.settings == QueueSettings::default()
     }
 
+    fn take_news(&mut self) -> Option<(String, Origin)> {
+        std::mem::take(&mut self.is_news).then(|| {
+            let origin = if self.is_draining() { Origin::Draining(self.queue.spec.clone()) } else { Origin::Made };
+            (self.path.clone(), origin)
+        })
+    }
+
+    fn recorded_spec(&self) -> Option<&QueueSpec> {
+        self.queue.status.as_ref()?.effective_spec.as_ref()
+    }
+
     fn check(&self) -> Result<(), String> {
         api::check_path(&self.path).map_err(|error| format!("spec.path: {error}"))?;
         check_settings(&self.queue.spec.settings, "spec")
@@ -118,14 +129,10 @@ impl Catalog {
             (known.path, known.queue) = (queue.path(), queue);
             return changed;
         }
-        let good = queue.status.as_ref().and_then(|status| status.effective_spec.clone());
-        let stored = Stored { path: queue.path(), good, problem: None, queue };
-        let is_news = !stored.is_stand_in() || self.get(&stored.path).is_none();
-        if is_news && stored.is_stand_in() && stored.check().is_ok() {
-            let origin = if stored.is_draining() { Origin::Draining(stored.queue.spec.clone()) } else { Origin::Made };
-            self.found.push((stored.path.clone(), origin));
-        }
-        self.objects.insert(name, stored).is_some() || is_news
+        let mut stored = Stored { path: queue.path(), good: None, problem: None, is_news: false, queue };
+        stored.is_news = stored.is_stand_in() && self.get(&stored.path).is_none() && stored.check().is_ok();
+        let changes_tree = stored.is_news || !stored.is_stand_in();
+        self.objects.insert(name, stored).is_some() || changes_tree
     }
 
     /// Says whether the tree has to be rebuilt.
@@ -193,8 +200,8 @@ impl Catalog {
             }
         }
         self.insert(ROOT, scheduler);
-        let declared = self.choose_holders();
-        for (path, origin) in std::mem::take(&mut self.found).into_iter().chain(declared) {
+        let news: Vec<_> = self.objects.values_mut().filter_map(Stored::take_news).collect();
+        for (path, origin) in news.into_iter().chain(self.choose_holders()) {
             self.insert(&path, scheduler);
             if let Some(queue) = self.tree.get_mut(&path).filter(|_| origin != Origin::Made) {
                 queue.origin = origin;
@@ -207,14 +214,13 @@ impl Catalog {
     /// Of two objects with one path the older holds, and one that kyarn made gives way to any other.
     fn choose_holders(&mut self) -> BTreeMap<String, Origin> {
         let mut declared: Vec<_> = self.objects.iter_mut().filter(|(_, stored)| !stored.is_stand_in()).collect();
-        let holds_now =
-            |stored: &Stored| stored.queue.status.as_ref().is_some_and(|status| status.effective_spec.is_some());
+
         declared.sort_by_key(|(_, stored)| {
             let metadata = &stored.queue.metadata;
             (
                 stored.has_label(labels::MANAGED),
                 creation_time(metadata),
-                !holds_now(stored),
+                stored.recorded_spec().is_none(),
                 api::version_number(metadata),
             )
         });
@@ -223,6 +229,8 @@ impl Catalog {
             stored.problem = stored.check().err().map(|error| ("InvalidSpec", error));
             if stored.problem.is_none() {
                 stored.good = Some(stored.queue.spec.clone());
+            } else if stored.good.is_none() {
+                stored.good = stored.recorded_spec().cloned();
             }
             if let Some(Origin::Declared { object, .. }) = holders.get(&stored.path) {
                 let message =

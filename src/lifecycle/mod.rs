@@ -85,6 +85,12 @@ impl Lifecycle {
         }
     }
 
+    /// False stores every change of status at once.
+    pub fn gathering(mut self, gathers: bool) -> Lifecycle {
+        self.store.gathers = gathers;
+        self
+    }
+
     /// A watch event for this application; it may be older than a reply already seen.
     pub fn observe(&mut self, application: Application) {
         let existed = self.store.exists();

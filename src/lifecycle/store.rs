@@ -15,6 +15,8 @@ const WORDING_LAG: Duration = Duration::from_secs(5);
 
 pub struct Store {
     pub application: Application,
+    /// Whether a change waits for others to share its write.
+    pub gathers: bool,
     in_flight: Option<InFlight>,
     retry: Retry,
     /// Since when the stored status has been behind.
@@ -36,7 +38,8 @@ fn decisions(status: &ApplicationStatus) -> (Option<(u32, bool)>, bool, bool) {
 
 impl Store {
     pub fn new(application: Application) -> Store {
-        Store { application, in_flight: None, retry: Retry::default(), behind_since: None, deleted: false }
+        let retry = Retry::default();
+        Store { application, gathers: true, in_flight: None, retry, behind_since: None, deleted: false }
     }
 
     pub fn exists(&self) -> bool {
@@ -89,7 +92,7 @@ impl Store {
             return;
         }
         let urgent = awaited && !self.has_decisions_of(status);
-        if urgent || outbox.is_due(since + self.lag(status)) {
+        if urgent || !self.gathers || outbox.is_due(since + self.lag(status)) {
             let metadata = &self.application.metadata;
             let write = Write::SetStatus {
                 object: ObjectRef::of(metadata),

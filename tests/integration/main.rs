@@ -12,6 +12,7 @@ mod faults;
 mod founding;
 mod frameworks;
 mod import;
+mod layers;
 mod metrics;
 mod oracle;
 mod properties;
