@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Engine;
-use super::applications::{AppEntry, AppKey};
+use super::applications::AppEntry;
 use super::pods::Managed;
 use crate::api::labels;
 use crate::index::workload::{Origin, Workload};
