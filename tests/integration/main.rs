@@ -7,6 +7,7 @@ mod cli;
 mod compat;
 mod constraints;
 mod crds;
+mod docs;
 mod e2e;
 mod faults;
 mod founding;

@@ -1,0 +1,62 @@
+//! The README and the pages under docs/ say what is so.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use regex::Regex;
+use serde_json::Value;
+
+use crate::support::{project_path, run_with_input};
+
+const NODE: &str = "{apiVersion: v1, kind: Node, metadata: {name: n}, status: {allocatable: {cpu: 8, memory: 32Gi}}}";
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let docs = fs::read_dir(project_path("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = docs.filter(|path| path.is_file()).chain(["README.md", "CONTRIBUTING.md"].map(project_path));
+    pages.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
+}
+
+/// The YAML blocks that are whole manifests of kyarn's kinds.
+fn manifests(page: &str) -> Vec<&str> {
+    let blocks = page.split("```yaml\n").skip(1).filter_map(|rest| rest.split("```").next());
+    blocks.filter(|block| block.contains("apiVersion: kyarn.io/")).collect()
+}
+
+fn simulate(manifests: &str) -> Value {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_kyarn"));
+    command.args(["simulate", "-", "--until", "1m", "-o", "json"]);
+    serde_json::from_str(&run_with_input(&mut command, &format!("{NODE}\n---\n{manifests}")).ok()).unwrap()
+}
+
+#[test]
+fn the_readme_application_runs_in_its_queue() {
+    let readme = fs::read_to_string(project_path("README.md")).unwrap();
+    let status = &simulate(manifests(&readme)[0])["applications"][0]["status"];
+    assert_eq!((&status["queue"], &status["runningPods"]), (&"root.analytics".into(), &6.into()));
+}
+
+#[test]
+fn every_manifest_in_the_docs_is_valid() {
+    for (path, page) in pages() {
+        for manifest in manifests(&page) {
+            let outcome = simulate(manifest);
+            let queues = outcome["queues"].as_array().unwrap();
+            let ready = queues.iter().all(|queue| queue["status"]["conditions"][0]["status"] == "True");
+            assert!(ready, "{} has a queue that is not ready: {queues:?}", path.display());
+        }
+    }
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_the_readme_lists_every_page() {
+    let (link, readme) =
+        (Regex::new(r"\]\(([^):#]+)[)#]").unwrap(), fs::read_to_string(project_path("README.md")).unwrap());
+    for (path, page) in pages() {
+        for target in link.captures_iter(&page).map(|found| found[1].to_owned()) {
+            assert!(path.with_file_name(&target).exists(), "{} links to {target}", path.display());
+        }
+        let name = path.file_name().unwrap().to_str().unwrap();
+        assert!(name == "README.md" || readme.contains(name), "the README does not list {name}");
+    }
+}
