@@ -81,7 +81,8 @@ impl Record {
         }
         changed.extend(turn.changed_pods());
         for pod in changed.iter().filter(|pod| pod.is_live() && pod.facts.node.is_some()) {
-            if turn.status.was_killed() || self.is_spark() && !pod.is_master() && is_masterless(turn.status) {
+            // A record that has ended is in no queue's accounts, so it may hold nothing.
+            if turn.has_ended() || self.is_spark() && !pod.is_master() && is_masterless(turn.status) {
                 turn.dismiss(pod, Removal::Stop);
             }
         }
@@ -98,7 +99,7 @@ impl Record {
             _ if pod.is_master() => true,
             (None, _) | (_, Kind::Flink) => true,
             (Some(_), Kind::Spark | Kind::SparkApplication) => false,
-            (Some(end), _) => pod.facts.created > end,
+            (Some(end), _) => pod.facts.node.is_some() || pod.facts.created > end,
         };
         let Some(pod) = changed.iter().filter(|pod| pod.is_live() && !pod.is_leaving()).find(is_new_work) else {
             return;

@@ -133,3 +133,20 @@ fn a_stated_gang_leaves_out_members_that_have_succeeded() {
     world.exit("b", 1);
     assert_eq!(add(&mut world, "c"), 1);
 }
+
+#[test]
+fn a_running_pod_cannot_hide_in_a_record_that_has_ended() {
+    let mut rejected = World::record("Label", "");
+    rejected.placement = Placement::Rejected("no such queue".into());
+    let mut finished = with("Label", "", &[("leader", "master")]);
+    finished.exit("leader", 0);
+    for (mut world, state, stops) in [(rejected, State::Failed, true), (finished, State::Accepted, false)] {
+        world.pass(10);
+        world.add("relabelled", "worker");
+        world.edit_pod(
+            "relabelled",
+            json!({"metadata": {"creationTimestamp": world::START}, "spec": {"nodeName": "n1"}}),
+        );
+        assert_eq!((world.status().state, world.writes.contains(&"stop")), (state, stops));
+    }
+}
