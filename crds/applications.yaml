@@ -176,6 +176,8 @@ spec:
                                           type: object
                                         weight:
                                           format: int32
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           type: integer
                                       required:
                                       - preference
@@ -297,6 +299,8 @@ spec:
                                           type: object
                                         weight:
                                           format: int32
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           type: integer
                                       required:
                                       - podAffinityTerm
@@ -443,6 +447,8 @@ spec:
                                           type: object
                                         weight:
                                           format: int32
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           type: integer
                                       required:
                                       - podAffinityTerm
@@ -676,6 +682,8 @@ spec:
                                             path:
                                               type: string
                                             port:
+                                              maximum: 2147483647.0
+                                              minimum: -2147483648.0
                                               x-kubernetes-int-or-string: true
                                             scheme:
                                               type: string
@@ -695,6 +703,8 @@ spec:
                                             host:
                                               type: string
                                             port:
+                                              maximum: 2147483647.0
+                                              minimum: -2147483648.0
                                               x-kubernetes-int-or-string: true
                                           required:
                                           - port
@@ -728,6 +738,8 @@ spec:
                                             path:
                                               type: string
                                             port:
+                                              maximum: 2147483647.0
+                                              minimum: -2147483648.0
                                               x-kubernetes-int-or-string: true
                                             scheme:
                                               type: string
@@ -747,6 +759,8 @@ spec:
                                             host:
                                               type: string
                                             port:
+                                              maximum: 2147483647.0
+                                              minimum: -2147483648.0
                                               x-kubernetes-int-or-string: true
                                           required:
                                           - port
@@ -766,11 +780,15 @@ spec:
                                       type: object
                                     failureThreshold:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     grpc:
                                       properties:
                                         port:
                                           format: int32
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           type: integer
                                         service:
                                           type: string
@@ -796,6 +814,8 @@ spec:
                                         path:
                                           type: string
                                         port:
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           x-kubernetes-int-or-string: true
                                         scheme:
                                           type: string
@@ -804,18 +824,26 @@ spec:
                                       type: object
                                     initialDelaySeconds:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     periodSeconds:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     successThreshold:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     tcpSocket:
                                       properties:
                                         host:
                                           type: string
                                         port:
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           x-kubernetes-int-or-string: true
                                       required:
                                       - port
@@ -825,6 +853,8 @@ spec:
                                       type: integer
                                     timeoutSeconds:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                   type: object
                                 name:
@@ -834,11 +864,15 @@ spec:
                                     properties:
                                       containerPort:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       hostIP:
                                         type: string
                                       hostPort:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       name:
                                         type: string
@@ -859,11 +893,15 @@ spec:
                                       type: object
                                     failureThreshold:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     grpc:
                                       properties:
                                         port:
                                           format: int32
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           type: integer
                                         service:
                                           type: string
@@ -889,6 +927,8 @@ spec:
                                         path:
                                           type: string
                                         port:
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           x-kubernetes-int-or-string: true
                                         scheme:
                                           type: string
@@ -897,18 +937,26 @@ spec:
                                       type: object
                                     initialDelaySeconds:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     periodSeconds:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     successThreshold:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     tcpSocket:
                                       properties:
                                         host:
                                           type: string
                                         port:
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           x-kubernetes-int-or-string: true
                                       required:
                                       - port
@@ -918,6 +966,8 @@ spec:
                                       type: integer
                                     timeoutSeconds:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                   type: object
                                 resizePolicy:
@@ -994,6 +1044,8 @@ spec:
                                           values:
                                             items:
                                               format: int32
+                                              maximum: 2147483647.0
+                                              minimum: -2147483648.0
                                               type: integer
                                             type: array
                                         required:
@@ -1084,11 +1136,15 @@ spec:
                                       type: object
                                     failureThreshold:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     grpc:
                                       properties:
                                         port:
                                           format: int32
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           type: integer
                                         service:
                                           type: string
@@ -1114,6 +1170,8 @@ spec:
                                         path:
                                           type: string
                                         port:
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           x-kubernetes-int-or-string: true
                                         scheme:
                                           type: string
@@ -1122,18 +1180,26 @@ spec:
                                       type: object
                                     initialDelaySeconds:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     periodSeconds:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     successThreshold:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     tcpSocket:
                                       properties:
                                         host:
                                           type: string
                                         port:
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           x-kubernetes-int-or-string: true
                                       required:
                                       - port
@@ -1143,6 +1209,8 @@ spec:
                                       type: integer
                                     timeoutSeconds:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                   type: object
                                 stdin:
@@ -1410,6 +1478,8 @@ spec:
                                             path:
                                               type: string
                                             port:
+                                              maximum: 2147483647.0
+                                              minimum: -2147483648.0
                                               x-kubernetes-int-or-string: true
                                             scheme:
                                               type: string
@@ -1429,6 +1499,8 @@ spec:
                                             host:
                                               type: string
                                             port:
+                                              maximum: 2147483647.0
+                                              minimum: -2147483648.0
                                               x-kubernetes-int-or-string: true
                                           required:
                                           - port
@@ -1462,6 +1534,8 @@ spec:
                                             path:
                                               type: string
                                             port:
+                                              maximum: 2147483647.0
+                                              minimum: -2147483648.0
                                               x-kubernetes-int-or-string: true
                                             scheme:
                                               type: string
@@ -1481,6 +1555,8 @@ spec:
                                             host:
                                               type: string
                                             port:
+                                              maximum: 2147483647.0
+                                              minimum: -2147483648.0
                                               x-kubernetes-int-or-string: true
                                           required:
                                           - port
@@ -1500,11 +1576,15 @@ spec:
                                       type: object
                                     failureThreshold:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     grpc:
                                       properties:
                                         port:
                                           format: int32
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           type: integer
                                         service:
                                           type: string
@@ -1530,6 +1610,8 @@ spec:
                                         path:
                                           type: string
                                         port:
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           x-kubernetes-int-or-string: true
                                         scheme:
                                           type: string
@@ -1538,18 +1620,26 @@ spec:
                                       type: object
                                     initialDelaySeconds:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     periodSeconds:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     successThreshold:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     tcpSocket:
                                       properties:
                                         host:
                                           type: string
                                         port:
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           x-kubernetes-int-or-string: true
                                       required:
                                       - port
@@ -1559,6 +1649,8 @@ spec:
                                       type: integer
                                     timeoutSeconds:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                   type: object
                                 name:
@@ -1568,11 +1660,15 @@ spec:
                                     properties:
                                       containerPort:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       hostIP:
                                         type: string
                                       hostPort:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       name:
                                         type: string
@@ -1593,11 +1689,15 @@ spec:
                                       type: object
                                     failureThreshold:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     grpc:
                                       properties:
                                         port:
                                           format: int32
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           type: integer
                                         service:
                                           type: string
@@ -1623,6 +1723,8 @@ spec:
                                         path:
                                           type: string
                                         port:
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           x-kubernetes-int-or-string: true
                                         scheme:
                                           type: string
@@ -1631,18 +1733,26 @@ spec:
                                       type: object
                                     initialDelaySeconds:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     periodSeconds:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     successThreshold:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     tcpSocket:
                                       properties:
                                         host:
                                           type: string
                                         port:
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           x-kubernetes-int-or-string: true
                                       required:
                                       - port
@@ -1652,6 +1762,8 @@ spec:
                                       type: integer
                                     timeoutSeconds:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                   type: object
                                 resizePolicy:
@@ -1728,6 +1840,8 @@ spec:
                                           values:
                                             items:
                                               format: int32
+                                              maximum: 2147483647.0
+                                              minimum: -2147483648.0
                                               type: integer
                                             type: array
                                         required:
@@ -1818,11 +1932,15 @@ spec:
                                       type: object
                                     failureThreshold:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     grpc:
                                       properties:
                                         port:
                                           format: int32
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           type: integer
                                         service:
                                           type: string
@@ -1848,6 +1966,8 @@ spec:
                                         path:
                                           type: string
                                         port:
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           x-kubernetes-int-or-string: true
                                         scheme:
                                           type: string
@@ -1856,18 +1976,26 @@ spec:
                                       type: object
                                     initialDelaySeconds:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     periodSeconds:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     successThreshold:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     tcpSocket:
                                       properties:
                                         host:
                                           type: string
                                         port:
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           x-kubernetes-int-or-string: true
                                       required:
                                       - port
@@ -1877,6 +2005,8 @@ spec:
                                       type: integer
                                     timeoutSeconds:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                   type: object
                                 stdin:
@@ -1966,6 +2096,8 @@ spec:
                             type: string
                           priority:
                             format: int32
+                            maximum: 2147483647.0
+                            minimum: -2147483648.0
                             type: integer
                           priorityClassName:
                             type: string
@@ -2192,9 +2324,13 @@ spec:
                                   type: array
                                 maxSkew:
                                   format: int32
+                                  maximum: 2147483647.0
+                                  minimum: -2147483648.0
                                   type: integer
                                 minDomains:
                                   format: int32
+                                  maximum: 2147483647.0
+                                  minimum: -2147483648.0
                                   type: integer
                                 nodeAffinityPolicy:
                                   type: string
@@ -2219,6 +2355,8 @@ spec:
                                       type: string
                                     partition:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     readOnly:
                                       type: boolean
@@ -2303,6 +2441,8 @@ spec:
                                   properties:
                                     defaultMode:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     items:
                                       items:
@@ -2311,6 +2451,8 @@ spec:
                                             type: string
                                           mode:
                                             format: int32
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             type: integer
                                           path:
                                             type: string
@@ -2352,6 +2494,8 @@ spec:
                                   properties:
                                     defaultMode:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     items:
                                       items:
@@ -2367,6 +2511,8 @@ spec:
                                             type: object
                                           mode:
                                             format: int32
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             type: integer
                                           path:
                                             type: string
@@ -2550,6 +2696,8 @@ spec:
                                       type: string
                                     lun:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     readOnly:
                                       type: boolean
@@ -2597,6 +2745,8 @@ spec:
                                       type: string
                                     partition:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     pdName:
                                       type: string
@@ -2660,6 +2810,8 @@ spec:
                                       type: string
                                     lun:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     portals:
                                       items:
@@ -2728,6 +2880,8 @@ spec:
                                   properties:
                                     defaultMode:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     sources:
                                       items:
@@ -2777,6 +2931,8 @@ spec:
                                                       type: string
                                                     mode:
                                                       format: int32
+                                                      maximum: 2147483647.0
+                                                      minimum: -2147483648.0
                                                       type: integer
                                                     path:
                                                       type: string
@@ -2808,6 +2964,8 @@ spec:
                                                       type: object
                                                     mode:
                                                       format: int32
+                                                      maximum: 2147483647.0
+                                                      minimum: -2147483648.0
                                                       type: integer
                                                     path:
                                                       type: string
@@ -2852,6 +3010,8 @@ spec:
                                                 type: string
                                               maxExpirationSeconds:
                                                 format: int32
+                                                maximum: 2147483647.0
+                                                minimum: -2147483648.0
                                                 type: integer
                                               signerName:
                                                 type: string
@@ -2868,6 +3028,8 @@ spec:
                                                       type: string
                                                     mode:
                                                       format: int32
+                                                      maximum: 2147483647.0
+                                                      minimum: -2147483648.0
                                                       type: integer
                                                     path:
                                                       type: string
@@ -2981,6 +3143,8 @@ spec:
                                   properties:
                                     defaultMode:
                                       format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
                                       type: integer
                                     items:
                                       items:
@@ -2989,6 +3153,8 @@ spec:
                                             type: string
                                           mode:
                                             format: int32
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             type: integer
                                           path:
                                             type: string
@@ -3061,6 +3227,8 @@ spec:
               priority:
                 description: "Higher goes first: it orders a fifo queue, and breaks ties elsewhere. Default: 0."
                 format: int32
+                maximum: 2147483647.0
+                minimum: -2147483648.0
                 type: integer
               queue:
                 description: The queue to run in; "root." may be left out. Editing it moves the application.
@@ -3210,6 +3378,8 @@ spec:
                                             type: object
                                           weight:
                                             format: int32
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             type: integer
                                         required:
                                         - preference
@@ -3331,6 +3501,8 @@ spec:
                                             type: object
                                           weight:
                                             format: int32
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             type: integer
                                         required:
                                         - podAffinityTerm
@@ -3477,6 +3649,8 @@ spec:
                                             type: object
                                           weight:
                                             format: int32
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             type: integer
                                         required:
                                         - podAffinityTerm
@@ -3710,6 +3884,8 @@ spec:
                                               path:
                                                 type: string
                                               port:
+                                                maximum: 2147483647.0
+                                                minimum: -2147483648.0
                                                 x-kubernetes-int-or-string: true
                                               scheme:
                                                 type: string
@@ -3729,6 +3905,8 @@ spec:
                                               host:
                                                 type: string
                                               port:
+                                                maximum: 2147483647.0
+                                                minimum: -2147483648.0
                                                 x-kubernetes-int-or-string: true
                                             required:
                                             - port
@@ -3762,6 +3940,8 @@ spec:
                                               path:
                                                 type: string
                                               port:
+                                                maximum: 2147483647.0
+                                                minimum: -2147483648.0
                                                 x-kubernetes-int-or-string: true
                                               scheme:
                                                 type: string
@@ -3781,6 +3961,8 @@ spec:
                                               host:
                                                 type: string
                                               port:
+                                                maximum: 2147483647.0
+                                                minimum: -2147483648.0
                                                 x-kubernetes-int-or-string: true
                                             required:
                                             - port
@@ -3800,11 +3982,15 @@ spec:
                                         type: object
                                       failureThreshold:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       grpc:
                                         properties:
                                           port:
                                             format: int32
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             type: integer
                                           service:
                                             type: string
@@ -3830,6 +4016,8 @@ spec:
                                           path:
                                             type: string
                                           port:
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             x-kubernetes-int-or-string: true
                                           scheme:
                                             type: string
@@ -3838,18 +4026,26 @@ spec:
                                         type: object
                                       initialDelaySeconds:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       periodSeconds:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       successThreshold:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       tcpSocket:
                                         properties:
                                           host:
                                             type: string
                                           port:
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             x-kubernetes-int-or-string: true
                                         required:
                                         - port
@@ -3859,6 +4055,8 @@ spec:
                                         type: integer
                                       timeoutSeconds:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                     type: object
                                   name:
@@ -3868,11 +4066,15 @@ spec:
                                       properties:
                                         containerPort:
                                           format: int32
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           type: integer
                                         hostIP:
                                           type: string
                                         hostPort:
                                           format: int32
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           type: integer
                                         name:
                                           type: string
@@ -3893,11 +4095,15 @@ spec:
                                         type: object
                                       failureThreshold:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       grpc:
                                         properties:
                                           port:
                                             format: int32
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             type: integer
                                           service:
                                             type: string
@@ -3923,6 +4129,8 @@ spec:
                                           path:
                                             type: string
                                           port:
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             x-kubernetes-int-or-string: true
                                           scheme:
                                             type: string
@@ -3931,18 +4139,26 @@ spec:
                                         type: object
                                       initialDelaySeconds:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       periodSeconds:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       successThreshold:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       tcpSocket:
                                         properties:
                                           host:
                                             type: string
                                           port:
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             x-kubernetes-int-or-string: true
                                         required:
                                         - port
@@ -3952,6 +4168,8 @@ spec:
                                         type: integer
                                       timeoutSeconds:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                     type: object
                                   resizePolicy:
@@ -4028,6 +4246,8 @@ spec:
                                             values:
                                               items:
                                                 format: int32
+                                                maximum: 2147483647.0
+                                                minimum: -2147483648.0
                                                 type: integer
                                               type: array
                                           required:
@@ -4118,11 +4338,15 @@ spec:
                                         type: object
                                       failureThreshold:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       grpc:
                                         properties:
                                           port:
                                             format: int32
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             type: integer
                                           service:
                                             type: string
@@ -4148,6 +4372,8 @@ spec:
                                           path:
                                             type: string
                                           port:
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             x-kubernetes-int-or-string: true
                                           scheme:
                                             type: string
@@ -4156,18 +4382,26 @@ spec:
                                         type: object
                                       initialDelaySeconds:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       periodSeconds:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       successThreshold:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       tcpSocket:
                                         properties:
                                           host:
                                             type: string
                                           port:
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             x-kubernetes-int-or-string: true
                                         required:
                                         - port
@@ -4177,6 +4411,8 @@ spec:
                                         type: integer
                                       timeoutSeconds:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                     type: object
                                   stdin:
@@ -4444,6 +4680,8 @@ spec:
                                               path:
                                                 type: string
                                               port:
+                                                maximum: 2147483647.0
+                                                minimum: -2147483648.0
                                                 x-kubernetes-int-or-string: true
                                               scheme:
                                                 type: string
@@ -4463,6 +4701,8 @@ spec:
                                               host:
                                                 type: string
                                               port:
+                                                maximum: 2147483647.0
+                                                minimum: -2147483648.0
                                                 x-kubernetes-int-or-string: true
                                             required:
                                             - port
@@ -4496,6 +4736,8 @@ spec:
                                               path:
                                                 type: string
                                               port:
+                                                maximum: 2147483647.0
+                                                minimum: -2147483648.0
                                                 x-kubernetes-int-or-string: true
                                               scheme:
                                                 type: string
@@ -4515,6 +4757,8 @@ spec:
                                               host:
                                                 type: string
                                               port:
+                                                maximum: 2147483647.0
+                                                minimum: -2147483648.0
                                                 x-kubernetes-int-or-string: true
                                             required:
                                             - port
@@ -4534,11 +4778,15 @@ spec:
                                         type: object
                                       failureThreshold:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       grpc:
                                         properties:
                                           port:
                                             format: int32
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             type: integer
                                           service:
                                             type: string
@@ -4564,6 +4812,8 @@ spec:
                                           path:
                                             type: string
                                           port:
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             x-kubernetes-int-or-string: true
                                           scheme:
                                             type: string
@@ -4572,18 +4822,26 @@ spec:
                                         type: object
                                       initialDelaySeconds:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       periodSeconds:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       successThreshold:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       tcpSocket:
                                         properties:
                                           host:
                                             type: string
                                           port:
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             x-kubernetes-int-or-string: true
                                         required:
                                         - port
@@ -4593,6 +4851,8 @@ spec:
                                         type: integer
                                       timeoutSeconds:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                     type: object
                                   name:
@@ -4602,11 +4862,15 @@ spec:
                                       properties:
                                         containerPort:
                                           format: int32
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           type: integer
                                         hostIP:
                                           type: string
                                         hostPort:
                                           format: int32
+                                          maximum: 2147483647.0
+                                          minimum: -2147483648.0
                                           type: integer
                                         name:
                                           type: string
@@ -4627,11 +4891,15 @@ spec:
                                         type: object
                                       failureThreshold:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       grpc:
                                         properties:
                                           port:
                                             format: int32
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             type: integer
                                           service:
                                             type: string
@@ -4657,6 +4925,8 @@ spec:
                                           path:
                                             type: string
                                           port:
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             x-kubernetes-int-or-string: true
                                           scheme:
                                             type: string
@@ -4665,18 +4935,26 @@ spec:
                                         type: object
                                       initialDelaySeconds:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       periodSeconds:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       successThreshold:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       tcpSocket:
                                         properties:
                                           host:
                                             type: string
                                           port:
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             x-kubernetes-int-or-string: true
                                         required:
                                         - port
@@ -4686,6 +4964,8 @@ spec:
                                         type: integer
                                       timeoutSeconds:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                     type: object
                                   resizePolicy:
@@ -4762,6 +5042,8 @@ spec:
                                             values:
                                               items:
                                                 format: int32
+                                                maximum: 2147483647.0
+                                                minimum: -2147483648.0
                                                 type: integer
                                               type: array
                                           required:
@@ -4852,11 +5134,15 @@ spec:
                                         type: object
                                       failureThreshold:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       grpc:
                                         properties:
                                           port:
                                             format: int32
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             type: integer
                                           service:
                                             type: string
@@ -4882,6 +5168,8 @@ spec:
                                           path:
                                             type: string
                                           port:
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             x-kubernetes-int-or-string: true
                                           scheme:
                                             type: string
@@ -4890,18 +5178,26 @@ spec:
                                         type: object
                                       initialDelaySeconds:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       periodSeconds:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       successThreshold:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       tcpSocket:
                                         properties:
                                           host:
                                             type: string
                                           port:
+                                            maximum: 2147483647.0
+                                            minimum: -2147483648.0
                                             x-kubernetes-int-or-string: true
                                         required:
                                         - port
@@ -4911,6 +5207,8 @@ spec:
                                         type: integer
                                       timeoutSeconds:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                     type: object
                                   stdin:
@@ -5000,6 +5298,8 @@ spec:
                               type: string
                             priority:
                               format: int32
+                              maximum: 2147483647.0
+                              minimum: -2147483648.0
                               type: integer
                             priorityClassName:
                               type: string
@@ -5226,9 +5526,13 @@ spec:
                                     type: array
                                   maxSkew:
                                     format: int32
+                                    maximum: 2147483647.0
+                                    minimum: -2147483648.0
                                     type: integer
                                   minDomains:
                                     format: int32
+                                    maximum: 2147483647.0
+                                    minimum: -2147483648.0
                                     type: integer
                                   nodeAffinityPolicy:
                                     type: string
@@ -5253,6 +5557,8 @@ spec:
                                         type: string
                                       partition:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       readOnly:
                                         type: boolean
@@ -5337,6 +5643,8 @@ spec:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       items:
                                         items:
@@ -5345,6 +5653,8 @@ spec:
                                               type: string
                                             mode:
                                               format: int32
+                                              maximum: 2147483647.0
+                                              minimum: -2147483648.0
                                               type: integer
                                             path:
                                               type: string
@@ -5386,6 +5696,8 @@ spec:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       items:
                                         items:
@@ -5401,6 +5713,8 @@ spec:
                                               type: object
                                             mode:
                                               format: int32
+                                              maximum: 2147483647.0
+                                              minimum: -2147483648.0
                                               type: integer
                                             path:
                                               type: string
@@ -5584,6 +5898,8 @@ spec:
                                         type: string
                                       lun:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       readOnly:
                                         type: boolean
@@ -5631,6 +5947,8 @@ spec:
                                         type: string
                                       partition:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       pdName:
                                         type: string
@@ -5694,6 +6012,8 @@ spec:
                                         type: string
                                       lun:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       portals:
                                         items:
@@ -5762,6 +6082,8 @@ spec:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       sources:
                                         items:
@@ -5811,6 +6133,8 @@ spec:
                                                         type: string
                                                       mode:
                                                         format: int32
+                                                        maximum: 2147483647.0
+                                                        minimum: -2147483648.0
                                                         type: integer
                                                       path:
                                                         type: string
@@ -5842,6 +6166,8 @@ spec:
                                                         type: object
                                                       mode:
                                                         format: int32
+                                                        maximum: 2147483647.0
+                                                        minimum: -2147483648.0
                                                         type: integer
                                                       path:
                                                         type: string
@@ -5886,6 +6212,8 @@ spec:
                                                   type: string
                                                 maxExpirationSeconds:
                                                   format: int32
+                                                  maximum: 2147483647.0
+                                                  minimum: -2147483648.0
                                                   type: integer
                                                 signerName:
                                                   type: string
@@ -5902,6 +6230,8 @@ spec:
                                                         type: string
                                                       mode:
                                                         format: int32
+                                                        maximum: 2147483647.0
+                                                        minimum: -2147483648.0
                                                         type: integer
                                                       path:
                                                         type: string
@@ -6015,6 +6345,8 @@ spec:
                                     properties:
                                       defaultMode:
                                         format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
                                         type: integer
                                       items:
                                         items:
@@ -6023,6 +6355,8 @@ spec:
                                               type: string
                                             mode:
                                               format: int32
+                                              maximum: 2147483647.0
+                                              minimum: -2147483648.0
                                               type: integer
                                             path:
                                               type: string
@@ -6163,6 +6497,8 @@ spec:
                         The master's exit code, or YARN's status: -100 aborted, -102 preempted, -104 killed for memory, -106
                         killed by kyarn, -107 stopped after its workers finished. Absent while it runs.
                       format: int32
+                      maximum: 2147483647.0
+                      minimum: -2147483648.0
                       type: integer
                     finishTime:
                       description: When it ended.

@@ -53,10 +53,12 @@ fn prune_nulls(field: &mut Value) {
     }
 }
 
-/// Kubernetes knows no unsigned formats.
+/// The API server knows no unsigned formats, and does not hold a number to its format.
 fn bound_integer(field: &mut Value) {
     if field["format"] == "uint32" {
         merge(field, json!({"format": "int64", "maximum": u32::MAX}));
+    } else if field["format"] == "int32" || field.get("x-kubernetes-int-or-string").is_some() {
+        merge(field, json!({"minimum": i32::MIN, "maximum": i32::MAX}));
     }
 }
 
