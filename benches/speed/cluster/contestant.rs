@@ -1,0 +1,86 @@
+//! The two schedulers, as processes.
+
+use std::fmt;
+use std::fs::File;
+use std::process::{Child, Command};
+use std::time::Instant;
+
+use anyhow::Result;
+
+use crate::support::{ControlPlane, OPERATOR_NAMESPACE, cluster_script, free_address, run, tool};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Contestant {
+    Kyarn,
+    KubeScheduler,
+}
+
+/// Killed when dropped.
+pub struct Running {
+    pub since: Instant,
+    child: Child,
+}
+
+impl Contestant {
+    /// kyarn, and its peer if that can be had here.
+    pub fn both() -> [Option<Contestant>; 2] {
+        let has_peer = run(cluster_script().args(["tool", "kube-scheduler"])).succeeded();
+        [Some(Contestant::Kyarn), has_peer.then_some(Contestant::KubeScheduler)]
+    }
+
+    pub fn scheduler_name(self) -> &'static str {
+        match self {
+            Contestant::Kyarn => kyarn::api::labels::SCHEDULER_NAME,
+            Contestant::KubeScheduler => "default-scheduler",
+        }
+    }
+
+    pub fn start(self, plane: &ControlPlane) -> Result<Running> {
+        let mut command = match self {
+            Contestant::Kyarn => kyarn(plane),
+            Contestant::KubeScheduler => kube_scheduler(plane),
+        };
+        let log = File::create(plane.new_file(&format!("{self}-"), ".log"))?;
+        let running = Running { since: Instant::now(), child: command.stdout(log.try_clone()?).stderr(log).spawn()? };
+        plane.script("adopt", &[&running.pid().to_string()]);
+        Ok(running)
+    }
+}
+
+/// One replica as the chart runs it: its flags, service account and API priority. It finds the lease free.
+fn kyarn(plane: &ControlPlane) -> Command {
+    let lease = format!("{OPERATOR_NAMESPACE}/kyarn");
+    if !plane.get("lease", &lease).is_null() {
+        plane.delete("lease", &lease);
+    }
+    let mut command = plane.command(env!("CARGO_BIN_EXE_kyarn"));
+    command.env("KUBECONFIG", plane.operator_account().kubeconfig).env("RUST_LOG", "info");
+    command.args(["operator", "--listen", &free_address().to_string(), "--lease-namespace", OPERATOR_NAMESPACE]);
+    command
+}
+
+/// With no rate limit and no lease, and as the admin, whom the server neither authorizes nor makes wait.
+fn kube_scheduler(plane: &ControlPlane) -> Command {
+    let mut command = plane.command(tool("kube-scheduler"));
+    command.arg("--kubeconfig").arg(&plane.kubeconfig);
+    command.args(["--secure-port=0", "--leader-elect=false", "--kube-api-qps=10000", "--kube-api-burst=10000"]);
+    command
+}
+
+impl fmt::Display for Contestant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Contestant::Kyarn { "kyarn" } else { "kube-scheduler" })
+    }
+}
+
+impl Running {
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).ok();
+    }
+}

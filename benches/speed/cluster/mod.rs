@@ -1,0 +1,9 @@
+//! Schedulers on a real control plane with stand-in nodes.
+
+mod api;
+pub mod applications;
+pub mod binding;
+mod contestant;
+pub mod latency;
+mod objects;
+pub mod startup;

@@ -1,0 +1,57 @@
+//! Starting on a cluster that holds many pods, and then having nothing to do there.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::api::{self, PODS, Watch};
+use super::contestant::Contestant::{self, KubeScheduler};
+use super::objects;
+use crate::Options;
+use crate::process::{MEBIBYTE, peak_memory, processor_time};
+use crate::table::{Row, count};
+
+/// As long as a pod watch lasts, so that renewing one is counted.
+const IDLE: Duration = Duration::from_secs(10);
+
+#[derive(Debug)]
+struct Run {
+    seconds_to_bind: f64,
+    idle_millicores: f64,
+    mebibytes: f64,
+}
+
+pub fn run(options: &Options) -> Result<Vec<Row>> {
+    let (nodes, pods) = (options.scaled(1000), options.scaled(50_000));
+    let plane = objects::half_full(nodes, pods)?;
+    let mut watch = Watch::bindings(&plane)?;
+    let mut starts = 0;
+    let [ours, theirs] = options.alternate(Contestant::both(), |scheduler| {
+        starts += 1;
+        let name = format!("waiting-{starts}");
+        api::create_all(&plane, PODS, [objects::lone_pod(&name, 0, scheduler, 10)])?;
+        let running = scheduler.start(&plane)?;
+        let seconds_to_bind = (watch.until(&name)? - running.since).as_secs_f64();
+        api::settle(&plane)?;
+        let idle_millicores = millicores_while_idle(running.pid())?;
+        let run = Run { seconds_to_bind, idle_millicores, mebibytes: peak_memory(running.pid())? / MEBIBYTE };
+        eprintln!("  {scheduler}: {run:.2?}");
+        Ok(run)
+    })?;
+    // No pod ends here, so one look covers every run.
+    objects::check_placements(&plane, nodes)?;
+    let row = |work: &str, unit, figure: fn(&Run) -> f64| {
+        Row::new(work, unit, ours.iter().map(figure)).against(KubeScheduler.to_string(), theirs.iter().map(figure))
+    };
+    Ok(vec![
+        row(&format!("Start to first binding, among {} pods", count(pods)), "s", |run| run.seconds_to_bind),
+        row("Idle CPU there", "millicores", |run| run.idle_millicores),
+        row("Peak memory there", "MiB", |run| run.mebibytes),
+    ])
+}
+
+fn millicores_while_idle(pid: u32) -> Result<f64> {
+    let (start, before) = (Instant::now(), processor_time(pid)?);
+    std::thread::sleep(IDLE);
+    Ok(processor_time(pid)?.saturating_sub(before).div_duration_f64(start.elapsed()) * 1e3)
+}

@@ -1,0 +1,6 @@
+//! The scheduler alone, with no API server.
+
+pub mod growth;
+pub mod hadoop;
+pub mod pressure;
+mod world;

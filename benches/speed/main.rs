@@ -1,0 +1,114 @@
+//! The benchmarks of docs/performance.md. Each measures kyarn and its peer in turn, and checks the work of every run.
+
+mod cluster;
+mod core;
+mod process;
+mod shares;
+#[path = "../../tests/integration/support/mod.rs"]
+mod support;
+mod table;
+
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+
+use table::Row;
+
+#[derive(Parser)]
+#[command(about = "Measures kyarn beside its peers, and prints one table", bin_name = "cargo bench --bench speed --")]
+struct Options {
+    /// Which to run [default: all]
+    benchmarks: Vec<Benchmark>,
+    /// How often each side is measured
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// The size of the work, in percent. The targets are for 100
+    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u32).range(10..))]
+    size: u32,
+    /// Cargo passes this.
+    #[arg(long = "bench", hide = true)]
+    _bench: bool,
+    /// What `growth` runs in a process of its own.
+    #[arg(long, hide = true)]
+    fill_nodes: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Benchmark {
+    /// Bind waiting pods, against kube-scheduler and a bare client; peak memory
+    Binding,
+    /// One pod's time from creation to binding, against kube-scheduler
+    Latency,
+    /// The core against Hadoop's Fair Scheduler
+    Hadoop,
+    /// The core's time and memory for each pod, at ten times the size
+    Growth,
+    /// Choosing victims, at ten times the size
+    Victims,
+    /// A pass in which nothing fits, at ten times the size
+    Full,
+    /// Applications from submission to their end, against Jobs
+    Applications,
+    /// Start-up, memory and idle CPU with many pods, beside kube-scheduler
+    Startup,
+}
+
+impl Benchmark {
+    fn run(self, options: &Options) -> Result<Vec<Row>> {
+        match self {
+            Benchmark::Binding => cluster::binding::run(options),
+            Benchmark::Latency => cluster::latency::run(options),
+            Benchmark::Hadoop => core::hadoop::run(options),
+            Benchmark::Growth => core::growth::run(options),
+            Benchmark::Victims => core::pressure::victims(options),
+            Benchmark::Full => core::pressure::full(options),
+            Benchmark::Applications => cluster::applications::run(options),
+            Benchmark::Startup => cluster::startup::run(options),
+        }
+    }
+}
+
+impl Options {
+    fn scaled(&self, full_size: usize) -> usize {
+        full_size * self.size as usize / 100
+    }
+
+    /// Measures every side once in each round, so that a machine that changes pace slows them all alike.
+    fn alternate<S: Copy, T, const N: usize>(
+        &self,
+        sides: [Option<S>; N],
+        mut measure: impl FnMut(S) -> Result<T>,
+    ) -> Result<[Vec<T>; N]> {
+        let mut results = sides.map(|_| Vec::new());
+        for _ in 0..self.rounds {
+            for (side, results) in sides.iter().zip(&mut results) {
+                results.extend(side.map(&mut measure).transpose()?);
+            }
+        }
+        Ok(results)
+    }
+}
+
+fn main() -> Result<ExitCode> {
+    let options = Options::parse();
+    if let Some(nodes) = options.fill_nodes {
+        return core::growth::print_fill(nodes).map(|()| ExitCode::SUCCESS);
+    }
+    let chosen = if options.benchmarks.is_empty() { Benchmark::value_variants() } else { &options.benchmarks };
+    let (mut rows, mut failures) = (Vec::new(), Vec::new());
+    for benchmark in chosen {
+        eprintln!("{benchmark:?}");
+        let start = Instant::now();
+        match benchmark.run(&options) {
+            Ok(measured) => rows.extend(measured),
+            Err(error) => failures.push(format!("{benchmark:?} FAILED: {error:#}")),
+        }
+        eprintln!("  took {:.0?}", start.elapsed());
+    }
+    println!("\n{}", table::render(&rows));
+    println!("\nMedians of {} rounds, at {}% of the full size.", options.rounds, options.size);
+    failures.iter().for_each(|failure| println!("{failure}"));
+    Ok(if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
