@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::process::{Command, Stdio};
+use std::time::Instant;
 
 use serde_json::{Value, json};
 
 use crate::faults::proxy::Fault;
 use crate::faults::replica::{ELECTED, Replica};
-use crate::faults::work::{Killed, Work, master, resource, tasks, text, with};
-use crate::support::{ControlPlane, free_address, helm, http_get, project_path, run, tool};
+use crate::faults::work::{Killed, Work, master, resource, spawn, tasks, text, with};
+use crate::support::{ControlPlane, block_on, free_address, helm, http_get, project_path, tool};
 
 /// What Grafana puts for the dashboard's variables.
 const VARIABLES: [(&str, &str); 5] =
@@ -39,9 +40,9 @@ impl Prometheus {
             "scrape_configs": [{"job_name": "kyarn", "static_configs": [{"targets": targets}]}],
         });
         std::fs::write(&config, settings.to_string()).unwrap();
-        let address = free_address();
+        let (address, data) = (free_address(), config.with_extension("data"));
         let mut command = Command::new(tool("prometheus"));
-        command.current_dir(plane.folder()).arg("--config.file").arg(config).stderr(Stdio::null());
+        command.arg("--storage.tsdb.path").arg(data).arg("--config.file").arg(config).stderr(Stdio::null());
         Prometheus { address, _process: Killed::spawn(plane, command.arg(format!("--web.listen-address={address}"))) }
     }
 
@@ -91,6 +92,7 @@ fn prometheus_answers_the_dashboard_and_raises_alerts() {
 
     [&mut leader, &mut standby].into_iter().for_each(|replica| replica.kill(&plane));
     prometheus.wait_for(&plane, r#"ALERTS{alertname="KyarnHasNoLeader"}"#, 1.0);
+    the_other_alerts_are_raised_by_their_symptoms(&plane);
 }
 
 /// Something of each kind happens twice, with a scrape between, so that rates have two samples.
@@ -161,27 +163,27 @@ fn each_finished_application_has_one_summary(leader: &Replica, standby: &Replica
     assert!(summaries[0]["resourceSeconds"]["cpu"].as_f64() > Some(0.0), "{}", summaries[0]);
 }
 
-#[test]
-fn each_alert_fires_on_its_symptom() {
-    let rules = project_path("charts/kyarn/files/alerts.yaml");
-    let symptoms = [
-        ("KyarnHasNoLeader", vec![("kyarn_leader", "0x30")]),
-        ("KyarnHasSeveralLeaders", vec![(r#"kyarn_leader{pod="a"}"#, "1x30"), (r#"kyarn_leader{pod="b"}"#, "1x30")]),
-        ("KyarnApiCallsFail", vec![(r#"kyarn_api_requests_total{code="503"}"#, "0+60x30")]),
-        ("KyarnWritesFallBehind", vec![(r#"kyarn_writes_waiting{urgency="placement"}"#, "2000x30")]),
-        ("KyarnCannotDecodeObjects", vec![(r#"kyarn_undecodable_objects{kind="Queue"}"#, "1x30")]),
-        ("KyarnQueueBelowMinimum", vec![(r#"kyarn_queue_starved{queue="root.a",share="min"}"#, "1x30")]),
-    ];
-    assert_eq!(symptoms.len(), std::fs::read_to_string(&rules).unwrap().matches("- alert:").count());
-    let tests = symptoms.map(|(alert, series)| {
-        let input: Vec<_> = series.iter().map(|(series, values)| json!({"series": series, "values": values})).collect();
-        let firing = format!(r#"count(ALERTS{{alertname="{alert}",alertstate="firing"}})"#);
-        let expectation = json!({"expr": firing, "eval_time": "25m", "exp_samples": [{"labels": "{}", "value": 1}]});
-        json!({"interval": "1m", "input_series": input, "promql_expr_test": [expectation]})
-    });
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, json!({"rule_files": [rules], "tests": tests}).to_string()).unwrap();
-    run(Command::new(tool("promtool")).args(["test", "rules"]).arg(file.path())).ok();
+/// A page that shows every symptom but the lack of a leader stands in for an operator that is very unwell.
+fn the_other_alerts_are_raised_by_their_symptoms(plane: &ControlPlane) {
+    let start = Instant::now();
+    let symptoms = move || async move {
+        let failed_calls = format!(r#"kyarn_api_requests_total{{code="503"}} {}"#, start.elapsed().as_millis());
+        let series = [
+            r#"kyarn_leader{pod="a"} 1"#,
+            r#"kyarn_leader{pod="b"} 1"#,
+            r#"kyarn_writes_waiting{urgency="placement"} 2000"#,
+            r#"kyarn_undecodable_objects{kind="Queue"} 1"#,
+            r#"kyarn_queue_starved{queue="root.a",share="min"} 1"#,
+            &failed_calls,
+        ];
+        series.join("\n") + "\n"
+    };
+    let listener = block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+    let prometheus = Prometheus::start(plane, &[listener.local_addr().unwrap()]);
+    let server = spawn(axum::serve(listener, axum::Router::new().fallback(symptoms)).into_future());
+    let alerts = rendered("PrometheusRule")["spec"]["groups"][0]["rules"].as_array().unwrap().len();
+    prometheus.wait_for(plane, r#"count(ALERTS{alertname!="KyarnHasNoLeader"})"#, alerts as f64 - 1.0);
+    server.abort();
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn short_run() {
 }
 
 #[test]
-#[ignore = "takes several minutes; `make test-long` runs it"]
+#[ignore = "takes several minutes; `make chaos` runs it"]
 fn long_run() {
     run(200_usize.div_ceil(HAVOC.len()) + 1);
 }
@@ -30,7 +30,7 @@ fn short_flood() {
 }
 
 #[test]
-#[ignore = "takes minutes; `make test-long` runs it"]
+#[ignore = "takes minutes; `make chaos` runs it"]
 fn long_flood() {
     flood::run(10_000);
 }

@@ -11,8 +11,8 @@ use kube::runtime::watcher::{self, Event};
 use serde_json::{Value, json};
 use tokio::task::JoinHandle;
 
-use super::work::{full_name, text};
-use crate::support::{ControlPlane, block_on};
+use super::work::{full_name, spawn, text};
+use crate::support::ControlPlane;
 
 pub struct Witness {
     record: Arc<Mutex<Record>>,
@@ -34,7 +34,7 @@ impl Witness {
     /// Every node has `node_cpus`, and pods ask for whole ones.
     pub fn start(plane: &ControlPlane, node_cpus: u32) -> Witness {
         let record = Arc::new(Mutex::new(Record { node_cpus, ..Record::default() }));
-        let follower = block_on(async { Some(tokio::spawn(follow(plane.client(), record.clone()))) }).unwrap();
+        let follower = spawn(follow(plane.client(), record.clone()));
         Witness { record, follower }
     }
 

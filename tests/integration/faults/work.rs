@@ -4,7 +4,7 @@ use std::process::{Child, Command};
 
 use serde_json::{Value, json};
 
-use crate::support::ControlPlane;
+use crate::support::{ControlPlane, block_on};
 
 /// A pod template. With an empty `runs_for` it runs until it is ended.
 pub fn template(cpus: u32, runs_for: &str) -> Value {
@@ -123,4 +123,9 @@ impl Drop for Killed {
     fn drop(&mut self) {
         self.0.kill().and_then(|()| self.0.wait()).ok();
     }
+}
+
+/// Starts a task on the tests' runtime.
+pub fn spawn<T: Send + 'static>(task: impl Future<Output = T> + Send + 'static) -> tokio::task::JoinHandle<T> {
+    block_on(async { tokio::runtime::Handle::current() }).spawn(task)
 }
