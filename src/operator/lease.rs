@@ -15,9 +15,10 @@ use tracing::{info, warn};
 use super::api::{Api, Call, Failure};
 use super::tenure::Tenure;
 
+const RETRY_AFTER: Duration = Duration::from_millis(300);
+
 // Parts of the lease's duration.
 const RENEW_AFTER: f64 = 0.2;
-const RETRY_AFTER: f64 = 0.05;
 const CALL_LIMIT: f64 = 0.3;
 /// The rest is left for writes that are already on their way.
 const WRITE_WITHIN: f64 = 0.7;
@@ -83,7 +84,7 @@ impl Elector {
                         warn!("writing nothing, for want of the lease: {failure}");
                     }
                     let asked = failure.retry_after().unwrap_or_default();
-                    sleep(asked.clamp(self.part(RETRY_AFTER), self.part(RENEW_AFTER))).await;
+                    sleep(asked.min(self.part(RENEW_AFTER)).max(RETRY_AFTER)).await;
                 }
             }
         }
@@ -170,7 +171,7 @@ impl Elector {
             data.starts_with(br#"{"type":"MODIFIED""#).then_some(())
         };
         if timeout_at(*expires, change).await == Ok(None) {
-            sleep(self.part(RETRY_AFTER)).await;
+            sleep(RETRY_AFTER).await;
         }
     }
 

@@ -100,7 +100,7 @@ fn make_history(plane: &ControlPlane, prometheus: &Prometheus, leader: &Replica)
     let policy = json!({"preemption": {"waitTimeBeforeKill": "0s"}});
     plane.create("schedulerpolicy", &resource("SchedulerPolicy", "default", &policy));
     plane.add_node("node-1", "cpu=4,memory=4Gi");
-    plane.add_queue("root.greedy", &json!({"maxResources": {"memory": "1Gi"}}));
+    plane.add_queue("root.greedy", &json!({"maxResources": {"cpu": 4, "memory": "1Gi"}}));
     plane.add_queue("root.owed", &json!({"minResources": {"cpu": 1}, "minSharePreemptionTimeout": "0s"}));
     plane.add_queue("root.patient", &json!({"minResources": {"cpu": 1}}));
     plane.submit("default/greedy", &with(with(master(1, ""), &tasks(3, "")), &json!({"queue": "greedy"})));

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::proxy::Fault;
 use super::replica::{ALONE, Replica};
 use super::witness::{Witness, node};
-use super::work::{Work, bare_pod, master, tasks, text, with};
+use super::work::{Work, bare_pod, master, resource, tasks, text, with};
 use crate::support::ControlPlane;
 
 const BIND: &str = "create pods/binding";
@@ -25,9 +25,24 @@ fn failed_writes_are_made_good() {
         every_write_fails_once(&plane, &replica, &witness, &format!("default/failing-{number}"), fault);
     }
     retry_after_is_honoured(&plane, &replica);
+    status_leaves_a_gitops_tool_its_fields(&plane);
     reports_that_hang_hold_up_no_binding(&plane, &replica);
     a_late_binding_cannot_hit_a_new_pod_of_the_same_name(&plane, &replica);
     witness.testify(&plane);
+    let malformed: Vec<_> = plane.writes().into_iter().filter(|write| [400, 403, 422].contains(&write.code)).collect();
+    assert_eq!(malformed, []);
+}
+
+/// A status is sent without the rest of its object, which must not read as taking those fields from their owner.
+fn status_leaves_a_gitops_tool_its_fields(plane: &ControlPlane) {
+    let mut application = resource("Application", "default/synced", &master(1, "0s"));
+    application["metadata"]["labels"] = json!({"team": "etl"});
+    plane.kubectl_with_input(&["apply", "--server-side", "--filename=-"], &application.to_string()).ok();
+    plane.succeeds("default/synced");
+    let stored = plane.get("yapp", "default/synced");
+    let managers = stored["metadata"]["managedFields"].as_array().unwrap();
+    let owned = &managers.iter().find(|manager| manager["operation"] == "Apply").unwrap()["fieldsV1"];
+    assert!(owned.pointer("/f:metadata/f:labels/f:team").and(owned.pointer("/f:spec/f:master")).is_some(), "{owned}");
 }
 
 fn every_write_fails_once(plane: &ControlPlane, replica: &Replica, witness: &Witness, name: &str, fault: Fault) {
