@@ -10,6 +10,7 @@ use super::kinds;
 use crate::api::labels::SCHEDULER_NAME;
 use crate::cluster::{Event, Kind, ObjectRef, Outcome, Status, Write};
 
+const JSON_PATCH: &str = "application/json-patch+json";
 const MERGE_PATCH: &str = "application/merge-patch+json";
 const STRATEGIC_PATCH: &str = "application/strategic-merge-patch+json";
 /// The server refuses an Event with more bytes in its note.
@@ -88,7 +89,7 @@ fn patch(name: &'static str, content_type: &'static str, path: String, change: &
     Call { content_type, ..Call::with_body(name, Method::PATCH, path, change) }
 }
 
-/// Adds the preconditions to a patch or an object.
+/// Adds the preconditions to a merge patch.
 fn guarded(mut body: Value, object: &ObjectRef, version: &str) -> Value {
     let metadata = body.as_object_mut().map(|fields| fields.entry("metadata").or_insert_with(|| json!({})));
     if let Some(metadata) = metadata.and_then(Value::as_object_mut) {
@@ -105,7 +106,7 @@ fn owner_kind(status: &Status) -> Kind {
     }
 }
 
-/// The server takes nothing but the status from this call, so the spec need not be sent.
+/// Not a PUT: one without the object's labels would take them from whichever tool applied them.
 fn set_status(object: &ObjectRef, version: &str, status: &Status) -> Call {
     let kind = owner_kind(status);
     let status = match status {
@@ -113,13 +114,12 @@ fn set_status(object: &ObjectRef, version: &str, status: &Status) -> Call {
         Status::Queue(status) => json!(status),
         Status::SchedulerPolicy(status) => json!(status),
     };
-    let body = json!({
-        "apiVersion": kinds::api_version(kind),
-        "kind": kinds::name(kind),
-        "metadata": {"name": object.name},
-        "status": status,
-    });
-    Call::with_body("status", Method::PUT, kinds::path(kind, object) + "/status", &guarded(body, object, version))
+    let change = json!([
+        {"op": "replace", "path": "/metadata/uid", "value": object.uid},
+        {"op": "replace", "path": "/metadata/resourceVersion", "value": version},
+        {"op": "add", "path": "/status", "value": status},
+    ]);
+    patch("status", JSON_PATCH, kinds::path(kind, object) + "/status", &change)
 }
 
 fn create_event(event: &Event, now: Timestamp) -> Call {

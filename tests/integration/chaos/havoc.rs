@@ -152,7 +152,7 @@ impl<'a> Havoc<'a> {
         let proxy = &self.leader().proxy;
         let end = Instant::now() + Duration::from_secs(seconds);
         proxy.inject(move |call: &Call| {
-            let applies = call.at < end && (!only_versioned || call.body["metadata"]["resourceVersion"].is_string());
+            let applies = call.at < end && (!only_versioned || call.body.to_string().contains("resourceVersion"));
             (applies && random.u32(0..100) < percent).then(|| {
                 spoiled.fetch_add(1, Ordering::Relaxed);
                 fault.clone()

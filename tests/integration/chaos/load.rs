@@ -9,8 +9,10 @@ use crate::faults::witness::{Witness, is_master, node};
 use crate::faults::work::{Work, bare_pod, full_name, master, resource, tasks, text, with};
 use crate::support::ControlPlane;
 
-/// How many applications are kept unfinished: about twice what the nodes hold.
+/// How many applications are kept unfinished.
 const BUSY: usize = 10;
+/// It holds most of the cluster whenever it can, so that the others get their shares by preemption.
+const HOG: &str = "north/hog";
 const QUEUES: [&str; 4] = ["owed", "batch.one", "batch.two", "capped"];
 
 pub struct Load<'a> {
@@ -33,6 +35,8 @@ impl<'a> Load<'a> {
         plane.add_queue("root.batch.two", &json!({"schedulingPolicy": "fifo", "maxRunningApps": 2}));
         plane.add_queue("root.capped", &json!({"maxResources": {"cpu": 4}}));
         ["north", "south"].into_iter().for_each(|name| plane.namespace(name));
+        plane.add_queue("root.hog", &json!({"weight": 0.5}));
+        plane.submit(HOG, &with(tasks(12, ""), &json!({"queue": "hog"})));
         Load { plane, random, expected: BTreeMap::new(), struck: BTreeSet::new(), dead_nodes: BTreeSet::new(), made: 0 }
     }
 
@@ -99,6 +103,7 @@ impl<'a> Load<'a> {
 
     /// Waits for the end, checks every application, and says what there was.
     pub fn judge(&self, witness: &Witness) -> String {
+        self.plane.patch("yapp", HOG, &json!({"spec": {"kill": true}}));
         let has_ended = |application: &Value| !matches!(text(application, "/status/finalStatus"), "" | "UNDEFINED");
         let applications = self.plane.until_within(Duration::from_secs(240), "every application has ended", || {
             self.collect_orphans();
@@ -119,6 +124,8 @@ impl<'a> Load<'a> {
         let ids: BTreeSet<_> = applications.iter().map(|one| text(one, "/status/applicationId")).collect();
         assert_eq!(ids.len(), applications.len(), "two applications have one id");
         let preempted: u64 = applications.iter().filter_map(|one| one["status"]["preemptedPods"].as_u64()).sum();
+        assert_eq!(by_name[HOG]["status"]["finalStatus"], "KILLED");
+        assert!(preempted > 0, "the load is too light");
         format!("{} applications, {pods} pods, {preempted} preempted", self.expected.len())
     }
 

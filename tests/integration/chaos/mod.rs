@@ -21,7 +21,7 @@ fn short_run() {
 #[test]
 #[ignore = "takes several minutes; `make chaos` runs it"]
 fn long_run() {
-    run(200_usize.div_ceil(HAVOC.len()) + 1);
+    run(200_usize.div_ceil(HAVOC.len()));
 }
 
 #[test]

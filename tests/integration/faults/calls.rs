@@ -48,7 +48,7 @@ fn status_leaves_a_gitops_tool_its_fields(plane: &ControlPlane) {
 fn every_write_fails_once(plane: &ControlPlane, replica: &Replica, witness: &Witness, name: &str, fault: Fault) {
     let mut failed = HashSet::new();
     replica.proxy.inject(move |call| {
-        let target = [&call.name, &call.path, text(&call.body, "/metadata/name"), text(&call.body, "/status/state")];
+        let target = [&call.name, &call.path, text(&call.body, "/metadata/name"), text(&call.body, "/2/value/state")];
         (call.is_write() && failed.insert(target.join(" "))).then(|| fault.clone())
     });
     let spec = with(with(master(1, ""), &tasks(2, "0s")), &json!({"completeWhen": "WorkersFinish"}));

@@ -26,11 +26,11 @@ const KINDS: [&str; 17] = [
     "patch pods",
     "patch pods/status PodScheduled",
     "patch pods/status kyarn.io/Preempted",
-    "update applications/status ACCEPTED",
-    "update applications/status FINISHED",
-    "update applications/status RUNNING",
-    "update queues/status",
-    "update schedulerpolicies/status",
+    "patch applications/status ACCEPTED",
+    "patch applications/status FINISHED",
+    "patch applications/status RUNNING",
+    "patch queues/status",
+    "patch schedulerpolicies/status",
 ];
 
 const VOLUMES: &str = "
@@ -45,7 +45,7 @@ fn kind_of(call: &Call) -> String {
     let detail = match call.name.as_str() {
         "create pods" => "/metadata/labels/kyarn.io~1role",
         "patch pods/status" => "/status/conditions/0/type",
-        "update applications/status" => "/status/state",
+        "patch applications/status" => "/2/value/state",
         _ => return call.name.clone(),
     };
     format!("{} {}", call.name, text(&call.body, detail))
