@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 
 use super::connection::Place;
 use super::output::{self, Output};
-use crate::api::{Amounts, QueueFigures, ROOT, readable};
-use crate::view::sheet::{Cell, Table, cells};
+use crate::api::{Amounts, QueueFigures, ROOT};
+use crate::view::sheet::{Cell, Table, cells, rough};
 use crate::view::{QueueTree, QueueView, dominant_share, report};
 
 const BAR_WIDTH: usize = 20;
@@ -73,9 +73,11 @@ pub fn drawn(
         let figures = queue.figures(partition);
         let mut row = cells![label, Cell::optional(figures.weight), bar(figures, tree.total(partition))];
         for resource in &resources {
-            let amount = |amounts: &Amounts| readable(resource, amounts.get(resource));
+            let amount = |amounts: &Amounts| rough(resource, amounts.get(resource));
             row.push(format!("{}/{}", amount(&figures.used), amount(&figures.fair_share)).into());
-            row.extend([&figures.min_resources, &figures.max_resources].map(|limit| report::limit(limit, resource)));
+            let limit =
+                |amounts: &Amounts| Cell::optional(amounts.0.get(*resource).map(|amount| rough(resource, *amount)));
+            row.extend([&figures.min_resources, &figures.max_resources].map(limit));
         }
         let masters =
             figures.am_limit.as_ref().map(|limit| format!("{:.0}%", 100.0 * dominant_share(&figures.am_used, limit)));

@@ -67,6 +67,9 @@ pub enum Standing {
 
 serde_plain::derive_display_from_serialize!(Standing);
 
+/// Pods come in lumps, so a busy queue is never exactly at its share.
+const NEAR_SHARE: f64 = 0.15;
+
 static NO_FIGURES: LazyLock<QueueFigures> = LazyLock::new(QueueFigures::default);
 
 impl QueueView {
@@ -122,8 +125,10 @@ impl QueueView {
                 Some(Standing::BelowMinimum)
             }
             _ if max_resources.0.iter().any(is_reached) => Some(Standing::AtMaximum),
-            _ if fill > 1.0 => Some(Standing::AboveShare),
-            _ if fill < 1.0 && wanted().any(|(resource, _)| fair_share.get(resource) > 0) => Some(Standing::BelowShare),
+            _ if fill > 1.0 + NEAR_SHARE => Some(Standing::AboveShare),
+            _ if fill < 1.0 - NEAR_SHARE && wanted().any(|(resource, _)| fair_share.get(resource) > 0) => {
+                Some(Standing::BelowShare)
+            }
             _ => None,
         }
     }
@@ -237,12 +242,13 @@ mod tests {
             "behind": {"used": cpu(2), "demand": cpu(6), "fairShare": cpu(4), "minResources": cpu(2)},
             "content": {"used": cpu(1), "demand": cpu(1), "fairShare": cpu(4), "minResources": cpu(2)},
             "borrowing": {"used": cpu(5), "demand": cpu(6), "fairShare": cpu(4)},
+            "near": {"used": cpu(11), "demand": cpu(20), "fairShare": cpu(10)},
             "capped": {"used": cpu(4), "demand": cpu(4), "fairShare": cpu(4), "maxResources": cpu(4)},
         }));
         let standing = |name| tree.get(name).unwrap().standing(None);
         assert_eq!(standing("starved"), Some(Standing::BelowMinimum));
         assert_eq!(standing("behind"), Some(Standing::BelowShare));
-        assert_eq!(standing("content"), None);
+        assert_eq!((standing("content"), standing("near")), (None, None));
         assert_eq!(standing("borrowing"), Some(Standing::AboveShare));
         assert_eq!(standing("capped"), Some(Standing::AtMaximum));
     }

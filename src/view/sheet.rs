@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::api::{Amount, readable};
 use crate::time::Time;
 
 /// Something that has a page.
@@ -61,6 +62,14 @@ impl Table {
             rows: rows.into_iter().collect(),
         }
     }
+
+    pub fn without(mut self, header: &str) -> Table {
+        if let Some(at) = self.headers.iter().position(|found| found == header) {
+            self.headers.remove(at);
+            self.rows.iter_mut().for_each(|row| drop(row.remove(at)));
+        }
+        self
+    }
 }
 
 /// Labelled values. Empty ones are not drawn.
@@ -82,6 +91,17 @@ pub fn age(duration: Duration) -> String {
         seconds @ ..3600 => format!("{}m{}s", seconds / 60, seconds % 60),
         seconds @ ..86_400 => format!("{}h{}m", seconds / 3600, seconds % 3600 / 60),
         seconds => format!("{}d{}h", seconds / 86_400, seconds % 86_400 / 3600),
+    }
+}
+
+/// An amount to three digits, for a crowded table: `36.6`, `146Gi`.
+pub fn rough(resource: &str, amount: Amount) -> String {
+    let exact = readable(resource, amount);
+    let (digits, unit) = exact.split_at(exact.find(char::is_alphabetic).unwrap_or(exact.len()));
+    match digits.parse::<f64>() {
+        Ok(number) if number >= 100.0 => format!("{number:.0}{unit}"),
+        Ok(number) if number >= 10.0 => format!("{}{unit}", (number * 10.0).round() / 10.0),
+        _ => exact,
     }
 }
 

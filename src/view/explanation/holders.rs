@@ -8,7 +8,7 @@ use serde_with::skip_serializing_none;
 use crate::api::{Amounts, QueueFigures, ROOT, WaitReason, Waiting};
 use crate::view::{App, QueueTree, dominant_share};
 
-const SHOWN: usize = 8;
+const SHOWN: usize = 5;
 
 /// What the waiting application lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]

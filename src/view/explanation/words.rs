@@ -4,6 +4,7 @@ use super::holders::{Held, Holders};
 use super::{Explanation, FailedPod};
 use crate::api::{Amounts, Waiting, readable};
 use crate::time::Time;
+use crate::view::report;
 use crate::view::sheet::{Block, Cell, Link, Table, age, cells, counted};
 
 impl Explanation {
@@ -12,9 +13,9 @@ impl Explanation {
         let mut blocks = Vec::new();
         if let Some(waiting) = &self.waiting {
             blocks.extend(cause(waiting, self.shortfall.as_ref(), now));
-            blocks.extend(self.holders.iter().flat_map(holders));
             blocks.extend(section("Preemption", waiting.preemption.as_ref()));
             blocks.extend(section("What would let it start", waiting.remedy.as_ref()));
+            blocks.extend(self.holders.iter().flat_map(holders));
         }
         blocks.extend(section("Diagnostics", self.diagnostics.as_ref()));
         blocks.extend(self.failures.iter().flat_map(failure));
@@ -31,7 +32,10 @@ fn section(heading: &str, text: Option<&String>) -> Vec<Block> {
 }
 
 fn cause(waiting: &Waiting, shortfall: Option<&Amounts>, now: Time) -> Vec<Block> {
-    let mut blocks = section(&format!("Why it waits: {}", waiting.reason), Some(&waiting.message));
+    // The message sums up the nodes for those who see nothing else; here they get a list.
+    let summed_up = waiting.message.split_once("; nodes ruled out").filter(|_| !waiting.nodes.is_empty());
+    let message = summed_up.map_or(waiting.message.as_str(), |(message, _)| message);
+    let mut blocks = vec![Block::Heading(format!("Why it waits: {}", waiting.reason)), Block::Text(message.into())];
     if let Some(until) = waiting.until.filter(|until| *until > now) {
         let time = Cell::time(Some(until)).text;
         blocks.push(Block::Text(format!("This wait ends by itself in {}, at {time}.", age(until.since(now)))));
@@ -41,7 +45,7 @@ fn cause(waiting: &Waiting, shortfall: Option<&Amounts>, now: Time) -> Vec<Block
         let rows = limit.0.iter().map(|(resource, limit)| {
             let of = |amounts: Option<&Amounts>| readable(resource, amounts.map_or(0, |found| found.get(resource)));
             let (used, requested) = (waiting.used.as_ref(), waiting.requested.as_ref());
-            let short = crate::view::report::limit(shortfall, resource);
+            let short = report::limit(shortfall, resource);
             cells![resource, readable(resource, *limit), of(used), of(requested), short]
         });
         blocks.push(Block::Heading(format!("The limit{place}")));

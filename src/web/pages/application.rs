@@ -55,7 +55,7 @@ async fn show(session: &Session, app: &App, uri: &Uri) -> Page {
         (parts::card("Attempts", &report::attempts(app)))
         (parts::card("Preemptions", &report::preemptions(app)))
         @if !shown.is_empty() {
-            section.card { h2 { "Pods" } (parts::table(&report::containers(shown, now))) (pager) }
+            section.card { h2 { "Pods" } (parts::table(&report::containers(shown, now).without("Container-Id"))) (pager) }
         }
     };
     Ok(page(Some(session), APPLICATIONS, &app.name, content))

@@ -4,10 +4,10 @@ use maud::{Markup, html};
 
 use super::bars::swatch;
 use super::queues::resource_title;
-use crate::api::{Amount, ROOT, readable};
+use crate::api::{Amount, ROOT};
 use crate::client::now;
 use crate::time::Time;
-use crate::view::sheet::age;
+use crate::view::sheet::{age, rough};
 use crate::view::{QueueTree, QueueView};
 use crate::web::history::{History, WINDOW_MILLIS};
 
@@ -90,7 +90,7 @@ fn chart(resource: &str, layers: &[Layer], share: &[f32], is_cluster: bool) -> M
             }
         }
         .plot {
-            .scale { @for part in [1.0, 0.5, 0.0] { span { (readable(resource, (highest * part) as Amount)) } } }
+            .scale { @for part in [1.0, 0.5, 0.0] { span { (rough(resource, (highest * part) as Amount)) } } }
             svg role="img" aria-label=(title) viewBox={ "0 0 " (STEPS) " " (HEIGHT) } preserveAspectRatio="none" {
                 path.grid d={ "M0 " (HEIGHT / 2.0) "H" (STEPS) "M0 " (HEIGHT) "H" (STEPS) } {}
                 @for (layer, top) in layers.iter().zip(&tops).rev() {

@@ -46,7 +46,7 @@ pub async fn list(Extension(session): Viewer, uri: Uri) -> Page {
                 thead { tr {
                     @for name in ["Node", "State", "Partition", "Rack"] { th scope="col" { (name) } }
                     th.number scope="col" { "Pods" }
-                    @for resource in &resources { th scope="col" colspan="2" { (resource_title(resource)) } }
+                    @for resource in &resources { th.bars scope="col" colspan="2" { (resource_title(resource)) } }
                 } }
                 tbody { @for node in shown { (row(node, &resources)) } }
             } }

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::parts::{self, badge, href, url};
 use super::{APPLICATIONS, Page, QUEUES, Viewer, bars, chart, page};
-use crate::api::{Amounts, CPU, MEMORY, ROOT, readable};
+use crate::api::{Amounts, CPU, MEMORY, ROOT};
 use crate::client::{Cause, Failure};
-use crate::view::sheet::Link;
+use crate::view::sheet::{Link, rough};
 use crate::view::{QueueTree, QueueView, Standing, dominant_share, report};
 use crate::web::{Server, gate};
 
@@ -131,7 +131,7 @@ impl<'a> View<'a> {
                     .card {
                         h2 { (resource_title(resource)) }
                         strong { (format!("{:.0}%", 100.0 * bars::fraction(used, all))) }
-                        span { (readable(resource, used)) " of " (readable(resource, all)) }
+                        span { (rough(resource, used)) " of " (rough(resource, all)) }
                     }
                 }
                 @for (name, state, count) in counts {
@@ -168,7 +168,7 @@ impl<'a> View<'a> {
                             th.wide scope="col" { (resource_title(resource)) }
                             th.number scope="col" { "Used / share" }
                         }
-                        th scope="col" colspan="2" title="What masters hold of the queue's AM limit" { "AM share" }
+                        th.bars scope="col" colspan="2" title="What masters hold of the queue's AM limit" { "AM share" }
                         th.number scope="col" { "Running" }
                         th.number scope="col" { "Waiting" }
                     } }
@@ -187,14 +187,14 @@ impl<'a> View<'a> {
                 th scope="row" { (self.name(queue)) }
                 td.number.quiet { @if let Some(weight) = figures.weight.filter(|_| queue.path() != ROOT) { (weight) } }
                 @for resource in &self.resources {
-                    @let amount = |amounts: &Amounts| readable(resource, amounts.get(resource));
+                    @let amount = |amounts: &Amounts| rough(resource, amounts.get(resource));
                     td.wide { (bars::queue(figures, resource, self.tree.total(self.partition).get(resource))) }
                     td.number { (amount(&figures.used)) span.quiet { " / " (amount(&figures.fair_share)) } }
                 }
                 @if let Some(limit) = &figures.am_limit {
                     @let fill = dominant_share(&figures.am_used, limit);
                     @let description = format!("masters hold {} of {limit}", figures.am_used);
-                    td.narrow { (bars::gauge(&description, &[(if fill < 1.0 { "masters" } else { "over" }, fill)])) }
+                    td.narrow.bars { (bars::gauge(&description, &[(if fill < 1.0 { "masters" } else { "over" }, fill)])) }
                     td.number.quiet { (format!("{:.0}%", 100.0 * fill)) }
                 } @else { td colspan="2" {} }
                 td.number { a.count.quiet[status.running_apps == 0] href=(applications("RUNNING")) { (report::running_apps(queue)) } }

@@ -83,7 +83,7 @@ fn unknown_names_and_ids() {
         ("container -status container_1767225600000_0001_01_000009", "has no container"),
         ("logs etl/late", "none has started"),
         ("queue -status elt", "there is no queue root.elt; did you mean root.etl?"),
-        ("queue tree --partition gpu", "there is no partition gpu"),
+        ("queue tree --partition ssd", "there is no partition ssd"),
         ("node -status not-for-batch", "there is no node not-for-batch"),
     ] {
         assert_one_line(kyarn(&FROZEN.plane, line), reason);

@@ -62,7 +62,11 @@ fn the_queue_tree_shows_usage_against_share_minimum_and_maximum() {
     assert_has(&tree, &["├─ bi", "│ └─ <img", "└─ etl 1 [#####+++++ ] 4/2 2 4 4Gi/8Gi - - 50% 1/5 1 at maximum"]);
     assert_eq!(each(&json(&FROZEN.tenant, "queue tree etl"), "path"), ["root.etl"]);
     let status = kyarn(&FROZEN.tenant, "queue -status etl").ok();
-    assert_has(&status, &["Queue Name : root.etl", "State : RUNNING", "cpu 4 4 2 2 2 4 1 2"]);
+    assert_has(&status, &["Queue Name : root.etl", "State : RUNNING", "cpu 4 4 2 2 2 4 1 2", "a.io/gpu in gpu 1 1 3"]);
+    assert_has(
+        &kyarn(&FROZEN.tenant, "queue tree --partition gpu").ok(),
+        &["A.IO/GPU USED/SHARE", "[#####---------- ]"],
+    );
 }
 
 #[test]

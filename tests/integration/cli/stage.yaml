@@ -31,6 +31,7 @@ status:
   steadyFairShare: {cpu: 8, memory: 16Gi}
   used: {cpu: 6, memory: 6Gi}
   demand: {cpu: 6, memory: 8Gi}
+  partitions: {gpu: {steadyFairShare: {a.io/gpu: 4}, used: {a.io/gpu: 1}, demand: {a.io/gpu: 1}}}
   runningApps: 2
   pendingApps: 1
 ---
@@ -52,6 +53,7 @@ status:
   demand: {cpu: 4, memory: 6Gi}
   amUsed: {cpu: 1, memory: 1Gi}
   amLimit: {cpu: 2, memory: 4Gi}
+  partitions: {gpu: {fairShare: {a.io/gpu: 3}, used: {a.io/gpu: 1}, demand: {a.io/gpu: 1}}}
   runningApps: 1
   pendingApps: 1
 ---

@@ -5,8 +5,8 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::stage::LIVE;
-use super::{assert_has, json, kyarn};
+use super::stage::{LIVE, template};
+use super::{assert_has, each, json, kyarn};
 use crate::support::{Ending, Outcome, User, project_path};
 
 #[test]
@@ -96,6 +96,35 @@ fn explain_names_the_masters_that_fill_the_am_share() {
     assert_eq!(explanation["shortfall"], json!({"cpu": "500m"}));
     let holder = &explanation["holders"]["applications"][0];
     assert_eq!((&holder["name"], &holder["holds"]), (&json!("first"), &json!({"cpu": "1"})));
+}
+
+#[test]
+fn pods_shaped_like_sparks_are_one_application_that_can_be_read_and_killed() {
+    let admin = &LIVE.plane;
+    LIVE.queue("spark", json!({}));
+    admin.namespace("spark");
+    let create = |name: &str, role: &str, owners: Value| {
+        let mut pod = template(&json!({"cpu": 1}));
+        let labels = json!({"spark-app-selector": "spark-1", "spark-role": role, "kyarn.io/queue": "spark"});
+        pod["metadata"] = json!({"namespace": "spark", "name": name, "labels": labels, "ownerReferences": owners});
+        pod["spec"]["schedulerName"] = "kyarn".into();
+        admin.create("pod", &pod);
+        admin.wait_for("pod", &format!("spark/{name}"), "/status/phase", "Running")
+    };
+    let driver = create("pi-driver", "driver", json!([]));
+    let owner = json!({"apiVersion": "v1", "kind": "Pod", "name": "pi-driver", "uid": driver["metadata"]["uid"]});
+    create("pi-exec-1", "executor", json!([owner]));
+
+    let listed = admin.until("its record runs", || {
+        json(admin, "application -list -n spark -appTypes SPARK -appStates RUNNING").get(0).cloned()
+    });
+    let id = listed["applicationId"].as_str().unwrap();
+    let containers = json(admin, &format!("container -list {id}"));
+    assert_eq!(each(&containers, "pod"), ["pi-driver", "pi-exec-1"]);
+    assert!(each(&containers, "containerId")[0].ends_with("_01_000001"), "{containers}");
+    let log = kyarn(admin, &format!("logs -applicationId {id} -am 1")).ok();
+    assert!(log.contains("pi-driver says") && !log.contains("pi-exec-1"), "{log}");
+    assert_has(&kyarn(admin, &format!("application -kill {id}")).ok(), &["Killed spark/pi-"]);
 }
 
 #[test]

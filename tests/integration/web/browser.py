@@ -38,6 +38,8 @@ def shows_the_queue_tree(page):
     page.get_by_role("link", name="Fold root.bi").press("Enter")
     expect(leads(page)).to_have_text(["root", "bi", "etl"])
     expect(page.get_by_role("link", name="Unfold root.bi")).to_be_focused()
+    page.get_by_role("link", name="gpu", exact=True).click()
+    expect(page.get_by_role("img", name="a.io/gpu: used 1, demand 1, fair share 3")).to_be_visible()
 
 
 def works_by_keyboard(page):
