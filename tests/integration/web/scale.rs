@@ -75,10 +75,5 @@ fn long_ten_thousand_applications() {
     let memory = std::fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap_or_default();
     println!("{}", memory.lines().find(|line| line.starts_with("VmHWM")).unwrap_or("peak memory is not known here"));
 
-    let all = ["application", "-list", "-appStates", "ALL"];
-    assert_eq!(plane.kyarn(&all).ok().lines().count(), 10_001);
-    for args in [&all[..], &all[..2], &["application", "-status", "application_1767225600000_9000"]] {
-        println!("kyarn {}: {:?}", args.join(" "), median(|| drop(plane.kyarn(args).ok())));
-    }
-    println!("kubectl get yapp: {:?}", median(|| drop(plane.kubectl(&["get", "yapp"]).ok())));
+    assert_eq!(plane.kyarn(&["application", "-list", "-appStates", "ALL"]).ok().lines().count(), 10_001);
 }
