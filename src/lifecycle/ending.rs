@@ -13,6 +13,8 @@ pub const KILLED_FOR_MEMORY: i32 = -104;
 pub const KILLED_BY_SCHEDULER: i32 = -106;
 pub const KILLED_AFTER_COMPLETION: i32 = -107;
 
+pub const DELETED: &str = "Deleted";
+
 const SIGKILL_EXIT: i32 = 137;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,7 +107,7 @@ impl Ending {
                 };
                 (exit_status, Cause::Interrupted, reason, with_detail(deed, Some(&disruption.message)))
             }
-            (None, None) => (ABORTED, Cause::Interrupted, "Deleted", "was deleted by a user or a controller".into()),
+            (None, None) => (ABORTED, Cause::Interrupted, DELETED, "was deleted by a user or a controller".into()),
         };
         let mut ending = Ending::new(cause, exit_status, reason, account);
         if let Some(exit) = &pod.exit {
@@ -122,7 +124,7 @@ impl Ending {
     }
 
     pub fn vanished() -> Ending {
-        Ending::new(Cause::Interrupted, ABORTED, "Deleted", "was deleted while kyarn was not watching")
+        Ending::new(Cause::Interrupted, ABORTED, DELETED, "was deleted while kyarn was not watching")
     }
 
     pub fn never_started(obstacle: &Waiting) -> Ending {

@@ -1,5 +1,7 @@
 //! The numbers in a status: what is held and for how long, how the pods ended, and who is being preempted.
 
+use std::collections::BTreeSet;
+
 use super::ending::Cause;
 use super::history::keep_latest;
 use super::pods::{Pods, Tracked};
@@ -63,7 +65,7 @@ fn accrue_until(status: &mut ApplicationStatus, now: Time) {
 
 /// Accounts for the time since the status was stored, as far as the pods that are left tell it.
 pub fn catch_up(status: &mut ApplicationStatus, pods: &Pods, now: Time) {
-    let names: std::collections::BTreeSet<&str> = pods.all().map(|pod| &*pod.facts.name).collect();
+    let names: BTreeSet<&str> = pods.all().map(|pod| &*pod.facts.name).collect();
     let is_missing = |warned: &PreemptedPod| !warned.evicted && !names.contains(warned.pod.as_str());
     status.preemptions.retain(|warned| !is_missing(warned) || warned.evict_time <= now);
     for warned in status.preemptions.iter_mut().filter(|warned| is_missing(warned)) {

@@ -19,6 +19,7 @@ const LIFETIME_EXCEEDED: &str = "LifetimeExceeded";
 const STEADY: Duration = Duration::from_secs(600);
 
 /// How an application ends.
+#[derive(Clone)]
 pub struct Conclusion {
     pub final_status: FinalStatus,
     pub reason: &'static str,

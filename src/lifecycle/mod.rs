@@ -290,18 +290,15 @@ impl Lifecycle {
     /// As of the last step.
     pub fn clearance(&self, uid: &str) -> Clearance {
         let Some(pod) = self.pods.get(uid) else { return Clearance::Go };
-        let hold = |reason, message: &str| Clearance::Hold(Box::new(Waiting::new(reason, message)));
         let is_of_later_attempt = pod.member.own && pod.facts.identity.attempt > self.status.attempt_number();
-        match (if pod.is_master() { &self.holds.master } else { &self.holds.workers }, pod.is_master()) {
-            (Some(waiting), _) => Clearance::Hold(Box::new(waiting.clone())),
+        match if pod.is_master() { &self.holds.master } else { &self.holds.workers } {
+            Some(waiting) => Clearance::Hold(Box::new(waiting.clone())),
             _ if pod.dismissed || is_of_later_attempt => {
-                hold(WaitReason::ApplicationEnded, "its application's present attempt has no use for it")
+                let message = "its application's present attempt has no use for it";
+                Clearance::Hold(Box::new(Waiting::new(WaitReason::ApplicationEnded, message)))
             }
-            (None, false) => Clearance::Go,
+            _ if !pod.is_master() => Clearance::Go,
             _ if pod.member.own => pod.facts.avoidance.as_deref().cloned().unwrap_or(Clearance::Go),
-            _ if !self.is_record() => {
-                hold(WaitReason::InvalidLabel, "kyarn.io/role: only kyarn makes this application's master")
-            }
             _ if self.status.avoided_nodes.is_empty() => Clearance::Go,
             _ => Clearance::GoAvoiding {
                 nodes: self.status.avoided_nodes.clone(),

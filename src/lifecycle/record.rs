@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::ending::{Cause, Ending};
+use super::ending::{Cause, DELETED, Ending};
 use super::history::{Conclusion, History, master_story};
 use super::outbox::back_off;
 use super::pods::{Pods, Tracked};
@@ -16,6 +16,7 @@ use crate::time::Time;
 const GAP: Duration = Duration::from_secs(5);
 /// A Spark driver outside the cluster shows only in its executors, and may do without any for a while.
 const CLIENT_GAP: Duration = Duration::from_secs(60);
+const PODS_DELETED: &str = "PodsDeleted";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -36,8 +37,8 @@ pub struct Record {
     is_reusable: bool,
     /// When its last live pod ended, while it has none.
     idle_since: Option<Time>,
-    /// The last end that was not the pod's own doing.
-    interruption: Option<(Cause, String)>,
+    /// What the last end that was not the pod's own doing would make of it.
+    interruption: Option<Conclusion>,
     /// Whether a pod has been alive in our time. Pods that outlast their record bring it no second life.
     pub has_lived: bool,
 }
@@ -118,12 +119,11 @@ impl Record {
     fn judge(&mut self, pod: &Tracked, turn: &mut Turn<'_>) {
         let Some(ending) = pod.ending.as_deref().filter(|_| !pod.judged) else { return };
         let is_moot = pod.dismissed || turn.has_ended() || pod.facts.stopping;
-        let has_master = turn.status.attempts.last().is_some_and(|attempt| attempt.pod.is_some());
+        let has_master = has_had_master(turn.status);
         if !is_moot && !pod.is_master() {
             match ending.cause {
                 Cause::Preempted | Cause::Interrupted | Cause::Rejected { .. } => {
-                    let is_deleted = ending.reason == "Deleted";
-                    self.interruption = Some((if is_deleted { ending.cause } else { Cause::Failure }, pod.story()));
+                    self.interruption = Some(stopped(&ending.reason, "PodFailed", pod.story()));
                 }
                 _ if turn.is_old_news(pod) || has_master => {}
                 cause => turn.status.diagnostics = cause.counts().then(|| pod.story()),
@@ -168,7 +168,7 @@ impl Record {
 
     fn follow_workers(&mut self, changed: &[Tracked], turn: &mut Turn<'_>) {
         let (now, tally) = (turn.now(), turn.pods.tally());
-        let has_master = turn.status.attempts.last().is_some_and(|attempt| attempt.pod.is_some());
+        let has_master = has_had_master(turn.status);
         if !has_master && (tally.running > 0 || changed.iter().any(|pod| pod.facts.ran && !turn.is_old_news(pod))) {
             turn.status.mark_running(now);
         }
@@ -210,13 +210,10 @@ impl Record {
     }
 
     fn conclusion(&self, status: &ApplicationStatus) -> Conclusion {
-        let removed = |story: &str| Conclusion::killed("PodsDeleted", story.into());
         if let Some(attempt) = status.attempts.last().filter(|attempt| attempt.pod.is_some()) {
-            return match (&attempt.diagnostics, attempt.reason.as_deref()) {
-                (None, _) => Conclusion::success(),
-                (Some(story), Some("Deleted")) => removed(story),
-                (Some(story), _) => Conclusion::failure("MasterFailed", story.clone()),
-            };
+            let reason = attempt.reason.as_deref().unwrap_or_default();
+            let failure = attempt.diagnostics.clone().map(|story| stopped(reason, "MasterFailed", story));
+            return failure.unwrap_or_else(Conclusion::success);
         }
         let has_succeeded = status.workers.iter().any(|role| role.succeeded > 0);
         match (&status.diagnostics, &self.interruption) {
@@ -226,9 +223,8 @@ impl Record {
                 let note = "its executors are gone; only its driver, which runs elsewhere, knows the result";
                 Conclusion { diagnostics: Some(note.into()), ..Conclusion::success() }
             }
-            (None, Some((Cause::Failure, story))) => Conclusion::failure("PodFailed", story.clone()),
-            (None, Some((_, story))) => removed(story),
-            (None, None) => removed("its pods were deleted"),
+            (None, Some(interruption)) => interruption.clone(),
+            (None, None) => Conclusion::killed(PODS_DELETED, "its pods were deleted".into()),
         }
     }
 
@@ -249,6 +245,18 @@ pub fn foreign_roles<'a>(pods: &'a Pods, status: &'a ApplicationStatus) -> impl 
         let left = tally.min_available.saturating_sub(succeeded).max(tally.bound + tally.unbound);
         RoleNeeds { role, template: None, uncreated: 0, min_available: tally.min_available.min(left) }
     })
+}
+
+/// To delete the pods of a record is to kill it. Any other end that is no success is a failure, for `failure_reason`.
+fn stopped(pod_reason: &str, failure_reason: &'static str, story: String) -> Conclusion {
+    match pod_reason {
+        DELETED => Conclusion::killed(PODS_DELETED, story),
+        _ => Conclusion::failure(failure_reason, story),
+    }
+}
+
+fn has_had_master(status: &ApplicationStatus) -> bool {
+    status.attempts.last().is_some_and(|attempt| attempt.pod.is_some())
 }
 
 /// Whether it has had a master, and has none now.

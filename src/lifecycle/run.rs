@@ -1,6 +1,7 @@
 //! An application whose pods kyarn makes: a master for each attempt, and a pod for each run of each task.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use super::ending::{Cause, Ending, KILLED_AFTER_COMPLETION};
 use super::facts::{START_TIMEOUT, Uid};
@@ -154,7 +155,7 @@ impl Run {
             let diagnostics = format!("{task} failed {times}, and has no retry left: {}", pod.story());
             turn.conclude(Conclusion::failure("TaskFailed", diagnostics));
         } else if is_news && ending.cause.counts() {
-            turn.status.diagnostics = Some(format!("{task} failed: {}", pod.story()));
+            turn.status.diagnostics = Some(format!("{task}: {}", pod.story()));
         }
     }
 
@@ -352,7 +353,7 @@ fn admit_guest(pod: &Tracked, turn: &mut Turn<'_>) {
     let keeps = turn.store.application.spec.keeps_containers();
     let last_failure = turn.status.attempts.iter().rev().nth(1).and_then(|attempt| attempt.finish_time);
     // A creation time is cut to the second.
-    let created_by = pod.facts.created + std::time::Duration::from_secs(1);
+    let created_by = pod.facts.created + Duration::from_secs(1);
     let is_outdated = !keeps && last_failure.is_some_and(|failure| created_by <= failure);
     if is_outdated || turn.has_ended() && pod.facts.node.is_some() {
         turn.dismiss(pod, Removal::Stop);

@@ -8,6 +8,7 @@ use super::pods::{Pods, Tracked};
 use super::remover::{Removal, Remover};
 use super::store::Store;
 use super::{Context, NodeHealth};
+use crate::api::labels::MASTER_ROLE;
 use crate::api::{ApplicationStatus, Span, WaitReason, Waiting};
 use crate::time::Time;
 
@@ -111,7 +112,7 @@ impl Turn<'_> {
     /// Shows how many pods of each role there are.
     pub fn count_roles(&mut self) {
         let tally = self.pods.tally();
-        for role in tally.roles.keys().filter(|role| &***role != crate::api::labels::MASTER_ROLE) {
+        for role in tally.roles.keys().filter(|role| &***role != MASTER_ROLE) {
             figures::role_status(self.status, role);
         }
         let has_ended = self.status.state.is_final();

@@ -12,8 +12,7 @@ const TASKS: usize = 6;
 
 #[test]
 fn whatever_happens_every_task_runs_and_no_two_masters_do() {
-    let seeds = std::env::var("KYARN_SEEDS").map_or(60, |seeds| seeds.parse().unwrap());
-    (0..seeds).for_each(run);
+    (0..60).for_each(run);
 }
 
 fn run(seed: u64) {

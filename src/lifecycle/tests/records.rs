@@ -150,3 +150,18 @@ fn a_running_pod_cannot_hide_in_a_record_that_has_ended() {
         assert_eq!((world.status().state, world.writes.contains(&"stop")), (state, stops));
     }
 }
+
+#[test]
+fn a_pod_that_is_deleted_is_killed_and_one_that_is_preempted_has_failed() {
+    for (kind, role) in [("Pod", "worker"), ("Spark", "master")] {
+        for (preempted, state) in [(false, State::Killed), (true, State::Failed)] {
+            let mut world = with(kind, "p", &[("solo", role)]);
+            if preempted {
+                world.warn("solo");
+            }
+            world.delete("solo");
+            world.exit("solo", 0);
+            assert_eq!(world.status().state, state, "{kind}");
+        }
+    }
+}

@@ -23,7 +23,6 @@ fn workers_start_once_the_master_runs_and_end_with_it() {
     let workers = world.live("w");
     world.start(&workers[0], "n1");
     world.exit(&world.the("master"), 1);
-    world.step();
     world.settle();
     world.obey();
     let status = world.status();
@@ -204,10 +203,8 @@ fn a_refusal_is_shown_once_and_retried_gently() {
 fn pods_that_the_master_makes_end_with_it() {
     let mut world = World::running(MASTER);
     world.add("helper", "helpers");
-    world.add("usurper", "master");
     world.start_all();
-    assert_eq!((world.status().workers[0].running, world.is_held("usurper")), (1, true));
-    world.remove("usurper");
+    assert_eq!(world.status().workers[0].running, 1);
     world.exit(&world.the("master"), 0);
     world.settle();
     world.add("late", "helpers");

@@ -11,7 +11,7 @@ fn steered(name: &str) -> Value {
 }
 
 fn second_node(plane: &ControlPlane, name: &str) -> Value {
-    let node = || plane.get("yapp", &format!("default/{name}"))["status"]["attempts"][1]["node"].take();
+    let node = || plane.get("yapp", &format!("default/{name}"))["status"]["attempts"][1]["node"].clone();
     plane.until("the second master has a node", || Some(node()).filter(|node| !node.is_null()))
 }
 
@@ -29,8 +29,7 @@ fn the_second_master_takes_another_node_even_across_a_restart_and_workers_may_st
     assert_eq!(attempts(&reaches(&plane, "job", "FINISHED"), "node"), json!(["core-1", "core-2"]));
 
     let mut job = steered("restarted");
-    let mut template = job["spec"]["master"]["template"].clone();
-    template["spec"]["nodeSelector"] = json!({"role": "CORE"});
+    let template = job["spec"]["master"]["template"].clone();
     job["spec"]["workers"] = json!([{"name": "task", "template": template}]);
     plane.create("yapp", &job);
     let master = running_master(&plane, "restarted");

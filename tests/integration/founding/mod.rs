@@ -6,6 +6,9 @@ mod memory;
 mod preemption;
 mod repetition;
 
+use std::time::Duration;
+
+use kyarn::simulate::{Simulation, load};
 use serde_json::{Value, json};
 
 use crate::support::{ControlPlane, project_path};
@@ -94,15 +97,17 @@ fn every_case_comes_out_right_in_the_simulator_too_even_with_restarts() {
         ("4-memory", "pi", "FAILED", json!([-104, -104]), 0),
         ("5-loop", "job", "FINISHED", json!([-107]), 0),
     ] {
-        for flags in [&[][..], &["--restart-at=1s,2s,3s,40s,51s"]] {
-            let mut simulate = std::process::Command::new(env!("CARGO_BIN_EXE_kyarn"));
-            simulate.args(["simulate", "-ojson"]).args(flags).arg(project_path("examples/founding").join(case));
-            let report: Value = serde_json::from_str(&crate::support::run(&mut simulate).ok()).unwrap();
+        let manifests = load(&[project_path("examples/founding").join(case)]).unwrap().manifests;
+        for restarts in [&[][..], &[1, 2, 3, 40, 51]] {
+            let mut simulation = Simulation::new(manifests.clone());
+            restarts.iter().for_each(|second| simulation.restart_at(Duration::from_secs(*second)));
+            simulation.run();
+            let report = json!(simulation.report());
             let applications = report["applications"].as_array().unwrap();
             let status = &applications.iter().find(|it| it["metadata"]["name"] == name).unwrap()["status"];
             let evicted = report["events"].as_array().unwrap().iter().filter(|event| event["type"] == "Preempted");
             let seen = (text(&status["state"]), attempts(status, "exitStatus"), evicted.count());
-            assert_eq!(seen, (state, exit_statuses.clone(), evictions), "{case} {flags:?}");
+            assert_eq!(seen, (state, exit_statuses.clone(), evictions), "{case} {restarts:?}");
         }
     }
 }

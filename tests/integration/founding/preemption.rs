@@ -2,8 +2,6 @@
 
 use super::*;
 
-const NEEDS_ROOM: &str = "1-preemption/short.yaml";
-
 #[test]
 fn with_a_sixth_task_waiting_and_queues_imported_from_yarn() {
     let plane = plane_for("1-preemption");
@@ -44,16 +42,13 @@ fn short_jobs_get_room(plane: &ControlPlane, tasks: u32, short_jobs: usize) {
     for number in 1..=short_jobs {
         let name = format!("short-{number}");
         let before = plane.writes().len();
-        plane.create("yapp", &application(NEEDS_ROOM, &name));
+        plane.create("yapp", &application("1-preemption/short.yaml", &name));
         let status = reaches(plane, &name, "FINISHED");
         assert_eq!(status["workers"][0]["succeeded"], 1);
         let writes = plane.writes().split_off(before);
         let moves =
             writes.iter().filter(|it| it.code < 300 && ["pods/binding", "pods/eviction"].contains(&&*it.resource));
-        let stem = |name: &str| {
-            name.split('-').filter(|part| part.chars().all(char::is_alphabetic)).take(2).collect::<Vec<_>>().join(" ")
-        };
-        let moves: Vec<_> = moves.map(|write| format!("{} {}", write.resource, stem(&write.name))).collect();
+        let moves: Vec<_> = moves.map(|write| format!("{} {}", write.resource, job_and_role(&write.name))).collect();
         assert_eq!(moves[..3], ["pods/binding short master", "pods/eviction long task", "pods/binding short task"]);
         plane.eventually("the long job has its fifth task back", has_five_tasks);
         plane.wait_for("yapp", &format!("default/{name}"), "/status/runningPods", 0);
@@ -63,4 +58,10 @@ fn short_jobs_get_room(plane: &ControlPlane, tasks: u32, short_jobs: usize) {
     assert_eq!((&status["workers"][0]["failed"], attempts(&status, "number")), (&json!(0), json!([1])));
     assert_eq!(running_master(plane, "long"), master);
     assert_eq!(plane.writes().iter().filter(|write| write.resource == "pods/eviction").count(), short_jobs);
+}
+
+/// "short task" for the pod short-1-task-….
+fn job_and_role(pod: &str) -> String {
+    let words = pod.split('-').filter(|part| part.chars().all(char::is_alphabetic));
+    words.take(2).collect::<Vec<_>>().join(" ")
 }

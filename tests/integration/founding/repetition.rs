@@ -1,12 +1,11 @@
 //! The same job in a loop sometimes gets no containers.
 
-use std::time::Duration;
-
 use super::*;
 
 #[test]
 fn two_hundred_runs_all_get_their_containers() {
     let plane = plane_for("5-loop");
+    plane.create("yqueue", &crate::crds::manifest("Queue", "root.default", ""));
     let _operator = plane.operator();
     for run in 1..=200 {
         let name = format!("job-{run}");
