@@ -138,6 +138,8 @@ fn by_kubelet(status: &PodStatus, launched: bool, culprit: Option<&Exited<'_>>) 
     let message = status.message.as_deref();
     let code = culprit.map_or(SIGKILL_EXIT, |container| container.state.exit_code);
     let names_own_limit = message.is_some_and(|text| text.contains("exceed") && text.contains("limit"));
+    let is_disruption =
+        matches!(reason, "Evicted" | "NodeLost" | "NodeShutdown" | "Preempting" | "Shutdown" | "Terminated");
     let ending = |cause, status, reason, deed| Some(Ending::new(cause, status, reason, with_detail(deed, message)));
     match reason {
         "Evicted" if names_own_limit => {
@@ -147,13 +149,12 @@ fn by_kubelet(status: &PodStatus, launched: bool, culprit: Option<&Exited<'_>>) 
         "DeadlineExceeded" if launched => ending(Cause::OverLimit, code, reason, "passed its activeDeadlineSeconds"),
         "DeadlineExceeded" => ending(Cause::Failure, ABORTED, "LaunchFailed", "never started"),
         _ if !launched => {
-            let passing = ["Evicted", "NodeAffinity", "NodePorts", "NodeShutdown", "TaintToleration", "Terminated"];
-            let faulty_node = !reason.starts_with("OutOf") && !passing.contains(&reason);
+            let is_misfit =
+                reason.starts_with("OutOf") || matches!(reason, "NodeAffinity" | "NodePorts" | "TaintToleration");
+            let faulty_node = !is_misfit && !is_disruption;
             ending(Cause::Rejected { faulty_node }, ABORTED, reason, "was rejected by the kubelet")
         }
-        "Evicted" | "NodeLost" | "NodeShutdown" | "Preempting" | "Shutdown" | "Terminated" => {
-            ending(Cause::Interrupted, ABORTED, reason, "was stopped by the kubelet")
-        }
+        _ if is_disruption => ending(Cause::Interrupted, ABORTED, reason, "was stopped by the kubelet"),
         _ => None,
     }
 }

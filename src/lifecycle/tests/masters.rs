@@ -90,6 +90,7 @@ fn each_kind_of_end_has_its_status_its_cost_and_its_blame() {
         (failed("", "", ended(128, "StartError")), 128, true, true, "could not start"),
         (failed("", "", ended(255, "Unknown")), -100, false, false, "reboot"),
         (failed("OutOfcpu", "no room", json!([])), -100, false, false, "rejected by the kubelet (no room)"),
+        (failed("NodeLost", "no answer", json!([])), -100, false, false, "no answer"),
         (failed("UnexpectedAdmissionError", "", json!([])), -100, false, true, "rejected"),
         (failed("Evicted", "low on memory", ended(137, "Error")), -100, false, false, "low on memory"),
         (failed("Evicted", storage, ended(137, "Error")), 137, true, false, "ephemeral-storage"),
