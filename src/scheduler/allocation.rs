@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::apps::Ask;
 use super::limits::Applicant;
 use super::node_choice::Seeker;
-use super::order::Turns;
+use super::order::{Ties, Turns};
 use super::{AppId, Block, Decision, Neighbours, NodeId, Partition, Phase, PodId, Scheduler};
 
 /// Pods that start together or not at all: one, unless they are a gang.
@@ -29,7 +29,7 @@ impl<N: Neighbours> Scheduler<N> {
         let before = self.decisions.len();
         for partition in 0..self.pools.len() {
             // A start can lift what held another pod back: a reservation, an affinity, a place in the order.
-            while self.allocation_round(partition) {}
+            while !self.awaits_pods(partition) && self.allocation_round(partition) {}
         }
         self.decisions.len() > before
     }
@@ -42,7 +42,9 @@ impl<N: Neighbours> Scheduler<N> {
         self.update_reservations(partition);
         let mut turns = Turns::new(self, partition);
         let (mut started, mut misses) = (false, 0);
-        while let Some(app) = turns.next(self) {
+        while !self.awaits_pods(partition)
+            && let Some(app) = turns.next(self)
+        {
             if self.take_turn(app, partition, &mut round) {
                 turns.used(self, app);
                 started = true;
@@ -79,6 +81,7 @@ impl<N: Neighbours> Scheduler<N> {
             if self.start_from(app, partition, ask, round) {
                 round.resume.extend(matches!(from, Bound::Excluded(_)).then_some((app, ask)));
                 self.cancel_reservation(app, partition, ask);
+                self.note_start(app, ask.role, partition);
                 return true;
             }
             from = Bound::Excluded(ask);
@@ -195,7 +198,9 @@ impl<N: Neighbours> Scheduler<N> {
             let verdict = self.check_free_room(&mut seeker, node);
             let closed_to_all = match verdict {
                 // Those whose turn comes later are further behind the leaf that holds the reservation.
-                Err(Block::Reserved(holder)) => self.apps[holder].spec.queue != applicant.leaf,
+                Err(Block::Reserved(holder)) => {
+                    self.is_ahead(self.apps[holder].spec.queue, applicant.leaf, applicant.partition, Ties::ByPosition)
+                }
                 Err(_) => shape.rules.check(&self.nodes[node].spec.traits).is_err(),
                 Ok(()) => return true,
             };

@@ -28,6 +28,7 @@ mod shape;
 mod shares;
 mod spec;
 mod starvation;
+mod supply;
 mod victim_rules;
 mod victims;
 
@@ -137,7 +138,12 @@ impl<N: Neighbours> Scheduler<N> {
             self.review_claims();
             self.deadline.offer((self.claims.len() < claims).then_some(now));
         }
+        let claims = self.claims.len();
         self.make_claims();
+        // A claim takes the place of a reservation and changes the order, either of which can free room for others.
+        if self.claims.len() > claims && self.allocate() {
+            self.deadline.offer(now);
+        }
         self.publish_warnings();
         Pass { decisions: std::mem::take(&mut self.decisions), deadline: std::mem::take(&mut self.deadline).0 }
     }

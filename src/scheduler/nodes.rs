@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use super::ledger::{Pod, Tally};
 use super::node_index::NodeIndex;
 use super::reservations::Seat;
+use super::supply::Supply;
 use super::{
     Amount, CPU, MEMORY, Neighbours, NodeId, NodeSpec, NodeState, PODS, Partition, PodId, Resources, Scheduler, Shape,
 };
@@ -92,6 +93,7 @@ pub struct Pool {
     pub future_index: NodeIndex,
     /// How many pods wait, by the id of their shape.
     pub waiting: BTreeMap<u64, (Rc<Shape>, Amount)>,
+    pub supply: Supply,
 }
 
 impl Pool {

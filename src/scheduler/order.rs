@@ -27,6 +27,13 @@ enum Class {
     Weightless,
 }
 
+/// How to compare queues that hold as much as each other.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ties {
+    ByPosition,
+    Unbroken,
+}
+
 struct Contestant<'a> {
     tally: &'a Tally,
     min: &'a Resources,
@@ -155,10 +162,12 @@ impl<N: Neighbours> Scheduler<N> {
     }
 
     /// Whether the leaf `one` would be offered room before the leaf `other`.
-    pub(super) fn is_ahead(&self, one: QueueId, other: QueueId, partition: Partition) -> bool {
+    pub(super) fn is_ahead(&self, one: QueueId, other: QueueId, partition: Partition, ties: Ties) -> bool {
         let depth = self.shared_depth(one, other);
-        let side =
-            |leaf: QueueId| self.queues[leaf].lineage.get(depth).map(|id| self.key(Child::Queue(*id), partition));
+        let side = |leaf: QueueId| {
+            let key = self.key(Child::Queue(*self.queues[leaf].lineage.get(depth)?), partition);
+            Some(if ties == Ties::ByPosition { key } else { Key { rank: Rank::default(), ..key } })
+        };
         side(one) < side(other)
     }
 }

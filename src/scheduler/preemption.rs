@@ -36,7 +36,11 @@ impl<N: Neighbours> Scheduler<N> {
                 .queues
                 .iter()
                 .any(|(_, queue)| can_preempt(queue) && !queue.accounts[partition].contenders.is_empty());
-            if !waits || !self.preemption_applies(partition) || !self.has_come(self.next_victim_search) {
+            if !waits
+                || !self.preemption_applies(partition)
+                || self.awaits_pods(partition)
+                || !self.has_come(self.next_victim_search)
+            {
                 continue;
             }
             let (mut turns, mut searches) = (Turns::new(self, partition), Searches::default());

@@ -9,6 +9,7 @@ use super::allocation::Party;
 use super::apps::Ask;
 use super::fill::is_under;
 use super::limits::Applicant;
+use super::order::Ties;
 use super::{Amount, AppId, Block, Neighbours, NodeId, PODS, Partition, PodId, QueueId, Resources, Scheduler};
 use crate::time::Time;
 
@@ -41,6 +42,11 @@ impl<N: Neighbours> Scheduler<N> {
     pub(super) fn check_reservations(&self, applicant: Applicant, id: NodeId) -> Result<(), Block> {
         let (node, pod) = (&self.nodes[id], &self.pods[applicant.pod]);
         let precedence = |app: AppId, ask: Ask| (self.apps[app].rank(), app, ask.role);
+        // A queue of small pods that has drained ties with the holder's. If it won the tie, it would do so for ever.
+        let ties = || {
+            let mut held = self.account(applicant.leaf, applicant.partition).reservations.iter();
+            if held.any(|held| held.app == applicant.app) { Ties::ByPosition } else { Ties::Unbroken }
+        };
         let binds = |seat: &&Seat| {
             let leaf = self.apps[seat.app].spec.queue;
             let is_own = seat.app == applicant.app && seat.ask.role == pod.spec.role;
@@ -51,7 +57,7 @@ impl<N: Neighbours> Scheduler<N> {
                 && if leaf == applicant.leaf {
                     precedence(seat.app, seat.ask) < precedence(applicant.app, Ask::of(pod))
                 } else {
-                    !self.is_ahead(applicant.leaf, leaf, applicant.partition)
+                    !self.is_ahead(applicant.leaf, leaf, applicant.partition, ties())
                 }
         };
         node.reserved.iter().find(binds).map_or(Ok(()), |seat| Err(Block::Reserved(seat.app)))
