@@ -108,7 +108,9 @@ fn legend() -> Markup {
 fn plot(series: &[(Duration, Levels)], resource: &str, top: Amount, end: Duration) -> Markup {
     let x = |at: Duration| at.as_secs_f64() / end.as_secs_f64() * PLOT_WIDTH;
     let y = |amount: Amount| PLOT_HEIGHT * (1.0 - amount.min(top) as f64 / top as f64);
-    let line = |level: fn(&Levels) -> Amount| steps(series.iter().map(|(at, levels)| (x(*at), y(level(levels)))));
+    let line = |level: fn(&Levels) -> Amount| {
+        steps(series.iter().take_while(|(at, _)| *at <= end).map(|(at, levels)| (x(*at), y(level(levels)))))
+    };
     let wanted = end.as_secs() / 7 + 1;
     let tick = TICK_SECONDS.into_iter().find(|tick| *tick >= wanted).unwrap_or(wanted.next_multiple_of(86_400));
     html! {

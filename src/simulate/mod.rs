@@ -30,6 +30,7 @@ pub use timeline::{Event, EventType};
 
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Context;
 
@@ -87,14 +88,20 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         }
     });
     if let Some((path, chart)) = chart {
-        std::fs::write(&path, chart.to_svg(simulation.elapsed()))
+        std::fs::write(&path, chart.to_svg(end_time(&simulation, ending)))
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(print(&simulation, ending, args.output)?)
 }
 
+/// Timers that come to nothing can run on after the last event.
+fn end_time(simulation: &Simulation, ending: Ending) -> Duration {
+    let last = simulation.events().last().filter(|_| ending == Ending::Settled);
+    last.map_or(simulation.elapsed(), |event| event.at)
+}
+
 fn print(simulation: &Simulation, ending: Ending, format: Format) -> io::Result<()> {
-    let (report, at) = (simulation.report(), report::clock(simulation.elapsed()));
+    let (report, at) = (simulation.report(), report::clock(end_time(simulation, ending)));
     let last_words = match ending {
         Ending::Settled => format!("Ended at {at}: nothing more can happen."),
         Ending::TimeLimit => format!("Stopped at {at}, as --until asks."),

@@ -57,9 +57,15 @@ impl<'a> Report<'a> {
     }
 
     pub fn write_timeline(&self, out: &mut dyn Write) -> io::Result<()> {
-        let lines = self.events.chunk_by(reads_alike).filter_map(|alike| Some((alike.first()?, alike)));
-        let rows = lines.map(|(first, alike)| {
-            vec![clock(first.at), format!("{:?}", first.type_), subject(first, alike.len()), details(first, alike)]
+        let lines = self.events.chunk_by(|a, b| a.at == b.at).flat_map(gather);
+        let rows = lines.filter_map(|alike| {
+            let first = alike.first()?;
+            Some(vec![
+                clock(first.at),
+                format!("{:?}", first.type_),
+                subject(first, alike.len()),
+                details(first, &alike),
+            ])
         });
         write_table(out, &["TIME", "EVENT", "WHAT", "DETAILS"], rows.collect())
     }
@@ -167,10 +173,24 @@ impl QueueSummary {
     }
 }
 
-/// Whether two events are about pods of one group, and can share a line.
-fn reads_alike(a: &Event, b: &Event) -> bool {
-    let bare = |event: &Event| Event { pod: None, node: None, after: Duration::ZERO, ..event.clone() };
-    a.pod.is_some() && a.application.is_some() && bare(a) == bare(b)
+/// The events of one instant, with those about the pods of one group on one line.
+fn gather(events: &[Event]) -> Vec<Vec<&Event>> {
+    let mut lines = Vec::<Vec<&Event>>::new();
+    let mut places = BTreeMap::new();
+    for event in events {
+        let Event { type_, namespace, application, role, reason, message, exit_code, .. } = event;
+        let key = event
+            .pod
+            .as_ref()
+            .and(application.as_ref())
+            .map(|_| (type_, namespace, application, role, reason, message, exit_code));
+        let place = key.map_or(lines.len(), |key| *places.entry(key).or_insert(lines.len()));
+        match lines.get_mut(place) {
+            Some(line) => line.push(event),
+            None => lines.push(vec![event]),
+        }
+    }
+    lines
 }
 
 pub fn clock(time: Duration) -> String {
@@ -198,7 +218,7 @@ fn subject(event: &Event, count: usize) -> String {
     }
 }
 
-fn details(event: &Event, alike: &[Event]) -> String {
+fn details(event: &Event, alike: &[&Event]) -> String {
     const NODES_NAMED: usize = 4;
     let nodes: BTreeSet<_> = alike.iter().filter_map(|event| event.node.as_deref()).collect();
     let place = match (event.type_, nodes.len()) {

@@ -8,6 +8,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde_json::Value;
 
 use super::budgets::Budgets;
+use super::script::Script;
 use super::store::{Key, Store, stamp};
 use super::{kinds, pods};
 use crate::api::{Labels, pod_condition};
@@ -45,7 +46,7 @@ impl Server {
             Some(pod) if pod.metadata.deletion_timestamp.is_some() => {}
             Some(_) => self.store.update_pod(key, |pod| {
                 let stated = pod.spec.as_ref().and_then(|spec| spec.termination_grace_period_seconds);
-                let grace = stated.unwrap_or(DEFAULT_GRACE_SECONDS).max(0);
+                let grace = stated.unwrap_or_else(|| usual_grace(pod)).max(0);
                 pod.metadata.deletion_grace_period_seconds = Some(grace);
                 pod.metadata.deletion_timestamp = Some(stamp(now + Duration::from_secs(grace.unsigned_abs())));
             }),
@@ -191,6 +192,11 @@ impl Server {
         self.store.update(key, |stored| (*stored = patched, true).1);
         Ok(())
     }
+}
+
+/// A pod that states no grace period is given the time that its script says it needs.
+fn usual_grace(pod: &Pod) -> i64 {
+    i64::try_from(Script::of(&pod.metadata).stops_in.as_secs()).unwrap_or(i64::MAX).max(DEFAULT_GRACE_SECONDS)
 }
 
 /// Says whether that changed anything.

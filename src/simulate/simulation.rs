@@ -19,12 +19,12 @@ use crate::engine::Engine;
 use crate::time::Time;
 
 /// After this many instants in which no work got done, the run is suspected of going round in circles.
-const IDLE_INSTANTS: u32 = 2000;
+const IDLE_INSTANTS: u32 = 500;
 /// The same, for rounds of the engine within one instant.
 const IDLE_ROUNDS: u32 = 10_000;
 
 /// Why a run stopped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     /// Nothing more can happen.
     Settled,
@@ -68,6 +68,7 @@ pub struct Simulation {
 impl Simulation {
     pub fn new(manifests: impl IntoIterator<Item = Manifest>) -> Simulation {
         let mut simulation = Simulation { now: START, ..Simulation::default() };
+        simulation.start_engine();
         manifests.into_iter().for_each(|manifest| simulation.add(manifest));
         simulation
     }
@@ -80,6 +81,7 @@ impl Simulation {
     /// Call it before the first instant.
     pub fn set_faults(&mut self, faults: Faults) {
         self.network.faults = Some(faults);
+        self.start_engine();
     }
 
     /// A time that has passed means now.
@@ -130,6 +132,11 @@ impl Simulation {
 
     pub fn elapsed(&self) -> Duration {
         self.now.since(START)
+    }
+
+    /// Whether no message is under way, and the engine has nothing in mind.
+    pub fn is_quiet(&self) -> bool {
+        self.network.next_arrival().or(self.engine.next_deadline()).is_none()
     }
 
     pub fn store(&self) -> &Store {
@@ -243,11 +250,17 @@ impl Simulation {
         }
         self.let_the_cluster_react();
         self.network.cut();
-        self.engine = Engine::default();
+        self.start_engine();
         let mut kinds: Vec<_> = self.store().all().map(Object::kind).collect();
         kinds.dedup();
         kinds.into_iter().for_each(|kind| self.relist(kind));
         self.timeline.events.push(Event::new(EventType::Restarted, self.now));
+    }
+
+    /// On a perfect network writes cost nothing, so no status is held back. A faulty one gets the operator's pacing.
+    fn start_engine(&mut self) {
+        let paced = self.network.faults.is_some();
+        self.engine = if paced { Engine::default() } else { Engine::with_report_interval(Duration::ZERO) };
     }
 
     fn relist(&mut self, kind: Kind) {

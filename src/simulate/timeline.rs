@@ -15,7 +15,7 @@ use crate::cluster::{Kind, Object};
 use crate::index::{self, workload::Workload};
 use crate::time::Time;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub enum EventType {
     #[default]
     Submitted,
@@ -50,6 +50,8 @@ pub struct Event {
     pub reason: Option<String>,
     pub message: Option<String>,
     pub exit_code: Option<i32>,
+    /// The pod that a preempted one makes room for, as `namespace/name`.
+    pub for_pod: Option<String>,
     /// How long a pod waited to start, or how long it had run.
     #[serde(skip)]
     pub after: Duration,
@@ -216,6 +218,10 @@ impl PodSeen {
         let about = |type_| Event {
             reason: notice.as_ref().map(|notice| notice.reason.to_string()),
             message: notice.as_ref().map(|notice| notice.explanation.clone()),
+            for_pod: notice
+                .as_ref()
+                .and_then(|it| it.held_for.as_ref())
+                .map(|it| format!("{}/{}", it.namespace, it.pod)),
             after,
             ..Event::new(type_, now)
         };
@@ -232,8 +238,11 @@ impl PodSeen {
             let (status, end) = (pod.status.as_ref(), containers::termination(pod));
             let reason =
                 status.and_then(|it| it.reason.as_deref()).or(disruption).or(end.and_then(|it| it.reason.as_deref()));
+            // kyarn stops a pod whose logs should stay by giving it a deadline of one second.
+            let stopped = pod.spec.as_ref().is_some_and(|spec| spec.active_deadline_seconds == Some(1));
             events.push(Event {
-                reason: reason.map(String::from),
+                reason: reason
+                    .map(|reason| if stopped && reason == "DeadlineExceeded" { "Stopped" } else { reason }.into()),
                 message: end.and_then(|end| end.message.clone()),
                 exit_code: end.map(|end| end.exit_code),
                 after,
