@@ -1,1 +1,16 @@
-//! Tests: scenarios.
+//! Scheduling, shown on the simulator. Every scenario is also held to the invariants of the property tests.
+
+pub mod build;
+pub mod run;
+
+mod applications;
+mod fairness;
+mod field_cases;
+mod gangs;
+mod limits;
+mod nodes;
+mod placement;
+mod preemption;
+mod queue_edits;
+mod reservations;
+mod worked_cases;
