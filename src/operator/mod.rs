@@ -183,3 +183,19 @@ fn exit_on_panic() {
         std::process::exit(1);
     }));
 }
+
+#[cfg(test)]
+mod tests {
+    /// It runs itself in a second process, which would pass if it outlived its thread.
+    #[test]
+    fn a_panic_in_any_thread_ends_the_process() {
+        const INNER: &str = "KYARN_TEST_PANIC";
+        if std::env::var_os(INNER).is_some() {
+            super::exit_on_panic();
+            return drop(std::thread::spawn(|| panic!("on purpose")).join());
+        }
+        let mut inner = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = inner.arg("a_panic_in_any_thread").env(INNER, "1").output().unwrap();
+        assert_eq!(output.status.code(), Some(1), "{output:?}");
+    }
+}

@@ -66,54 +66,57 @@ struct Watch {
     listed: bool,
     /// Whether the last list began after the lease was won, and so holds every write of earlier leaders.
     as_leader: bool,
+    /// Tries in a row that got nowhere.
+    setbacks: u32,
     stale_lists: u32,
 }
 
 pub async fn run(term: Rc<Term>, kind: Kind) -> &'static str {
     let tenure = term.tenure.clone();
-    let mut watch = Watch { term, kind, version: String::new(), listed: false, as_leader: false, stale_lists: 0 };
-    let mut pause = FIRST_PAUSE;
+    let mut watch =
+        Watch { term, kind, version: String::new(), listed: false, as_leader: false, setbacks: 0, stale_lists: 0 };
     while watch.stale_lists < STALE_LISTS {
-        let (start, standing_by) = (Instant::now(), !watch.as_leader && !tenure.was_won());
-        let result = tokio::select! {
-            result = watch.advance() => result,
-            () = tenure.won(), if standing_by => {
-                watch.listed = false;
-                continue;
-            }
-        };
-        if start.elapsed() > LONGEST_PAUSE || matches!(result, Ok(true)) {
-            pause = FIRST_PAUSE;
-        } else {
-            // Also after a watch that was closed at once, with no error.
-            sleep(pause).await;
-            pause = (pause * 2).min(LONGEST_PAUSE);
-        }
-        if let Err(cause) = result {
-            watch.recover(cause, pause == LONGEST_PAUSE).await;
+        let standing_by = !tenure.was_won();
+        tokio::select! {
+            () = watch.go_on() => {}
+            () = tenure.won(), if standing_by => watch.listed = false,
         }
     }
     "the cluster has gone back to an earlier state"
 }
 
+/// A watch that is closed at once counts as a setback too, and a list makes up for none: either could repeat for ever.
+fn pause_after(setbacks: u32) -> Duration {
+    FIRST_PAUSE.saturating_mul(2_u32.saturating_pow(setbacks) / 2).min(LONGEST_PAUSE)
+}
+
 impl Watch {
-    /// Makes one list or one watch, and says whether that got anywhere.
-    async fn advance(&mut self) -> Result<bool, Break> {
-        if self.listed && self.as_leader == self.term.tenure.was_won() {
-            let before = self.version.clone();
-            self.follow().await?;
-            return Ok(self.version != before);
+    async fn go_on(&mut self) {
+        self.setbacks = self.setbacks.saturating_add(1);
+        if let Err(cause) = self.list_and_follow().await {
+            self.recover(cause).await;
         }
-        (self.listed, self.as_leader) = (false, self.term.tenure.was_won());
-        self.list().await?;
-        (self.listed, self.stale_lists) = (true, 0);
-        self.term.inputs.send(Input::Listed { kind: self.kind, as_leader: self.as_leader }).await;
-        Ok(true)
+        sleep(pause_after(self.setbacks)).await;
     }
 
-    async fn recover(&mut self, cause: Break, persistent: bool) {
+    async fn list_and_follow(&mut self) -> Result<(), Break> {
+        if !self.listed || self.as_leader != self.term.tenure.was_won() {
+            (self.listed, self.as_leader) = (false, self.term.tenure.was_won());
+            self.list().await?;
+            (self.listed, self.stale_lists) = (true, 0);
+            self.term.inputs.send(Input::Listed { kind: self.kind, as_leader: self.as_leader }).await;
+        }
+        let (start, before) = (Instant::now(), self.version.clone());
+        let result = self.follow().await;
+        if self.version != before || result.is_ok() && start.elapsed() >= LONGEST_PAUSE {
+            self.setbacks = 0;
+        }
+        result
+    }
+
+    async fn recover(&mut self, cause: Break) {
         let kind = kinds::name(self.kind);
-        if persistent {
+        if self.setbacks > 2 && self.setbacks.is_power_of_two() {
             warn!(kind, "cannot watch: {cause}");
         } else {
             debug!(kind, "a watch broke: {cause}");

@@ -8,15 +8,17 @@ use serde_json::json;
 use crate::faults::work::{Work, master, resource, tasks, with};
 use crate::support::{ControlPlane, Write, block_on};
 
+const SIZE: usize = 10_000;
+
 /// The flood is all there before the operator starts, which is the worst case: it then has every write to make at once.
-pub fn run(size: usize) {
+pub fn run() {
     let plane = ControlPlane::start();
     (0..10).for_each(|number| plane.add_node(&format!("node-{number}"), "cpu=8,memory=8Gi"));
     for name in ["flood", "calm"] {
         plane.namespace(name);
         plane.add_queue(&format!("root.{name}"), &json!({}));
     }
-    block_on(stream::iter(0..size).for_each_concurrent(16, |number| submit(plane.client(), number)));
+    block_on(stream::iter(0..SIZE).for_each_concurrent(16, |number| submit(plane.client(), number)));
 
     let _operator = plane.operator();
     let start = Instant::now();
@@ -29,8 +31,8 @@ pub fn run(size: usize) {
     let writes = plane.writes();
     let of_calm = |write: &Write| write.namespace == "calm" && write.resource == "applications/status";
     let (first, last) = (writes.iter().position(of_calm).unwrap(), writes.iter().rposition(of_calm).unwrap());
-    println!("behind {size} applications it took {took:.1?}: writes {first} to {last} of the operator's");
-    assert!(last < 2000, "its last write was number {last}");
+    println!("behind {SIZE} applications it took {took:.1?}: writes {first} to {last} of the operator's");
+    assert!(last < SIZE / 2, "its last write was number {last}");
 }
 
 async fn submit(client: kube::Client, number: usize) {

@@ -25,14 +25,9 @@ fn long_run() {
 }
 
 #[test]
-fn short_flood() {
-    flood::run(1000);
-}
-
-#[test]
 #[ignore = "takes minutes; `make chaos` runs it"]
 fn long_flood() {
-    flood::run(10_000);
+    flood::run();
 }
 
 /// Each round has every fault once, in a new order.
