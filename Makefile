@@ -34,7 +34,7 @@ test-1.33: ## The tests on a real control plane, with Kubernetes 1.33
 	KYARN_KUBERNETES=1.33 $(INTEGRATION)
 
 test-long: ## The long runs of the chaos, flood and property tests
-	$(INTEGRATION) long_ -- --ignored --nocapture --test-threads 1
+	$(INTEGRATION) --release long_ -- --ignored --nocapture --test-threads 1
 
 chaos: ## Only the long chaos and flood runs
 	$(INTEGRATION) chaos::long -- --ignored --nocapture --test-threads 1

@@ -159,11 +159,12 @@ fn only_kyarn_sets_the_source() {
 #[test]
 fn an_application_needs_the_right_to_create_jobs() {
     let (mira, no_jobs) = (mira("jobless"), Tenant::new("jobless", "kyarn-edit", "nina", &[]));
-    let workers = |count: u32| json!([{"name": "map", "count": count, "template": template(&json!({}))}]);
+    let workers = |count: u32, team: &str| json!({"workers": [{"name": "map", "count": count, "template": template(&json!({"labels": {"team": team}}))}]});
     no_jobs.create(&application("a", json!({}))).refused("the right to create Jobs");
-    mira.create(&application("a", json!({"workers": workers(1)}))).ok();
-    no_jobs.patch("yapp/a", &json!({"spec": {"workers": workers(2)}})).refused("the right to create Jobs");
-    mira.patch("yapp/a", &json!({"spec": {"workers": workers(2)}})).ok();
+    mira.create(&application("a", workers(1, "bi"))).ok();
+    no_jobs.patch("yapp/a", &json!({"spec": workers(1, "etl")})).refused("the right to create Jobs");
+    mira.patch("yapp/a", &json!({"spec": workers(1, "etl")})).ok();
+    no_jobs.patch("yapp/a", &json!({"spec": workers(5, "etl")})).ok();
     no_jobs.patch("yapp/a", &json!({"spec": {"kill": true}})).ok();
 }
 

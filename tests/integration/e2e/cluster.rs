@@ -76,6 +76,15 @@ fn the_documented_job_runs_in_its_queue() {
 
 #[test]
 #[ignore = "needs nodes that run pods; `make test` runs it"]
+fn kyarn_submit_follows_the_logs_to_the_end() {
+    let cluster = Cluster::take_turn();
+    let flags = ["submit", "--image=busybox:stable", "--cpu=100m", "--memory=64Mi", "--workers=2", "--wait"];
+    let shown = cluster.kyarn(&[&flags[..], &["--", "sh", "-c", "echo $(echo task) $KYARN_INDEX"]].concat()).ok();
+    assert!(shown.contains("] task 0") && shown.contains("] task 1"), "{shown}");
+}
+
+#[test]
+#[ignore = "needs nodes that run pods; `make test` runs it"]
 fn the_demo_preempts_real_containers() {
     let cluster = Cluster::take_turn();
     let shown = demo(&cluster);

@@ -10,6 +10,8 @@ use super::{Cluster, documented, name};
 use crate::support::run;
 
 const JOB_TIME: Duration = Duration::from_secs(600);
+/// Every partition of pi.py draws the same 100,000 points, so its standard error is 0.005 however many there are.
+const TOLERANCE: f64 = 0.03;
 
 fn cluster_with(manifests: &str) -> MutexGuard<'static, Cluster> {
     static SPARK: Once = Once::new();
@@ -19,7 +21,7 @@ fn cluster_with(manifests: &str) -> MutexGuard<'static, Cluster> {
     cluster
 }
 
-/// Runs the documented command with more settings. Each partition is 100,000 random points.
+/// Runs the documented command with more settings.
 fn submit_pi(cluster: &Cluster, partitions: u32, settings: &[&str]) {
     let settings: String = settings.iter().map(|setting| format!(" --conf {setting}")).collect();
     let program = format!(
@@ -32,7 +34,7 @@ fn submit_pi(cluster: &Cluster, partitions: u32, settings: &[&str]) {
 
 /// Waits for the drivers to end, calling `meanwhile`, and returns their logs once each has the right answer.
 #[track_caller]
-fn answers(cluster: &Cluster, drivers: usize, tolerance: f64, mut meanwhile: impl FnMut()) -> Vec<String> {
+fn answers(cluster: &Cluster, drivers: usize, mut meanwhile: impl FnMut()) -> Vec<String> {
     let finished = cluster.until_within(JOB_TIME, "the drivers succeed", || {
         meanwhile();
         if let Some(failed) = cluster.pods("spark-role=driver", "Failed").first() {
@@ -43,7 +45,7 @@ fn answers(cluster: &Cluster, drivers: usize, tolerance: f64, mut meanwhile: imp
     let logs: Vec<_> = finished.iter().map(|driver| cluster.logs(driver)).collect();
     for log in &logs {
         let pi: f64 = log.lines().find_map(|line| line.strip_prefix("Pi is roughly ")).unwrap().parse().unwrap();
-        assert!((pi - PI).abs() < tolerance, "Pi is not {pi}");
+        assert!((pi - PI).abs() < TOLERANCE, "Pi is not {pi}");
     }
     logs
 }
@@ -70,7 +72,7 @@ fn pi_is_computed_in_the_named_queue() {
     cluster.until_within(JOB_TIME, "the driver and two executors are one application", || {
         cluster.list("yapp", "").into_iter().find(|record| record["status"]["runningPods"] == 3)
     });
-    answers(&cluster, 1, 0.02, || ());
+    answers(&cluster, 1, || ());
     assert_eq!(records(&cluster, 1)[0]["queue"], "root.analytics");
     assert_eq!(cluster.list("yapp", "").len(), 1);
 }
@@ -80,13 +82,13 @@ fn pi_is_computed_in_the_named_queue() {
 fn a_job_loses_an_executor_to_a_starved_queue_and_is_still_right() {
     let cluster = cluster_with(&queue("root.analytics", &json!({})));
     cluster
-        .apply(&queue("root.urgent", &json!({"minResources": {"memory": "3Gi"}, "minSharePreemptionTimeout": "1s"})));
+        .apply(&queue("root.urgent", &json!({"minResources": {"memory": "3Gi"}, "minSharePreemptionTimeout": "0s"})));
     cluster.apply(
         "{apiVersion: kyarn.io/v1alpha1, kind: SchedulerPolicy, metadata: {name: default}, \
-          spec: {preemption: {waitTimeBeforeKill: 1s}}}",
+          spec: {preemption: {waitTimeBeforeKill: 0s}}}",
     );
     // The driver and its two executors each take most of a node.
-    submit_pi(&cluster, 200, &["spark.driver.memoryOverhead=2g", "spark.executor.memoryOverhead=2g"]);
+    submit_pi(&cluster, 100, &["spark.driver.memoryOverhead=2g", "spark.executor.memoryOverhead=2g"]);
     cluster.until_within(JOB_TIME, "both executors compute", || {
         let log = cluster.logs(cluster.pods("spark-role=driver", "Running").first()?);
         let computed = |executor| log.lines().any(|line| line.contains("Finished task") && line.contains(executor));
@@ -99,9 +101,8 @@ fn a_job_loses_an_executor_to_a_starved_queue_and_is_still_right() {
     cluster.apply(&json!({"apiVersion": "kyarn.io/v1alpha1", "kind": "Application", "metadata": {"name": "urgent"}, "spec": spec}).to_string());
     cluster.wait_for("yapp", "default/urgent", "/status/finalStatus", "SUCCEEDED");
 
-    // One lost partition would make the answer 0.016 too small.
-    let log = answers(&cluster, 1, 0.004, || ()).remove(0);
-    assert!(log.contains("Lost executor"), "{log}");
+    let log = answers(&cluster, 1, || ()).remove(0);
+    assert!(log.contains("Lost executor") && log.contains("(100/100)"), "{log}");
     assert_eq!(records(&cluster, 1)[0]["preemptedPods"], 1);
 }
 
@@ -112,12 +113,12 @@ fn more_drivers_than_the_queue_can_hold_all_finish() {
     let paused = json!({"maxResources": {"memory": "2Gi"}, "state": "Paused"});
     let cluster = cluster_with(&queue("root.analytics", &paused));
     for _ in 0..3 {
-        submit_pi(&cluster, 10, &["spark.executor.instances=1"]);
+        submit_pi(&cluster, 2, &["spark.executor.instances=1"]);
     }
     cluster.patch("yqueue", "root.analytics", &json!({"spec": {"state": "Running"}}));
 
     let mut one_was_held_back = false;
-    answers(&cluster, 3, 0.02, || {
+    answers(&cluster, 3, || {
         let held = |record: &Value| record["status"]["waiting"]["reason"] == "AMShareExceeded";
         one_was_held_back |= cluster.list("yapp", "").iter().any(held);
     });

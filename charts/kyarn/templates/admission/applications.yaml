@@ -50,7 +50,9 @@ spec:
       message: only kyarn sets spec.source; give spec.master or spec.workers instead
     - expression: >-
         size(variables.templates) == 0 ||
-        !variables.created && object.spec.?master == oldObject.?spec.?master && object.spec.?workers == oldObject.?spec.?workers ||
+        !variables.created && object.spec.?master == oldObject.?spec.?master &&
+        object.spec.?workers.orValue([]).map(group, group.template) ==
+        oldObject.?spec.?workers.orValue([]).map(group, group.template) ||
         authorizer.group('batch').resource('jobs').namespace(request.namespace).check('create').allowed()
       reason: Forbidden
       message: an Application runs pods, so you need the right to create Jobs in its namespace
