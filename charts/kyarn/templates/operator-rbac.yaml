@@ -33,7 +33,7 @@ rules:
     verbs: [get, list, watch]
   - apiGroups: [kyarn.io]
     resources: [applications/status, queues/status, schedulerpolicies/status]
-    verbs: [update, patch]
+    verbs: [patch]
   # Needed for owner references that block the owner's deletion.
   - apiGroups: [kyarn.io]
     resources: [applications/finalizers]
