@@ -72,12 +72,13 @@ pub fn kind_of(value: &Value) -> Result<Option<&'static KnownKind>, String> {
     let related =
         |kind: &&KnownKind| if ours { kind.is_custom() } else { group(&kind.api_version) == group(api_version) };
     let names = || KINDS.iter().filter(related).map(|kind| kind.name.as_str());
+    let is_like = |known: &str| strsim::damerau_levenshtein(&known.to_lowercase(), &name.to_lowercase()) <= 1;
     match KINDS.iter().find(|kind| kind.name == name) {
         Some(kind) if kind.api_version == api_version => Ok(Some(kind)),
         Some(kind) if ours || related(&kind) || group(api_version).is_empty() => {
             Err(format!("apiVersion: {api_version:?} has no {name}; write {}", kind.api_version))
         }
-        None if ours || names().any(|known| strsim::damerau_levenshtein(known, name) <= 1) => {
+        None if ours || !name.is_ascii() || names().any(is_like) => {
             Err(format!("kind: {name:?} is unknown; {}", spelling::advice(name, names())))
         }
         _ => Ok(None),

@@ -143,6 +143,7 @@ fn every_fault_names_the_file_the_object_the_field_and_the_fix() {
         (pod("p", "memory: 1GB"), "spec.containers[0].resources.limits.memory: \"1GB\" is not a quantity"),
         (node("n", 1).merge("/status", json!({"alocatable": {}})), "Node n: status.alocatable: unknown field"),
         (object("kyarn.io/v1alpha1", "Queu", "q"), "did you mean Queue?"),
+        (object("v1", "NODE", "n"), "did you mean Node?"),
         (object("kyarn.io/v1", "Queue", "q"), "write kyarn.io/v1alpha1"),
     ];
     let folder = tempfile::tempdir().unwrap();
