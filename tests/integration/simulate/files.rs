@@ -76,6 +76,7 @@ fn a_copy_of_a_busy_cluster_goes_on_from_where_it_was() {
         items.as_array().unwrap().iter().flat_map(|kind| kind.as_array().unwrap().clone()).collect();
     for item in &mut items {
         item["metadata"]["managedFields"] = json!([{"manager": "kubectl", "fieldsV1": {"f:spec": {".": {}}}}]);
+        item["metadata"]["annotations"]["sim.kyarn.io/at"] = "0s".into();
     }
     items[0]["status"]["fromALaterKubernetes"] = true.into();
     let copy = serde_saphyr::to_string(&json!({"apiVersion": "v1", "kind": "List", "items": items})).unwrap();
