@@ -141,7 +141,7 @@ impl Constraints {
     }
 
     /// Asked of a placed pod until it is `Ready` or `Failed`, again after each change to storage.
-    pub fn volumes(&mut self, id: PodId) -> Volumes {
+    pub fn volumes(&self, id: PodId) -> Volumes {
         let Some(pod) = self.world.pod(id) else { return Volumes::Ready };
         match (self.demands_of(pod), pod.node.and_then(|node| self.world.node(node))) {
             (Some((demands, _)), Some(node)) => self.storage.progress(&demands.mounts, node),

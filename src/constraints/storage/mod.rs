@@ -74,13 +74,6 @@ impl Storage {
 
     fn set_claim(&mut self, claim: Claim) -> bool {
         let key = claim.key();
-        if self
-            .claims
-            .get(&key)
-            .is_some_and(|known| is_earlier(&claim.version, &known.version) && known.object == claim.object)
-        {
-            return false;
-        }
         if let Some(promise) = self.promises.get_mut(&key) {
             promise.observe(&claim);
         }
@@ -89,10 +82,7 @@ impl Storage {
 
     fn set_volume(&mut self, volume: Volume) -> bool {
         let name = volume.object.name.clone();
-        let is_known = |known: &Volume| {
-            *known == volume || (known.object == volume.object && is_earlier(&volume.version, &known.version))
-        };
-        if self.volumes.get(&name).is_some_and(is_known) {
+        if self.volumes.get(&name) == Some(&volume) {
             return false;
         }
         self.remove_volume(&name);
@@ -137,9 +127,4 @@ fn replace<K: Ord, V: PartialEq>(map: &mut BTreeMap<K, V>, key: K, value: V) -> 
     let changed = map.get(&key) != Some(&value);
     map.insert(key, value);
     changed
-}
-
-/// The reply to a patch can overtake the watch.
-fn is_earlier(version: &str, known: &str) -> bool {
-    matches!((version.parse::<u128>(), known.parse::<u128>()), (Ok(version), Ok(known)) if version < known)
 }

@@ -35,7 +35,7 @@ impl Cluster {
         ));
     }
 
-    fn progress(&mut self, pod: PodId) -> String {
+    fn progress(&self, pod: PodId) -> String {
         let patched = |write| match write {
             Write::Patch { object, .. } => object.name,
             other => panic!("{other:?}"),
