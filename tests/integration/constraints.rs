@@ -1,1 +1,5 @@
-//! Tests: constraints.
+//! Pods' constraints, on a real API server.
+
+mod agreement;
+mod placement;
+mod storage;
