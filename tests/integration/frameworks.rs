@@ -4,6 +4,7 @@ mod controllers;
 mod flink;
 mod labels;
 mod neighbours;
+mod scaling;
 mod spark;
 pub mod stage;
 mod tenancy;
