@@ -7,6 +7,8 @@ FROM ${BUILDER_IMAGE} AS compiled
 WORKDIR /source
 COPY Cargo.toml Cargo.lock ./
 COPY src src
+# Cargo refuses a manifest whose benchmark is missing.
+COPY benches benches
 RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,target=/source/target \
     cargo build --locked --release --bin kyarn && cp target/release/kyarn /kyarn
 

@@ -21,7 +21,12 @@ demo: ## Start a throw-away cluster, install kyarn, and watch one queue take its
 
 test: ## Unit tests, tests on a real control plane, and the end-to-end suite
 	@scripts/install-test-programs
-	cargo test --locked
+	@if command -v "$${KYARN_CHROMIUM:-chromium}" >/dev/null; then \
+		cargo test --locked; \
+	else \
+		cargo test --locked -- --skip chromium && \
+		echo "NOT RUN: the tests in a browser need Chromium, on PATH or in KYARN_CHROMIUM."; \
+	fi
 	@$(MAKE) --no-print-directory test-e2e
 
 test-e2e: ## Only the end-to-end suite, on real kubelets

@@ -9,7 +9,7 @@
 //! ```
 //!
 //! A failed test keeps its control plane's folder, with every log, and prints where it is.
-#![allow(dead_code, unused_imports)]
+#![allow(dead_code, unused_imports, reason = "the tests and the benchmarks each use a part")]
 
 mod command;
 mod kubelet;

@@ -13,8 +13,6 @@ pub enum Ending {
     StartError,
     /// The kubelet refused the pod, for a reason such as `OutOfcpu`.
     Rejected(&'static str),
-    /// The kubelet evicted it because the node ran short of memory.
-    NodePressure,
     /// It passed `activeDeadlineSeconds`, and exited with this code.
     DeadlineExceeded(i32),
 }
@@ -59,12 +57,6 @@ pub fn ended(pod: &Value, ending: Ending) -> Value {
         Ending::OomKilled => status(pod, "Failed", &terminated(pod, 137, "OOMKilled")),
         Ending::StartError => status(pod, "Failed", &terminated(pod, 128, "StartError")),
         Ending::Rejected(reason) => because(json!({"phase": "Failed"}), reason, &format!("Pod was rejected: {reason}")),
-        Ending::NodePressure => {
-            let mut status = ended(pod, Ending::Exit(137));
-            let disruption = json!({"type": "DisruptionTarget", "status": "True", "reason": "TerminationByKubelet"});
-            status["conditions"].as_array_mut().unwrap().push(disruption);
-            because(status, "Evicted", "The node was low on resource: memory.")
-        }
         Ending::DeadlineExceeded(code) => because(
             status(pod, "Failed", &terminated(pod, code, if code == 0 { "Completed" } else { "Error" })),
             DEADLINE_EXCEEDED,
