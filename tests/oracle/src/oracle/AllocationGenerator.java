@@ -15,15 +15,17 @@ final class AllocationGenerator {
 
   private final Dice dice;
   private final int[] cluster;
+  private final int core;
   private final boolean preemption;
   private final String defaultPolicy;
   private final boolean acls;
   private final int depth;
   private final StringBuilder xml = new StringBuilder();
 
-  AllocationGenerator(Dice dice, int[] cluster, boolean preemption) {
+  AllocationGenerator(Dice dice, int[] cluster, int core, boolean preemption) {
     this.dice = dice;
     this.cluster = cluster;
+    this.core = core;
     this.preemption = preemption;
     defaultPolicy = dice.oneOf("fair", "drf");
     acls = dice.percent(12);
@@ -124,7 +126,7 @@ final class AllocationGenerator {
 
   private String amount(int lowPercent, int highPercent) {
     int memory = part(0, lowPercent, highPercent) * 1024 + (dice.percent(20) ? 500 : 0);
-    int vcores = part(1, lowPercent, highPercent);
+    int vcores = part(1, lowPercent, highPercent) * core;
     return dice.percent(75) ? memory + " mb," + vcores + " vcores" : "vcores=" + vcores + ",memory-mb=" + memory;
   }
 

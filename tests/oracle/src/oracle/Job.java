@@ -100,6 +100,10 @@ final class Job {
     return preemptedInEndedAttempts + now + (master ? 1 : 0);
   }
 
+  int mastersLost() {
+    return attempt == null ? 0 : attempt.getAppAttemptId().getAttemptId() - 1;
+  }
+
   Resource share() {
     return outside == null ? scheduled().getFairShare() : Resource.newInstance(0, 0);
   }
@@ -139,8 +143,15 @@ final class Job {
   }
 
   private List<Container> allocate(List<ResourceRequest> asks) {
-    return cluster.scheduler
+    List<Container> granted = cluster.scheduler
         .allocate(attempt.getAppAttemptId(), asks, null, List.of(), null, null, new ContainerUpdates())
         .getContainers();
+    for (Container container : granted) {
+      int[] asked = container.getPriority().getPriority() == 0 ? spec.master() : spec.worker();
+      if (!container.getResource().equals(Scenario.resource(asked))) {
+        throw new IllegalStateException("Hadoop rounded a request to " + container.getResource());
+      }
+    }
+    return granted;
   }
 }

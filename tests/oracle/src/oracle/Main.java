@@ -8,6 +8,7 @@ import java.util.Map;
 import org.apache.hadoop.security.Groups;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.util.VersionInfo;
+import org.apache.hadoop.yarn.util.resource.ResourceUtils;
 import org.apache.log4j.Level;
 import org.apache.log4j.LogManager;
 
@@ -32,6 +33,7 @@ public final class Main {
 
   private static void run(String[] args) throws Exception {
     LogManager.getLoggerRepository().setThreshold(Level.OFF);
+    ResourceUtils.resetResourceTypes(Cluster.configuration());
     Groups.getUserToGroupsMappingService(Cluster.configuration());
     UserGroupInformation.setConfiguration(Cluster.configuration());
     UserGroupInformation.setLoginUser(UserGroupInformation.createRemoteUser("yarn"));

@@ -51,6 +51,7 @@ final class Run {
   private static Recording play(Scenario scenario, boolean reservations) throws IOException {
     Configuration conf = Cluster.configuration();
     scenario.site().forEach((key, value) -> conf.set("yarn.scheduler.fair." + key, value));
+    conf.setInt("yarn.scheduler.increment-allocation-vcores", scenario.core());
     if (!reservations) {
       conf.setFloat("yarn.scheduler.fair.reservable-nodes", 0);
     }
@@ -160,7 +161,8 @@ final class Run {
   }
 
   private static List<Object> row(Job job) {
-    return List.of(job.state().name().toLowerCase(Locale.ROOT), job.containers(), job.preempted(), pair(job.share()));
+    String state = job.state().name().toLowerCase(Locale.ROOT);
+    return List.of(state, job.containers(), job.preempted(), pair(job.share()), job.mastersLost());
   }
 
   static List<Long> pair(Resource resource) {

@@ -8,9 +8,11 @@ import org.apache.hadoop.yarn.api.records.Resource;
  * What is done to a cluster. Sizes are {GiB, vcores}.
  *
  * @param site properties of yarn-site.xml, less the prefix "yarn.scheduler.fair."
+ * @param core how many vcores one core is; at 1,000 YARN's rounding to whole vcores hides nothing
  * @param stages how many stages there are; each begins with arrivals and departures and then settles
  */
-record Scenario(long seed, Map<String, String> site, String allocations, List<int[]> nodes, List<App> apps, int stages) {
+record Scenario(long seed, Map<String, String> site, String allocations, List<int[]> nodes, List<App> apps, int core,
+    int stages) {
   /**
    * @param queue the queue asked for; null if none
    * @param master null for an unmanaged master, which takes no container

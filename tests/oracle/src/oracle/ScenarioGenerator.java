@@ -18,22 +18,29 @@ final class ScenarioGenerator {
   private final Dice dice;
   private final Shape shape;
   private final int[] onlySize;
+  private final int core;
 
   ScenarioGenerator(long seed) {
     this.seed = seed;
     dice = new Dice(seed);
     shape = dice.percent(10) ? Shape.PACKED : dice.percent(50) ? Shape.ONE_NODE : Shape.ONE_SIZE;
     onlySize = dice.oneOf(SIZES);
+    core = dice.percent(25) ? 1 : 1000;
   }
 
   Scenario generate() {
     List<int[]> nodes = nodes();
     int[] total = {nodes.size() * nodes.get(0)[0], nodes.size() * nodes.get(0)[1]};
     int stages = shape == Shape.PACKED ? 1 : dice.between(2, 3);
-    boolean preemption = stages > 1 && dice.percent(45);
-    AllocationGenerator queues = new AllocationGenerator(dice, total, preemption);
+    boolean preemption = stages > 1 && dice.percent(50);
+    AllocationGenerator queues = new AllocationGenerator(dice, total, core, preemption);
     String allocations = queues.generate();
-    return new Scenario(seed, site(preemption), allocations, nodes, apps(queues, total, stages), stages);
+    List<int[]> sizes = nodes.stream().map(this::inVcores).toList();
+    return new Scenario(seed, site(preemption), allocations, sizes, apps(queues, total, stages), core, stages);
+  }
+
+  private int[] inVcores(int[] size) {
+    return new int[] {size[0], size[1] * core};
   }
 
   private List<int[]> nodes() {
@@ -76,12 +83,13 @@ final class ScenarioGenerator {
     int leaver = stages == 3 ? dice.between(0, first - 1) : -1;
     List<Scenario.App> apps = new ArrayList<>();
     for (int i = 0; i < count; i++) {
-      int[] master = !masters ? null : shape == Shape.ONE_SIZE ? onlySize : dice.oneOf(SIZES.subList(0, 3));
+      int[] master = shape == Shape.ONE_SIZE ? onlySize : dice.oneOf(SIZES.subList(0, 3));
       int[] worker = shape == Shape.ONE_SIZE ? onlySize : dice.oneOf(SIZES);
       int room = Math.min(total[0] / worker[0], total[1] / worker[1]);
       int workers = dice.between(1 + room / (2 * first + 1), Math.max(3, room * 2 / (first + 1)) + 2);
       apps.add(new Scenario.App(
-          i < first ? 0 : 1, i == leaver ? 2 : null, dice.oneOf(Users.NAMES), queue(queues), master, worker, workers));
+          i < first ? 0 : 1, i == leaver ? 2 : null, dice.oneOf(Users.NAMES), queue(queues),
+          masters ? inVcores(master) : null, inVcores(worker), workers));
     }
     return apps;
   }
