@@ -79,13 +79,14 @@ impl Setting {
 
     /// `user1,user2 group1,group2`. Spaces count: one in front means that there are no users.
     pub fn acl(&self, notes: &mut Notes) -> Acl {
-        let mut text = self.text.as_str();
+        let spaced = self.text.replace('\u{a0}', " "); // As pasted from a web page.
+        let mut text = spaced.as_str();
         if text.trim() == "*" {
             return everybody();
         }
         let indent = text.strip_suffix(text.trim_start()).unwrap_or_default();
         if indent.contains('\n') && !self.value().is_empty() {
-            text = self.value();
+            text = text.trim();
             let remark = "read without the line break before it; YARN would take the indentation for the space \
                           between users and groups";
             self.note(Kind::Approximated, remark, notes);

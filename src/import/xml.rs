@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use regex::Regex;
-use roxmltree::{Document, Node, ParsingOptions};
+use roxmltree::{Document, Node, ParsingOptions, TextPos};
 
 use super::notes::{Error, Kind, Notes, Place};
 use super::values::Setting;
@@ -104,7 +104,9 @@ impl Lines {
 }
 
 fn parse_document<'a>(text: &'a str, lines: &Lines) -> Result<Document<'a>, Error> {
-    use roxmltree::Error::{DtdDetected, NoRootNode, UnclosedRootNode, UnexpectedEndOfStream, UnknownToken};
+    use roxmltree::Error::{
+        DtdDetected, InvalidComment, NoRootNode, UnclosedRootNode, UnexpectedEndOfStream, UnknownToken,
+    };
     let entity = text.find("<!ENTITY");
     let options = ParsingOptions { allow_dtd: entity.is_none(), ..ParsingOptions::default() };
     Document::parse_with_options(text, options).map_err(|error| {
@@ -120,12 +122,20 @@ fn parse_document<'a>(text: &'a str, lines: &Lines) -> Result<Document<'a>, Erro
                 "not well-formed XML: unexpected text or tag; the file must be one <allocations> or <configuration> \
                  element",
             ),
-            roxmltree::Error::InvalidComment(_) => {
-                place.error("not well-formed XML: the comment that begins here has \"--\" inside it or never ends")
-            }
+            InvalidComment(start) => lines
+                .place(double_dash(text, start).unwrap_or(text.len()))
+                .error(format!("not well-formed XML: the comment from line {} has \"--\" inside it", start.row)),
             other => place.error(format!("not well-formed XML: {other}")),
         }
     })
+}
+
+/// The offset of the first `--` inside the comment that begins at `start`.
+fn double_dash(text: &str, start: TextPos) -> Option<usize> {
+    let line: usize = text.split_inclusive('\n').take(start.row as usize - 1).map(str::len).sum();
+    let (column, _) = text.get(line..)?.char_indices().nth(start.col as usize - 1)?;
+    let inside = line + column + "<!--".len();
+    Some(inside + text.get(inside..)?.find("--")?)
 }
 
 fn element(node: Node, lines: &Lines, depth: usize) -> Result<Element, Error> {

@@ -1,5 +1,7 @@
 //! Queue mappings, in the short form and in JSON, which become placement rules.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 
 use super::{Creation, Node, PREFIX};
@@ -166,10 +168,26 @@ impl Translator<'_> {
         } else {
             self.find(above).and_then(|parent| below_node(parent, makes(parent))).map(|rule| vec![rule])
         };
+        self.note_parents_in_the_way(rules.as_deref().unwrap_or_default());
         Ok(match rules {
             Some(rules) => (rules, false),
             None => (self.unsupported(&format!("the target {target:?}")), true),
         })
+    }
+
+    fn note_parents_in_the_way(&mut self, rules: &[PlacementRule]) {
+        let by_name = rules.iter().filter(|rule| rule.choice.name != RuleName::Specified);
+        let above: BTreeSet<_> = by_name
+            .filter_map(|rule| rule.parent.as_ref().map_or(Some(ROOT), |parent| parent.queue.as_deref()))
+            .collect();
+        let mut children = self.nodes.iter().filter(|node| above.contains(&*node.path)).flat_map(|node| &node.children);
+        if let Some(parent) = children.find(|child| child.is_parent()) {
+            let remark = format!(
+                "a user or group that has the name of a parent, such as {}, is refused, where YARN falls back",
+                parent.path
+            );
+            self.setting.note(Kind::Approximated, remark, self.notes);
+        }
     }
 
     /// A name may leave out the start of the path, if only one queue ends that way.
