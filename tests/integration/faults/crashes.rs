@@ -108,7 +108,13 @@ fn story(plane: &ControlPlane, witness: &Witness) -> Value {
     let led = with(with(master(1, ""), &tasks(2, "0s")), &json!({"completeWhen": "WorkersFinish", "queue": "made"}));
     plane.submit("default/led", &led);
     plane.submit("default/expiring", &with(master(1, "0s"), &json!({"ttlAfterFinished": "1s"})));
-    plane.create("pod", &bare_pod("default/bare", 1, "0s"));
+    plane.create("pod", &bare_pod("default/bare", 1, ""));
+    // A pod that ends before its record is stored, with the operator killed between, never gets one.
+    plane.eventually("the bare pod has a record", || {
+        plane.list("yapp", "").iter().any(|application| application["spec"]["source"]["name"] == "bare")
+    });
+    plane.wait_for("pod", "default/bare", "/status/phase", "Running");
+    plane.end_pod("default/bare", Ending::Exit(0));
     plane.succeeds("default/led");
     plane.eventually("the record has expired", || plane.get("yapp", "default/expiring").is_null());
     preempt(plane);
