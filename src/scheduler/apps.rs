@@ -245,6 +245,7 @@ impl<N: Neighbours> Scheduler<N> {
         let (leaf, key) = (app.spec.queue, (app.rank(), id));
         self.pools[partition].activity_changed |= old.active != entry.active;
         let account = &mut self.queues[leaf].accounts[partition];
+        account.clocks.outdated = true;
         account.member_weight = account.member_weight - old.weight + entry.weight;
         include(&mut account.members, key, entry.active);
         include(&mut account.contenders, key, entry.contending);

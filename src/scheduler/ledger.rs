@@ -178,6 +178,7 @@ impl<N: Neighbours> Scheduler<N> {
         if let Some(user) = app.spec.user.as_ref().filter(|_| pod.node().is_some()) {
             self.queues[app.spec.queue].accounts[partition].count_user(user, pod, times);
         }
+        self.queues[app.spec.queue].accounts[partition].clocks.outdated = true;
         let mut next = Some(app.spec.queue);
         while let Some(queue) = next.map(|queue| &mut self.queues[queue]) {
             queue.accounts[partition].tally.count(pod, times);

@@ -29,6 +29,7 @@ mod shares;
 mod spec;
 mod starvation;
 mod supply;
+mod suspects;
 mod victim_rules;
 mod victims;
 

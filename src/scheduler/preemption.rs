@@ -11,8 +11,9 @@ use super::ledger::Plan;
 use super::order::Turns;
 use super::queues::Queue;
 use super::starvation::Standing;
+use super::suspects::Suspects;
 use super::victim_rules::Victim;
-use super::victims::{Hunt, Suspects, Taken};
+use super::victims::{Hunt, Taken};
 use super::{AppId, Block, Neighbours, Partition, PodId, QueueId, Resources, Scheduler};
 
 /// A search that looks at more than this is followed by a pause, so that hopeless claims cannot eat the processor.
@@ -32,11 +33,8 @@ impl<N: Neighbours> Scheduler<N> {
         let can_preempt = |queue: &Queue| queue.spec.min_share_timeout.or(queue.spec.fair_share_timeout).is_some();
         let mut effort = 0;
         for partition in 0..self.pools.len() {
-            let waits = self
-                .queues
-                .iter()
-                .any(|(_, queue)| can_preempt(queue) && !queue.accounts[partition].contenders.is_empty());
-            if !waits
+            let is_short = |queue: &Queue| queue.accounts[partition].clocks.any_runs();
+            if !self.queues.iter().any(|(_, queue)| is_short(queue) && can_preempt(queue))
                 || !self.preemption_applies(partition)
                 || self.awaits_pods(partition)
                 || !self.has_come(self.next_victim_search)

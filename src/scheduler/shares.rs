@@ -123,7 +123,9 @@ impl<N: Neighbours> Scheduler<N> {
         let mut pending = vec![(self.root, Share::of(if at_full_size { &pool.full_size } else { &pool.capacity }))];
         while let Some((id, share)) = pending.pop() {
             pending.extend(self.split(id, partition, &share, takes_part));
-            *slot(&mut self.queues[id].accounts[partition]) = share;
+            let account = &mut self.queues[id].accounts[partition];
+            *slot(account) = share;
+            account.clocks.outdated = true;
         }
     }
 

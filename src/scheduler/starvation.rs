@@ -14,11 +14,17 @@ pub struct LeafClocks {
     below_min: Vec<Option<Time>>,
     /// The applications whose own clocks run.
     short_apps: Vec<AppId>,
+    /// The queue's pods, applications or share have changed since the clocks were last set.
+    pub outdated: bool,
 }
 
 impl LeafClocks {
     pub fn is_below_min(&self) -> bool {
         self.below_min.iter().any(Option::is_some)
+    }
+
+    pub fn any_runs(&self) -> bool {
+        self.below_fair.is_some() || self.is_below_min() || !self.short_apps.is_empty()
     }
 }
 
@@ -55,13 +61,12 @@ fn run(clock: &mut Option<Time>, short: bool, now: Time) {
 impl<N: Neighbours> Scheduler<N> {
     pub(super) fn run_starvation_clocks(&mut self) {
         for partition in 0..self.pools.len() {
-            let concerned = self.queues.iter().filter(|(_, queue)| {
-                let account = &queue.accounts[partition];
-                let clocks = &account.clocks;
-                let running = clocks.below_fair.is_some() || clocks.is_below_min() || !clocks.short_apps.is_empty();
-                running || !account.contenders.is_empty()
+            let concerned = self.queues.iter_mut().filter_map(|(id, queue)| {
+                let account = &mut queue.accounts[partition];
+                let is_outdated = std::mem::take(&mut account.clocks.outdated);
+                (is_outdated && (account.clocks.any_runs() || !account.contenders.is_empty())).then_some(id)
             });
-            for leaf in concerned.map(|(id, _)| id).collect::<Vec<_>>() {
+            for leaf in concerned.collect::<Vec<_>>() {
                 self.run_leaf_clocks(leaf, partition);
                 self.run_app_clocks(leaf, partition);
             }
@@ -115,6 +120,7 @@ impl<N: Neighbours> Scheduler<N> {
     pub(super) fn backdate_clocks(&mut self, id: AppId, partition: Partition) {
         let (app, long_ago) = (&mut self.apps[id], Some(Time::default()));
         let account = &mut self.queues[app.spec.queue].accounts[partition];
+        account.clocks.outdated = true;
         account.clocks.below_fair = long_ago;
         account.clocks.below_min = vec![long_ago; account.min.width()];
         if std::mem::replace(&mut app.parts[partition].below_fair, long_ago).is_none() {

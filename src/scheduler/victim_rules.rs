@@ -64,17 +64,9 @@ impl<N: Neighbours> Scheduler<N> {
             return Some(Cause::MinShare);
         }
         let side = self.queues[leaf].lineage.get(depth..)?;
-        // Where the sides are compared on every resource, a memory-only policy further down must not hide a hog.
-        let contest = self.parent_policy(*side.first()?);
-        let policy = |own: Policy| if contest == Policy::Drf { contest } else { own };
-        let queue_is_over = |queue: &QueueId| {
-            let usage = &self.account(*queue, partition).tally.projected;
-            is_over(self.queue_fill(*queue, partition, usage, policy(self.parent_policy(*queue))), 1.0)
-        };
-        let usage = &self.apps[id].parts[partition].tally.projected;
-        let justified = standing.under_share.get(depth) == Some(&true)
-            && side.iter().all(queue_is_over)
-            && is_over(self.app_fill(id, partition, usage, policy(self.queues[leaf].spec.policy)), 1.0);
+        let policy = self.contest_policy(*side.first()?, self.queues[leaf].spec.policy);
+        let justified = side.iter().all(|queue| self.may_lose(standing, *queue))
+            && is_over(self.app_fill(id, partition, &self.apps[id].parts[partition].tally.projected, policy), 1.0);
         justified.then_some(Cause::FairShare)
     }
 
@@ -104,5 +96,21 @@ impl<N: Neighbours> Scheduler<N> {
             }
         };
         (queues.iter().all(keeps_minimum) && (cause == Cause::MinShare || !is_under(side_fill(), 1.0))).then_some(cause)
+    }
+
+    /// If not, the claimant has no ground against any application in or below the queue.
+    pub(super) fn may_lose(&self, standing: &Standing, queue: QueueId) -> bool {
+        let (depth, partition) = (self.shared_depth(queue, standing.leaf), standing.partition);
+        let Some(side) = self.queues[queue].lineage.get(depth) else { return true };
+        let fill = || {
+            let policy = self.contest_policy(*side, self.parent_policy(queue));
+            self.queue_fill(queue, partition, &self.account(queue, partition).tally.projected, policy)
+        };
+        depth >= standing.guaranteed_from || standing.under_share.get(depth) == Some(&true) && is_over(fill(), 1.0)
+    }
+
+    /// Where the sides are compared on every resource, a memory-only policy further down must not hide a hog.
+    fn contest_policy(&self, side: QueueId, own: Policy) -> Policy {
+        if self.parent_policy(side) == Policy::Drf { Policy::Drf } else { own }
     }
 }

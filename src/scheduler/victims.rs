@@ -3,43 +3,24 @@
 //! A victim is tried out by marking it in the ledger, so the rules always read the totals as they would then be.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 use std::ops::Bound;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::apps::{Ask, Rank};
+use super::apps::Ask;
 use super::claims::Cause;
 use super::ledger::{Plan, Pod};
 use super::node_choice::Seeker;
 use super::starvation::Standing;
+use super::suspects::{Suspects, Walk};
 use super::victim_rules::Victim;
-use super::{AppId, Neighbours, NodeId, Partition, PodId, Policy, QueueId, Scheduler};
+use super::{AppId, Neighbours, NodeId, Partition, PodId, QueueId, Resources, Scheduler};
 use crate::time::Time;
 
 /// How many workable nodes are compared before the cheapest is taken.
 const NODES_COMPARED: usize = 8;
 
 pub type Taken = Vec<(Victim, Cause)>;
-
-/// The applications of a partition that have pods to lose, fullest first.
-pub struct Suspects {
-    order: BTreeSet<Suspect>,
-    entries: FxHashMap<AppId, Suspect>,
-    /// A count of the pods and applications that searches have looked at.
-    pub effort: u64,
-}
-
-/// Lower is taken first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Suspect {
-    /// An eviction from it has just been refused.
-    guarded: bool,
-    /// The bits of a ratio that is not negative, which sort as the ratio does.
-    fill: Reverse<u64>,
-    rank: Reverse<Rank>,
-    pub app: AppId,
-}
 
 /// Lower is better.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
@@ -52,26 +33,6 @@ struct Cost {
     pods: usize,
 }
 
-impl Suspects {
-    pub fn of<N: Neighbours>(scheduler: &Scheduler<N>, partition: Partition) -> Suspects {
-        let mut suspects = Suspects { order: BTreeSet::new(), entries: FxHashMap::default(), effort: 0 };
-        for (app, _) in scheduler.apps.iter() {
-            suspects.update(scheduler, partition, app);
-        }
-        suspects
-    }
-
-    pub fn update<N: Neighbours>(&mut self, scheduler: &Scheduler<N>, partition: Partition, app: AppId) {
-        self.effort += 1;
-        self.entries.remove(&app).map(|old| self.order.remove(&old));
-        if scheduler.apps[app].parts.get(partition).is_some_and(|part| !part.staying.is_empty()) {
-            let suspect = scheduler.suspect(app, partition);
-            self.entries.insert(app, suspect);
-            self.order.insert(suspect);
-        }
-    }
-}
-
 /// A search on behalf of one pod.
 pub struct Hunt<'a> {
     pub seeker: Seeker,
@@ -79,17 +40,6 @@ pub struct Hunt<'a> {
 }
 
 impl<N: Neighbours> Scheduler<N> {
-    pub(super) fn suspect(&self, id: AppId, partition: Partition) -> Suspect {
-        let app = &self.apps[id];
-        let fill = self.app_fill(id, partition, &app.parts[partition].tally.projected, Policy::Drf);
-        Suspect {
-            guarded: app.guarded_until > self.now,
-            fill: Reverse(fill.to_bits()),
-            rank: Reverse(app.rank()),
-            app: id,
-        }
-    }
-
     /// A node for the pod, and the victims that it takes, who are left marked.
     pub(super) fn make_room(&mut self, hunt: &mut Hunt<'_>, suspects: &mut Suspects) -> Option<(NodeId, Taken)> {
         let applicant = hunt.seeker.applicant;
@@ -112,7 +62,7 @@ impl<N: Neighbours> Scheduler<N> {
         let mut seen = FxHashSet::default();
         let mut best: Option<(Cost, NodeId, Taken)> = None;
         let mut workable = 0;
-        let mut cursor = Cursor::default();
+        let mut cursor = Cursor::new(self, suspects);
         while workable < NODES_COMPARED
             && let Some((lead, _)) = self
                 .next_victim(hunt, suspects, &mut cursor, |_, pod| pod.node().is_some_and(|node| !seen.contains(&node)))
@@ -122,6 +72,9 @@ impl<N: Neighbours> Scheduler<N> {
                 continue;
             }
             suspects.effort += self.nodes[node].pods.len() as u64;
+            if !self.could_clear(hunt, node) {
+                continue;
+            }
             let Some(taken) = self.clear_node(hunt, node, suspects) else { continue };
             taken.iter().for_each(|(victim, _)| self.mark(victim, Plan::None));
             let cost = self.cost(&taken, hunt.standing.partition);
@@ -134,6 +87,18 @@ impl<N: Neighbours> Scheduler<N> {
             }
         }
         best.map(|(_, node, taken)| (node, taken))
+    }
+
+    /// Whether the pod would fit if all went against whom it has a ground. This is far quicker than trying them out.
+    fn could_clear(&self, hunt: &Hunt<'_>, id: NodeId) -> bool {
+        let (applicant, node) = (hunt.seeker.applicant, &self.nodes[id]);
+        let mut freed = Resources::default();
+        for pod in node.pods.iter().map(|pod| &self.pods[*pod]).filter(|pod| pod.is_staying()) {
+            if pod.spec.app.is_some_and(|app| self.ground(hunt.standing, applicant.app, app).is_some()) {
+                freed.add(pod.requests(), 1);
+            }
+        }
+        self.pods[applicant.pod].requests().fits(|resource| node.future_room(resource) + freed.get(resource))
     }
 
     fn cost(&self, taken: &Taken, partition: Partition) -> Cost {
@@ -225,7 +190,8 @@ impl<N: Neighbours> Scheduler<N> {
             };
             let lacking: Vec<_> = requests.iter().filter(lacks).map(|(resource, _)| resource).collect();
             let mut find = |master: bool| {
-                self.next_victim(hunt, suspects, &mut Cursor::default(), |scheduler, pod| {
+                let mut cursor = Cursor::new(self, suspects);
+                self.next_victim(hunt, suspects, &mut cursor, |scheduler, pod| {
                     pod.is_master() == master
                         && lacking.iter().any(|resource| pod.requests().get(*resource) > 0)
                         && pod.spec.app.is_some_and(|app| scheduler.is_below(app, queue))
@@ -307,13 +273,11 @@ impl<N: Neighbours> Scheduler<N> {
         loop {
             suspects.effort += 1;
             let before = cursor.pod.map_or(Bound::Unbounded, Bound::Excluded);
-            let staying =
-                cursor.app.filter(|_| cursor.app_has_ground).map(|at| &self.apps[at.app].parts[partition].staying);
+            let staying = cursor.app.map(|app| &self.apps[app].parts[partition].staying);
             let Some(&(since, id)) = staying.and_then(|pods| pods.range((Bound::Unbounded, before)).next_back()) else {
-                let after = cursor.app.map_or(Bound::Unbounded, Bound::Excluded);
-                let next = *suspects.order.range((after, Bound::Unbounded)).next()?;
-                let app_has_ground = self.ground(hunt.standing, hunt.seeker.applicant.app, next.app).is_some();
-                *cursor = Cursor { app: Some(next), app_has_ground, pod: None, too_large: None };
+                let next = cursor.walk.next(self, suspects, hunt.standing)?;
+                let has_ground = self.ground(hunt.standing, hunt.seeker.applicant.app, next).is_some();
+                (cursor.app, cursor.pod, cursor.too_large) = (has_ground.then_some(next), None, None);
                 continue;
             };
             cursor.pod = Some((since, id));
@@ -333,11 +297,16 @@ impl<N: Neighbours> Scheduler<N> {
 }
 
 /// How far a walk over the suspects' pods has come.
-#[derive(Default)]
 struct Cursor {
-    app: Option<Suspect>,
-    app_has_ground: bool,
+    walk: Walk,
+    app: Option<AppId>,
     pod: Option<(Time, PodId)>,
     /// Pods of this application that its side cannot spare.
     too_large: Option<Ask>,
+}
+
+impl Cursor {
+    fn new<N: Neighbours>(scheduler: &Scheduler<N>, suspects: &Suspects) -> Cursor {
+        Cursor { walk: suspects.walk(scheduler.root), app: None, pod: None, too_large: None }
+    }
 }

@@ -1,0 +1,113 @@
+//! The applications that have pods to lose, fullest first.
+//!
+//! They are kept in the shape of the queue tree, so that a search passes over a queue that owes the claimant nothing
+//! with one look, however many applications are below it.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, BinaryHeap};
+use std::ops::Bound;
+
+use rustc_hash::FxHashMap;
+
+use super::apps::Rank;
+use super::starvation::Standing;
+use super::{AppId, Neighbours, Partition, Policy, QueueId, Scheduler};
+
+/// Those of one partition.
+#[derive(Default)]
+pub struct Suspects {
+    /// For each queue, its own applications and the first below each of its children.
+    lines: FxHashMap<QueueId, BTreeSet<Suspect>>,
+    entries: FxHashMap<AppId, Suspect>,
+    /// A count of the pods, applications and queues that searches have looked at.
+    pub effort: u64,
+}
+
+/// Lower is taken first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Suspect {
+    /// An eviction from it has just been refused.
+    pub guarded: bool,
+    /// The bits of a ratio that is not negative, which sort as the ratio does.
+    pub fill: Reverse<u64>,
+    rank: Reverse<Rank>,
+    pub app: AppId,
+}
+
+/// The next suspect in each line that a search has entered, with the depth of that line's queue.
+pub struct Walk(BinaryHeap<Reverse<(Suspect, usize)>>);
+
+impl Suspects {
+    pub fn of<N: Neighbours>(scheduler: &Scheduler<N>, partition: Partition) -> Suspects {
+        let mut suspects = Suspects::default();
+        for (app, _) in scheduler.apps.iter() {
+            suspects.update(scheduler, partition, app);
+        }
+        suspects
+    }
+
+    pub fn update<N: Neighbours>(&mut self, scheduler: &Scheduler<N>, partition: Partition, app: AppId) {
+        self.effort += 1;
+        let has_pods = scheduler.apps[app].parts.get(partition).is_some_and(|part| !part.staying.is_empty());
+        let (mut old, mut new) = (self.entries.remove(&app), has_pods.then(|| scheduler.suspect(app, partition)));
+        self.entries.extend(new.map(|suspect| (app, suspect)));
+        for queue in scheduler.lineage_of(app).iter().rev() {
+            if old == new {
+                return;
+            }
+            let line = self.lines.entry(*queue).or_default();
+            let first = line.first().copied();
+            old.map(|old| line.remove(&old));
+            line.extend(new);
+            (old, new) = (first, line.first().copied());
+        }
+    }
+
+    /// The walk holds until the next update.
+    pub fn walk(&self, root: QueueId) -> Walk {
+        let first = self.lines.get(&root).and_then(BTreeSet::first);
+        Walk(first.map(|first| Reverse((*first, 0))).into_iter().collect())
+    }
+}
+
+impl Walk {
+    /// The fullest application not seen yet whose queues may all lose room to the claimant.
+    pub fn next<N: Neighbours>(
+        &mut self,
+        scheduler: &Scheduler<N>,
+        suspects: &mut Suspects,
+        standing: &Standing,
+    ) -> Option<AppId> {
+        loop {
+            let Reverse((suspect, from)) = self.0.pop()?;
+            let lineage = scheduler.lineage_of(suspect.app);
+            for (depth, queue) in lineage.iter().enumerate().skip(from) {
+                suspects.effort += 1;
+                let mut rest = suspects.lines.get(queue)?.range((Bound::Excluded(suspect), Bound::Unbounded));
+                self.0.extend(rest.next().map(|next| Reverse((*next, depth))));
+                match lineage.get(depth + 1) {
+                    None => return Some(suspect.app),
+                    Some(child) if scheduler.may_lose(standing, *child) => {}
+                    Some(_) => break,
+                }
+            }
+        }
+    }
+}
+
+impl<N: Neighbours> Scheduler<N> {
+    pub(super) fn suspect(&self, id: AppId, partition: Partition) -> Suspect {
+        let app = &self.apps[id];
+        let fill = self.app_fill(id, partition, &app.parts[partition].tally.projected, Policy::Drf);
+        Suspect {
+            guarded: app.guarded_until > self.now,
+            fill: Reverse(fill.to_bits()),
+            rank: Reverse(app.rank()),
+            app: id,
+        }
+    }
+
+    fn lineage_of(&self, app: AppId) -> &[QueueId] {
+        &self.queues[self.apps[app].spec.queue].lineage
+    }
+}
