@@ -36,7 +36,8 @@ impl Run {
 pub fn run(options: &Options) -> Result<Vec<Row>> {
     let nodes = options.scaled(1000) * 10;
     let has_java = ["java", "mvn"].iter().all(|program| Command::new(program).arg("-version").output().is_ok());
-    let sides: [Option<fn(usize) -> Result<Run>>; 2] = [Some(kyarn), has_java.then_some(hadoop)];
+    type Side = fn(usize) -> Result<Run>;
+    let sides: [Option<Side>; 2] = [Some(kyarn), has_java.then_some(hadoop)];
     let [ours, theirs] = options.alternate(sides, |side| side(nodes).inspect(|run| eprintln!("  {run:.3?}")))?;
     for (ours, theirs) in ours.iter().zip(&theirs) {
         let ratio = ours.allocations() / theirs.allocations();
