@@ -203,8 +203,7 @@ impl Engine {
         let incarnation = self.apps.incarnations;
         let Some(entry) = self.apps.get_mut(key) else { return };
         entry.run = Run { incarnation, arrival, ..Run::default() };
-        entry.lifecycle =
-            Some(Box::new(Lifecycle::new(application).gathering(self.report_interval != Some(Duration::ZERO))));
+        entry.lifecycle = Some(Box::new(Lifecycle::new(application).gathering(self.report_interval.is_none())));
         let pods: Vec<_> = entry.pods.iter().copied().collect();
         pods.into_iter().for_each(|pod| self.show_to_lifecycle(pod));
         self.apps.touch(key);

@@ -64,7 +64,8 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// Queue statuses, waiting reasons and pod conditions are refreshed at most once in `interval`.
+    /// For a driver whose writes cost nothing: an application's own progress is stored at once. Queue statuses, and the
+    /// reasons and conditions of what goes on waiting, are refreshed at most once in `interval`.
     pub fn with_report_interval(interval: Duration) -> Engine {
         Engine { report_interval: Some(interval), ..Engine::default() }
     }

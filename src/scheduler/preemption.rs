@@ -18,6 +18,8 @@ use super::{AppId, Block, Neighbours, Partition, PodId, QueueId, Resources, Sche
 
 /// A search that looks at more than this is followed by a pause, so that hopeless claims cannot eat the processor.
 const FREE_EFFORT: u64 = 50_000;
+/// Further claims wait for a later pass, so that a wave of them does not hold up bindings.
+const EFFORT_PER_PASS: u64 = 1_000_000;
 const EFFORT_PER_MILLISECOND: u64 = 250;
 
 /// What the searches of one pass in one partition share.
@@ -45,6 +47,10 @@ impl<N: Neighbours> Scheduler<N> {
             while let Some(app) = turns.next(self) {
                 if self.claim_for(app, partition, &mut searches) {
                     turns.used(self, app);
+                    if searches.suspects.as_ref().is_some_and(|suspects| suspects.effort > EFFORT_PER_PASS) {
+                        self.deadline.offer(self.now);
+                        break;
+                    }
                 }
             }
             effort += searches.suspects.map_or(0, |suspects| suspects.effort);

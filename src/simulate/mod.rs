@@ -76,10 +76,16 @@ fn svg_path(text: &str) -> Result<PathBuf, &'static str> {
     if text.to_lowercase().ends_with(".svg") { Ok(text.into()) } else { Err("the chart's name must end in .svg") }
 }
 
+/// With more objects than this, most of a run's time would go into rewording the reasons of those that wait.
+const LARGE_RUN: usize = 300;
+const LARGE_RUN_REPORT_INTERVAL: Duration = Duration::from_secs(120);
+
 pub fn run(args: Args) -> anyhow::Result<()> {
     let Loaded { manifests, notes } = load(&args.files)?;
     notes.iter().for_each(|note| eprintln!("note: {}", printable(note)));
+    let report_interval = if manifests.len() > LARGE_RUN { LARGE_RUN_REPORT_INTERVAL } else { Duration::ZERO };
     let mut simulation = Simulation::new(manifests);
+    simulation.set_report_interval(report_interval);
     args.restart_at.iter().for_each(|at| simulation.restart_at(at.0));
     let mut chart = args.chart.map(|path| (path, Chart::default()));
     let ending = simulation.run_watched(args.until.map(|until| until.0), |simulation| {

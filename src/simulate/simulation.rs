@@ -63,6 +63,7 @@ pub struct Simulation {
     /// Once the run is suspected of repeating: the time by which all that was under way will have had its chance.
     give_up_at: Option<Time>,
     spinning: bool,
+    report_interval: Duration,
 }
 
 impl Simulation {
@@ -81,6 +82,12 @@ impl Simulation {
     /// Call it before the first instant.
     pub fn set_faults(&mut self, faults: Faults) {
         self.network.faults = Some(faults);
+        self.start_engine();
+    }
+
+    /// Refreshes what only informs at most once in `interval`, and when a run stops. Call it before the first instant.
+    pub fn set_report_interval(&mut self, interval: Duration) {
+        self.report_interval = interval;
         self.start_engine();
     }
 
@@ -119,9 +126,13 @@ impl Simulation {
                 _ if self.spinning => return Ending::Repeating,
                 Some(limit) if next > limit => {
                     self.now = self.now.max(limit);
+                    self.flush_reports();
                     return Ending::TimeLimit;
                 }
-                None if self.give_up_at.is_some_and(|last| next > last) => return Ending::Repeating,
+                None if self.give_up_at.is_some_and(|last| next > last) => {
+                    self.flush_reports();
+                    return Ending::Repeating;
+                }
                 _ => self.now = next,
             }
             self.run_instant();
@@ -198,6 +209,13 @@ impl Simulation {
         self.note_progress(self.timeline.progress > progress);
     }
 
+    fn flush_reports(&mut self) {
+        if !self.report_interval.is_zero() {
+            self.engine.flush_reports();
+            self.run_instant();
+        }
+    }
+
     fn note_progress(&mut self, progress: bool) {
         self.idle_instants = if progress { 0 } else { self.idle_instants.saturating_add(1) };
         if progress {
@@ -257,10 +275,10 @@ impl Simulation {
         self.timeline.events.push(Event::new(EventType::Restarted, self.now));
     }
 
-    /// On a perfect network writes cost nothing, so no status is held back. A faulty one gets the operator's pacing.
+    /// On a perfect network writes cost nothing. A faulty one gets the operator's pacing.
     fn start_engine(&mut self) {
         let paced = self.network.faults.is_some();
-        self.engine = if paced { Engine::default() } else { Engine::with_report_interval(Duration::ZERO) };
+        self.engine = if paced { Engine::default() } else { Engine::with_report_interval(self.report_interval) };
     }
 
     fn relist(&mut self, kind: Kind) {
