@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{Amounts, Condition, Waiting, is_default};
+use super::{Amounts, CPU, Condition, Waiting, is_default};
 use crate::time::Time;
 
 /// Where the application stands.
@@ -169,4 +169,17 @@ pub struct PreemptedPod {
     pub evicted: bool,
     /// For whom, and why.
     pub message: String,
+}
+
+impl ApplicationStatus {
+    /// The status counts up to its last change; this adds what has been held since.
+    pub fn resource_seconds_until(&self, time: Time) -> BTreeMap<String, f64> {
+        let mut totals = self.resource_seconds.clone();
+        let seconds = self.resource_seconds_at.map_or(0.0, |counted| time.since(counted).as_secs_f64());
+        for (resource, amount) in &self.allocated.0 {
+            let units = if resource == CPU { *amount as f64 / 1000.0 } else { *amount as f64 };
+            *totals.entry(resource.clone()).or_default() += units * seconds;
+        }
+        totals
+    }
 }

@@ -18,9 +18,9 @@ pub const TRY: &str = "kyarn.io/try";
 pub const FAILURES: &str = "kyarn.io/failures";
 /// Annotation: how many of those were killed for memory.
 pub const MEMORY_KILLS: &str = "kyarn.io/memory-kills";
-/// Annotation: the nodes that a master keeps off, earliest failure first, with commas between them.
+/// Annotation: the nodes that a master or a retried task keeps off, earliest failure first, with commas between them.
 pub const AVOID_NODES: &str = "kyarn.io/avoid-nodes";
-/// Annotation: until when it keeps off them.
+/// Annotation: until when it keeps off them. After that they are its last choice.
 pub const AVOID_UNTIL: &str = "kyarn.io/avoid-until";
 
 // A pod that another controller makes may state these as labels or annotations, and its namespace may give defaults.

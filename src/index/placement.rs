@@ -60,6 +60,11 @@ pub fn place(
             return Ok((path, rule.choice.name.to_string()));
         }
     }
+    // In YARN all work has a user, so its rules may end with one that goes by the user. Here that can yield nothing.
+    let lacks_user = submission.user.is_none() && rules.iter().any(|rule| rule.choice.name == RuleName::User);
+    if lacks_user && submission.queue.is_none_or(|queue| queue == "default") {
+        return check_queue(catalog, DEFAULT_QUEUE, submission).map(|()| (DEFAULT_QUEUE.into(), "default".into()));
+    }
     let unmet = submission.queue.map(full_path).filter(|path| !exists(catalog, path));
     Err(unmet.map_or(Refusal::Final("no placement rule of the SchedulerPolicy gives it a queue".into()), |path| {
         not_found(&path)

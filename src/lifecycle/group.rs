@@ -18,6 +18,7 @@ use crate::time::Time;
 
 pub const AT_ONCE: Time = Time(0);
 const FIRST_DELAY: Duration = Duration::from_secs(1);
+const FAILED_NODES_KEPT: usize = 8;
 const LONGEST_DELAY: Duration = Duration::from_secs(300);
 
 pub struct Group {
@@ -44,6 +45,8 @@ pub struct Group {
     live: u32,
     /// No task below this one has yet to be begun.
     frontier: u32,
+    /// The latest nodes on which its tasks failed, earliest first.
+    pub failed_on: Vec<Rc<str>>,
 }
 
 struct Task {
@@ -89,6 +92,7 @@ impl Group {
             ready: BTreeSet::new(),
             live: 0,
             frontier: 0,
+            failed_on: Vec::new(),
         }
     }
 
@@ -186,6 +190,11 @@ impl Group {
         let Identity { index, run, .. } = pod.facts.identity;
         let mut judgement = Judgement { spent: vec![pod.facts.uid.clone()], exhausted: None };
         let is_present_run = self.is_present_run(pod);
+        if let (Cause::Failure, Some(node)) = (ending.cause, &pod.facts.node) {
+            self.failed_on.retain(|known| known != node);
+            self.failed_on.push(node.clone());
+            self.failed_on.drain(..self.failed_on.len().saturating_sub(FAILED_NODES_KEPT));
+        }
         // Its end may have freed some of a quota.
         self.launcher.try_again();
         match (ending.cause, self.tasks.get_mut(&index)) {

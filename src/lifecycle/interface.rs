@@ -98,7 +98,7 @@ pub struct RoleNeeds<'a> {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Clearance {
     Go,
-    /// A master, with the nodes that failed its predecessors, earliest first.
+    /// With the nodes that failed its predecessors, earliest first.
     GoAvoiding {
         nodes: Vec<String>,
         until: Time,

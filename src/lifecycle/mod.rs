@@ -297,9 +297,8 @@ impl Lifecycle {
                 let message = "its application's present attempt has no use for it";
                 Clearance::Hold(Box::new(Waiting::new(WaitReason::ApplicationEnded, message)))
             }
-            _ if !pod.is_master() => Clearance::Go,
             _ if pod.member.own => pod.facts.avoidance.as_deref().cloned().unwrap_or(Clearance::Go),
-            _ if self.status.avoided_nodes.is_empty() => Clearance::Go,
+            _ if !pod.is_master() || self.status.avoided_nodes.is_empty() => Clearance::Go,
             _ => Clearance::GoAvoiding {
                 nodes: self.status.avoided_nodes.clone(),
                 until: pod.facts.created + self.max_wait,

@@ -244,7 +244,7 @@ impl Run {
                 continue;
             };
             group.launch(attempt, turn.pods.tally().role(&role).unbound, |it| pod_name(application, &role, it));
-            let part = Part::Worker { count: spec.count(), master: master.as_deref() };
+            let part = Part::Worker { count: spec.count(), master: master.as_deref(), failed_on: &group.failed_on };
             let blueprint = Blueprint { application, status: turn.status, role: &role, template: &spec.template, part };
             let mut launching = Launching { application, outbox: turn.outbox, serial: &mut self.serial };
             group.launcher.flush(&mut launching, |name, identity| blueprint.pod(name, identity));

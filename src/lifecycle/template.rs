@@ -1,5 +1,7 @@
 //! Makes a pod from a template.
 
+use std::rc::Rc;
+
 use k8s_openapi::api::core::v1::{Container, EnvVar, Pod, PodSpec, PodTemplateSpec, ResourceRequirements};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::{Resource, ResourceExt};
@@ -36,7 +38,7 @@ pub struct Blueprint<'a> {
 
 pub enum Part<'a> {
     Master { avoid_until: Time },
-    Worker { count: u32, master: Option<&'a PodFacts> },
+    Worker { count: u32, master: Option<&'a PodFacts>, failed_on: &'a [Rc<str>] },
 }
 
 impl Blueprint<'_> {
@@ -74,7 +76,12 @@ impl Blueprint<'_> {
                 annotate(labels::AVOID_NODES, self.status.avoided_nodes.join(","));
                 annotate(labels::AVOID_UNTIL, avoid_until.to_string());
             }
-            Part::Worker { .. } => {
+            Part::Worker { failed_on, .. } => {
+                // A broken node is always the emptiest, so it would get every retry. A task never waits for another.
+                if identity.failures > 0 && !failed_on.is_empty() {
+                    annotate(labels::AVOID_NODES, failed_on.join(","));
+                    annotate(labels::AVOID_UNTIL, Time::default().to_string());
+                }
                 annotate(labels::INDEX, identity.index.to_string());
                 let history = [(labels::FAILURES, identity.failures), (labels::MEMORY_KILLS, identity.memory_kills)];
                 for (key, count) in history.into_iter().filter(|(_, count)| *count > 0) {
@@ -103,7 +110,7 @@ impl Blueprint<'_> {
             ("ATTEMPT", Some(identity.attempt.to_string())),
             ("TRY", Some(identity.run.to_string())),
         ];
-        if let Part::Worker { count, master } = self.part {
+        if let Part::Worker { count, master, .. } = self.part {
             variables.extend([
                 ("INDEX", Some(identity.index.to_string())),
                 ("COUNT", Some(count.to_string())),

@@ -30,7 +30,21 @@ fn summary(application: &Application) -> Value {
         "finishTime": status.finish_time,
         "attempts": status.attempts.last().map_or(0, |attempt| attempt.number),
         "preemptedPods": status.preempted_pods,
-        "resourceSeconds": status.resource_seconds,
+        "resourceSeconds": status.resource_seconds_until(status.finish_time.unwrap_or_default()),
         "diagnostics": status.diagnostics,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_still_held_at_the_end_is_counted() {
+        let status = json!({"allocated": {"cpu": "2"}, "resourceSeconds": {"cpu": 5.0},
+            "resourceSecondsAt": "2026-01-01T00:00:00Z", "finishTime": "2026-01-01T00:01:00Z"});
+        let mut application = Application::new("killed", Default::default());
+        application.status = serde_json::from_value(status).unwrap();
+        assert_eq!(summary(&application)["resourceSeconds"], json!({"cpu": 125.0}));
+    }
 }

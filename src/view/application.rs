@@ -6,7 +6,7 @@ use std::time::Duration;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{self, Amounts, Application, ApplicationStatus, CPU, FinalStatus, Source, State, WaitReason};
+use crate::api::{self, Amounts, Application, ApplicationStatus, FinalStatus, Source, State, WaitReason};
 use crate::time::Time;
 
 /// An Application, read without its pod templates.
@@ -162,15 +162,8 @@ impl App {
         self.status.finish_time.unwrap_or(now).since(self.start_time)
     }
 
-    /// The status counts up to its last change; this adds what has been held since.
     pub fn resource_seconds(&self, now: Time) -> BTreeMap<String, f64> {
-        let mut totals = self.status.resource_seconds.clone();
-        let seconds = self.status.resource_seconds_at.map_or(0.0, |counted| now.since(counted).as_secs_f64());
-        for (resource, amount) in &self.status.allocated.0 {
-            let units = if resource == CPU { *amount as f64 / 1000.0 } else { *amount as f64 };
-            *totals.entry(resource.clone()).or_default() += units * seconds;
-        }
-        totals
+        self.status.resource_seconds_until(now)
     }
 }
 

@@ -9,11 +9,14 @@ use serde_json::Value;
 
 use crate::support::{project_path, run_with_input};
 
-const NODE: &str = "{apiVersion: v1, kind: Node, metadata: {name: n}, status: {allocatable: {cpu: 8, memory: 32Gi}}}";
+const NODE: &str =
+    "{apiVersion: v1, kind: Node, metadata: {name: node}, status: {allocatable: {cpu: 8, memory: 32Gi}}}";
 
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = fs::read_dir(project_path("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let pages = docs.filter(|path| path.is_file()).chain(["README.md", "CONTRIBUTING.md"].map(project_path));
+    let pages = docs
+        .filter(|path| path.extension().is_some_and(|kind| kind == "md"))
+        .chain(["README.md", "CONTRIBUTING.md"].map(project_path));
     pages.map(|path| (path.clone(), fs::read_to_string(path).unwrap())).collect()
 }
 

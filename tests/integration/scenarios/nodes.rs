@@ -176,3 +176,12 @@ fn a_node_that_failed_several_applications_masters_is_every_masters_last_choice(
         assert_eq!((run.attempts("soon"), run.attempts("later")), (vec!["good"], vec!["bad", "good"]));
     });
 }
+
+#[test]
+fn a_retried_task_prefers_a_node_on_which_none_has_failed() {
+    let machines = [node("bad", 100).broken(), node("good", 10), resident("other", "good", 5)];
+    scenario![machines, app("job", "").workers(4, 1).runs(10)].check(|run| {
+        run.assert_all_finish();
+        assert_eq!(run.status("job").workers[0].failed, 4);
+    });
+}

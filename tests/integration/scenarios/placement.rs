@@ -182,3 +182,9 @@ fn executors_follow_their_driver() {
         assert_eq!((run.at(2).at(10).used(["a"]), run.am_used(["a"]), run.queue("a").running_apps), ([3.0], [1.0], 1));
     });
 }
+
+#[test]
+fn work_with_no_user_gets_the_default_queue_where_the_last_rule_goes_by_user() {
+    scenario![rules("{name: specified}, {name: user}"), job("none", "", ""), job("default", "default", "")]
+        .check(|run| assert_eq!(run.at(1).placed(["none", "default"]), ["root.default"; 2]));
+}

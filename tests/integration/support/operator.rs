@@ -5,6 +5,7 @@ use std::io::{Read, Write as _};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -135,8 +136,12 @@ impl Drop for Operator {
 }
 
 /// A loopback address that nothing listens on.
+/// Below the ephemeral ports, so that no connection takes it first, and never given twice by one process.
 pub fn free_address() -> SocketAddr {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap()
+    static GIVEN: AtomicU32 = AtomicU32::new(0);
+    let next_port = || 12_000 + (std::process::id() % 80 * 100 + GIVEN.fetch_add(1, Ordering::Relaxed)) % 8000;
+    let mut addresses = std::iter::repeat_with(|| SocketAddr::from(([127, 0, 0, 1], next_port() as u16))).take(8000);
+    addresses.find(|address| TcpListener::bind(address).is_ok()).unwrap()
 }
 
 pub fn http_get(address: SocketAddr, path: &str) -> Option<(u16, String)> {
