@@ -14,6 +14,8 @@ kyarn_binary() {
 cargo_build() {
   have cargo || die "building kyarn needs Rust 1.95 or later; see https://rustup.rs"
   say "Building ${*: -1}; the first build takes a few minutes"
+  # Under `cargo test` these are set, and a build script that watches them would have everything built again.
+  unset CARGO_MANIFEST_DIR CARGO_MANIFEST_PATH "${!CARGO_PKG_@}"
   cargo build --locked --manifest-path "$ROOT/Cargo.toml" --message-format json-render-diagnostics "$@" |
     sed -n 's/.*"executable":"\([^"]*\)".*/\1/p'
 }
