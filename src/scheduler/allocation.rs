@@ -158,17 +158,21 @@ impl<N: Neighbours> Scheduler<N> {
         party: &[PodId],
         mut find: impl FnMut(&mut Self, Applicant) -> Result<NodeId, Block>,
     ) -> Result<(), Block> {
-        for (placed, pod) in party.iter().enumerate() {
-            let applicant = self.applicant(app, *pod);
-            match self.check_limits(applicant).and_then(|()| find(self, applicant)) {
-                Ok(node) => self.set_phase(*pod, Phase::Placed(node)),
-                Err(block) => {
-                    party[..placed].iter().for_each(|pod| self.set_phase(*pod, Phase::Waiting));
-                    return Err(block);
-                }
-            }
+        if let [first, _, ..] = party {
+            let Applicant { leaf, partition, .. } = self.applicant(app, *first);
+            self.hold_order(leaf, partition);
         }
-        Ok(())
+        let outcome = party.iter().enumerate().try_for_each(|(placed, pod)| {
+            let applicant = self.applicant(app, *pod);
+            let node = self.check_limits(applicant).and_then(|()| find(self, applicant));
+            match node {
+                Ok(node) => self.set_phase(*pod, Phase::Placed(node)),
+                Err(_) => party[..placed].iter().for_each(|pod| self.set_phase(*pod, Phase::Waiting)),
+            }
+            node.map(drop)
+        });
+        self.held_order.clear();
+        outcome
     }
 
     pub(super) fn confirm_starts(&mut self, party: &[PodId]) {

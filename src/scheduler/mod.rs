@@ -73,6 +73,8 @@ pub struct Scheduler<N> {
     /// Pods whose eviction was refused, and until when they are left alone.
     spared: FxHashMap<PodId, Time>,
     next_victim_search: Time,
+    /// Empty except while a gang is being placed.
+    held_order: Vec<(QueueId, order::Key)>,
     now: Time,
     decisions: Vec<Decision>,
     deadline: Earliest,
@@ -117,6 +119,7 @@ impl<N: Neighbours + Default> Default for Scheduler<N> {
             warnings: BTreeMap::new(),
             spared: FxHashMap::default(),
             next_victim_search: Time::default(),
+            held_order: Vec::new(),
             now: Time::default(),
             decisions: Vec::new(),
             deadline: Earliest::default(),

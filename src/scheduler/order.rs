@@ -161,11 +161,20 @@ impl<N: Neighbours> Scheduler<N> {
         }
     }
 
+    /// Keeps a leaf's place in the order while a gang is placed. If its own first pods put it behind a reservation
+    /// that yields to it, neither could ever start.
+    pub(super) fn hold_order(&mut self, leaf: QueueId, partition: Partition) {
+        let lineage = self.queues[leaf].lineage.iter();
+        self.held_order = lineage.map(|queue| (*queue, self.key(Child::Queue(*queue), partition))).collect();
+    }
+
     /// Whether the leaf `one` would be offered room before the leaf `other`.
     pub(super) fn is_ahead(&self, one: QueueId, other: QueueId, partition: Partition, ties: Ties) -> bool {
         let depth = self.shared_depth(one, other);
         let side = |leaf: QueueId| {
-            let key = self.key(Child::Queue(*self.queues[leaf].lineage.get(depth)?), partition);
+            let side = *self.queues[leaf].lineage.get(depth)?;
+            let held = self.held_order.iter().find(|(queue, _)| *queue == side).map(|(_, key)| *key);
+            let key = held.unwrap_or_else(|| self.key(Child::Queue(side), partition));
             Some(if ties == Ties::ByPosition { key } else { Key { rank: Rank::default(), ..key } })
         };
         side(one) < side(other)

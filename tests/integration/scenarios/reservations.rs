@@ -91,3 +91,12 @@ fn room_that_a_reservation_gives_up_for_a_claim_is_used_at_once() {
     let tree = [min_preemption(10), queue("a", ""), queue("b", "minResources: {cpu: 4}"), queue("c", "")];
     scenario![node("n1", 8), tree, work].check(|run| assert_eq!(run.at(0).end().starts("small"), [15]));
 }
+
+#[test]
+fn a_gang_that_is_ahead_of_a_reservation_stays_ahead_while_its_pods_are_placed() {
+    let work = [app("plain", "b").workers(6, 3).runs(90), app("gang", "a").gang(4, 2).runs(45).at(85)];
+    scenario![node("n1", 8), queue("a", "minResources: {memory: 4Gi}"), queue("b", ""), work].check(|run| {
+        run.assert_all_finish();
+        assert_eq!(run.first_starts(["gang"]), [90]);
+    });
+}
