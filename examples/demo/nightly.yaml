@@ -12,7 +12,7 @@ spec:
           - name: master
             image: busybox:stable
             command: [sh, -c, "trap exit TERM; echo leading; sleep inf & wait"]
-            resources: {requests: {cpu: 100m, memory: 128Mi}}
+            resources: {requests: {cpu: 100m, memory: 160Mi}}
   workers:
     - name: task
       count: 9
