@@ -1,10 +1,24 @@
 //! What passes between the engine and whatever drives it: objects in, writes out, outcomes back.
 
-use k8s_openapi::api::core::v1::{Namespace, Node, PersistentVolume, PersistentVolumeClaim, Pod, PodCondition};
-use k8s_openapi::api::storage::v1::{CSIDriver, CSINode, CSIStorageCapacity, StorageClass};
+use k8s_openapi::api::core::v1::PodCondition;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
-use crate::api::{Application, ApplicationStatus, Labels, PolicyStatus, Queue, QueueStatus, SchedulerPolicy};
+use crate::api::{ApplicationStatus, Labels, PolicyStatus, QueueStatus};
+
+/// Brings the watched kinds into scope, and calls a macro with their names.
+macro_rules! with_kinds {
+    ($then:ident) => {
+        use k8s_openapi::api::core::v1::{Namespace, Node, PersistentVolume, PersistentVolumeClaim, Pod};
+        use k8s_openapi::api::storage::v1::{CSIDriver, CSINode, CSIStorageCapacity, StorageClass};
+        use $crate::api::{Application, Queue, SchedulerPolicy};
+
+        $then! {
+            SchedulerPolicy, Queue, Namespace, Node, StorageClass, CSIDriver, CSINode, CSIStorageCapacity,
+            PersistentVolume, PersistentVolumeClaim, Application, Pod
+        }
+    };
+}
+pub(crate) use with_kinds;
 
 macro_rules! watched_kinds {
     ($($kind:ident),*) => {
@@ -37,20 +51,7 @@ macro_rules! watched_kinds {
     };
 }
 
-watched_kinds!(
-    SchedulerPolicy,
-    Queue,
-    Namespace,
-    Node,
-    StorageClass,
-    CSIDriver,
-    CSINode,
-    CSIStorageCapacity,
-    PersistentVolume,
-    PersistentVolumeClaim,
-    Application,
-    Pod
-);
+with_kinds!(watched_kinds);
 
 /// One incarnation of an object. The namespace is empty for cluster-scoped kinds.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -237,8 +237,12 @@ impl Engine {
     }
 
     pub(super) fn admit_applications(&mut self) {
-        let admitted = self.scheduler.admit_apps();
-        self.apps.touched.extend(admitted.iter().filter_map(|id| self.apps.by_id.get(id)));
+        for id in self.scheduler.admit_apps() {
+            if self.apps.scheduled_as(id).is_some_and(|entry| entry.run.waits.waiting.is_some()) {
+                self.scheduler.await_first_pod(id, self.now);
+            }
+            self.apps.touched.extend(self.apps.by_id.get(&id));
+        }
     }
 
     /// Makes or drops the record of another controller's pods, and says whether there is a lifecycle to step now.

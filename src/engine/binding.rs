@@ -5,11 +5,12 @@ use std::time::Duration;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
 use super::outbox::{Errand, Purpose};
-use super::timers::{Retry, Timer};
+use super::timers::Timer;
 use super::{Engine, Occurrence};
 use crate::api::{Labels, WaitReason, Waiting};
 use crate::cluster::{Outcome, Urgency, Write};
 use crate::constraints::Volumes;
+use crate::retry::Retry;
 use crate::scheduler::{MASTER, NodeId, NodeState, PodId};
 use crate::time::Time;
 

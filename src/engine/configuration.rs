@@ -6,11 +6,12 @@ use rustc_hash::FxHashMap;
 use super::Engine;
 use super::outbox::Purpose;
 use super::queue_status::ready_condition;
-use super::timers::{Retry, Timer};
+use super::timers::Timer;
 use crate::api::{self, POLICY_NAME, PolicySpec, PolicyStatus, Queue, SchedulerPolicy};
 use crate::cluster::{Object, ObjectRef, Outcome, Status, Urgency, Write};
 use crate::index::validation::check_policy;
 use crate::index::workload::Stated;
+use crate::retry::Retry;
 
 #[derive(Default)]
 pub struct Configuration {

@@ -3,10 +3,11 @@
 use k8s_openapi::api::core::v1::Pod;
 
 use super::outbox::{Errand, Purpose};
-use super::timers::{Retry, Timer};
+use super::timers::Timer;
 use super::{Engine, Occurrence};
 use crate::api::{HeldRoom, Notice, PreemptionReason};
 use crate::cluster::{Event, Kind, ObjectRef, Outcome, Urgency, Write};
+use crate::retry::Retry;
 use crate::scheduler::{Cause, PodId, Warning};
 
 #[derive(Default)]

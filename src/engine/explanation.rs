@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Engine;
 use super::applications::{AppEntry, AppKey};
 use crate::api::{Amounts, NodeCount, WaitReason, Waiting};
-use crate::scheduler::{AppId, Block, Limit, MASTER, Neighbours, Outlook, PODS, QueueId, Resources, Wait};
+use crate::scheduler::{AppId, Block, Ceiling, Limit, MASTER, Neighbours, Outlook, PODS, QueueId, Resources, Wait};
 
 /// Counts of nodes by cause, for the workers of one shape and leaf.
 pub type Censuses = FxHashMap<(u64, QueueId, bool, Block), Vec<NodeCount>>;
@@ -222,6 +222,7 @@ impl Engine {
                 );
                 (WaitReason::RoomReserved, message, "that request starting, or more room", None)
             }
+            Block::Held(holder, ceiling) => return self.explain_headroom(subject, holder, ceiling),
             Block::Avoiding { until } => {
                 let failed = self.scheduler.pod(wait.pod).avoid.as_ref()?.nodes.join(", ");
                 let message = format!(
@@ -265,11 +266,32 @@ impl Engine {
         Some(Waiting { until, ..Waiting::new(reason, message).with_remedy(remedy) })
     }
 
+    fn explain_headroom(&self, subject: &Subject<'_>, holder: AppId, ceiling: Ceiling) -> Option<Waiting> {
+        let (path, field) = match ceiling {
+            Ceiling::Maximum(queue) => (self.catalog.path_of(queue, subject.leaf), "maxResources"),
+            Ceiling::AmLimit => (subject.leaf, "maxAMShare"),
+            Ceiling::UserShare => (subject.leaf, "maxUserShare"),
+        };
+        let AppEntry { namespace, name, .. } = self.apps.scheduled_as(holder)?;
+        let message =
+            format!("what is left under {field} of {path} is reserved for a larger request of {namespace}/{name}");
+        let remedy = format!("that request starting, or a higher {field} on {path}");
+        Some(Waiting {
+            queue: Some(path.into()),
+            ..Waiting::new(WaitReason::RoomReserved, message).with_remedy(remedy)
+        })
+    }
+
     fn explain_preemption(&self, subject: &Subject<'_>) -> Option<String> {
         let leaf = subject.leaf;
         let helps = matches!(
             subject.wait.block,
-            Block::NoRoom | Block::Reserved(_) | Block::QueueMax(_) | Block::Avoiding { .. } | Block::Preempting
+            Block::NoRoom
+                | Block::Reserved(_)
+                | Block::Held(..)
+                | Block::QueueMax(_)
+                | Block::Avoiding { .. }
+                | Block::Preempting
         );
         Some(match self.scheduler.outlook(subject.app, subject.wait) {
             _ if !helps => "it would not help: no eviction lifts what holds it".into(),

@@ -112,7 +112,7 @@ impl Engine {
     }
 
     /// An object is stored in a form that cannot be decoded. What was last known of it stays in force.
-    pub fn undecodable(&mut self, kind: Kind, object: &ObjectRef, _version: &str, error: &str, now: Time) {
+    pub fn undecodable(&mut self, kind: Kind, object: &ObjectRef, error: &str, now: Time) {
         self.now = now;
         let is_news =
             self.configuration.undecodable.insert(object.uid.clone(), error.into()).is_none_or(|old| old != error);

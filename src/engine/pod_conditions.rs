@@ -8,9 +8,10 @@ use k8s_openapi::api::core::v1::Pod;
 
 use super::Engine;
 use super::outbox::{Errand, Purpose};
-use super::timers::{Retry, Timer};
+use super::timers::Timer;
 use crate::api::{WaitReason, Waiting, pod_condition};
 use crate::cluster::{Outcome, Urgency, Write};
+use crate::retry::Retry;
 use crate::scheduler::PodId;
 
 const POD_SCHEDULED: &str = "PodScheduled";
@@ -21,7 +22,6 @@ const GRACE: Duration = Duration::from_secs(1);
 const IN_FLIGHT: usize = 32;
 
 /// What a pod's condition says.
-#[derive(Default)]
 pub struct Told {
     reason: Option<Box<str>>,
     /// A write has been sent, and the watch has yet to show a newer version.
@@ -29,7 +29,7 @@ pub struct Told {
 }
 
 impl Told {
-    pub fn seen_on(self, pod: &Pod) -> Told {
+    pub fn on(pod: &Pod) -> Told {
         let mut conditions = pod.status.iter().flat_map(|status| status.conditions.iter().flatten());
         let condition = conditions.find(|found| found.type_ == POD_SCHEDULED && found.status == "False");
         Told { reason: condition.and_then(|condition| condition.reason.as_deref()).map(Box::from), awaited: false }
@@ -45,8 +45,9 @@ pub struct Explanation {
 
 impl Explanation {
     pub fn of(waiting: &Waiting) -> Rc<Explanation> {
-        let lacks_node =
-            matches!(waiting.reason, WaitReason::NoRoom | WaitReason::NoSuitableNode | WaitReason::RoomReserved);
+        // Room that is reserved under a queue's limit does not grow with the cluster.
+        let lacks_node = matches!(waiting.reason, WaitReason::NoRoom | WaitReason::NoSuitableNode)
+            || waiting.reason == WaitReason::RoomReserved && waiting.queue.is_none();
         let reason = if lacks_node { UNSCHEDULABLE.into() } else { waiting.reason.to_string() };
         Rc::new(Explanation {
             reason,

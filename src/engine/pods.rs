@@ -1,12 +1,11 @@
 //! Pods as the watch shows them, and as the scheduler is to see them.
 
 use std::collections::BTreeSet;
-use std::hash::Hash;
 use std::rc::Rc;
 use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Pod;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Engine;
 use super::applications::AppKey;
@@ -21,6 +20,7 @@ use crate::index::pod::{node_rules, requests};
 use crate::index::workload::Workload;
 use crate::lifecycle::PodFacts;
 use crate::scheduler::{NodeId, NodeRules, Phase, PodId, PodSpec};
+use crate::shared::Shared;
 use crate::time::Time;
 
 /// A pod that is still there this long after its grace period is not about to leave.
@@ -124,30 +124,6 @@ impl Pods {
     }
 }
 
-/// Keeps one copy of each value for all the pods that have it.
-pub struct Shared<T: ?Sized>(FxHashSet<Rc<T>>);
-
-impl<T: ?Sized> Default for Shared<T> {
-    fn default() -> Self {
-        Shared(FxHashSet::default())
-    }
-}
-
-impl<T: ?Sized + Eq + Hash> Shared<T> {
-    pub fn share(&mut self, value: impl std::borrow::Borrow<T> + Into<Rc<T>>) -> Rc<T> {
-        if let Some(known) = self.0.get(value.borrow()) {
-            return known.clone();
-        }
-        if self.0.len() == self.0.capacity() {
-            self.0.retain(|value| Rc::strong_count(value) > 1);
-            self.0.reserve(self.0.len() + 16);
-        }
-        let value = value.into();
-        self.0.insert(value.clone());
-        value
-    }
-}
-
 impl Engine {
     pub(super) fn observe_pod(&mut self, pod: &Pod) {
         let (Some(uid), Some(spec)) = (&pod.metadata.uid, &pod.spec) else { return };
@@ -214,16 +190,16 @@ impl Engine {
         let Some(record) = self.pods.records.get_mut(&id) else { return };
         let old = record.managed.take();
         let is_regrouped = old.as_ref().is_none_or(|old| old.workload != workload);
-        let (first_seen, app, binding, eviction, told) = match old {
-            Some(old) => (old.first_seen, old.app, old.binding, old.eviction, old.told),
-            None => (self.now, None, None, None, Told::default()),
+        let (first_seen, app, binding, eviction) = match old {
+            Some(old) => (old.first_seen, old.app, old.binding, old.eviction),
+            None => (self.now, None, None, None),
         };
         record.managed = Some(Managed {
             version: pod.metadata.resource_version.clone().unwrap_or_default(),
             created: api::creation_time(&pod.metadata),
             facts: PodFacts::of(pod),
             states_scale_down: states_scale_down(&pod.metadata),
-            told: told.seen_on(pod),
+            told: Told::on(pod),
             first_seen,
             workload,
             requests,

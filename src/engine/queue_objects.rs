@@ -7,10 +7,11 @@ use rustc_hash::FxHashMap;
 
 use super::Engine;
 use super::outbox::Purpose;
-use super::timers::{Pace, Retry, Timer};
+use super::timers::{Pace, Timer};
 use crate::api::{Queue, QueueSpec, labels, name_digest, queue_object_name};
 use crate::cluster::{Kind, Object, ObjectRef, Outcome, Status, Urgency, Write};
 use crate::index::catalog::{AppCounts, Origin, Stored, TreeQueue};
+use crate::retry::Retry;
 use crate::scheduler::QueueFigures;
 
 const COST_PER_QUEUE: Duration = Duration::from_millis(5);

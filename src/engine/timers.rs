@@ -9,9 +9,6 @@ use super::applications::AppKey;
 use crate::scheduler::PodId;
 use crate::time::Time;
 
-const FIRST_RETRY: Duration = Duration::from_millis(200);
-const LONGEST_RETRY: Duration = Duration::from_secs(30);
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Timer {
     /// The scheduler's own deadline: a starvation timeout, an eviction, the end of an avoidance.
@@ -58,27 +55,6 @@ impl Timers {
         let (_, timer) = self.order.first().copied().filter(|(time, _)| *time <= now)?;
         self.set(timer, None);
         Some(timer)
-    }
-}
-
-/// Keeps one write in flight at a time, and backs off after each that fails.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Retry {
-    pub in_flight: bool,
-    failures: u8,
-    pub not_before: Time,
-}
-
-impl Retry {
-    pub fn is_ready(&self, now: Time) -> bool {
-        !self.in_flight && self.not_before <= now
-    }
-
-    /// Says when to try again.
-    pub fn failed(&mut self, now: Time) -> Time {
-        let pause = FIRST_RETRY.saturating_mul(1 << self.failures.min(16)).min(LONGEST_RETRY);
-        *self = Retry { in_flight: false, failures: self.failures.saturating_add(1), not_before: now + pause };
-        self.not_before
     }
 }
 

@@ -10,10 +10,11 @@ use std::time::Duration;
 use super::ending::{Cause, Ending, KILLED_FOR_MEMORY};
 use super::facts::{Identity, Uid};
 use super::launcher::Launcher;
-use super::outbox::{Outbox, back_off};
+use super::outbox::Outbox;
 use super::pods::Tracked;
 use super::ranges::Ranges;
 use crate::api::{WaitReason, Waiting, WorkerGroup, WorkerStatus, limits};
+use crate::retry::back_off;
 use crate::time::Time;
 
 pub const AT_ONCE: Time = Time(0);

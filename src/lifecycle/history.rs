@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use super::Placement;
 use super::ending::{Cause, Ending, KILLED_BY_SCHEDULER, KILLED_FOR_MEMORY, PREEMPTED};
-use super::outbox::back_off;
 use super::pods::Tracked;
 use crate::api::{ApplicationStatus, Attempt, Condition, FinalStatus, State, limits};
+use crate::retry::back_off;
 use crate::time::Time;
 
 pub const COMPLETE: &str = "Complete";

@@ -65,8 +65,6 @@ pub struct Step {
     pub writes: Vec<(Ticket, Urgency, Write)>,
     /// When to step again if nothing else happens; later than `now`.
     pub wake_at: Option<Time>,
-    /// Whether pods that were not just observed may have another clearance than before.
-    pub clearances_changed: bool,
 }
 
 /// What the scheduler has to know, as of the last step.

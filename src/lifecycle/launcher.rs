@@ -8,9 +8,10 @@ use k8s_openapi::api::core::v1::Pod;
 
 use super::clip;
 use super::facts::Identity;
-use super::outbox::{Outbox, Purpose, Retry};
+use super::outbox::{Outbox, Purpose};
 use crate::api::{Application, WaitReason, Waiting, limits};
 use crate::cluster::{Object, Outcome, Urgency, Write};
+use crate::retry::Retry;
 use crate::time::Time;
 
 /// How long the watch gets to show a pod that exists, before the pod is looked for.
@@ -92,7 +93,7 @@ impl Launcher {
     /// Something has changed that may have been the cause of a refusal.
     pub fn try_again(&mut self) {
         if self.refusal.is_some() {
-            self.retry.at = Time::default();
+            self.retry.not_before = Time::default();
         }
     }
 
@@ -105,12 +106,12 @@ impl Launcher {
         for (name, launch) in launches {
             let next = **serial + 1;
             let write = match launch.stage {
-                Stage::ToCreate if room > 0 && outbox.is_due(self.retry.at) => {
+                Stage::ToCreate if room > 0 && outbox.is_due(self.retry.not_before) => {
                     room -= 1;
                     launch.stage = Stage::Creating(next);
                     Write::Create(build(name, launch.identity).into())
                 }
-                Stage::ToRead(at) if outbox.is_due(at.max(self.retry.at)) => {
+                Stage::ToRead(at) if outbox.is_due(at.max(self.retry.not_before)) => {
                     launch.stage = Stage::Reading(next);
                     let namespace = application.metadata.namespace.clone().unwrap_or_default();
                     Write::ReadPod { namespace, name: name.clone() }
@@ -155,8 +156,8 @@ impl Launcher {
 
     fn fail(&mut self, refusal: Option<&str>, now: Time) {
         // The writes of one burst fail together, and that is one failure.
-        if self.retry.at <= now {
-            self.retry.fail(now);
+        if self.retry.not_before <= now {
+            self.retry.failed(now);
         }
         if let Some(refusal) = refusal {
             (self.burst, self.refusal) = (1, Some(clip(refusal)));

@@ -148,9 +148,9 @@ impl Lifecycle {
             self.write(context.runnable, &mut outbox);
             holds
         };
-        let clearances_changed = self.pods.end_step() || holds != self.holds;
+        self.pods.end_step();
         (self.holds, self.max_wait) = (holds, context.avoidance.max_wait());
-        Step { writes: outbox.writes, wake_at: outbox.wake_at.0, clearances_changed }
+        Step { writes: outbox.writes, wake_at: outbox.wake_at.0 }
     }
 
     /// Takes up the stored status.

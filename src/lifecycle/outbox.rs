@@ -1,6 +1,4 @@
-//! The writes of one step, and the pace at which failed ones are repeated.
-
-use std::time::Duration;
+//! The writes of one step.
 
 use super::facts::Uid;
 use crate::cluster::{Urgency, Write};
@@ -44,25 +42,5 @@ impl Outbox {
             self.wake_at.offer(time);
         }
         time <= self.now
-    }
-}
-
-/// `first`, doubled for each further failure, up to `longest`. No failure, no delay.
-pub fn back_off(failures: u32, first: Duration, longest: Duration) -> Duration {
-    let Some(doublings) = failures.checked_sub(1) else { return Duration::ZERO };
-    first.saturating_mul(2_u32.saturating_pow(doublings)).min(longest)
-}
-
-/// When a write may be tried again.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Retry {
-    failures: u32,
-    pub at: Time,
-}
-
-impl Retry {
-    pub fn fail(&mut self, now: Time) {
-        self.failures = self.failures.saturating_add(1);
-        self.at = now + back_off(self.failures, Duration::from_millis(250), Duration::from_secs(15));
     }
 }

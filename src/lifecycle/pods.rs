@@ -160,7 +160,6 @@ pub struct Pods {
     /// `None` until the first step, so that a standby gathers nothing.
     changed: Option<BTreeSet<Uid>>,
     gone: Vec<Uid>,
-    dismissals: bool,
 }
 
 impl Pods {
@@ -246,11 +245,9 @@ impl Pods {
 
     pub fn update(&mut self, uid: &str, change: impl FnOnce(&mut Tracked)) {
         if let Some(pod) = self.tracked.get_mut(uid) {
-            let was_dismissed = pod.dismissed;
             self.tally.count(pod, false);
             change(pod);
             self.tally.count(pod, true);
-            self.dismissals |= pod.dismissed != was_dismissed;
         }
     }
 
@@ -281,14 +278,12 @@ impl Pods {
         pods
     }
 
-    /// Closes a step, and says whether any pod was dismissed in it.
-    pub fn end_step(&mut self) -> bool {
+    pub fn end_step(&mut self) {
         for uid in std::mem::take(&mut self.gone) {
             if self.get(&uid).is_some_and(|pod| pod.gone) {
                 self.remove(&uid);
             }
         }
-        std::mem::take(&mut self.dismissals)
     }
 
     fn remove(&mut self, uid: &str) {

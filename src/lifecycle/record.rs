@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use super::ending::{Cause, DELETED, Ending};
 use super::history::{Conclusion, History, master_story};
-use super::outbox::back_off;
 use super::pods::{Pods, Tracked};
 use super::remover::Removal;
 use super::turn::{Holds, Turn, master_not_running};
 use super::{Placement, RoleNeeds};
 use crate::api::{ApplicationStatus, FinalStatus, Source, State, Waiting};
+use crate::retry::back_off;
 use crate::time::Time;
 
 /// How long a record with no live pod waits for its controller to make the next one.

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::facts::Uid;
-use super::outbox::{Outbox, Purpose, Retry};
+use super::outbox::{Outbox, Purpose};
 use super::pods::{Pods, Tracked};
 use crate::cluster::{Kind, ObjectRef, Outcome, Urgency, Write};
+use crate::retry::Retry;
 use crate::time::Time;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,7 +73,6 @@ impl Remover {
             Outcome::Refused(_) => *removal = Removal::Delete,
             _ => {}
         }
-        retry.fail(now);
-        self.due.insert((retry.at, uid));
+        self.due.insert((retry.failed(now), uid));
     }
 }

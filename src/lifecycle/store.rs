@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use super::outbox::{Outbox, Purpose, Retry};
+use super::outbox::{Outbox, Purpose};
 use crate::api::{Application, ApplicationStatus, State, is_stale, labels};
 use crate::cluster::{Kind, Object, ObjectRef, Outcome, Status, Urgency, Write};
+use crate::retry::Retry;
 use crate::time::Time;
 
 /// How long a change may wait for others to share its write: one that people watch for, one in the numbers, and one
@@ -64,7 +65,7 @@ impl Store {
     }
 
     fn is_free(&self, outbox: &mut Outbox) -> bool {
-        self.in_flight.is_none() && !self.deleted && outbox.is_due(self.retry.at)
+        self.in_flight.is_none() && !self.deleted && outbox.is_due(self.retry.not_before)
     }
 
     fn send(&mut self, in_flight: InFlight, urgency: Urgency, write: Write, outbox: &mut Outbox) {
@@ -148,7 +149,7 @@ impl Store {
             }
             (Some(InFlight::Create), Outcome::Done(Some(Object::Application(stored)))) => self.observe(*stored),
             (Some(InFlight::Delete), Outcome::Done(_)) => self.deleted = true,
-            _ => self.retry.fail(now),
+            _ => _ = self.retry.failed(now),
         }
     }
 }

@@ -38,7 +38,6 @@ pub enum Input {
     Undecodable {
         kind: Kind,
         object: ObjectRef,
-        version: String,
         error: String,
     },
     /// Every object of the kind has been shown.
@@ -175,8 +174,8 @@ impl Driver {
                     self.undecodable.remove(&(kind, object));
                 }
             }
-            Input::Undecodable { kind, object, version, error } => {
-                self.engine.undecodable(kind, &object, &version, &error, now);
+            Input::Undecodable { kind, object, error } => {
+                self.engine.undecodable(kind, &object, &error, now);
                 self.undecodable.insert((kind, object));
             }
             Input::Listed { kind, as_leader } => {

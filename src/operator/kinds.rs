@@ -1,11 +1,8 @@
 //! Where each kind of object lives in the API, and how it is written as JSON.
 
-use k8s_openapi::api::core::v1::{Namespace, Node, PersistentVolume, PersistentVolumeClaim, Pod};
-use k8s_openapi::api::storage::v1::{CSIDriver, CSINode, CSIStorageCapacity, StorageClass};
 use kube::Resource;
 
-use crate::api::{Application, Queue, SchedulerPolicy};
-use crate::cluster::{Kind, Object, ObjectRef};
+use crate::cluster::{Kind, Object, ObjectRef, with_kinds};
 
 macro_rules! kinds {
     ($($kind:ident),*) => {
@@ -35,20 +32,7 @@ macro_rules! kinds {
     };
 }
 
-kinds!(
-    Pod,
-    Application,
-    Node,
-    Queue,
-    SchedulerPolicy,
-    Namespace,
-    PersistentVolumeClaim,
-    PersistentVolume,
-    StorageClass,
-    CSIDriver,
-    CSINode,
-    CSIStorageCapacity
-);
+with_kinds!(kinds);
 
 pub fn path(kind: Kind, object: &ObjectRef) -> String {
     format!("{}/{}", collection(kind, &object.namespace), object.name)

@@ -14,6 +14,7 @@ use super::decode::Stored;
 use super::driver::Input;
 use super::{Term, kinds};
 use crate::cluster::Kind;
+use crate::retry::back_off;
 
 const PAGE: usize = 500;
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
@@ -87,7 +88,7 @@ pub async fn run(term: Rc<Term>, kind: Kind) -> &'static str {
 
 /// A watch that is closed at once counts as a setback too, and a list makes up for none: either could repeat for ever.
 fn pause_after(setbacks: u32) -> Duration {
-    FIRST_PAUSE.saturating_mul(2_u32.saturating_pow(setbacks) / 2).min(LONGEST_PAUSE)
+    back_off(setbacks, FIRST_PAUSE, LONGEST_PAUSE)
 }
 
 impl Watch {
@@ -216,7 +217,7 @@ impl Watch {
         room.send(stored.decode().map(Input::Observe).unwrap_or_else(|error| {
             let object = stored.object.clone();
             warn!(kind = kinds::name(kind), object.namespace, object.name, "cannot decode: {error}");
-            Input::Undecodable { kind, object, version: stored.version.clone(), error }
+            Input::Undecodable { kind, object, error }
         }));
     }
 }

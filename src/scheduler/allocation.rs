@@ -14,6 +14,18 @@ use super::{AppId, Block, Decision, Neighbours, NodeId, Partition, Phase, PodId,
 /// Pods that start together or not at all: one, unless they are a gang.
 pub type Party = SmallVec<[PodId; 1]>;
 
+/// Why nothing came of a try to start a party, or to claim room for it.
+pub enum Miss {
+    NoNode,
+    NotEntitled,
+}
+
+impl From<Block> for Miss {
+    fn from(block: Block) -> Miss {
+        if block == Block::NoRoom { Miss::NoNode } else { Miss::NotEntitled }
+    }
+}
+
 /// What one walk through the queues has learnt. Room only shrinks during it.
 #[derive(Default)]
 struct Round {
@@ -101,7 +113,9 @@ impl<N: Neighbours> Scheduler<N> {
             // What a gang's trial placements show of the nodes does not hold once they are taken back.
             let mut round = Some(&mut *round).filter(|_| party.len() == 1);
             let find = |scheduler: &mut Self, applicant| scheduler.find_node(applicant, round.as_deref_mut());
-            scheduler.place_together(app, party, find).map(|()| scheduler.confirm_starts(party))
+            scheduler.place_together(app, party, find)?;
+            scheduler.confirm_starts(party);
+            Ok(())
         })
     }
 
@@ -112,14 +126,11 @@ impl<N: Neighbours> Scheduler<N> {
         app: AppId,
         partition: Partition,
         ask: Ask,
-        mut attempt: impl FnMut(&mut Self, &[PodId]) -> Result<(), Block>,
+        mut attempt: impl FnMut(&mut Self, &[PodId]) -> Result<(), Miss>,
     ) -> bool {
         let Ok(party) = self.party(app, partition, ask) else { return false };
-        let block = match attempt(self, &party) {
-            Ok(()) => return true,
-            Err(block) => block,
-        };
-        let (Block::NoRoom, [first]) = (block, party.as_slice()) else { return false };
+        let Err(miss) = attempt(self, &party) else { return true };
+        let (Miss::NoNode, [first]) = (miss, party.as_slice()) else { return false };
         let Some(entanglement) = self.neighbours.entanglement(*first) else { return false };
         let mut seen = FxHashSet::from_iter([Some(entanglement)]);
         let pods = self.apps[app].parts[partition].asks.get(&ask).into_iter().flatten().map(|(_, pod)| *pod);
@@ -188,6 +199,7 @@ impl<N: Neighbours> Scheduler<N> {
     }
 
     fn find_node(&mut self, applicant: Applicant, round: Option<&mut Round>) -> Result<NodeId, Block> {
+        self.check_headroom(applicant)?;
         let mut seeker = self.seeker(applicant);
         self.flush_index(applicant.partition);
         let shape = &self.pods[applicant.pod].spec.shape;

@@ -88,6 +88,12 @@ impl Tally {
     pub fn committed(&self, resource: usize) -> Amount {
         self.used.get(resource).max(self.projected.get(resource))
     }
+
+    pub fn committed_all(&self) -> Resources {
+        (0..self.used.width().max(self.projected.width()))
+            .map(|resource| (resource, self.committed(resource)))
+            .collect()
+    }
 }
 
 impl<N: Neighbours> Scheduler<N> {

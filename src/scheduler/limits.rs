@@ -1,6 +1,8 @@
 //! What a queue lets its pods do, wherever they would run.
 
-use super::{Amount, AppId, Limit, MEMORY, Neighbours, PODS, Partition, PodId, Policy, QueueId, Resources, Scheduler};
+use super::{
+    Amount, AppId, Ceiling, Limit, MEMORY, Neighbours, PODS, Partition, PodId, Policy, QueueId, Resources, Scheduler,
+};
 use crate::time::Time;
 
 /// Why pods do not start.
@@ -32,6 +34,8 @@ pub enum Block {
     },
     /// The room is reserved for this application.
     Reserved(AppId),
+    /// The same, for what is left under a limit.
+    Held(AppId, Ceiling),
     NoRoom,
     NoSuitableNode,
     /// Room is held for the pod, and others have yet to leave it.
@@ -74,7 +78,8 @@ impl<N: Neighbours> Scheduler<N> {
         if !self.queues[applicant.leaf].spec.max_container.allows(pod.requests(), &Resources::default()) {
             return Err(Block::ContainerMax);
         }
-        if pod.is_master() && !self.am_share_allows(applicant.leaf, applicant.partition, pod.requests()) {
+        let masters = &self.account(applicant.leaf, applicant.partition).tally.masters_promised;
+        if pod.is_master() && !self.am_share_allows(applicant.leaf, applicant.partition, pod.requests(), masters) {
             return Err(Block::AmShare);
         }
         match self.user_share(applicant.app, applicant.partition) {
@@ -117,10 +122,18 @@ impl<N: Neighbours> Scheduler<N> {
         Some((limit, held))
     }
 
-    /// A leaf with no master may start one above its limit, while masters hold little of the partition.
-    fn am_share_allows(&self, leaf: QueueId, partition: Partition, requests: &Resources) -> bool {
-        let held = &self.account(leaf, partition).tally.masters_promised;
-        let everywhere = &self.account(self.root, partition).tally.masters_promised;
+    /// Whether a master could start if the leaf's others held `held`. A leaf with no master may start one above its
+    /// limit, while masters hold little of the partition.
+    pub(super) fn am_share_allows(
+        &self,
+        leaf: QueueId,
+        partition: Partition,
+        requests: &Resources,
+        held: &Resources,
+    ) -> bool {
+        let mut everywhere = self.account(self.root, partition).tally.masters_promised.clone();
+        everywhere.add(&self.account(leaf, partition).tally.masters_promised, -1);
+        everywhere.add(held, 1);
         let size = &self.pools[partition].full_size;
         let within_half = |(resource, amount)| 2 * (everywhere.get(resource) + amount) <= size.get(resource);
         everywhere.get(PODS) == 0

@@ -1,6 +1,6 @@
 //! Nodes, and the pools that they add up to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
@@ -10,7 +10,8 @@ use super::node_index::NodeIndex;
 use super::reservations::Seat;
 use super::supply::Supply;
 use super::{
-    Amount, CPU, MEMORY, Neighbours, NodeId, NodeSpec, NodeState, PODS, Partition, PodId, Resources, Scheduler, Shape,
+    Amount, CPU, MEMORY, Neighbours, NodeId, NodeSpec, NodeState, PODS, Partition, PodId, QueueId, Resources,
+    Scheduler, Shape,
 };
 
 #[derive(Default)]
@@ -93,6 +94,8 @@ pub struct Pool {
     pub future_index: NodeIndex,
     /// How many pods wait, by the id of their shape.
     pub waiting: BTreeMap<u64, (Rc<Shape>, Amount)>,
+    /// The leaves whose headroom is held.
+    pub holding: BTreeSet<QueueId>,
     pub supply: Supply,
 }
 

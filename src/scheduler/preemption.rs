@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashSet;
 
+use super::allocation::Miss;
 use super::claims::{Cause, Claim, Place};
 use super::ledger::Plan;
 use super::order::Turns;
@@ -14,7 +15,7 @@ use super::starvation::Standing;
 use super::suspects::Suspects;
 use super::victim_rules::Victim;
 use super::victims::{Hunt, Taken};
-use super::{AppId, Block, Neighbours, Partition, PodId, QueueId, Resources, Scheduler};
+use super::{AppId, Neighbours, Partition, PodId, QueueId, Resources, Scheduler};
 
 /// A search that looks at more than this is followed by a pause, so that hopeless claims cannot eat the processor.
 const FREE_EFFORT: u64 = 50_000;
@@ -80,9 +81,9 @@ impl<N: Neighbours> Scheduler<N> {
         partition: Partition,
         party: &[PodId],
         searches: &mut Searches,
-    ) -> Result<(), Block> {
-        let &first = party.first().ok_or(Block::NoRoom)?;
-        let standing = self.standing(app, partition, &self.total_requests(party)).ok_or(Block::Preempting)?;
+    ) -> Result<(), Miss> {
+        let &first = party.first().ok_or(Miss::NoNode)?;
+        let standing = self.standing(app, partition, &self.total_requests(party)).ok_or(Miss::NotEntitled)?;
         self.check_fixed_limits(self.applicant(app, first))?;
         let pod = &self.pods[first];
         let is_typical = !pod.is_master()
@@ -90,7 +91,7 @@ impl<N: Neighbours> Scheduler<N> {
             && pod.spec.shape.rules.preferred.is_empty();
         let likeness = (standing, pod.spec.shape.id, party.len());
         if searches.failed.contains(&likeness) {
-            return Err(Block::NoRoom);
+            return Err(Miss::NoNode);
         }
         let suspects = searches.suspects.get_or_insert_with(|| Suspects::of(self, partition));
         let mut claim = Claim::default();
@@ -103,7 +104,7 @@ impl<N: Neighbours> Scheduler<N> {
                 claim.victims().for_each(|(victim, _)| suspects.update(self, partition, victim.app));
                 // Another application's search would not pass over this one's pods, but those are not over their share.
                 searches.failed.extend(is_typical.then_some(likeness));
-                return Err(Block::NoRoom);
+                return Err(Miss::NoNode);
             };
             self.set_plan(*pod, Plan::Promised(node));
             taken.iter().for_each(|(victim, _)| suspects.update(self, partition, victim.app));

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::apps::Rank;
+use super::headroom::Headroom;
 use super::ledger::{Pod, Tally};
 use super::reservations::Reservation;
 use super::shares::Share;
@@ -51,6 +52,7 @@ pub struct Account {
     pub member_weight: u64,
     pub contenders: BTreeSet<(Rank, AppId)>,
     pub reservations: Vec<Reservation>,
+    pub headroom: Option<Headroom>,
     pub clocks: LeafClocks,
 }
 
@@ -172,9 +174,7 @@ impl<N: Neighbours> Scheduler<N> {
             min: account.min.clone(),
             max: account.max.clone(),
             used: account.tally.used.clone(),
-            committed: (0..account.tally.projected.width())
-                .map(|resource| (resource, account.tally.committed(resource)))
-                .collect(),
+            committed: account.tally.committed_all(),
             demand: self.demand(id, partition),
             masters: account.tally.masters.clone(),
             am_limit: self.am_limit(id, partition).filter(|_| is_leaf),

@@ -3,6 +3,7 @@
 //! A reservation yields to leaves that are ahead in queue order, and within its leaf to applications of higher rank.
 //! That is one order over all of them, so the first is never held up, and they cannot deadlock.
 
+use std::ops::Bound::{Excluded, Unbounded};
 use std::time::Duration;
 
 use super::allocation::Party;
@@ -41,35 +42,38 @@ impl<N: Neighbours> Scheduler<N> {
     /// Whether a pod fits beside the reservations that do not yield to it.
     pub(super) fn check_reservations(&self, applicant: Applicant, id: NodeId) -> Result<(), Block> {
         let (node, pod) = (&self.nodes[id], &self.pods[applicant.pod]);
-        let precedence = |app: AppId, ask: Ask| (self.apps[app].rank(), app, ask.role);
-        // A queue of small pods that has drained ties with the holder's. If it won the tie, it would do so for ever.
-        let ties = || {
-            let mut held = self.account(applicant.leaf, applicant.partition).reservations.iter();
-            if held.any(|held| held.app == applicant.app) { Ties::ByPosition } else { Ties::Unbroken }
-        };
         let binds = |seat: &&Seat| {
-            let leaf = self.apps[seat.app].spec.queue;
-            let is_own = seat.app == applicant.app && seat.ask.role == pod.spec.role;
-            !is_own
-                && !pod.requests().fits(|resource| node.room(resource) - seat.requests.get(resource))
+            !pod.requests().fits(|resource| node.room(resource) - seat.requests.get(resource))
                 // A pod that is no smaller does not get in by being small, so queue order alone decides.
                 && (seat.in_gang || !seat.requests.fits(|resource| pod.requests().get(resource)))
-                && if leaf == applicant.leaf {
-                    precedence(seat.app, seat.ask) < precedence(applicant.app, Ask::of(pod))
-                } else {
-                    !self.is_ahead(applicant.leaf, leaf, applicant.partition, ties())
-                }
+                && self.has_precedence(seat.app, seat.ask, applicant)
         };
         node.reserved.iter().find(binds).map_or(Ok(()), |seat| Err(Block::Reserved(seat.app)))
+    }
+
+    /// Whether room that is held for an ask is kept from the applicant.
+    pub(super) fn has_precedence(&self, app: AppId, ask: Ask, applicant: Applicant) -> bool {
+        let leaf = self.apps[app].spec.queue;
+        if leaf == applicant.leaf {
+            let precedence = |app: AppId, role| (self.apps[app].rank(), app, role);
+            return precedence(app, ask.role) < precedence(applicant.app, self.pods[applicant.pod].spec.role);
+        }
+        // A queue of small pods that has drained ties with the holder's. If it won the tie, it would do so for ever.
+        let account = self.account(applicant.leaf, applicant.partition);
+        let holds_too = account.reservations.iter().any(|held| held.app == applicant.app)
+            || account.headroom.as_ref().is_some_and(|held| held.app == applicant.app);
+        let ties = if holds_too { Ties::ByPosition } else { Ties::Unbroken };
+        !self.is_ahead(applicant.leaf, leaf, applicant.partition, ties)
     }
 
     pub(super) fn update_reservations(&mut self, partition: Partition) {
         let concerned = self.queues.iter().filter(|(_, queue)| {
             let account = &queue.accounts[partition];
-            !account.contenders.is_empty() || !account.reservations.is_empty()
+            !account.contenders.is_empty() || !account.reservations.is_empty() || account.headroom.is_some()
         });
         let smallest = self.smallest_waiting(partition);
         for leaf in concerned.map(|(id, _)| id).collect::<Vec<_>>() {
+            self.update_headroom(leaf, partition, &smallest);
             self.update_leaf_reservations(leaf, partition, &smallest);
         }
     }
@@ -99,8 +103,12 @@ impl<N: Neighbours> Scheduler<N> {
     }
 
     /// The next ask, in order of rank, of an application that is below its share or has no worker running.
-    fn next_hopeful(&self, leaf: QueueId, partition: Partition, after: Option<(AppId, Ask)>) -> Option<(AppId, Ask)> {
-        use std::ops::Bound::{Excluded, Unbounded};
+    pub(super) fn next_hopeful(
+        &self,
+        leaf: QueueId,
+        partition: Partition,
+        after: Option<(AppId, Ask)>,
+    ) -> Option<(AppId, Ask)> {
         if let Some((app, ask)) = after
             && let Some(next) = self.next_ask(app, partition, Excluded(ask))
         {
@@ -121,7 +129,7 @@ impl<N: Neighbours> Scheduler<N> {
         let applicant = self.applicant(app, *party.first()?);
         let total = self.total_requests(&party);
         let worth_it = !total.fits(|resource| smallest.get(resource))
-            && self.check_limits(applicant).is_ok()
+            && self.check_limits(applicant).and_then(|()| self.check_headroom(applicant)).is_ok()
             && self.future_max_passed(applicant.leaf, partition, &total).is_none()
             && self.user_share(app, partition).is_none_or(|(limit, held)| limit.allows(&total, &held));
         worth_it.then_some(party)
@@ -231,8 +239,12 @@ impl<N: Neighbours> Scheduler<N> {
     }
 
     fn cancel_reservations(&mut self, app: AppId, partition: Partition, test: impl Fn(Ask) -> bool) {
-        let held = &mut self.queues[self.apps[app].spec.queue].accounts[partition].reservations;
-        let cancelled: Vec<_> = held.extract_if(.., |held| held.app == app && test(held.ask)).collect();
+        let leaf = self.apps[app].spec.queue;
+        let account = &mut self.queues[leaf].accounts[partition];
+        if account.headroom.take_if(|held| held.app == app && test(held.ask)).is_some() {
+            self.pools[partition].holding.remove(&leaf);
+        }
+        let cancelled: Vec<_> = account.reservations.extract_if(.., |held| held.app == app && test(held.ask)).collect();
         cancelled.iter().for_each(|reservation| self.vacate(reservation));
     }
 }

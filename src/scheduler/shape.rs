@@ -3,9 +3,8 @@
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
-
 use super::{NodeRules, Partition, Resources};
+use crate::shared::Shared;
 
 #[derive(Debug)]
 pub struct Shape {
@@ -38,23 +37,13 @@ impl Hash for Shape {
 
 #[derive(Default)]
 pub struct Shapes {
-    known: FxHashSet<Rc<Shape>>,
+    known: Shared<Shape>,
     next_id: u64,
 }
 
 impl Shapes {
     pub fn intern(&mut self, requests: Resources, rules: NodeRules, partition: Partition) -> Rc<Shape> {
-        let shape = Shape { id: self.next_id, requests, rules, partition };
-        if let Some(known) = self.known.get(&shape) {
-            return known.clone();
-        }
-        if self.known.len() == self.known.capacity() {
-            self.known.retain(|shape| Rc::strong_count(shape) > 1);
-            self.known.reserve(self.known.len() + 16);
-        }
         self.next_id += 1;
-        let shape = Rc::new(shape);
-        self.known.insert(shape.clone());
-        shape
+        self.known.share(Shape { id: self.next_id, requests, rules, partition })
     }
 }

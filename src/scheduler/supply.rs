@@ -5,7 +5,8 @@
 
 use std::time::Duration;
 
-use super::{AppId, Neighbours, Partition, QueueId, Role, Scheduler};
+use super::apps::Part;
+use super::{AppId, Neighbours, PODS, Partition, QueueId, Role, Scheduler};
 use crate::time::Time;
 
 /// However slowly pods come, a partition waits no longer than this in each period.
@@ -14,8 +15,8 @@ const PERIOD: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct Supply {
-    /// Whose next pod is awaited, and since when.
-    awaited: Option<(AppId, Role, Time)>,
+    /// Whose next pod is awaited, and since when. With no role it is the application's first.
+    awaited: Option<(AppId, Option<Role>, Time)>,
     period_began: Time,
     waited: Duration,
 }
@@ -23,6 +24,16 @@ pub struct Supply {
 impl<N: Neighbours> Scheduler<N> {
     /// After a start: begins a wait if that was the last pod of its role so far, and others want the same room.
     pub(super) fn note_start(&mut self, app: AppId, role: Role, partition: Partition) {
+        self.begin_wait(app, Some(role), partition);
+    }
+
+    /// For an application that has waited for its running slot: it has a right to the room that came free with it.
+    pub fn await_first_pod(&mut self, app: AppId, now: Time) {
+        self.now = now;
+        self.begin_wait(app, None, self.apps[app].spec.home);
+    }
+
+    fn begin_wait(&mut self, app: AppId, role: Option<Role>, partition: Partition) {
         let lineage = &self.queues[self.apps[app].spec.queue].lineage;
         let has_rival = |queue: &QueueId| self.is_contested(*queue, partition);
         if !self.is_out_of_pods(app, role, partition) || !lineage.iter().any(has_rival) {
@@ -48,8 +59,12 @@ impl<N: Neighbours> Scheduler<N> {
         goes_on
     }
 
-    fn is_out_of_pods(&self, app: AppId, role: Role, partition: Partition) -> bool {
+    fn is_out_of_pods(&self, app: AppId, role: Option<Role>, partition: Partition) -> bool {
         self.apps.get(app).is_some_and(|app| {
+            let Some(role) = role else {
+                let has_pods = |part: &Part| !part.asks.is_empty() || part.tally.used.get(PODS) > 0;
+                return app.runnable && !app.parts.iter().any(has_pods);
+            };
             app.spec.needs.iter().any(|need| need.role == role && need.uncreated > 0)
                 && app.parts.get(partition).is_some_and(|part| part.asks.keys().all(|ask| ask.role != role))
         })

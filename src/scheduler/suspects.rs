@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::apps::Rank;
 use super::starvation::Standing;
-use super::{AppId, Neighbours, Partition, Policy, QueueId, Scheduler};
+use super::{AppId, Neighbours, Partition, Policy, QueueId, Resources, Scheduler};
 
 /// Those of one partition.
 #[derive(Default)]
@@ -34,8 +34,12 @@ pub struct Suspect {
     pub app: AppId,
 }
 
-/// The next suspect in each line that a search has entered, with the depth of that line's queue.
-pub struct Walk(BinaryHeap<Reverse<(Suspect, usize)>>);
+pub struct Walk {
+    /// The next suspect in each line that it has entered, with the depth of that line's queue.
+    heads: BinaryHeap<Reverse<(Suspect, usize)>>,
+    /// It passes over the sides that could not lose this much.
+    pub must_spare: Option<Resources>,
+}
 
 impl Suspects {
     pub fn of<N: Neighbours>(scheduler: &Scheduler<N>, partition: Partition) -> Suspects {
@@ -66,7 +70,7 @@ impl Suspects {
     /// The walk holds until the next update.
     pub fn walk(&self, root: QueueId) -> Walk {
         let first = self.lines.get(&root).and_then(BTreeSet::first);
-        Walk(first.map(|first| Reverse((*first, 0))).into_iter().collect())
+        Walk { heads: first.map(|first| Reverse((*first, 0))).into_iter().collect(), must_spare: None }
     }
 }
 
@@ -78,16 +82,17 @@ impl Walk {
         suspects: &mut Suspects,
         standing: &Standing,
     ) -> Option<AppId> {
+        let can_spare = |queue| self.must_spare.as_ref().is_none_or(|loss| scheduler.can_spare(standing, queue, loss));
         loop {
-            let Reverse((suspect, from)) = self.0.pop()?;
+            let Reverse((suspect, from)) = self.heads.pop()?;
             let lineage = scheduler.lineage_of(suspect.app);
             for (depth, queue) in lineage.iter().enumerate().skip(from) {
                 suspects.effort += 1;
                 let mut rest = suspects.lines.get(queue)?.range((Bound::Excluded(suspect), Bound::Unbounded));
-                self.0.extend(rest.next().map(|next| Reverse((*next, depth))));
+                self.heads.extend(rest.next().map(|next| Reverse((*next, depth))));
                 match lineage.get(depth + 1) {
                     None => return Some(suspect.app),
-                    Some(child) if scheduler.may_lose(standing, *child) => {}
+                    Some(child) if scheduler.may_lose(standing, *child) && can_spare(*child) => {}
                     Some(_) => break,
                 }
             }

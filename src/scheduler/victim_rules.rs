@@ -86,10 +86,7 @@ impl<N: Neighbours> Scheduler<N> {
                 .is_none_or(|fill| !is_under(fill, 1.0))
         };
         let side_fill = || match queues.first() {
-            Some(&side) => {
-                let left = after(&self.account(side, partition).tally.projected);
-                self.queue_fill(side, partition, &left, self.parent_policy(side))
-            }
+            Some(&side) => self.fill_after(side, partition, &victim.loss),
             None => {
                 let left = after(&self.apps[victim.app].parts[partition].tally.projected);
                 self.app_fill(victim.app, partition, &left, self.queues[leaf].spec.policy)
@@ -107,6 +104,20 @@ impl<N: Neighbours> Scheduler<N> {
             self.queue_fill(queue, partition, &self.account(queue, partition).tally.projected, policy)
         };
         depth >= standing.guaranteed_from || standing.under_share.get(depth) == Some(&true) && is_over(fill(), 1.0)
+    }
+
+    /// False for a side that would be left under its share, unless the claimant's minimum allows that.
+    pub(super) fn can_spare(&self, standing: &Standing, queue: QueueId, loss: &Resources) -> bool {
+        let depth = self.shared_depth(queue, standing.leaf);
+        self.queues[queue].lineage.get(depth) != Some(&queue)
+            || depth >= standing.guaranteed_from
+            || !is_under(self.fill_after(queue, standing.partition, loss), 1.0)
+    }
+
+    fn fill_after(&self, side: QueueId, partition: Partition, loss: &Resources) -> f64 {
+        let mut left = self.account(side, partition).tally.projected.clone();
+        left.add(loss, -1);
+        self.queue_fill(side, partition, &left, self.parent_policy(side))
     }
 
     /// Where the sides are compared on every resource, a memory-only policy further down must not hide a hog.

@@ -19,6 +19,8 @@ use crate::time::Time;
 
 /// How many workable nodes are compared before the cheapest is taken.
 const NODES_COMPARED: usize = 8;
+/// How many pods, applications and queues a search looks at in strict order.
+const EFFORT_IN_ORDER: u64 = 500;
 
 pub type Taken = Vec<(Victim, Cause)>;
 
@@ -31,6 +33,14 @@ struct Cost {
     fill: Reverse<u64>,
     work_lost: f64,
     pods: usize,
+}
+
+#[derive(Default)]
+struct Found {
+    seen: FxHashSet<NodeId>,
+    best: Option<(Cost, NodeId, Taken)>,
+    /// How many nodes could be cleared without taking a master.
+    workable: usize,
 }
 
 /// A search on behalf of one pod.
@@ -57,15 +67,28 @@ impl<N: Neighbours> Scheduler<N> {
         Some((node, taken))
     }
 
-    /// Looks at the nodes of the youngest pods of the fullest applications first.
+    /// Looks at the nodes of the youngest pods of the fullest applications first. A large tree has many queues that
+    /// are over their share by too little to help, so a search that drags on tries the others before it goes on.
     fn cheapest_node(&mut self, hunt: &mut Hunt<'_>, suspects: &mut Suspects) -> Option<(NodeId, Taken)> {
-        let mut seen = FxHashSet::default();
-        let mut best: Option<(Cost, NodeId, Taken)> = None;
-        let mut workable = 0;
-        let mut cursor = Cursor::new(self, suspects);
-        while workable < NODES_COMPARED
-            && let Some((lead, _)) = self
-                .next_victim(hunt, suspects, &mut cursor, |_, pod| pod.node().is_some_and(|node| !seen.contains(&node)))
+        let (mut found, mut in_order) = (Found::default(), Cursor::new(self, suspects));
+        in_order.pause_at = suspects.effort + EFFORT_IN_ORDER;
+        self.compare_nodes(hunt, suspects, &mut in_order, &mut found);
+        if suspects.effort >= std::mem::replace(&mut in_order.pause_at, u64::MAX) && found.workable == 0 {
+            let mut generous = Cursor::new(self, suspects);
+            generous.walk.must_spare = Some(self.pods[hunt.seeker.applicant.pod].requests().clone());
+            self.compare_nodes(hunt, suspects, &mut generous, &mut found);
+            if found.workable == 0 {
+                self.compare_nodes(hunt, suspects, &mut in_order, &mut found);
+            }
+        }
+        found.best.map(|(_, node, taken)| (node, taken))
+    }
+
+    fn compare_nodes(&mut self, hunt: &mut Hunt<'_>, suspects: &mut Suspects, cursor: &mut Cursor, found: &mut Found) {
+        let Found { seen, best, workable } = found;
+        while *workable < NODES_COMPARED
+            && let Some((lead, _)) =
+                self.next_victim(hunt, suspects, cursor, |_, pod| pod.node().is_some_and(|node| !seen.contains(&node)))
         {
             let Some(node) = self.pods[lead.lead].node().filter(|node| seen.insert(*node)) else { continue };
             if self.check_node(&mut hunt.seeker, node).is_err() {
@@ -81,12 +104,11 @@ impl<N: Neighbours> Scheduler<N> {
             let is_ideal = cost.masters == 0
                 && best.is_none()
                 && matches!(&taken[..], [(only, _)] if only.pods[..] == [lead.lead]);
-            workable += if is_ideal { NODES_COMPARED } else { usize::from(cost.masters == 0) };
+            *workable += if is_ideal { NODES_COMPARED } else { usize::from(cost.masters == 0) };
             if best.as_ref().is_none_or(|(least, ..)| cost < *least) {
-                best = Some((cost, node, taken));
+                *best = Some((cost, node, taken));
             }
         }
-        best.map(|(_, node, taken)| (node, taken))
     }
 
     /// Whether the pod would fit if all went against whom it has a ground. This is far quicker than trying them out.
@@ -270,7 +292,7 @@ impl<N: Neighbours> Scheduler<N> {
         wanted: impl Fn(&Self, &Pod) -> bool,
     ) -> Option<(Victim, Cause)> {
         let partition = hunt.standing.partition;
-        loop {
+        while suspects.effort < cursor.pause_at {
             suspects.effort += 1;
             let before = cursor.pod.map_or(Bound::Unbounded, Bound::Excluded);
             let staying = cursor.app.map(|app| &self.apps[app].parts[partition].staying);
@@ -293,6 +315,7 @@ impl<N: Neighbours> Scheduler<N> {
                 None => cursor.too_large = Some(ask),
             }
         }
+        None
     }
 }
 
@@ -303,10 +326,12 @@ struct Cursor {
     pod: Option<(Time, PodId)>,
     /// Pods of this application that its side cannot spare.
     too_large: Option<Ask>,
+    /// It yields nothing while the effort of all searches is above this.
+    pause_at: u64,
 }
 
 impl Cursor {
     fn new<N: Neighbours>(scheduler: &Scheduler<N>, suspects: &Suspects) -> Cursor {
-        Cursor { walk: suspects.walk(scheduler.root), app: None, pod: None, too_large: None }
+        Cursor { walk: suspects.walk(scheduler.root), app: None, pod: None, too_large: None, pause_at: u64::MAX }
     }
 }

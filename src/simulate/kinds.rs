@@ -1,8 +1,6 @@
 //! The kinds that the simulator knows, and their JSON forms.
 
-use k8s_openapi::api::core::v1::{Namespace, Node, PersistentVolume, PersistentVolumeClaim, Pod};
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
-use k8s_openapi::api::storage::v1::{CSIDriver, CSINode, CSIStorageCapacity, StorageClass};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::Resource;
 use schemars::JsonSchema;
@@ -10,8 +8,7 @@ use schemars::generate::SchemaSettings;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::api::{Application, Queue, SchedulerPolicy};
-use crate::cluster::Object;
+use crate::cluster::{Object, with_kinds};
 
 /// What a manifest can hold. Budgets act inside the API server, and the engine never sees them.
 #[derive(Clone, Debug)]
@@ -81,17 +78,4 @@ macro_rules! watched_kinds {
     };
 }
 
-watched_kinds!(
-    SchedulerPolicy,
-    Queue,
-    Namespace,
-    Node,
-    StorageClass,
-    CSIDriver,
-    CSINode,
-    CSIStorageCapacity,
-    PersistentVolume,
-    PersistentVolumeClaim,
-    Application,
-    Pod
-);
+with_kinds!(watched_kinds);

@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// Each module may use only those before it.
-const ORDER: [&str; 16] = [
+const ORDER: [&str; 18] = [
     "time",
+    "retry",
+    "shared",
     "scheduler",
     "api",
     "cluster",
@@ -24,7 +26,7 @@ const ORDER: [&str; 16] = [
     "web",
     "command",
 ];
-const PURE: [&str; 9] = ["time", "scheduler", "api", "cluster", "index", "constraints", "lifecycle", "engine", "view"];
+const FIRST_WITH_EFFECTS: &str = "client";
 
 fn files(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {
@@ -65,7 +67,7 @@ fn modules_use_only_those_below_them() {
 fn modules_that_decide_have_no_clock_runtime_or_io() {
     let effects =
         r"\btokio\b|\bfutures\b|kube::(Api|Client|runtime)|std::(fs|net|env|thread|process)|Instant|SystemTime|::now\(";
-    for module in PURE {
+    for module in ORDER.into_iter().take_while(|module| *module != FIRST_WITH_EFFECTS) {
         assert_eq!(uses(module, effects), [""; 0]);
     }
 }

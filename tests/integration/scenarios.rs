@@ -7,6 +7,7 @@ mod applications;
 mod fairness;
 mod field_cases;
 mod gangs;
+mod headroom;
 mod limits;
 mod nodes;
 mod placement;

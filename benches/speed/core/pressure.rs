@@ -1,5 +1,6 @@
 //! Passes on a full cluster, at two sizes. Every queue may preempt.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
@@ -38,7 +39,7 @@ fn at_two_sizes(
     Ok(vec![row.against(size(nodes), small).target(Target::AtMost(12.0))])
 }
 
-/// Every other leaf has filled the cluster when the rest ask for their shares. One pass finds all their victims.
+/// Every other leaf has filled the cluster when the rest ask for their shares. All passes count until every victim is warned.
 fn choose_victims(nodes: usize) -> Result<f64> {
     let is_early = |leaf: usize| leaf.is_multiple_of(2);
     let mut world = World::new(nodes, NODE, true);
@@ -48,15 +49,23 @@ fn choose_victims(nodes: usize) -> Result<f64> {
     world.submit(PODS_PER_APP, |leaf| !is_early(leaf));
     world.fill()?;
 
-    world.now = world.now + TIMEOUT;
-    let (warnings, took) = world.timed_pass();
+    // A pass searches for only so long, and is followed by a pause.
+    let (mut warnings, mut took, evictions) = (Vec::new(), Duration::ZERO, world.now + 2 * TIMEOUT);
+    world.deadline = Some(world.now + TIMEOUT);
+    while let Some(due) = world.deadline.filter(|due| *due < evictions) {
+        world.now = due;
+        let (decisions, time) = world.timed_pass();
+        warnings.extend(decisions);
+        took += time;
+    }
     eprintln!("  {nodes} nodes: {} victims in {took:.1?}", warnings.len());
 
     let victims = warnings.iter().map(|decision| match decision {
         Decision::Warn(pod) if is_early(world.leaf(world.app_of(*pod))) => Ok(*pod),
         _ => bail!("unexpected: {decision:?}"),
     });
-    let victims: Vec<PodId> = victims.collect::<Result<_>>()?;
+    let victims: BTreeSet<PodId> = victims.collect::<Result<_>>()?;
+    let victims: Vec<_> = victims.into_iter().filter(|pod| world.scheduler.warning(*pod).is_some()).collect();
     let capacity: f64 = world.held.iter().sum();
     world.end(&victims);
     world.fill()?;

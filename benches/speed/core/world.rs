@@ -26,6 +26,8 @@ pub const FAIR_SHARE_THRESHOLD: f64 = 0.5;
 pub struct World {
     pub scheduler: Scheduler<Constraints>,
     pub now: Time,
+    /// When the last pass asked for another.
+    pub deadline: Option<Time>,
     leaves: Vec<QueueId>,
     /// By id.
     free: Vec<Size>,
@@ -58,7 +60,7 @@ impl World {
         }
         let leaves = add_queues(&mut scheduler, nodes / 10, preemption.then_some(TIMEOUT));
         let (free, held) = (vec![size; nodes], vec![0.0; leaves.len()]);
-        World { scheduler, now: Time::default(), leaves, free, pods: Vec::new(), held }
+        World { scheduler, now: Time::default(), deadline: None, leaves, free, pods: Vec::new(), held }
     }
 
     pub fn apps(&self) -> usize {
@@ -119,8 +121,9 @@ impl World {
 
     pub fn timed_pass(&mut self) -> (Vec<Decision>, Duration) {
         let start = Instant::now();
-        let decisions = self.scheduler.pass(self.now).decisions;
-        (decisions, start.elapsed())
+        let pass = self.scheduler.pass(self.now);
+        self.deadline = pass.deadline;
+        (pass.decisions, start.elapsed())
     }
 
     /// Makes a pass that may only start pods. Returns how many, and its time.

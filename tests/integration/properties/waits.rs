@@ -2,7 +2,7 @@
 
 use kube::ResourceExt;
 use kyarn::api::WaitReason::*;
-use kyarn::api::{Amounts, Application, QueueState, State, Waiting, lineage};
+use kyarn::api::{Amounts, Application, QueueState, State, Waiting, WorkerGroup, lineage};
 
 use super::cluster::{Cluster, Member, Room, matches};
 use super::invariants::{Figures, require};
@@ -63,8 +63,10 @@ fn party(cluster: &Cluster, member: &Member) -> i128 {
         cluster.pods.iter().filter(|it| it.belongs_to(application) && it.role == member.role).collect();
     let group = application.spec.workers.iter().find(|group| group.name == member.role);
     let stated = || member.pod.labels().get("kyarn.io/min-available")?.parse().ok();
-    let gang =
-        group.map(|group| group.min_available.unwrap_or(0).min(fellows.len() as u32)).or_else(stated).unwrap_or(0);
+    let mut statuses = application.status.iter().flat_map(|status| &status.workers);
+    let done = statuses.find(|status| status.name == member.role).map_or(0, |status| status.succeeded);
+    let left = |group: &WorkerGroup| group.count().saturating_sub(done).min(group.parallelism.unwrap_or(u32::MAX));
+    let gang = group.map(|group| group.min_available.unwrap_or(0).min(left(group))).or_else(stated).unwrap_or(0);
     let staying = fellows.iter().filter(|it| it.node.is_some() && !it.is_leaving());
     (i128::from(gang) - staying.count() as i128).max(1)
 }
@@ -130,7 +132,10 @@ fn is_held(cluster: &Cluster, figures: &Figures, member: &Member, waiting: &Wait
         RoomReserved => {
             let rivals = cluster.pods.iter().filter(|it| it.node.is_none() && it.application.is_some());
             let mut rivals = rivals.filter(|it| !it.belongs_to(application) || it.role != member.role);
-            rivals.any(|rival| leaving || rival.is_master() || !fits(cluster, rival))
+            match &waiting.queue {
+                Some(queue) => rivals.any(|rival| lineage(rival.queue().unwrap_or_default()).any(|it| it == queue)),
+                None => rivals.any(|rival| leaving || rival.is_master() || !fits(cluster, rival)),
+            }
         }
         PreemptionUnderWay | NoRoom => leaving,
         GangIncomplete => {

@@ -174,3 +174,12 @@ fn a_queue_gives_a_default_lifetime_and_caps_the_rest() {
         assert_eq!(run.states(["brief", "plain", "long"]), [State::Killed; 3]);
     });
 }
+
+#[test]
+fn an_application_that_gets_its_slot_has_a_right_to_the_room_that_came_free_with_it() {
+    for woken in [app("woken", "a").master(2), app("woken", "a").workers(2, 1)] {
+        let work = [app("first", "a").workers(2, 1).runs(30), woken, app("hog", "b").workers(9, 1).at(5)];
+        scenario![node("n1", 8), queue("a", "maxRunningApps: 1"), queue("b", ""), work]
+            .check(|run| assert_eq!(run.at(10).end().first_starts(["woken"]), [30]));
+    }
+}
