@@ -1,5 +1,7 @@
 //! The Application resource.
 
+use std::sync::Arc;
+
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 use kube::CustomResource;
 use schemars::JsonSchema;
@@ -76,7 +78,7 @@ pub enum CompleteWhen {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Master {
     /// The master's pod.
-    pub template: PodTemplateSpec,
+    pub template: Arc<PodTemplateSpec>,
 }
 
 #[skip_serializing_none]
@@ -97,7 +99,7 @@ pub struct WorkerGroup {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<String>,
     /// Each task's pod.
-    pub template: PodTemplateSpec,
+    pub template: Arc<PodTemplateSpec>,
 }
 
 impl WorkerGroup {

@@ -30,8 +30,11 @@ impl Amounts {
 
     pub fn add(&mut self, other: &Amounts, times: Amount) {
         for (resource, amount) in &other.0 {
-            let total = self.0.entry(resource.clone()).or_default();
-            *total = total.saturating_add(amount.saturating_mul(times));
+            let more = amount.saturating_mul(times);
+            match self.0.get_mut(resource) {
+                Some(total) => *total = total.saturating_add(more),
+                None => _ = self.0.insert(resource.clone(), more),
+            }
         }
     }
 }

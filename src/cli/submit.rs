@@ -136,7 +136,7 @@ impl Args {
             min_available: self.min_available,
             max_retries: self.max_retries,
             after: Vec::new(),
-            template: self.template(),
+            template: self.template().into(),
         });
         let spec = ApplicationSpec {
             queue: self.queue.clone(),
@@ -146,7 +146,7 @@ impl Args {
             max_attempts: self.max_attempts,
             lifetime: self.lifetime,
             ttl_after_finished: self.ttl_after_finished,
-            master: workers.is_none().then(|| Master { template: self.template() }),
+            master: workers.is_none().then(|| Master { template: self.template().into() }),
             workers: workers.into_iter().collect(),
             ..ApplicationSpec::default()
         };

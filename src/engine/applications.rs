@@ -153,7 +153,7 @@ impl Applications {
 }
 
 impl Engine {
-    pub(super) fn observe_application(&mut self, application: Application) {
+    pub(super) fn observe_application(&mut self, application: &Application) {
         let ObjectRef { namespace, name, uid } = ObjectRef::of(&application.metadata);
         let key = self.apps.key(self.pods.texts.share(namespace), &name);
         self.apps.ids.note(application.status.as_ref());
@@ -170,7 +170,7 @@ impl Engine {
                     api::version_number(&application.metadata).unwrap_or(0),
                 );
                 self.end_run(key);
-                self.begin_run(key, application, arrival);
+                self.begin_run(key, application.clone(), arrival);
             }
         }
     }

@@ -72,19 +72,19 @@ impl Engine {
 
     /// An object was listed, added or changed. Events of one kind come in the order in which they happened, but
     /// may repeat. A new UID under a known name means that the old object is gone.
-    pub fn observe(&mut self, object: Object, now: Time) {
+    pub fn observe(&mut self, object: &Object, now: Time) {
         self.now = now;
         match object {
-            Object::Pod(pod) => self.observe_pod(&pod),
-            Object::Application(application) => self.observe_application(*application),
-            Object::Node(node) => self.observe_node(&node),
-            Object::Queue(queue) => self.observe_queue(*queue),
-            Object::SchedulerPolicy(policy) => self.observe_policy(*policy),
+            Object::Pod(pod) => self.observe_pod(pod),
+            Object::Application(application) => self.observe_application(application),
+            Object::Node(node) => self.observe_node(node),
+            Object::Queue(queue) => self.observe_queue((**queue).clone()),
+            Object::SchedulerPolicy(policy) => self.observe_policy((**policy).clone()),
             other => {
-                if let Object::Namespace(namespace) = &other {
+                if let Object::Namespace(namespace) = other {
                     self.observe_namespace(&namespace.metadata);
                 }
-                if self.scheduler.neighbours.observe(&other) {
+                if self.scheduler.neighbours.observe(other) {
                     self.constraints_changed();
                 }
             }

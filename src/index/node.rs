@@ -7,6 +7,7 @@ use crate::api::Amounts;
 use crate::scheduler::{NodeTraits, Taint};
 
 const UNSCHEDULABLE: &str = "node.kubernetes.io/unschedulable";
+const CONTROL_PLANE: &str = "node-role.kubernetes.io/control-plane";
 const OUT_OF_SERVICE: &str = "node.kubernetes.io/out-of-service";
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -17,6 +18,8 @@ pub struct NodeFacts {
     pub max_pods: u32,
     pub ready: bool,
     pub cordoned: bool,
+    /// Tainted so that ordinary pods keep off the control plane.
+    pub control_plane: bool,
     /// Tainted `node.kubernetes.io/out-of-service`: an admin vouches that nothing runs there.
     pub out_of_service: bool,
 }
@@ -35,6 +38,7 @@ impl NodeFacts {
             max_pods,
             ready: conditions.all(|condition| condition.type_ != "Ready" || condition.status == "True"),
             cordoned: tainted(UNSCHEDULABLE),
+            control_plane: tainted(CONTROL_PLANE),
             out_of_service: tainted(OUT_OF_SERVICE),
             traits,
         }

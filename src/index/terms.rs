@@ -155,7 +155,7 @@ impl Terms {
         };
         let mut allocatable = self.resources(&node.allocatable);
         allocatable.set(PODS, node.max_pods.into());
-        NodeSpec { traits: node.traits.clone(), allocatable, partition, state, suspect }
+        NodeSpec { traits: node.traits.clone(), allocatable, partition, state, set_aside: node.control_plane, suspect }
     }
 
     /// `settings` are those in force, with inheritance and defaults applied.

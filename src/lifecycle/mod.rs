@@ -92,7 +92,7 @@ impl Lifecycle {
     }
 
     /// A watch event for this application; it may be older than a reply already seen.
-    pub fn observe(&mut self, application: Application) {
+    pub fn observe(&mut self, application: &Application) {
         let existed = self.store.exists();
         self.store.observe(application);
         let is_stranger = !existed && (self.store.status().is_some() || self.application().spec.source.is_none());

@@ -328,7 +328,7 @@ impl Run {
         });
         let workers = self.groups.iter().filter(|group| group.left() > 0).map(|group| RoleNeeds {
             role: &group.name,
-            template: spec_of(application, &group.name).map(|spec| &spec.template),
+            template: spec_of(application, &group.name).map(|spec| &*spec.template),
             uncreated: if self.is_unblocked(group, application) { group.uncreated() } else { 0 },
             min_available: group.min_available(),
         });

@@ -55,11 +55,11 @@ impl Store {
         self.status().is_some_and(|stored| decisions(stored) == decisions(status))
     }
 
-    pub fn observe(&mut self, application: Application) {
+    pub fn observe(&mut self, application: &Application) {
         let (new, known) = (&application.metadata, &self.application.metadata);
         let repeated = new.resource_version.is_some() && new.resource_version == known.resource_version;
         if !(is_stale(new, known) || repeated && new.uid == known.uid) {
-            self.application = application;
+            self.application = application.clone();
             self.retry = Retry::default();
         }
     }
@@ -147,7 +147,7 @@ impl Store {
                 }
                 (self.retry, self.behind_since) = (Retry::default(), None);
             }
-            (Some(InFlight::Create), Outcome::Done(Some(Object::Application(stored)))) => self.observe(*stored),
+            (Some(InFlight::Create), Outcome::Done(Some(Object::Application(stored)))) => self.observe(&stored),
             (Some(InFlight::Delete), Outcome::Done(_)) => self.deleted = true,
             _ => _ = self.retry.failed(now),
         }

@@ -14,6 +14,8 @@ const MOST_IN_FLIGHT: f64 = 64.0;
 const FEWEST_IN_FLIGHT: f64 = 4.0;
 /// Calls that were in flight together fail together, and count as one sign of congestion.
 const BETWEEN_CUTS: Duration = Duration::from_millis(500);
+/// A lone binding has the server to itself for this long, so that the reports that it causes do not slow it.
+const HEAD_START: Duration = Duration::from_millis(30);
 /// Events that may wait for one namespace.
 const MOST_EVENTS: usize = 256;
 
@@ -31,6 +33,8 @@ const LANES: [Rules; 4] = [
     Rules { name: "report", share: 0.25, patience: Duration::from_millis(200) },
     Rules { name: "event", share: 0.125, patience: Duration::from_secs(1) },
 ];
+const PLACEMENT_LANE: usize = 0;
+const REPORT_LANE: usize = 2;
 const EVENT_LANE: usize = 3;
 
 pub struct Backlog {
@@ -48,6 +52,8 @@ struct Lane {
     waiting: usize,
     in_flight: usize,
     waiting_since: Option<Instant>,
+    /// Since when it has had a write in flight without a break.
+    busy_since: Option<Instant>,
 }
 
 #[derive(Default)]
@@ -71,9 +77,9 @@ impl Backlog {
     pub fn push(&mut self, request: Request, now: Instant) -> Option<Request> {
         let index = match (&request.write, request.urgency) {
             (Write::Event(_), _) => EVENT_LANE,
-            (_, Urgency::Placement) => 0,
+            (_, Urgency::Placement) => PLACEMENT_LANE,
             (_, Urgency::Progress) => 1,
-            (_, Urgency::Report) => 2,
+            (_, Urgency::Report) => REPORT_LANE,
         };
         let lane = &mut self.lanes[index];
         let namespace: Rc<str> = calls::namespace(&request.write).into();
@@ -93,9 +99,11 @@ impl Backlog {
     /// A lane counts only its own and more urgent writes against its share, so slow reports hold up no binding.
     pub fn pop(&mut self, now: Instant) -> Option<(Request, Slot)> {
         let (mut in_flight, mut outranked) = (0, false);
+        let has_head_start = self.lanes[PLACEMENT_LANE].busy_since.is_some_and(|since| now < since + HEAD_START);
         for (index, (lane, rules)) in self.lanes.iter_mut().zip(&LANES).enumerate() {
             let share = (self.limit * rules.share).ceil() as usize;
             in_flight += lane.in_flight;
+            outranked |= has_head_start && index >= REPORT_LANE;
             let overdue = lane.waiting_since.is_some_and(|since| now >= since + rules.patience);
             if (overdue || (!outranked && in_flight < share))
                 && let Some((request, namespace)) = lane.pop(share, now)
@@ -110,6 +118,7 @@ impl Backlog {
     pub fn finish(&mut self, slot: Slot) {
         let lane = &mut self.lanes[slot.lane];
         lane.in_flight -= 1;
+        lane.busy_since = lane.busy_since.filter(|_| lane.in_flight > 0);
         if let Some(tenant) = lane.tenants.get_mut(&slot.namespace) {
             tenant.in_flight -= 1;
             if tenant.in_flight == 0 && tenant.waiting.is_empty() {
@@ -149,6 +158,7 @@ impl Lane {
         }
         tenant.in_flight += 1;
         self.in_flight += 1;
+        self.busy_since.get_or_insert(now);
         self.waiting -= 1;
         self.waiting_since = (self.waiting > 0).then_some(now);
         Some((request, namespace))
@@ -188,6 +198,19 @@ mod tests {
         assert!(start_all(&mut backlog, now).iter().all(|(request, _)| request.urgency == Urgency::Placement));
         let later = start_all(&mut backlog, now + Duration::from_secs(1));
         assert!(matches!(later.as_slice(), [(request, _)] if request.urgency == Urgency::Report));
+    }
+
+    #[test]
+    fn reports_give_a_lone_binding_a_head_start() {
+        for answered in [true, false] {
+            let (mut backlog, now) = (Backlog::new(), Instant::now());
+            fill(&mut backlog, "a", Urgency::Report, 1, now);
+            fill(&mut backlog, "a", Urgency::Placement, 1, now);
+            let mut started = start_all(&mut backlog, now);
+            assert_eq!(started.len(), 1);
+            started.drain(..).filter(|_| answered).for_each(|(_, slot)| backlog.finish(slot));
+            assert_eq!(start_all(&mut backlog, if answered { now } else { now + HEAD_START }).len(), 1);
+        }
     }
 
     #[test]

@@ -166,7 +166,7 @@ impl Driver {
                 if !self.undecodable.is_empty() {
                     self.undecodable.remove(&(object.kind(), ObjectRef::of(object.metadata())));
                 }
-                self.engine.observe(object, now);
+                self.engine.observe(&object, now);
             }
             Input::Forget(kind, objects) => {
                 for object in objects {

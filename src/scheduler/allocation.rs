@@ -22,7 +22,11 @@ pub enum Miss {
 
 impl From<Block> for Miss {
     fn from(block: Block) -> Miss {
-        if block == Block::NoRoom { Miss::NoNode } else { Miss::NotEntitled }
+        use Block::*;
+        match block {
+            NoRoom | Reserved(_) | Avoiding { .. } | Locality { .. } | Deadlock => Miss::NoNode,
+            _ => Miss::NotEntitled,
+        }
     }
 }
 
@@ -209,9 +213,10 @@ impl<N: Neighbours> Scheduler<N> {
             let usable = usable.filter(|node| self.check_free_room(&mut seeker, *node).is_ok());
             return self.best_of(applicant.pod, usable).ok_or(Block::NoRoom);
         }
-        let mut leftovers = Vec::new();
+        let (mut leftovers, mut block) = (Vec::new(), Block::NoRoom);
         let found = self.best_node(applicant.pod, &self.pools[applicant.partition].index, &shape.requests, |node| {
             let verdict = self.check_free_room(&mut seeker, node);
+            block = verdict.err().map_or(block, |found| block.min(found));
             let closed_to_all = match verdict {
                 // Those whose turn comes later are further behind the leaf that holds the reservation.
                 Err(Block::Reserved(holder)) => {
@@ -226,7 +231,7 @@ impl<N: Neighbours> Scheduler<N> {
         if let (None, Some(round)) = (found, round) {
             round.leftovers.insert(shape.id, leftovers);
         }
-        found.ok_or(Block::NoRoom)
+        found.ok_or(block)
     }
 
     /// Whether a pod may take a node that has room for it now.

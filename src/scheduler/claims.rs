@@ -149,6 +149,12 @@ impl<N: Neighbours> Scheduler<N> {
 
     /// Starts a claim's pods on their nodes or, where room has turned up there, on others. Reservations yield to it.
     fn try_start(&mut self, claim: &Claim) -> bool {
+        if let [place] = &claim.places[..]
+            && !self.can_start_now(claim)
+            && !self.has_room_anywhere(place.pod)
+        {
+            return false;
+        }
         self.detach(claim);
         let party = claim.party();
         let start = |scheduler: &mut Self, app| {
@@ -172,6 +178,12 @@ impl<N: Neighbours> Scheduler<N> {
             claim.victims().for_each(|(victim, _)| self.mark(victim, Plan::Victim));
         }
         started
+    }
+
+    fn has_room_anywhere(&mut self, pod: PodId) -> bool {
+        let partition = self.pods[pod].spec.shape.partition;
+        self.flush_index(partition);
+        self.pools[partition].index.best(self.pods[pod].requests(), false, |_| true).is_some()
     }
 
     /// Puts a detached claim back, with those of its victims that are still needed and may still be taken.

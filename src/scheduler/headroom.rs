@@ -8,7 +8,7 @@ use std::time::Duration;
 use super::apps::Ask;
 use super::ledger::{Pod, Tally};
 use super::limits::Applicant;
-use super::{Amount, AppId, Block, Neighbours, PODS, Partition, PodId, QueueId, Resources, Scheduler};
+use super::{Amount, AppId, Block, MASTER, Neighbours, PODS, Partition, PodId, QueueId, Resources, Scheduler};
 use crate::time::Time;
 
 /// How long a hold sees no pod leave before it lapses. It doubles each time.
@@ -16,7 +16,7 @@ const FIRST_PATIENCE: Duration = Duration::from_secs(600);
 /// To tell who has overtaken whom takes a walk over all the pods under the limit.
 const BETWEEN_LOOKS: Duration = Duration::from_secs(1);
 /// How far down a leaf's line a request is looked for.
-const HOPEFULS_ASKED: usize = 16;
+const ASKS_TRIED: usize = 64;
 
 /// A limit that pods share. The last two are those of the request's own leaf.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -89,11 +89,14 @@ impl<N: Neighbours> Scheduler<N> {
         smallest: &Resources,
     ) -> Option<Headroom> {
         let queue = &self.queues[leaf];
-        let has_limit = queue.spec.max_user_share.or(queue.spec.max_am_share).is_some()
+        let limits_workers = queue.spec.max_user_share.is_some()
             || queue.lineage.iter().any(|queue| self.account(*queue, partition).max.iter().next().is_some());
-        let first = self.next_hopeful(leaf, partition, None).filter(|_| has_limit);
-        let hopefuls = std::iter::successors(first, |after| self.next_hopeful(leaf, partition, Some(*after)));
-        hopefuls.take(HOPEFULS_ASKED).find_map(|(app, ask)| {
+        let apps = queue.accounts[partition].contenders.iter().map(|(_, app)| *app);
+        let asks = apps.flat_map(|app| self.apps[app].parts[partition].asks.keys().map(move |ask| (app, *ask)));
+        let mut hopefuls = asks
+            .take(ASKS_TRIED)
+            .filter(|(app, ask)| (limits_workers || ask.role == MASTER) && self.deserves_reservation(*app, partition));
+        hopefuls.find_map(|(app, ask)| {
             let party = self.party(app, partition, ask).ok()?;
             let (first, requests) = (*party.first()?, self.total_requests(&party));
             let old = old.take_if(|old| (old.app, old.ask) == (app, ask));

@@ -34,7 +34,8 @@ impl Node {
         if pod.spec.app.is_none() {
             self.foreign.add(pod.requests(), times);
         }
-        self.contribution_due |= pod.spec.app.is_none() || self.spec.state == NodeState::Cordoned;
+        self.contribution_due |=
+            pod.spec.app.is_none() || self.spec.state == NodeState::Cordoned || self.spec.set_aside;
     }
 
     pub fn is_open(&self) -> bool {
@@ -70,8 +71,8 @@ impl Node {
 
     pub fn current_contribution(&self) -> Resources {
         let offered = |resource| match self.spec.state {
-            NodeState::Open => self.own_room(resource),
-            NodeState::Cordoned => self.tally.used.get(resource) - self.foreign.get(resource),
+            NodeState::Open if !self.spec.set_aside => self.own_room(resource),
+            NodeState::Open | NodeState::Cordoned => self.tally.used.get(resource) - self.foreign.get(resource),
             NodeState::NotReady | NodeState::Outside => 0,
         };
         self.spec.allocatable.shared().map(|(resource, all)| (resource, offered(resource).min(all).max(0))).collect()

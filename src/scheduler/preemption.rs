@@ -19,8 +19,10 @@ use super::{AppId, Neighbours, Partition, PodId, QueueId, Resources, Scheduler};
 
 /// A search that looks at more than this is followed by a pause, so that hopeless claims cannot eat the processor.
 const FREE_EFFORT: u64 = 50_000;
-/// Further claims wait for a later pass, so that a wave of them does not hold up bindings.
+/// Further claims wait for a later pass, so that a wave of hard ones does not hold up bindings.
 const EFFORT_PER_PASS: u64 = 1_000_000;
+/// This much for each claim counts towards neither: every later pass spends about as long on reviewing it.
+const EFFORT_PER_CLAIM: u64 = 200;
 const EFFORT_PER_MILLISECOND: u64 = 250;
 
 /// What the searches of one pass in one partition share.
@@ -29,6 +31,13 @@ struct Searches {
     suspects: Option<Suspects>,
     /// Claimants like these, by shape and number of pods, have found no victims.
     failed: FxHashSet<(Standing, u64, usize)>,
+    claims: u64,
+}
+
+impl Searches {
+    fn excess_effort(&self) -> u64 {
+        self.suspects.as_ref().map_or(0, |suspects| suspects.effort).saturating_sub(self.claims * EFFORT_PER_CLAIM)
+    }
 }
 
 impl<N: Neighbours> Scheduler<N> {
@@ -48,13 +57,14 @@ impl<N: Neighbours> Scheduler<N> {
             while let Some(app) = turns.next(self) {
                 if self.claim_for(app, partition, &mut searches) {
                     turns.used(self, app);
-                    if searches.suspects.as_ref().is_some_and(|suspects| suspects.effort > EFFORT_PER_PASS) {
+                    searches.claims += 1;
+                    if searches.excess_effort() > EFFORT_PER_PASS {
                         self.deadline.offer(self.now);
                         break;
                     }
                 }
             }
-            effort += searches.suspects.map_or(0, |suspects| suspects.effort);
+            effort += searches.excess_effort();
         }
         if effort > FREE_EFFORT {
             self.next_victim_search = self.now + Duration::from_millis(effort / EFFORT_PER_MILLISECOND);
@@ -118,7 +128,7 @@ impl<N: Neighbours> Scheduler<N> {
         Ok(())
     }
 
-    fn can_start_now(&self, claim: &Claim) -> bool {
+    pub(super) fn can_start_now(&self, claim: &Claim) -> bool {
         claim.places.iter().all(|place| {
             let (node, requests) = (&self.nodes[place.node], self.pods[place.pod].requests());
             requests.fits(|resource| node.spec.allocatable.get(resource) - node.tally.used.get(resource))

@@ -102,25 +102,23 @@ impl<N: Neighbours> Scheduler<N> {
         self.queues[leaf].accounts[partition].reservations = kept;
     }
 
-    /// The next ask, in order of rank, of an application that is below its share or has no worker running.
-    pub(super) fn next_hopeful(
-        &self,
-        leaf: QueueId,
-        partition: Partition,
-        after: Option<(AppId, Ask)>,
-    ) -> Option<(AppId, Ask)> {
+    /// It is below its share, or has no worker running.
+    pub(super) fn deserves_reservation(&self, app: AppId, partition: Partition) -> bool {
+        let tally = &self.apps[app].parts[partition].tally;
+        tally.used.get(PODS) == tally.masters.get(PODS) || is_under(self.projected_app_fill(app, partition), 1.0)
+    }
+
+    /// The next ask, in order of rank, of an application that deserves a reservation.
+    fn next_hopeful(&self, leaf: QueueId, partition: Partition, after: Option<(AppId, Ask)>) -> Option<(AppId, Ask)> {
         if let Some((app, ask)) = after
             && let Some(next) = self.next_ask(app, partition, Excluded(ask))
         {
             return Some((app, next));
         }
         let from = after.map_or(Unbounded, |(app, _)| Excluded((self.apps[app].rank(), app)));
-        let deserves = |app: &AppId| {
-            let tally = &self.apps[*app].parts[partition].tally;
-            tally.used.get(PODS) == tally.masters.get(PODS) || is_under(self.projected_app_fill(*app, partition), 1.0)
-        };
         let apps = self.account(leaf, partition).contenders.range((from, Unbounded)).map(|(_, app)| *app);
-        apps.filter(deserves).find_map(|app| Some((app, self.next_ask(app, partition, Unbounded)?)))
+        apps.filter(|app| self.deserves_reservation(*app, partition))
+            .find_map(|app| Some((app, self.next_ask(app, partition, Unbounded)?)))
     }
 
     /// The ask's party, if its queue would let it start and something smaller could overtake it.

@@ -34,6 +34,8 @@ pub struct NodeSpec {
     pub allocatable: Resources,
     pub partition: Partition,
     pub state: NodeState,
+    /// Few pods may run here, so as under a cordon it adds to the shares only what they hold.
+    pub set_aside: bool,
     /// Masters of several applications have just failed here, so it is every master's last choice.
     pub suspect: bool,
 }

@@ -19,8 +19,8 @@ use crate::time::Time;
 
 /// How many workable nodes are compared before the cheapest is taken.
 const NODES_COMPARED: usize = 8;
-/// How many pods, applications and queues a search looks at in strict order.
-const EFFORT_IN_ORDER: u64 = 500;
+/// How many pods, applications and queues the searches of one pass look at in strict order.
+const EFFORT_IN_ORDER: u64 = 50_000;
 
 pub type Taken = Vec<(Victim, Cause)>;
 
@@ -68,10 +68,10 @@ impl<N: Neighbours> Scheduler<N> {
     }
 
     /// Looks at the nodes of the youngest pods of the fullest applications first. A large tree has many queues that
-    /// are over their share by too little to help, so a search that drags on tries the others before it goes on.
+    /// are over their share by too little to help, so once searches drag on, they try the others first.
     fn cheapest_node(&mut self, hunt: &mut Hunt<'_>, suspects: &mut Suspects) -> Option<(NodeId, Taken)> {
         let (mut found, mut in_order) = (Found::default(), Cursor::new(self, suspects));
-        in_order.pause_at = suspects.effort + EFFORT_IN_ORDER;
+        in_order.pause_at = EFFORT_IN_ORDER;
         self.compare_nodes(hunt, suspects, &mut in_order, &mut found);
         if suspects.effort >= std::mem::replace(&mut in_order.pause_at, u64::MAX) && found.workable == 0 {
             let mut generous = Cursor::new(self, suspects);

@@ -60,7 +60,7 @@ struct Run {
 impl Kubelets {
     /// Takes note of a change. What it calls for happens in `tick`, when all changes of the batch are known.
     pub fn observe(&mut self, change: &Change, now: Time) {
-        match &change.object {
+        match &*change.object {
             Object::Node(node) => self.observe_node(node, change.deleted, now),
             Object::Pod(pod) => {
                 let Some(node) = pods::node_of(pod) else { return };

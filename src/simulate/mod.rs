@@ -97,7 +97,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         std::fs::write(&path, chart.to_svg(end_time(&simulation, ending)))
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
-    Ok(print(&simulation, ending, args.output)?)
+    print(&simulation, ending, args.output)?;
+    // The process is about to end, and to free a large run piece by piece takes seconds.
+    std::mem::forget(simulation);
+    Ok(())
 }
 
 /// Timers that come to nothing can run on after the last event.

@@ -283,7 +283,7 @@ impl Simulation {
 
     fn relist(&mut self, kind: Kind) {
         let missed = self.network.relist(kind, &self.server.store);
-        self.server.store.list(kind).for_each(|object| self.engine.observe(object.clone(), self.now));
+        self.server.store.list(kind).for_each(|object| self.engine.observe(object, self.now));
         missed.iter().for_each(|object| self.engine.forget(kind, object, self.now));
     }
 
@@ -315,7 +315,7 @@ impl Simulation {
             Message::Reply(id, outcome) => self.engine.complete(id, outcome, self.now),
             Message::Watch(change) => {
                 let gone = change.deleted.then(|| (change.object.kind(), ObjectRef::of(change.object.metadata())));
-                self.engine.observe(change.object, self.now);
+                self.engine.observe(&change.object, self.now);
                 if let Some((kind, object)) = gone {
                     self.engine.forget(kind, &object, self.now);
                 }

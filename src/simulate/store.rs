@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
+use std::rc::Rc;
 
 use k8s_openapi::api::core::v1::{Node, Pod};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1 as meta;
@@ -39,13 +40,13 @@ impl Key {
 /// What a watch would show.
 #[derive(Clone, Debug)]
 pub struct Change {
-    pub object: Object,
+    pub object: Rc<Object>,
     pub deleted: bool,
 }
 
 #[derive(Default)]
 pub struct Store {
-    objects: BTreeMap<Key, Object>,
+    objects: BTreeMap<Key, Rc<Object>>,
     version: u64,
     /// By the owner's UID.
     dependents: FxHashMap<String, BTreeSet<Key>>,
@@ -72,7 +73,7 @@ impl Store {
     typed_access!(Pod: pods, Node: nodes, Application: applications, Queue: queues, SchedulerPolicy: policies);
 
     pub fn get(&self, key: &Key) -> Option<&Object> {
-        self.objects.get(key)
+        self.objects.get(key).map(Rc::as_ref)
     }
 
     pub fn pod(&self, key: &Key) -> Option<&Pod> {
@@ -85,12 +86,12 @@ impl Store {
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Object> {
-        self.objects.values()
+        self.objects.values().map(Rc::as_ref)
     }
 
     pub fn list(&self, kind: Kind) -> impl Iterator<Item = &Object> {
         let from = self.objects.range((Bound::Included(Key::new(kind, "", "")), Bound::Unbounded));
-        from.take_while(move |(key, _)| key.kind == kind).map(|(_, object)| object)
+        from.take_while(move |(key, _)| key.kind == kind).map(|(_, object)| &**object)
     }
 
     /// Adds an object under a free name. One that comes from a real cluster keeps its UID and its age.
@@ -108,6 +109,7 @@ impl Store {
         for owner in object.metadata().owner_references.iter().flatten() {
             self.dependents.entry(owner.uid.clone()).or_default().insert(key.clone());
         }
+        let object = Rc::new(object);
         self.changes.push(Change { object: object.clone(), deleted: false });
         self.objects.insert(key.clone(), object);
         key
@@ -116,9 +118,9 @@ impl Store {
     /// Stores a new version, unless `edit` says that it changed nothing.
     pub(super) fn update(&mut self, key: &Key, edit: impl FnOnce(&mut Object) -> bool) {
         let Some(object) = self.objects.get_mut(key) else { return };
-        if edit(object) {
+        if edit(Rc::make_mut(object)) {
             self.version += 1;
-            object.metadata_mut().resource_version = Some(self.version.to_string());
+            Rc::make_mut(object).metadata_mut().resource_version = Some(self.version.to_string());
             self.changes.push(Change { object: object.clone(), deleted: false });
         }
     }
@@ -131,7 +133,7 @@ impl Store {
     pub(super) fn remove(&mut self, key: &Key) -> BTreeSet<Key> {
         let Some(mut object) = self.objects.remove(key) else { return BTreeSet::new() };
         self.version += 1;
-        let metadata = object.metadata_mut();
+        let metadata = Rc::make_mut(&mut object).metadata_mut();
         metadata.resource_version = Some(self.version.to_string());
         for owner in metadata.owner_references.iter().flatten() {
             self.dependents.get_mut(&owner.uid).map(|owned| owned.remove(key));

@@ -116,7 +116,7 @@ struct ApplicationSeen {
 
 impl Timeline {
     pub fn observe(&mut self, change: &Change, now: Time) {
-        match &change.object {
+        match &*change.object {
             Object::Pod(pod) => self.observe_pod(pod, change.deleted, now),
             Object::Application(application) if change.deleted => {
                 self.applications.remove(&application.uid().unwrap_or_default());

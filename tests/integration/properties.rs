@@ -76,7 +76,12 @@ fn seeds(usual: u64) -> Range<u64> {
 }
 
 fn check_seeds(work: Work, network: Network, usual: u64) {
-    let failing = seeds(usual).map(|seed| Case::generate(seed, work)).filter(|case| try_case(case, network).is_err());
+    let failing = seeds(usual).map(|seed| Case::generate(seed, work)).filter(|case| {
+        // Said at once, since a long run takes a while to end.
+        try_case(case, network)
+            .inspect_err(|(fault, _)| eprintln!("{work:?} {network:?} {}: {fault}", case.seed))
+            .is_err()
+    });
     let failures: Vec<_> = failing.take(FAILURES_SHOWN).map(|case| describe(shrink(case, network), network)).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
 }

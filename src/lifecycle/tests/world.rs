@@ -171,7 +171,7 @@ impl World {
 
     fn show(&mut self, message: Message) {
         match message {
-            Message::Application(application) => self.life.observe(*application),
+            Message::Application(application) => self.life.observe(&application),
             Message::Gone(uid) => self.life.forget_pod(&uid, self.now),
             Message::Pod(pod) => {
                 let member = Member {

@@ -114,7 +114,10 @@ fn is_held(cluster: &Cluster, figures: &Figures, member: &Member, waiting: &Wait
             let is_full = |queue| maximum(queue).is_some_and(|max| passes(&cluster.held(queue, partition).all, max));
             leaving
                 || lineage(leaf).any(is_full)
-                || settings.iter().any(|(_, it)| it.max_container_allocation.is_some())
+                || waiting.reason == TooLargeForQueue
+                    && settings
+                        .iter()
+                        .any(|(_, it)| it.max_container_allocation.is_some() || it.max_user_share.is_some())
         }
         AMShareExceeded => {
             let limit = figures.get(&(leaf, partition)).and_then(|figures| figures.am_limit.as_ref());

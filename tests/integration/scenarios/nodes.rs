@@ -185,3 +185,13 @@ fn a_retried_task_prefers_a_node_on_which_none_has_failed() {
         assert_eq!(run.status("job").workers[0].failed, 4);
     });
 }
+
+#[test]
+fn a_control_plane_node_adds_to_the_shares_only_what_pods_hold_there() {
+    let master = node("cp", 8).spec("taints: [{key: node-role.kubernetes.io/control-plane, effect: NoSchedule}]");
+    let tolerant = app("tolerant", "b").workers(1, 2).pod_spec("tolerations: [{operator: Exists}]").at(10);
+    scenario![master, node("n1", 8), queues(&["a", "b"], ""), app("plain", "a").workers(9, 1), tolerant].check(|run| {
+        assert_eq!(run.at(5).shares(["a"]), [8.0]);
+        assert_eq!((run.end().shares(["a"]), run.nodes("tolerant")), ([5.0], vec!["cp"]));
+    });
+}

@@ -100,3 +100,10 @@ fn a_gang_that_is_ahead_of_a_reservation_stays_ahead_while_its_pods_are_placed()
         assert_eq!(run.first_starts(["gang"]), [90]);
     });
 }
+
+#[test]
+fn a_gang_whose_later_pods_meet_a_reservation_says_so() {
+    let work = [app("old", "").workers(2, 5), app("large", "").workers(1, 8).at(5), app("gang", "").gang(4, 1).at(10)];
+    scenario![nodes(2, 8), work]
+        .check(|run| assert_eq!(run.at(7).at(20).waits("gang"), Some(WaitReason::RoomReserved)));
+}

@@ -52,13 +52,15 @@ impl User {
     pub fn overview(&self) -> String {
         let statuses = r#"--output=jsonpath={range .items[*]}{.metadata.name}: {.status}{"\n"}{end}"#;
         let mut text = String::new();
-        for (kinds, output) in [("nodes", "-owide"), ("pods", "-owide"), ("yqueue", statuses), ("yapp", statuses)] {
+        let objects = [("nodes", "-owide"), ("pods", "-owide")];
+        for (kinds, output) in objects.into_iter().chain(["namespaces", "yqueue", "yapp"].map(|kind| (kind, statuses)))
+        {
             let listed = self.kubectl(&["get", kinds, "--all-namespaces", "--request-timeout=10s", output]);
             writeln!(text, "--- {kinds}\n{}{}", last_lines(&listed.stdout), listed.stderr).unwrap();
         }
         for file in std::fs::read_dir(self.folder()).unwrap().flatten() {
             let name = file.file_name().to_string_lossy().into_owned();
-            if name.starts_with("operator") && name.ends_with(".log") {
+            if (name.starts_with("operator") || name.starts_with("controllers")) && name.ends_with(".log") {
                 let log = std::fs::read_to_string(file.path()).unwrap_or_default();
                 writeln!(text, "--- {name}\n{}", last_lines(&log)).unwrap();
             }
