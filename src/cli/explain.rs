@@ -9,7 +9,7 @@ use crate::view::{App, Explanation};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The application: its name, namespace/name, or its YARN id
+    /// The application: its name, namespace/name, its YARN id, or the name of one of its pods
     app: String,
     /// How many of each failed pod's last log lines to show
     #[arg(long, default_value_t = 10, value_name = "LINES")]
@@ -23,9 +23,19 @@ pub struct Args {
 impl Args {
     pub async fn run(self, context: Option<String>) -> Result<()> {
         let connection = self.place.connect(context).await?;
-        let explanation = explain(&connection, &connection.find(&self.app).await?, self.tail).await?;
+        let app = match connection.find(&self.app).await {
+            Ok(app) => app,
+            Err(error) => owner_of_pod(&connection, &self.app).await.ok_or(error)?,
+        };
+        let explanation = explain(&connection, &app, self.tail).await?;
         self.output.format.show(&explanation, || text(&explanation))
     }
+}
+
+async fn owner_of_pod(connection: &Connection, reference: &str) -> Option<App> {
+    let (namespace, name) = reference.split_once('/').unwrap_or((&connection.namespace, reference));
+    let pod = connection.cluster.container(namespace, name).await.ok().filter(|pod| pod.scheduled_by_kyarn)?;
+    connection.cluster.app_named(namespace, pod.application()).await.ok()
 }
 
 pub async fn explain(connection: &Connection, app: &App, log_lines: u32) -> Result<Explanation> {

@@ -167,7 +167,7 @@ impl Cluster {
         Ok(Container::of_application(app, pods))
     }
 
-    pub(super) async fn container(&self, namespace: &str, pod: &str) -> Result<Container> {
+    pub async fn container(&self, namespace: &str, pod: &str) -> Result<Container> {
         let api = self.within::<Pod>(Some(namespace));
         self.call(&format!("read pod {namespace}/{pod}"), api.get(pod)).await.map(Container::from)
     }

@@ -12,7 +12,7 @@ use super::timers::Timer;
 use super::waits::AppWaits;
 use super::{Engine, Occurrence};
 use crate::api::{self, Application, ApplicationStatus, State};
-use crate::cluster::{ObjectRef, Outcome};
+use crate::cluster::{Kind, ObjectRef, Outcome, Urgency, Write};
 use crate::index::catalog::AppCounts;
 use crate::lifecycle::{Context, Lifecycle, Placement, Ticket};
 use crate::scheduler::{AppId, PodId};
@@ -308,9 +308,23 @@ impl Engine {
 
     pub(super) fn complete_for_lifecycle(&mut self, key: AppKey, incarnation: u64, ticket: Ticket, outcome: Outcome) {
         let entry = self.apps.get_mut(key).filter(|entry| entry.run.incarnation == incarnation);
-        if let Some(lifecycle) = entry.and_then(|entry| entry.lifecycle.as_mut()) {
-            lifecycle.complete(ticket, outcome, self.now);
-            self.apps.touch(key);
+        let Some(lifecycle) = entry.and_then(|entry| entry.lifecycle.as_mut()) else { return };
+        let is_missing = ticket.is_for_application() && matches!(outcome, Outcome::NotFound);
+        lifecycle.complete(ticket, outcome, self.now);
+        self.apps.touch(key);
+        if is_missing {
+            self.delete_if_orphaned(key);
+        }
+    }
+
+    /// A namespace that is deleted just as the API server starts can leave its custom resources behind. They take no
+    /// write but a deletion, and would count as demand for ever.
+    fn delete_if_orphaned(&mut self, key: AppKey) {
+        let entry = self.apps.get(key).filter(|entry| !self.configuration.namespaces.contains(&*entry.namespace));
+        if let Some(lifecycle) = entry.filter(|entry| entry.uid().is_some()).and_then(|entry| entry.lifecycle.as_ref())
+        {
+            let object = ObjectRef::of(&lifecycle.application().metadata);
+            self.outbox.send_once(Urgency::Progress, Write::Delete { kind: Kind::Application, object, version: None });
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Puts edits of the policy, of Queues and of namespaces into force.
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Engine;
 use super::outbox::Purpose;
@@ -19,6 +19,7 @@ pub struct Configuration {
     /// The last spec of the policy that was in order.
     good_policy: Option<PolicySpec>,
     policy_write: Retry,
+    pub namespaces: FxHashSet<String>,
     /// By namespace, for those that give their pods defaults.
     defaults: FxHashMap<String, Stated>,
     /// By UID, the errors that have been reported.
@@ -81,6 +82,7 @@ impl Engine {
 
     pub(super) fn observe_namespace(&mut self, metadata: &ObjectMeta) {
         let name = metadata.name.as_deref().unwrap_or_default();
+        self.configuration.namespaces.insert(name.into());
         let stated = Some(Stated::of(metadata)).filter(|stated| *stated != Stated::default());
         if self.configuration.defaults.get(name) != stated.as_ref() {
             self.configuration.defaults.remove(name);
@@ -90,6 +92,7 @@ impl Engine {
     }
 
     pub(super) fn forget_namespace(&mut self, object: &ObjectRef) {
+        self.configuration.namespaces.remove(&object.name);
         self.configuration.defaults.remove(&object.name);
     }
 

@@ -2,6 +2,10 @@
 
 use crate::api::{Bound, Bounds, OTHER_RESOURCES, PolicySpec, QueueSettings, RuleName, check_path, full_path};
 
+/// A bound under one of these would hold nothing back.
+const YARN_NAMES: [(&str, &str); 3] =
+    [("vcores", "cpu"), ("memory-mb", "memory, such as 2048Mi"), ("yarn.io/gpu", "nvidia.com/gpu")];
+
 /// `place` is the path of the settings within their object, for the message.
 pub fn check_settings(settings: &QueueSettings, place: &str) -> Result<(), String> {
     check_range(&format!("{place}.weight"), settings.weight, f64::MAX)?;
@@ -27,6 +31,10 @@ fn check_range(field: &str, value: Option<f64>, most: f64) -> Result<(), String>
 /// A quantity and a percentage are not compared: which is larger changes with the cluster.
 fn check_bounds(place: &str, min: Option<&Bounds>, max: Option<&Bounds>) -> Result<(), String> {
     for (field, bounds) in [("minResources", min), ("maxResources", max)] {
+        if let Some((yarn, right)) = YARN_NAMES.iter().find(|(name, _)| bounds.is_some_and(|it| it.contains_key(*name)))
+        {
+            return Err(format!("{place}.{field} has {yarn}, which no node offers; write {right}"));
+        }
         if let Some(Bound::Absolute(quantity)) = bounds.and_then(|bounds| bounds.get(OTHER_RESOURCES))
             && quantity.amount(OTHER_RESOURCES) > 0
         {

@@ -8,6 +8,12 @@ use crate::time::{Earliest, Time};
 #[derive(Clone, Debug)]
 pub struct Ticket(pub(super) Purpose);
 
+impl Ticket {
+    pub fn is_for_application(&self) -> bool {
+        matches!(self.0, Purpose::Store)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum Purpose {
     /// A write to the Application itself.

@@ -26,6 +26,12 @@ pub enum Ceiling {
     UserShare,
 }
 
+impl Ceiling {
+    fn taken(self, tally: &Tally) -> Resources {
+        if self == Ceiling::AmLimit { tally.masters_promised.clone() } else { tally.committed_all() }
+    }
+}
+
 /// The request of a leaf that is next in line for room under a limit.
 pub struct Headroom {
     pub app: AppId,
@@ -56,8 +62,7 @@ impl<N: Neighbours> Scheduler<N> {
             return false;
         }
         let tally = self.tally_under(held, partition);
-        let mut taken =
-            if held.ceiling == Ceiling::AmLimit { tally.masters_promised.clone() } else { tally.committed_all() };
+        let mut taken = held.ceiling.taken(&tally);
         taken.add(&held.requests, 1);
         // Masters leave only once their workers have run.
         let frees_a_master = || {
@@ -137,12 +142,13 @@ impl<N: Neighbours> Scheduler<N> {
     }
 
     fn review_headroom(&mut self, headroom: &mut Headroom, partition: Partition) {
-        let tally = self.tally_under(headroom, partition);
-        let now_there = if headroom.ceiling == Ceiling::AmLimit { &tally.masters } else { &tally.used }.get(PODS);
+        let taken = headroom.ceiling.taken(&self.tally_under(headroom, partition));
+        let now_there = taken.get(PODS);
         let since = match headroom.occupants {
             Some((before, since)) if now_there >= before => since,
             Some(_) => self.now,
             None if self.now < headroom.next_look => return,
+            None if self.ceiling_allows(headroom, partition, &headroom.requests, &taken) => return,
             None if self.is_overtaken(headroom, partition) => self.now,
             None => return headroom.next_look = self.now + BETWEEN_LOOKS,
         };

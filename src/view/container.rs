@@ -125,6 +125,10 @@ fn diagnostics(pod: &Pod, parts: &[&ContainerStatus]) -> Option<String> {
 }
 
 impl Container {
+    pub fn application(&self) -> &str {
+        &self.workload.application
+    }
+
     /// Those of a namespace's `pods` that belong to `app`, numbered, by attempt and with each master first.
     pub fn of_application(app: &App, pods: Vec<Container>) -> Vec<Container> {
         let by_uid: HashMap<&str, &Container> = pods.iter().map(|pod| (pod.uid.as_str(), pod)).collect();

@@ -7,7 +7,7 @@ use std::process::Command;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::support::{project_path, run_with_input};
+use crate::support::{project_path, run, run_with_input};
 
 const NODE: &str =
     "{apiVersion: v1, kind: Node, metadata: {name: node}, status: {allocatable: {cpu: 8, memory: 32Gi}}}";
@@ -62,4 +62,21 @@ fn every_link_leads_to_a_file_and_the_readme_lists_every_page() {
         let name = path.file_name().unwrap().to_str().unwrap();
         assert!(name == "README.md" || readme.contains(name), "the README does not list {name}");
     }
+}
+
+/// With `--help` last, the parser refuses what it would refuse otherwise, and nothing is run.
+#[test]
+fn every_kyarn_command_in_the_docs_parses() {
+    let command = Regex::new(r"(?m)^ *kyarn ((?:.*\\\n)*[^#>|\n]*)").unwrap();
+    let mut count = 0;
+    for (path, page) in pages() {
+        let blocks = page.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next());
+        for found in blocks.flat_map(|block| command.captures_iter(block)) {
+            let script = format!("\"$0\" {} --help", found[1].split(" -- ").next().unwrap());
+            let outcome = run(Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_kyarn")]));
+            assert!(outcome.succeeded(), "{}: {}\n{}", path.display(), &found[0], outcome.stderr);
+            count += 1;
+        }
+    }
+    assert!(count >= 10, "only {count} commands were found");
 }

@@ -116,6 +116,7 @@ fn explain_gives_each_failed_attempts_node_cause_and_last_lines() {
     let text = kyarn(&FROZEN.tenant, "explain etl/broken --tail 3").ok();
     let first = "Attempt 1 failed on node-2 with exit status -104 (OutOfMemory) it passed its limit of 1Gi No log: pod";
     assert_has(&text, &[first, "Attempt 2 failed on node-1", "<b>exit 3</b> | broken-2 says 19 | broken-2 says 20"]);
+    assert_eq!(json(&FROZEN.tenant, "explain etl/broken-2")["application"], "etl/broken");
 }
 
 #[test]

@@ -1,22 +1,28 @@
 //! Real Spark in cluster mode: `make test-spark`.
 
 use std::f64::consts::PI;
+use std::ops::RangeInclusive;
 use std::sync::{MutexGuard, Once};
 use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::{Cluster, documented, name};
-use crate::support::run;
+use crate::support::{project_path, run};
 
 const JOB_TIME: Duration = Duration::from_secs(600);
 /// Every partition of pi.py draws the same 100,000 points, so its standard error is 0.005 however many there are.
 const TOLERANCE: f64 = 0.03;
 
-fn cluster_with(manifests: &str) -> MutexGuard<'static, Cluster> {
+fn cluster() -> MutexGuard<'static, Cluster> {
     static SPARK: Once = Once::new();
     let cluster = Cluster::take_turn();
     SPARK.call_once(|| drop(cluster.script("cluster", ["spark"])));
+    cluster
+}
+
+fn cluster_with(manifests: &str) -> MutexGuard<'static, Cluster> {
+    let cluster = cluster();
     cluster.apply(manifests);
     cluster
 }
@@ -66,8 +72,9 @@ fn queue(name: &str, spec: &Value) -> String {
 
 #[test]
 #[ignore = "needs nodes that run pods, and Spark; `make test-spark` runs it"]
-fn pi_is_computed_in_the_named_queue() {
-    let cluster = cluster_with(&queue("root.analytics", &json!({})));
+fn the_migration_guide_leads_to_pi_in_its_queue() {
+    let cluster = cluster();
+    follow_guide(&cluster, 1..=3);
     submit_pi(&cluster, 10, &[]);
     cluster.until_within(JOB_TIME, "the driver and two executors are one application", || {
         cluster.list("yapp", "").into_iter().find(|record| record["status"]["runningPods"] == 3)
@@ -75,6 +82,21 @@ fn pi_is_computed_in_the_named_queue() {
     answers(&cluster, 1, || ());
     assert_eq!(records(&cluster, 1)[0]["queue"], "root.analytics");
     assert_eq!(cluster.list("yapp", "").len(), 1);
+    assert!(follow_guide(&cluster, 5..=5).contains("SUCCEEDED"));
+}
+
+/// Runs the commands of these steps beside a copy of the example's files, and returns what they print.
+fn follow_guide(cluster: &Cluster, steps: RangeInclusive<usize>) -> String {
+    let guide = std::fs::read_to_string(project_path("docs/migrating-from-yarn.md")).unwrap();
+    let blocks: Vec<_> = guide.split("   ```sh\n").filter_map(|rest| rest.split("```").next()).collect();
+    let programs = format!(
+        "kyarn() {{ '{}' \"$@\"; }}; kubectl() {{ '{}' \"$@\"; }}",
+        env!("CARGO_BIN_EXE_kyarn"),
+        cluster.program("kubectl").display()
+    );
+    let (folder, example) = (tempfile::tempdir().unwrap(), project_path("examples/migration"));
+    let script = format!("{programs}\ncp '{}'/* .\n{}", example.display(), blocks[steps].concat());
+    run(cluster.command("sh").args(["-ec", &script]).current_dir(&folder)).ok()
 }
 
 #[test]

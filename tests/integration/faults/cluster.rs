@@ -7,6 +7,24 @@ use super::witness::{Witness, node};
 use super::work::{Work, full_name, master, tasks, text};
 use crate::support::{ControlPlane, Ending};
 
+/// Kubernetes does this when it deletes a namespace before a restarted API server has loaded the CRDs.
+#[test]
+fn an_application_that_its_namespace_left_behind_is_deleted() {
+    let plane = ControlPlane::start();
+    plane.add_node("node-1", "cpu=4,memory=4Gi");
+    plane.namespace("doomed");
+    plane.submit("doomed/orphan", &tasks(2, ""));
+    plane.delete("namespace", "doomed");
+    let mut namespace = plane.get("namespace", "doomed");
+    namespace["spec"]["finalizers"] = json!([]);
+    plane.request(http::Method::PUT, "/api/v1/namespaces/doomed/finalize", &namespace).unwrap();
+    assert!(plane.get("namespace", "doomed").is_null());
+    assert_eq!(plane.list("yapp", "").len(), 1);
+
+    let _operator = plane.operator();
+    plane.eventually("it is gone", || plane.list("yapp", "").is_empty());
+}
+
 #[test]
 fn each_loss_has_its_outcome() {
     let plane = ControlPlane::builder().controllers().start();

@@ -122,3 +122,11 @@ fn a_settled_cluster_causes_no_writes_even_after_a_restart() {
     let writes = run.end().simulation.writes();
     assert_eq!(run.restart_at(3600).end().simulation.writes(), writes);
 }
+
+#[test]
+fn a_bound_under_yarns_name_for_a_resource_is_a_bad_edit() {
+    scenario![node("n1", 8), queue("a", "maxResources: {vcores: 4}")].check(|run| {
+        let (ready, message) = condition(&run.end().queue("a").conditions, "Ready");
+        assert!(ready == Some(false) && message.contains("vcores") && message.contains("write cpu"), "{message}");
+    });
+}

@@ -74,7 +74,7 @@ pub fn of_kyarn(plane: &ControlPlane, cases: &[Case]) -> Vec<Verdict> {
         {
             spec.scheduler_name = Some(SCHEDULER_NAME.into());
         }
-        engine.observe(object, now);
+        engine.observe(&object, now);
     }
     let mut verdicts: BTreeMap<String, BTreeSet<_>> = BTreeMap::new();
     let case_of = |name: &str| name.split('-').next().unwrap().to_owned();
