@@ -67,8 +67,8 @@ impl<N: Neighbours> Scheduler<N> {
         Some((node, taken))
     }
 
-    /// Looks at the nodes of the youngest pods of the fullest applications first. A large tree has many queues that
-    /// are over their share by too little to help, so once searches drag on, they try the others first.
+    /// Looks at the nodes of the youngest pods of the fullest applications first. In a large cluster most of those
+    /// free too little to help, so once searches drag on, they first try pods that make the room by themselves.
     fn cheapest_node(&mut self, hunt: &mut Hunt<'_>, suspects: &mut Suspects) -> Option<(NodeId, Taken)> {
         let (mut found, mut in_order) = (Found::default(), Cursor::new(self, suspects));
         in_order.pause_at = EFFORT_IN_ORDER;
@@ -282,6 +282,11 @@ impl<N: Neighbours> Scheduler<N> {
             && (!seeker.entangled || self.gets_on(seeker, id, &leaving()))
     }
 
+    fn frees(&self, pod: &Pod, needed: &Resources) -> bool {
+        let room = |node: NodeId, resource| self.nodes[node].future_room(resource) + pod.requests().get(resource);
+        pod.node().is_some_and(|node| needed.fits(|resource| room(node, resource)))
+    }
+
     /// The next victim that may be taken and whose lead passes `wanted`: by application, fullest first, and within
     /// one the youngest first.
     fn next_victim(
@@ -305,6 +310,10 @@ impl<N: Neighbours> Scheduler<N> {
             cursor.pod = Some((since, id));
             let pod = &self.pods[id];
             let ask = Ask::of(pod);
+            if cursor.walk.must_spare.as_ref().is_some_and(|needed| !self.frees(pod, needed)) {
+                cursor.app = None;
+                continue;
+            }
             if cursor.too_large == Some(ask) || !wanted(self, pod) {
                 continue;
             }
