@@ -181,7 +181,9 @@ impl<N: Neighbours> Scheduler<N> {
                 self.masters.remove(&id)
             };
         }
-        if let Some(user) = app.spec.user.as_ref().filter(|_| pod.node().is_some()) {
+        if let Some(user) =
+            app.spec.user.as_ref().filter(|_| pod.node().is_some() && self.queues[app.spec.queue].counts_users())
+        {
             self.queues[app.spec.queue].accounts[partition].count_user(user, pod, times);
         }
         self.queues[app.spec.queue].accounts[partition].clocks.outdated = true;

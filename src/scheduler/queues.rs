@@ -33,6 +33,7 @@ pub struct Queue {
 #[derive(Default)]
 pub struct Account {
     pub tally: Tally,
+    /// Kept only where a user's part is limited.
     pub users: FxHashMap<Rc<str>, Tally>,
     pub weight: f64,
     pub min: Resources,
@@ -68,6 +69,10 @@ impl Queue {
             running: 0,
             unadmitted: BTreeSet::new(),
         }
+    }
+
+    pub fn counts_users(&self) -> bool {
+        self.spec.max_user_share.is_some()
     }
 
     pub fn parent(&self) -> Option<QueueId> {
@@ -124,12 +129,18 @@ impl<N: Neighbours> Scheduler<N> {
     }
 
     pub fn set_queue(&mut self, id: QueueId, spec: QueueSpec) {
-        let queue = &mut self.queues[id];
+        let queue = &self.queues[id];
         if queue.spec == spec {
             return;
         }
         let reweighed = queue.spec.size_based_weight != spec.size_based_weight;
-        queue.spec = spec;
+        let recounts = queue.counts_users() != spec.max_user_share.is_some();
+        let apps = self.apps.iter().take_while(|_| recounts).filter(|(_, app)| app.spec.queue == id);
+        let pods: Vec<_> = apps.flat_map(|(_, app)| &app.pods).copied().collect();
+        pods.iter().for_each(|pod| self.count_pod(*pod, -1));
+        self.queues[id].spec = spec;
+        pods.iter().for_each(|pod| self.count_pod(*pod, 1));
+        let queue = &self.queues[id];
         let members = queue.accounts.iter().flat_map(|account| &account.members).filter(|_| reweighed);
         members.map(|(_, app)| *app).collect::<Vec<_>>().into_iter().for_each(|app| self.refresh_app(app));
         self.outdate_configuration();

@@ -130,3 +130,11 @@ fn a_bound_under_yarns_name_for_a_resource_is_a_bad_edit() {
         assert!(ready == Some(false) && message.contains("vcores") && message.contains("write cpu"), "{message}");
     });
 }
+
+#[test]
+fn a_limit_on_users_that_is_added_later_counts_what_they_already_hold() {
+    let mine = |name: &str| app(name, "a").spec("user: mira").workers(3, 1);
+    let limit = queue("a", "maxUserShare: 0.5").at(10);
+    scenario![node("n1", 8), queue("a", ""), mine("early"), limit, mine("late").at(20)]
+        .check(|run| assert_eq!(run.at(5).end().pods(["early", "late"]), [3, 1]));
+}
