@@ -39,9 +39,7 @@ record Benchmark(int nodes, int queues, int applications) {
     conf.setBoolean("yarn.scheduler.fair.assignmultiple", true);
     conf.setFloat("yarn.scheduler.fair.reservable-nodes", 0);
     try (FairCluster cluster = new FairCluster(allocations().getBytes(StandardCharsets.UTF_8), conf)) {
-      for (int node = 0; node < nodes; node++) {
-        cluster.addNode(Scenario.resource(NODE));
-      }
+      addNodes(cluster);
       List<FSAppAttempt> apps = submit(cluster);
       System.gc();
       double fillSeconds = seconds(() -> fill(cluster));
@@ -59,6 +57,18 @@ record Benchmark(int nodes, int queues, int applications) {
           "hadoop-fair", nodes, queues, applications, filled, fillSeconds, all - filled, churnSeconds,
           Math.round(all / (fillSeconds + churnSeconds)));
     }
+  }
+
+  /** Each node has every steady share worked out again, which takes minutes. So only the last sees the queues. */
+  private void addNodes(FairCluster cluster) {
+    List<Object> children = Private.get(cluster.scheduler.getQueueManager().getRootQueue(), "childQueues");
+    List<Object> hidden = new ArrayList<>(children);
+    children.clear();
+    for (int node = 1; node < nodes; node++) {
+      cluster.addNode(Scenario.resource(NODE));
+    }
+    children.addAll(hidden);
+    cluster.addNode(Scenario.resource(NODE));
   }
 
   private String allocations() {
