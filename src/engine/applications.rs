@@ -36,6 +36,8 @@ pub struct Applications {
     pub unmoved: BTreeSet<AppKey>,
     /// Those with pods that have no node, or with no running slot.
     pub waiting: BTreeSet<AppKey>,
+    /// Those that have got a running slot since the last pass, after waiting.
+    woken: Vec<AppId>,
     pub constraints_changed: bool,
     incarnations: u64,
     pub ids: super::placing::Ids,
@@ -239,9 +241,19 @@ impl Engine {
     pub(super) fn admit_applications(&mut self) {
         for id in self.scheduler.admit_apps() {
             if self.apps.scheduled_as(id).is_some_and(|entry| entry.run.waits.waiting.is_some()) {
-                self.scheduler.await_first_pod(id, self.now);
+                self.apps.woken.push(id);
             }
             self.apps.touched.extend(self.apps.by_id.get(&id));
+        }
+    }
+
+    /// Lets those that have been woken ask for their pods before the room that came free with their slots is given out.
+    pub(super) fn hear_the_woken(&mut self) {
+        if !self.apps.woken.is_empty() {
+            self.step_applications();
+            std::mem::take(&mut self.apps.woken)
+                .into_iter()
+                .for_each(|id| self.scheduler.await_first_pod(id, self.now));
         }
     }
 

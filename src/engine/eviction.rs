@@ -71,6 +71,7 @@ impl Engine {
             self.scheduler
                 .restore_warning(id, Warning { cause: Cause::FairShare, evict_at: notice.evict_at, claimant });
         }
+        self.scheduler.restore_gangs();
     }
 
     pub(super) fn update_notice(&mut self, id: PodId) {

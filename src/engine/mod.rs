@@ -192,10 +192,12 @@ impl Engine {
     }
 
     fn schedule(&mut self) {
-        if !std::mem::take(&mut self.pass_due) {
+        if !self.pass_due {
             return;
         }
         self.admit_applications();
+        self.hear_the_woken();
+        self.pass_due = false;
         let pass = self.scheduler.pass(self.now);
         self.timers.set(Timer::Pass, pass.deadline);
         for decision in pass.decisions {

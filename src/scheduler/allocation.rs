@@ -97,7 +97,7 @@ impl<N: Neighbours> Scheduler<N> {
             if self.start_from(app, partition, ask, round) {
                 round.resume.extend(matches!(from, Bound::Excluded(_)).then_some((app, ask)));
                 self.cancel_reservation(app, partition, ask);
-                self.note_start(app, ask.role, partition);
+                self.await_next_pod(app, ask.role, partition);
                 return true;
             }
             from = Bound::Excluded(ask);

@@ -65,27 +65,6 @@ impl<N: Neighbours> Scheduler<N> {
         }
     }
 
-    /// Takes over a warning from before a restart. The next pass reviews it like any other.
-    pub fn restore_warning(&mut self, pod: PodId, warning: Warning) {
-        self.warnings.insert(pod, warning);
-        let Some((claimant, node)) = warning.claimant else { return };
-        let partition = self.nodes[node].spec.partition;
-        let waits =
-            self.pods[claimant].spec.phase == Phase::Waiting && self.pods[claimant].spec.shape.partition == partition;
-        let Some(app) = self.app_of(claimant).filter(|_| waits) else { return };
-        self.backdate_clocks(app, partition);
-        if self.pods[claimant].is_waiting() {
-            self.set_plan(claimant, Plan::Promised(node));
-            self.claims.push(Claim { places: vec![Place { pod: claimant, node, taken: Taken::new() }] });
-        }
-        if let Some(victim) = self.victim(pod, partition) {
-            self.mark(&victim, Plan::Victim);
-            let place =
-                self.claims.iter_mut().rev().flat_map(|claim| &mut claim.places).find(|place| place.pod == claimant);
-            place.into_iter().for_each(|place| place.taken.push((victim.clone(), warning.cause)));
-        }
-    }
-
     /// Starts the claimants that have room, and judges the other claims afresh, oldest first.
     pub(super) fn review_claims(&mut self) {
         let mut claims = std::mem::take(&mut self.claims);

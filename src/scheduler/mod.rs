@@ -23,6 +23,7 @@ mod nodes;
 mod order;
 mod preemption;
 mod queues;
+mod recovery;
 mod reservations;
 mod resources;
 mod shape;

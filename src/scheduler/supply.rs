@@ -5,8 +5,7 @@
 
 use std::time::Duration;
 
-use super::apps::Part;
-use super::{AppId, Neighbours, PODS, Partition, QueueId, Role, Scheduler};
+use super::{AppId, Neighbours, Partition, QueueId, Role, Scheduler};
 use crate::time::Time;
 
 /// However slowly pods come, a partition waits no longer than this in each period.
@@ -15,25 +14,24 @@ const PERIOD: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct Supply {
-    /// Whose next pod is awaited, and since when. With no role it is the application's first.
-    awaited: Option<(AppId, Option<Role>, Time)>,
+    /// Whose next pod is awaited, and since when.
+    awaited: Option<(AppId, Role, Time)>,
     period_began: Time,
     waited: Duration,
 }
 
 impl<N: Neighbours> Scheduler<N> {
-    /// After a start: begins a wait if that was the last pod of its role so far, and others want the same room.
-    pub(super) fn note_start(&mut self, app: AppId, role: Role, partition: Partition) {
-        self.begin_wait(app, Some(role), partition);
-    }
-
     /// For an application that has waited for its running slot: it has a right to the room that came free with it.
     pub fn await_first_pod(&mut self, app: AppId, now: Time) {
         self.now = now;
-        self.begin_wait(app, None, self.apps[app].spec.home);
+        let mut needs = self.apps.get(app).into_iter().flat_map(|app| &app.spec.needs);
+        if let Some(need) = needs.find(|need| need.uncreated > 0) {
+            self.await_next_pod(app, need.role, need.shape.partition);
+        }
     }
 
-    fn begin_wait(&mut self, app: AppId, role: Option<Role>, partition: Partition) {
+    /// Begins a wait if the role has no more pods so far, and others want the same room.
+    pub(super) fn await_next_pod(&mut self, app: AppId, role: Role, partition: Partition) {
         let lineage = &self.queues[self.apps[app].spec.queue].lineage;
         let has_rival = |queue: &QueueId| self.is_contested(*queue, partition);
         if !self.is_out_of_pods(app, role, partition) || !lineage.iter().any(has_rival) {
@@ -59,12 +57,8 @@ impl<N: Neighbours> Scheduler<N> {
         goes_on
     }
 
-    fn is_out_of_pods(&self, app: AppId, role: Option<Role>, partition: Partition) -> bool {
+    fn is_out_of_pods(&self, app: AppId, role: Role, partition: Partition) -> bool {
         self.apps.get(app).is_some_and(|app| {
-            let Some(role) = role else {
-                let has_pods = |part: &Part| !part.asks.is_empty() || part.tally.used.get(PODS) > 0;
-                return app.runnable && !app.parts.iter().any(has_pods);
-            };
             app.spec.needs.iter().any(|need| need.role == role && need.uncreated > 0)
                 && app.parts.get(partition).is_some_and(|part| part.asks.keys().all(|ask| ask.role != role))
         })

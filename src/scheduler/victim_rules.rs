@@ -25,6 +25,10 @@ impl<N: Neighbours> Scheduler<N> {
         let pod = Some(&self.pods[lead]).filter(|pod| pod.is_staying())?;
         let id = pod.spec.app?;
         let app = &self.apps[id];
+        // Others are being evicted for its workers, which would be in vain.
+        if pod.is_master() && app.parts.iter().any(|part| part.promised > 0) {
+            return None;
+        }
         let staying = app.parts.iter().flat_map(|part| &part.staying).map(|(_, pod)| *pod);
         let doomed: Party = if pod.is_master() {
             staying.collect()

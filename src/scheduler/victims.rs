@@ -52,19 +52,23 @@ pub struct Hunt<'a> {
 impl<N: Neighbours> Scheduler<N> {
     /// A node for the pod, and the victims that it takes, who are left marked.
     pub(super) fn make_room(&mut self, hunt: &mut Hunt<'_>, suspects: &mut Suspects) -> Option<(NodeId, Taken)> {
-        let applicant = hunt.seeker.applicant;
-        self.flush_future_index(applicant.partition);
-        let (index, requests) = (&self.pools[applicant.partition].future_index, self.pods[applicant.pod].requests());
-        let emptying = self.best_node(applicant.pod, index, requests, |node| {
-            self.check_node(&mut hunt.seeker, node).is_ok() && self.fits_node_later(&hunt.seeker, node)
-        });
-        if let Some(node) = emptying {
+        if let Some(node) = self.emptying_node(&mut hunt.seeker) {
             // No node needs clearing. If a maximum is in the way, victims anywhere below it will do.
             return self.clear_maximums(hunt, Vec::new(), node, suspects).map(|taken| (node, taken));
         }
         let (node, taken) = self.cheapest_node(hunt, suspects)?;
         taken.iter().for_each(|(victim, _)| self.mark(victim, Plan::Victim));
         Some((node, taken))
+    }
+
+    /// The best node that has room for the pod once those that are leaving have gone.
+    pub(super) fn emptying_node(&mut self, seeker: &mut Seeker) -> Option<NodeId> {
+        let applicant = seeker.applicant;
+        self.flush_future_index(applicant.partition);
+        let (index, requests) = (&self.pools[applicant.partition].future_index, self.pods[applicant.pod].requests());
+        self.best_node(applicant.pod, index, requests, |node| {
+            self.check_node(seeker, node).is_ok() && self.fits_node_later(seeker, node)
+        })
     }
 
     /// Looks at the nodes of the youngest pods of the fullest applications first. In a large cluster most of those

@@ -22,7 +22,10 @@ pub struct Invariants {
     budgets: bool,
     events_seen: usize,
     last_edit: Option<Duration>,
+    /// A new application changes every share, and the AM limits with them.
+    last_arrival: Option<Duration>,
     last_restart: Option<Duration>,
+    last_victim_gone: Option<Duration>,
     /// The last time that any application came, went, or lost a pod by itself.
     last_turnover: Duration,
     warned_at: BTreeMap<String, Duration>,
@@ -73,7 +76,7 @@ impl Invariants {
         let (cluster, reports) = (Cluster::of(simulation.store()), simulation.engine().queues());
         let figures = figures(reports.iter().map(|report| &report.status));
         events.iter().for_each(|event| self.follow(event));
-        let edited_lately = self.last_edit.is_some_and(|edit| simulation.elapsed() < edit + LAG);
+        let edited_lately = simulation.elapsed() < self.last_edit.unwrap_or_default() + LAG;
         for event in events.iter().filter(|event| event.application.is_some()) {
             check_node(event, &cluster)?;
             if !(self.lagging && edited_lately) {
@@ -93,12 +96,16 @@ impl Invariants {
         let pod = format!("{}/{}", event.namespace.as_deref().unwrap_or(""), event.pod.as_deref().unwrap_or(""));
         match event.type_ {
             EventType::Applied | EventType::Deleted | EventType::Moved => self.last_edit = Some(event.at),
-            EventType::Submitted | EventType::Finished => self.last_turnover = event.at,
+            EventType::Submitted => (self.last_arrival, self.last_turnover) = (Some(event.at), event.at),
+            EventType::Finished => self.last_turnover = event.at,
             EventType::Exited if event.reason.as_deref() != Some("EvictionByEvictionAPI") => {
                 self.last_turnover = event.at
             }
-            // With its victims gone and its binding lost, nothing records a claim.
-            EventType::Restarted if self.lagging => self.last_restart = Some(event.at),
+            EventType::Exited => self.last_victim_gone = Some(event.at),
+            // With its victims gone and its binding not made, nothing records a claim.
+            EventType::Restarted if self.lagging || self.last_victim_gone == Some(event.at) => {
+                self.last_restart = Some(event.at)
+            }
             EventType::Warned => _ = self.warned_at.insert(pod, event.at),
             EventType::Preempted => {
                 let warned = self.warned_at.get(&pod).copied().unwrap_or_default();
@@ -118,8 +125,9 @@ impl Invariants {
                 cluster.store.pods().find(|pod| format!("{}/{}", pod.namespace().unwrap(), pod.name_any()) == name);
             let started = pod.is_some_and(|pod| pod.spec.as_ref().is_some_and(|spec| spec.node_name.is_some()));
             let since = warned.saturating_sub(if self.lagging { LAG } else { Duration::ZERO });
-            let world_changed =
-                self.last_edit.max(self.last_restart) >= Some(since) || (pod.is_none() && self.last_turnover >= since);
+            let world_changed = self.last_edit.max(self.last_restart) >= Some(since)
+                || self.last_arrival >= Some(since)
+                || (pod.is_none() && self.last_turnover >= since);
             require!(
                 started || world_changed || self.budgets,
                 "an eviction is followed by its beneficiary: not by {name}"

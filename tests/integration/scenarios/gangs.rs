@@ -90,3 +90,17 @@ fn pods_that_others_make_can_be_a_gang() {
         assert_eq!(run.end().starts("mpi"), [20; 3]);
     });
 }
+
+#[test]
+fn room_that_is_held_for_a_gang_is_still_held_after_a_restart() {
+    let work = [
+        app("old", "a").workers(1, 6).stops_in(25),
+        app("gang", "b").gang(3, 2).at(5),
+        app("small", "a").workers(2, 1).at(6),
+    ];
+    let tree = [min_preemption(0), queue("a", "weight: 9"), queue("b", "minResources: {cpu: 6}")];
+    scenario![node("n1", 6), node("n2", 2), tree, work, policy("preemption: {waitTimeBeforeKill: 0s}")].check(|run| {
+        assert_eq!(run.at(10).at(15).waits("gang"), Some(WaitReason::PreemptionUnderWay));
+        assert_eq!(run.end().starts("gang"), [30; 3]);
+    });
+}
