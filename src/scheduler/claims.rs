@@ -78,6 +78,7 @@ impl<N: Neighbours> Scheduler<N> {
         self.excess = self.shed_excess();
         claims.retain_mut(|claim| self.reaffirm(claim));
         self.claims = claims;
+        self.paid_for.retain(|pod| self.pods.get(*pod).is_some_and(|pod| matches!(pod.plan, Plan::Promised(_))));
     }
 
     fn is_marked(&self, pod: PodId, plan: Plan) -> bool {
@@ -229,6 +230,7 @@ impl<N: Neighbours> Scheduler<N> {
             if let Some(node) = self.pods[pod].node().filter(|_| self.has_come(warning.evict_at)) {
                 self.set_phase(pod, Phase::Terminating(node));
                 self.decisions.push(Decision::Evict(pod));
+                self.paid_for.extend(warning.claimant.map(|(claimant, _)| claimant));
             }
         }
     }

@@ -122,6 +122,7 @@ impl<N: Neighbours> Scheduler<N> {
         self.set_pod(id, PodSpec { app: None, phase: Phase::Held, avoid: None, ..self.pod(id).clone() });
         self.warnings.remove(&id);
         self.spared.remove(&id);
+        self.paid_for.remove(&id);
         self.pods.remove(id);
     }
 

@@ -79,13 +79,19 @@ impl<N: Neighbours> Scheduler<N> {
             return Err(Block::ContainerMax);
         }
         let masters = &self.account(applicant.leaf, applicant.partition).tally.masters_promised;
-        if pod.is_master() && !self.am_share_allows(applicant.leaf, applicant.partition, pod.requests(), masters) {
+        if self.is_unproven_master(applicant.pod)
+            && !self.am_share_allows(applicant.leaf, applicant.partition, pod.requests(), masters)
+        {
             return Err(Block::AmShare);
         }
         match self.user_share(applicant.app, applicant.partition) {
             Some((limit, held)) if !limit.allows(pod.requests(), &held) => Err(Block::UserShare),
             _ => Ok(()),
         }
+    }
+
+    pub(super) fn is_unproven_master(&self, pod: PodId) -> bool {
+        self.pods[pod].is_master() && !self.paid_for.contains(&pod)
     }
 
     pub(super) fn check_not_paused(&self, leaf: QueueId) -> Result<(), Block> {

@@ -70,6 +70,8 @@ pub struct Scheduler<N> {
     running_by_user: FxHashMap<Rc<str>, u32>,
     admission_due: bool,
     claims: Vec<claims::Claim>,
+    /// Pods that others have been evicted for. A master among them is not held to the rules on masters again.
+    paid_for: FxHashSet<PodId>,
     /// Victims of queues that are above their maximum.
     excess: victims::Taken,
     warnings: BTreeMap<PodId, Warning>,
@@ -118,6 +120,7 @@ impl<N: Neighbours + Default> Default for Scheduler<N> {
             running_by_user: FxHashMap::default(),
             admission_due: false,
             claims: Vec::new(),
+            paid_for: FxHashSet::default(),
             excess: Vec::new(),
             warnings: BTreeMap::new(),
             spared: FxHashMap::default(),

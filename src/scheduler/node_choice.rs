@@ -85,7 +85,7 @@ impl<N: Neighbours> Scheduler<N> {
         if let Some(until) = seeker.picky_until.filter(|_| pod.spec.shape.rules.preference(&node.spec.traits) <= 0) {
             return Err(Block::Locality { until });
         }
-        if pod.is_master() && !seeker.deadlock.allows(self, applicant, id) {
+        if self.is_unproven_master(applicant.pod) && !seeker.deadlock.allows(self, applicant, id) {
             return Err(Block::Deadlock);
         }
         Ok(())

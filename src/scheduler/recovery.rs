@@ -21,6 +21,7 @@ impl<N: Neighbours> Scheduler<N> {
             self.set_plan(claimant, Plan::Promised(node));
             self.claims.push(Claim { places: vec![Place { pod: claimant, node, taken: Taken::new() }] });
         }
+        self.paid_for.extend((!self.pods[pod].is_staying()).then_some(claimant));
         if let Some(victim) = self.victim(pod, partition) {
             self.mark(&victim, Plan::Victim);
             let place =

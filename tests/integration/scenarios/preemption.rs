@@ -212,3 +212,16 @@ fn eviction_down_to_a_maximum_spares_masters_and_stops_if_it_is_raised() {
         assert_eq!((run.at(105).end().pods(["x"]), run.attempts("x").len()), ([3], 1));
     });
 }
+
+/// It claims as a queue's first master, which is allowed while masters hold at most half the cluster.
+#[test]
+fn a_master_that_others_were_evicted_for_starts_although_masters_have_since_passed_half_the_cluster() {
+    let work = [
+        app("hog", "a").master(3).workers(5, 1).stops_in(20),
+        app("first", "b").master(1).at(10),
+        app("second", "c").master(1).at(15),
+    ];
+    let tree = [fair_preemption(0), queue("a", ""), queue("b", "maxAMShare: 0.1"), queue("c", "maxAMShare: 1")];
+    scenario![node("n1", 8), tree, policy("preemption: {waitTimeBeforeKill: 0s}"), work]
+        .check(|run| assert_eq!(run.at(17).end().first_starts(["first", "second"]), [30, 35]));
+}
