@@ -11,8 +11,8 @@ use super::NODE_CPUS;
 use super::load::Load;
 use crate::faults::proxy::{Call, Fault, WatchFault};
 use crate::faults::replica::{ELECTED, Replica};
-use crate::faults::witness::{Witness, node};
-use crate::faults::work::{Work, full_name, resource, tasks, text};
+use crate::faults::witness::Witness;
+use crate::faults::work::{Work, resource, tasks, text};
 use crate::support::{ControlPlane, OPERATOR_NAMESPACE};
 
 type Strike = fn(&mut Havoc);
@@ -86,21 +86,10 @@ impl<'a> Havoc<'a> {
 
     pub fn assert_nothing_is_held(&mut self) {
         let plane = self.plane;
-        let mut left = Vec::new();
         plane.eventually("no pod is left running or waiting", || {
             self.load.collect_orphans();
-            let applications: Vec<_> = plane.list("yapp", "").iter().map(|it| it["metadata"]["uid"].clone()).collect();
-            // An unbound pod whose Application is gone holds nothing, and is Kubernetes' to collect. After many
-            // restarts of the API server its controllers miss some.
-            let is_litter = |pod: &Value| {
-                let owner = &pod["metadata"]["ownerReferences"][0]["uid"];
-                node(pod).is_empty() && !owner.is_null() && !applications.contains(owner)
-            };
-            left = plane.list("pod", "");
-            left.retain(|pod| !matches!(text(pod, "/status/phase"), "Succeeded" | "Failed"));
-            left.iter().all(is_litter)
+            plane.list("pod", "").iter().all(|pod| matches!(text(pod, "/status/phase"), "Succeeded" | "Failed"))
         });
-        println!("left for Kubernetes to collect: {:?}", left.iter().map(full_name).collect::<Vec<_>>());
         plane.eventually("the operator counts no usage", || {
             let leader = self.supervise();
             let figures = ["kyarn_queue_used", "kyarn_queue_am_used", "kyarn_queue_demand"];

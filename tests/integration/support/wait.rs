@@ -52,7 +52,11 @@ impl User {
     pub fn overview(&self) -> String {
         let statuses = r#"--output=jsonpath={range .items[*]}{.metadata.name}: {.status}{"\n"}{end}"#;
         let mut text = String::new();
-        let objects = [("nodes", "-owide"), ("pods", "-owide"), ("pods", "--field-selector=status.phase=Pending")];
+        let objects = [
+            ("nodes", "-owide"),
+            ("pods", "-owide"),
+            ("pods", "--field-selector=status.phase!=Succeeded,status.phase!=Failed"),
+        ];
         for (kinds, output) in objects.into_iter().chain(["namespaces", "yqueue", "yapp"].map(|kind| (kind, statuses)))
         {
             let listed = self.kubectl(&["get", kinds, "--all-namespaces", "--request-timeout=10s", output]);
