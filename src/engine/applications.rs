@@ -12,7 +12,7 @@ use super::timers::Timer;
 use super::waits::AppWaits;
 use super::{Engine, Occurrence};
 use crate::api::{self, Application, ApplicationStatus, State};
-use crate::cluster::{Kind, ObjectRef, Outcome, Urgency, Write};
+use crate::cluster::{ObjectRef, Outcome};
 use crate::index::catalog::AppCounts;
 use crate::lifecycle::{Context, Lifecycle, Placement, Ticket};
 use crate::scheduler::{AppId, PodId};
@@ -215,9 +215,11 @@ impl Engine {
         self.unschedule(key);
         self.timers.set(Timer::Application(key), None);
         self.apps.touch(key);
-        if let Some(entry) = self.apps.get_mut(key) {
-            (entry.lifecycle, entry.run) = (None, Run::default());
-        }
+        let Some(entry) = self.apps.get_mut(key) else { return };
+        let had_run = entry.lifecycle.take().is_some();
+        entry.run = Run::default();
+        let pods: Vec<_> = entry.pods.iter().copied().filter(|_| had_run).collect();
+        pods.into_iter().for_each(|pod| self.watch_for_orphan(pod));
     }
 
     /// Turns go by order of arrival. New applications are placed after the others have said what they hold, and are
@@ -325,18 +327,7 @@ impl Engine {
         lifecycle.complete(ticket, outcome, self.now);
         self.apps.touch(key);
         if is_missing {
-            self.delete_if_orphaned(key);
-        }
-    }
-
-    /// A namespace that is deleted just as the API server starts can leave its custom resources behind. They take no
-    /// write but a deletion, and would count as demand for ever.
-    fn delete_if_orphaned(&mut self, key: AppKey) {
-        let entry = self.apps.get(key).filter(|entry| !self.configuration.namespaces.contains(&*entry.namespace));
-        if let Some(lifecycle) = entry.filter(|entry| entry.uid().is_some()).and_then(|entry| entry.lifecycle.as_ref())
-        {
-            let object = ObjectRef::of(&lifecycle.application().metadata);
-            self.outbox.send_once(Urgency::Progress, Write::Delete { kind: Kind::Application, object, version: None });
+            self.delete_if_namespace_gone(key);
         }
     }
 }

@@ -42,6 +42,7 @@ impl Engine {
             let is_newcomer = self.apps.get_mut(key).is_some_and(|entry| entry.pods.insert(id));
             self.reconsider_record(key, id, is_newcomer);
             self.show_to_lifecycle(id);
+            self.watch_for_orphan(id);
         }
     }
 

@@ -11,6 +11,7 @@ mod eviction;
 mod explanation;
 mod membership;
 mod nodes;
+mod orphans;
 mod outbox;
 mod placing;
 mod pod_conditions;
@@ -182,6 +183,7 @@ impl Engine {
                 Timer::Pass => self.pass_due = true,
                 Timer::Application(app) => self.apps.touch(app),
                 Timer::Pod(pod) => self.wake_pod(pod),
+                Timer::Orphan(pod) => self.delete_if_application_gone(pod),
                 Timer::Suspects => self.review_suspects(),
                 Timer::Tidy => self.configuration.tidy_due = true,
                 Timer::QueueWrites => self.queue_objects.pace.request(),

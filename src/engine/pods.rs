@@ -225,6 +225,7 @@ impl Engine {
         self.pods.unassigned.remove(&id);
         self.pods.awaiting_volumes.remove(&id);
         self.timers.set(Timer::Pod(id), None);
+        self.timers.set(Timer::Orphan(id), None);
         let phase = self.scheduler.pod(id).phase;
         self.scheduler.remove_pod(id);
         if !record.ended {

@@ -16,6 +16,8 @@ pub enum Timer {
     Application(AppKey),
     /// A write for the pod is to be repeated, or the pod is overdue.
     Pod(PodId),
+    /// The pod should have gone with its Application by now.
+    Orphan(PodId),
     /// A master's failure no longer counts against its node.
     Suspects,
     /// A queue that was made on demand has been idle for long enough.

@@ -177,3 +177,13 @@ fn deleting_a_namespace_frees_all_that_it_held() {
     scenario![node("n1", 4), queue("q", ""), object("v1", "Namespace", "etl").deleted_at(10), work]
         .check(|run| assert_eq!((run.at(5).end().used(["q"]), run.queue("q").running_apps), ([0.0], 0)));
 }
+
+#[test]
+fn a_pod_that_has_outlived_its_application_is_deleted_after_a_minute() {
+    let owner = "{apiVersion: kyarn.io/v1alpha1, kind: Application, name: gone, uid: old, controller: true}";
+    let orphan = pod("orphan", 8).spec("nodeName: n1").metadata(&format!("ownerReferences: [{owner}]"));
+    for name in ["gone", "other"] {
+        let mut run = scenario![node("n1", 8), orphan.clone(), app(name, "").workers(1, 8)].start();
+        assert_eq!(run.end().starts(name).last(), Some(&60));
+    }
+}
