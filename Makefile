@@ -47,7 +47,7 @@ chaos: ## Only the long chaos and flood runs
 oracle: ## Record again what a real YARN does, for the tests that replay it (needs Java 17 and Maven)
 	tests/oracle/oracle.sh record
 
-bench: ## Measure kyarn beside kube-scheduler and Hadoop, in about 17 minutes
+bench: ## Measure kyarn beside kube-scheduler and Hadoop, in about 25 minutes
 	cargo bench --locked --bench speed -- $(ARGS)
 
 generate: ## Rewrite the generated files: crds/, deploy/ and the reference

@@ -251,7 +251,7 @@ spec:
           resources:
             requests:
               cpu: 100m
-              memory: 128Mi
+              memory: 256Mi
 ---
 # A burst of bindings must not cost the leader its lease.
 apiVersion: flowcontrol.apiserver.k8s.io/v1

@@ -17,7 +17,7 @@ replicas: 2
 logLevel: info
 extraArgs: []
 resources:
-  requests: {cpu: 100m, memory: 128Mi}
+  requests: {cpu: 100m, memory: 256Mi}
 priorityClassName: ""
 nodeSelector: {}
 tolerations: []
