@@ -4,7 +4,8 @@
 say() { printf '==> %s\n' "$*" >&2; }
 die() { printf 'error: %s\n' "$*" >&2; exit 1; }
 bad_usage() { printf 'error: %s; see scripts/cluster help\n' "$*" >&2; exit 2; }
-have() { command -v "$1" >/dev/null; }
+# Programs only: several have a function of the same name here.
+have() { type -P "$1" >/dev/null; }
 
 # quietly COMMAND...: shows the command's output only if it fails.
 quietly() {
