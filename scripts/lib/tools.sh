@@ -46,7 +46,7 @@ tool() {
 
 from_path() {
   # shellcheck disable=SC2086 # $ask is a list of words
-  have "$name" && [[ $("$name" $ask 2>&1) == *"$fits"* ]] && ln -sfn "$(type -P "$name")" "$home/$name"
+  have "$name" && [[ $(command "$name" $ask 2>&1) == *"$fits"* ]] && ln -sfn "$(type -P "$name")" "$home/$name"
 }
 
 from_conda() {
