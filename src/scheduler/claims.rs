@@ -65,8 +65,14 @@ impl<N: Neighbours> Scheduler<N> {
         }
     }
 
-    /// Starts the claimants that have room, and judges the other claims afresh, oldest first.
     pub(super) fn review_claims(&mut self) {
+        // The room that a dropped claim held may be all that kept another from starting.
+        while self.review_once() {}
+    }
+
+    /// Starts the claimants that have room, and judges the other claims afresh, oldest first. Says whether some were
+    /// dropped and others remain.
+    fn review_once(&mut self) -> bool {
         let mut claims = std::mem::take(&mut self.claims);
         // Ids are used again, so the claims first drop the pods that are no longer marked as theirs.
         claims.retain_mut(|claim| self.prune(claim));
@@ -76,9 +82,11 @@ impl<N: Neighbours> Scheduler<N> {
             self.unmark_remains(&victim);
         }
         self.excess = self.shed_excess();
+        let judged = claims.len();
         claims.retain_mut(|claim| self.reaffirm(claim));
         self.claims = claims;
         self.paid_for.retain(|pod| self.pods.get(*pod).is_some_and(|pod| matches!(pod.plan, Plan::Promised(_))));
+        (1..judged).contains(&self.claims.len())
     }
 
     fn is_marked(&self, pod: PodId, plan: Plan) -> bool {

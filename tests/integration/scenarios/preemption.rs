@@ -225,3 +225,11 @@ fn a_master_that_others_were_evicted_for_starts_although_masters_have_since_pass
     scenario![node("n1", 8), tree, policy("preemption: {waitTimeBeforeKill: 0s}"), work]
         .check(|run| assert_eq!(run.at(17).end().first_starts(["first", "second"]), [30, 35]));
 }
+
+#[test]
+fn a_claim_starts_at_once_when_the_claim_that_stood_in_its_way_is_dropped() {
+    let work = [app("old", "a").workers(4, 2).runs(20), app("new", "b").workers(2, 2).at(5)];
+    let tree = [fair_preemption(0), queue("a", ""), queue("b", ""), queue("b", "maxResources: {cpu: 2}").at(20)];
+    scenario![node("n1", 8), tree, policy("preemption: {waitTimeBeforeKill: 60s}"), work]
+        .check(|run| assert_eq!(run.at(10).end().starts("new"), [20]));
+}
