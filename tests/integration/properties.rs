@@ -106,7 +106,7 @@ fn try_case(case: &Case, network: Network) -> Result<(), (String, String)> {
             // Unlike a panic, this prints nothing.
             invariants.check(simulation).unwrap_or_else(|fault| std::panic::resume_unwind(Box::new(fault)));
         });
-        case.check_end(&simulation, ending)
+        case.check_end(&simulation, ending, if network == Network::Faulty { invariants::LAG } else { Duration::ZERO })
     }));
     let panicked =
         |cause: Box<dyn std::any::Any + Send>| Err(cause.downcast().map_or("a panic".into(), |it: Box<String>| *it));

@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use kube::ResourceExt;
-use kyarn::api::State;
-use kyarn::simulate::{Ending, EventType, Simulation};
+use kyarn::api::{State, WaitReason};
+use kyarn::simulate::{Ending, Event, EventType, Simulation};
 use serde_json::Value;
 
+use super::cluster::{Cluster, Member};
 use crate::scenarios::build::*;
 
 /// Many times what the largest scenario needs when its pods run one at a time.
@@ -77,7 +78,8 @@ impl Case {
         restarts.chain(parts).chain(edited.map(|index| without(&|case| case.parts[index].truncate(1)))).collect()
     }
 
-    pub fn check_end(&self, simulation: &Simulation, ending: Ending) -> Result<(), String> {
+    /// `lag` is how long the engine may have gone on without knowing of an edit.
+    pub fn check_end(&self, simulation: &Simulation, ending: Ending, lag: Duration) -> Result<(), String> {
         let evictions = simulation.events().iter().filter(|event| event.type_ == EventType::Preempted);
         if let Some(late) = evictions.map(|event| event.at).find(|at| *at > LONG_ENOUGH / 2) {
             return Err(format!("evictions come to an end: there is one at {late:?}"));
@@ -85,7 +87,7 @@ impl Case {
         if ending != Ending::Settled {
             return Err(format!("the cluster settles: {ending:?}"));
         }
-        if self.work == Work::Endless {
+        if self.work == Work::Endless || masters_fill_a_lowered_maximum(simulation, lag) {
             return Ok(());
         }
         let may_fail = self.has("broken");
@@ -114,6 +116,23 @@ impl Case {
         }
         Ok(())
     }
+}
+
+/// Masters are never evicted to end a deadlock, so work cannot finish if a maximum closes in on those that run.
+fn masters_fill_a_lowered_maximum(simulation: &Simulation, lag: Duration) -> bool {
+    let cluster = Cluster::of(simulation.store());
+    let running = || cluster.pods.iter().filter(|member| member.node.is_some());
+    let last = |wanted: &dyn Fn(&&Event) -> bool| simulation.events().iter().rfind(wanted).map(|event| event.at);
+    let started =
+        last(&|event| event.type_ == EventType::Started && running().any(|it| it.pod.metadata.name == event.pod));
+    let edited = last(&|event| {
+        event.type_ == EventType::Applied && event.message.as_ref().is_some_and(|what| what.starts_with("Queue "))
+    });
+    let is_at_maximum = |member: &Member| {
+        let waiting = member.application.and_then(|application| application.status.as_ref()?.waiting.as_ref());
+        member.is_master() && waiting.is_some_and(|waiting| waiting.reason == WaitReason::QueueMaxExceeded)
+    };
+    running().count() > 1 && running().all(is_at_maximum) && edited.map(|at| at + lag) >= started
 }
 
 impl Generator {

@@ -12,7 +12,7 @@ use super::cluster::{Cluster, Member, has_ended};
 use super::waits;
 
 /// Longer than the engine can stay unaware of a change, over a faulty network.
-const LAG: Duration = Duration::from_secs(60);
+pub const LAG: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub struct Invariants {
@@ -31,6 +31,14 @@ pub struct Invariants {
     warned_at: BTreeMap<String, Duration>,
     /// Pods that others were evicted for, with the time of the warning.
     owed: BTreeMap<String, Duration>,
+    /// The last time that a task of each group ended by itself.
+    last_task_end: BTreeMap<String, Duration>,
+    restarted_at: Option<Duration>,
+}
+
+/// A task's name without its attempt, index and try.
+fn group_of(pod: &str) -> &str {
+    pod.rsplitn(4, '-').last().unwrap_or(pod)
 }
 
 pub fn holds_node(pod: &Pod) -> bool {
@@ -99,21 +107,31 @@ impl Invariants {
             EventType::Submitted => (self.last_arrival, self.last_turnover) = (Some(event.at), event.at),
             EventType::Finished => self.last_turnover = event.at,
             EventType::Exited if event.reason.as_deref() != Some("EvictionByEvictionAPI") => {
-                self.last_turnover = event.at
+                self.last_turnover = event.at;
+                self.last_task_end.insert(group_of(&pod).into(), event.at);
             }
             EventType::Exited => self.last_victim_gone = Some(event.at),
             // With its victims gone and its binding not made, nothing records a claim.
             EventType::Restarted if self.lagging || self.last_victim_gone == Some(event.at) => {
                 self.last_restart = Some(event.at)
             }
+            EventType::Restarted => self.restarted_at = Some(event.at),
             EventType::Warned => _ = self.warned_at.insert(pod, event.at),
             EventType::Preempted => {
                 let warned = self.warned_at.get(&pod).copied().unwrap_or_default();
                 self.owed.extend(event.for_pod.clone().map(|beneficiary| (beneficiary, warned)));
             }
-            EventType::Started | EventType::LaunchFailed => _ = self.owed.remove(&pod),
+            EventType::Started | EventType::LaunchFailed => self.pay(pod),
             _ => {}
         }
+    }
+
+    /// Victims that left before a restart no longer name their pod, so another of its group may get the room.
+    fn pay(&mut self, pod: String) {
+        let is_forgotten = |warned: &Duration| self.restarted_at >= Some(*warned);
+        let fellow = self.owed.iter().find(|(owed, warned)| group_of(owed) == group_of(&pod) && is_forgotten(warned));
+        let paid = fellow.filter(|_| !self.owed.contains_key(&pod)).map_or(pod.clone(), |(owed, _)| owed.clone());
+        self.owed.remove(&paid);
     }
 
     fn check_debts(&mut self, cluster: &Cluster) -> Result<(), String> {
@@ -125,11 +143,16 @@ impl Invariants {
                 cluster.store.pods().find(|pod| format!("{}/{}", pod.namespace().unwrap(), pod.name_any()) == name);
             let started = pod.is_some_and(|pod| pod.spec.as_ref().is_some_and(|spec| spec.node_name.is_some()));
             let since = warned.saturating_sub(if self.lagging { LAG } else { Duration::ZERO });
+            // A spare pod of a gang whose other pods have ended can no longer start alone.
+            let needs_company =
+                |member: &Member| Some(member.pod) == pod && member.node.is_none() && waits::party(cluster, member) > 1;
+            let gang_changed =
+                self.last_task_end.get(group_of(&name)) >= Some(&since) && cluster.pods.iter().any(needs_company);
             let world_changed = self.last_edit.max(self.last_restart) >= Some(since)
                 || self.last_arrival >= Some(since)
                 || (pod.is_none() && self.last_turnover >= since);
             require!(
-                started || world_changed || self.budgets,
+                started || world_changed || gang_changed || self.budgets,
                 "an eviction is followed by its beneficiary: not by {name}"
             );
         }

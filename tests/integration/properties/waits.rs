@@ -57,7 +57,7 @@ fn lacks_slot(cluster: &Cluster, application: &Application, waiting: &Waiting) -
 }
 
 /// How many pods of its role must start with this one, itself included.
-fn party(cluster: &Cluster, member: &Member) -> i128 {
+pub fn party(cluster: &Cluster, member: &Member) -> i128 {
     let application = member.application.unwrap();
     let fellows: Vec<_> =
         cluster.pods.iter().filter(|it| it.belongs_to(application) && it.role == member.role).collect();
