@@ -53,5 +53,5 @@ bench: ## Measure kyarn beside kube-scheduler and Hadoop, in about 25 minutes
 generate: ## Rewrite the generated files: crds/, deploy/ and the reference
 	KYARN_REGENERATE=1 $(INTEGRATION) generated
 
-lint: ## rustfmt, clippy, shellcheck, ruff, mypy, helm lint and actionlint
+lint: ## rustfmt, clippy, shellcheck, ruff, helm lint and actionlint
 	@scripts/lint
