@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::{api, cli, import, operator, simulate, web};
+use crate::{api, cli, escape, import, operator, simulate, web};
 
 /// The name under which kubectl finds kyarn as a plugin.
 const PLUGIN: &str = "kubectl-kyarn";
@@ -54,7 +54,7 @@ pub fn main() -> ExitCode {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("kyarn: {}", cli::printable(&format!("{error:#}")));
+            eprintln!("kyarn: {}", escape::printable(&format!("{error:#}")));
             ExitCode::FAILURE
         }
     }

@@ -10,6 +10,7 @@ use super::connection::{Connection, Place};
 use super::output::{self, Output};
 use crate::api::{Span, State};
 use crate::client::{Scope, now};
+use crate::escape::one_line;
 use crate::view::sheet::{Cell, Table, age, cells};
 use crate::view::{App, Filter, Order, parse_states, report};
 
@@ -86,7 +87,7 @@ impl Args {
             self.output.format.show(&app, || status(&app))
         } else if let Some(reference) = self.app_id.as_ref().or(self.move_to_queue.as_ref()) {
             let (app, outcome) = self.update(&connection, connection.find(reference).await?).await?;
-            self.output.format.show(&app, || output::one_line(&outcome) + "\n")
+            self.output.format.show(&app, || one_line(&outcome) + "\n")
         } else if self.list {
             self.list(&connection).await
         } else {
@@ -182,9 +183,9 @@ fn listing(apps: &[Arc<App>], with_namespaces: bool) -> Table {
             app.queue(),
             app.status.state,
             app.status.final_status,
-            format!("{:.0}%", app.progress.floor()),
+            app.percent_done(),
             age(now.since(app.start_time)),
-            Cell::optional(app.status.waiting.as_ref().map(|waiting| waiting.reason)),
+            Cell::optional(app.wait_reason()),
         ]
     });
     let headers =

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::connection::{Connection, Place};
 use super::output::{self, Output};
 use crate::client::{now, permitted};
+use crate::escape::one_line;
 use crate::view::{App, Explanation};
 
 #[derive(clap::Args)]
@@ -51,5 +52,5 @@ pub async fn explain(connection: &Connection, app: &App, log_lines: u32) -> Resu
 }
 
 pub fn text(explanation: &Explanation) -> String {
-    format!("{}\n{}", output::one_line(&explanation.summary), output::blocks(&explanation.blocks(now())))
+    format!("{}\n{}", one_line(&explanation.summary), output::blocks(&explanation.blocks(now())))
 }

@@ -14,6 +14,7 @@ use kube::api::LogParams;
 use super::connection::Place;
 use super::output;
 use crate::client::{Cause, Cluster, Failure, permitted};
+use crate::escape::printable;
 use crate::view::{App, Container, ids::Id};
 
 const POLL: Duration = Duration::from_millis(500);
@@ -138,10 +139,7 @@ impl Reader<'_> {
         for (pod, log) in pods.iter().flat_map(|pod| logs_of(app, pod).map(move |log| (pod, log))) {
             if !self.raw {
                 let node = pod.node.as_deref().unwrap_or_default();
-                output::print(&output::printable(&format!(
-                    "==> {} ({} on {node}) <==\n",
-                    log.label, pod.container_id
-                )))?;
+                output::print(&printable(&format!("==> {} ({} on {node}) <==\n", log.label, pod.container_id)))?;
             }
             missing.extend(skippable(self.copy(log, false).await)?);
         }
@@ -229,7 +227,7 @@ impl Reader<'_> {
                 io::stdout().write_all(&line).context("cannot print")?;
             } else {
                 let text = String::from_utf8_lossy(&line);
-                output::print(&format!("{prefix}{}\n", output::printable(text.trim_end_matches(['\r', '\n']))))?;
+                output::print(&format!("{prefix}{}\n", printable(text.trim_end_matches(['\r', '\n']))))?;
             }
         }
     }

@@ -1,6 +1,7 @@
 //! The commands that look at and steer a cluster.
 
 mod application;
+mod arguments;
 mod attempt;
 mod connection;
 mod explain;
@@ -8,15 +9,13 @@ mod logs;
 mod node;
 mod output;
 mod queue;
-mod spelling;
 mod submit;
 mod top;
 mod usage;
 
 use std::process::ExitCode;
 
-pub use self::output::printable;
-pub use self::spelling::with_long_flags;
+pub use self::arguments::with_long_flags;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -1,4 +1,4 @@
-//! Writes to the terminal. All text from the cluster passes through here, so that none of it can drive the terminal.
+//! Writes to the terminal. Whatever is drawn here is escaped.
 
 use std::fmt::Write as _;
 use std::io::{self, Write as _};
@@ -6,6 +6,7 @@ use std::io::{self, Write as _};
 use anyhow::Result;
 use serde::Serialize;
 
+use crate::escape::{escaped, is_hidden, one_line, printable};
 use crate::view::sheet::{Block, Fields, Table};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
@@ -59,29 +60,6 @@ pub fn remark(text: &str) {
     let _ = writeln!(io::stderr(), "{}", one_line(text));
 }
 
-/// Control characters, and the marks that turn the direction of text.
-fn is_hidden(c: char) -> bool {
-    (c.is_control() && !matches!(c, '\n' | '\t')) || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-fn escaped(text: &str, escape: impl Fn(char) -> String) -> String {
-    let mut result = String::with_capacity(text.len());
-    for c in text.chars() {
-        if is_hidden(c) { result.push_str(&escape(c)) } else { result.push(c) }
-    }
-    result
-}
-
-/// Makes control characters visible, so that users' text cannot drive the terminal.
-pub fn printable(text: &str) -> String {
-    escaped(text, |c| c.escape_default().to_string())
-}
-
-/// The same, where a line break or a tab could pass for another row or column.
-pub fn one_line(text: &str) -> String {
-    printable(text).replace('\n', "\\n").replace('\t', "\\t")
-}
-
 /// Empty cells get a dash, so that `awk` counts columns as people do.
 pub fn table(table: &Table) -> String {
     let mut drawn = comfy_table::Table::new();
@@ -126,12 +104,6 @@ mod tests {
     use super::*;
 
     const HOSTILE: &str = "a\u{1b}[2J\r\u{9b}\u{7f}\u{202e}é";
-
-    #[test]
-    fn control_characters_are_spelt_out() {
-        assert_eq!(printable(HOSTILE), r"a\u{1b}[2J\r\u{9b}\u{7f}\u{202e}é");
-        assert_eq!(one_line("a\nb\tc"), r"a\nb\tc");
-    }
 
     #[test]
     fn json_and_yaml_hold_no_control_character_and_lose_none() {

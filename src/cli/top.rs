@@ -7,7 +7,6 @@ use std::time::Duration;
 use anyhow::Result;
 use serde_json::json;
 use terminal_size::{Height, Width, terminal_size};
-use tokio::signal::unix::{SignalKind, signal};
 
 use super::application::seconds_or_span;
 use super::connection::Place;
@@ -15,6 +14,8 @@ use super::output::{self, Format, Output};
 use super::queue;
 use crate::api::{CPU, MEMORY, State, readable};
 use crate::client::{Feed, Scope, now, permitted};
+use crate::escape::one_line;
+use crate::signal::stop_signal;
 use crate::view::sheet::{Cell, Table, age, cells};
 use crate::view::{App, Filter, Order, QueueTree, QueueView};
 
@@ -78,11 +79,9 @@ impl Args {
         let (apps, queues) = (connection.cluster.watch_apps(&scope), connection.cluster.watch_queues());
         let first = self.frame(&apps, &queues).await?;
         if io::stdout().is_terminal() && self.output.format == Format::Text && self.iterations.is_none() {
-            let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
             return tokio::select! {
                 result = self.redraw(&apps, &queues, &scope) => result,
-                _ = interrupt.recv() => Ok(()),
-                _ = terminate.recv() => Ok(()),
+                () = stop_signal()? => Ok(()),
                 () = quit_typed() => Ok(()),
             };
         }
@@ -124,7 +123,7 @@ impl Args {
             let (rows, cols) = (self.rows.unwrap_or(rows.into()), self.cols.unwrap_or(cols.into()));
             let lines = match self.frame(apps, queues).await {
                 Ok(frame) => frame.lines(scope, rows.saturating_sub(1), cols.saturating_sub(1)),
-                Err(error) => vec![output::one_line(&error.to_string())],
+                Err(error) => vec![one_line(&error.to_string())],
             };
             output::print(&format!("{HOME}{}{CLEAR_LINE}\n{CLEAR_BELOW}", lines.join(&format!("{CLEAR_LINE}\n"))))?;
             tokio::time::sleep(self.delay).await;
@@ -185,9 +184,9 @@ impl Frame {
                 app.pending_pods(),
                 held(CPU),
                 held(MEMORY),
-                format!("{:.0}%", app.progress.floor()),
+                app.percent_done(),
                 age(app.elapsed(now)),
-                Cell::optional(app.status.waiting.as_ref().map(|waiting| waiting.reason)),
+                Cell::optional(app.wait_reason()),
             ]
         });
         let headers = [

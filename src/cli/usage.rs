@@ -8,6 +8,7 @@ use super::connection::Place;
 use super::output::{self, Format};
 use crate::api::{CPU, MEMORY, Span, is_bytes};
 use crate::client::{Scope, now};
+use crate::escape::one_line;
 use crate::time::Time;
 use crate::view::Filter;
 use crate::view::sheet::{Cell, Table};
@@ -115,7 +116,7 @@ fn csv(table: &Table) -> Result<String> {
 
 /// A spreadsheet takes a cell that starts with one of these signs for a formula, unless an apostrophe comes first.
 fn inert(text: &str) -> String {
-    let text = output::one_line(text);
+    let text = one_line(text);
     let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
     if is_formula { format!("'{text}") } else { text }
 }

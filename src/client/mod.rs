@@ -46,9 +46,7 @@ impl Cluster {
             None if options.context.is_some() => Config::from_kubeconfig(&options).await,
             None => Config::from_kubeconfig(&options).await.or_else(|error| Config::incluster().map_err(|_| error)),
         };
-        let config =
-            config.map_err(|error| Failure::new(Cause::Unreachable, format!("cannot use the kubeconfig: {error}")))?;
-        Cluster::new(config)
+        Cluster::new(config.map_err(unusable)?)
     }
 
     fn new(mut config: Config) -> Result<Cluster> {

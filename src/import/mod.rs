@@ -22,7 +22,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail};
 
 use crate::api::{Queue, SchedulerPolicy};
-use crate::cli::printable;
+use crate::escape::printable;
 pub use identities::Mapping;
 pub use notes::{Error, Kind, Note};
 use notes::{Notes, Place};

@@ -9,6 +9,7 @@ use roxmltree::{Document, Node, ParsingOptions, TextPos};
 
 use super::notes::{Error, Kind, Notes, Place};
 use super::values::Setting;
+use crate::spelling;
 
 const MAX_DEPTH: usize = 64;
 
@@ -55,8 +56,7 @@ impl Element {
         if name == "include" {
             return notes.add(Kind::Unsupported, &self.place, "includes are never followed; pass that file too");
         }
-        let distance = |other: &str| strsim::levenshtein(&other.to_lowercase(), &name.to_lowercase());
-        let similar = known.iter().find(|other| name.len() < 64 && distance(other) <= 2);
+        let similar = spelling::closest(name, known.iter().copied());
         let hint = similar.map(|other| format!("; did you mean <{other}>?")).unwrap_or_default();
         notes.add(Kind::Ignored, &self.place, format!("YARN does not read <{name}> here{hint}"));
     }

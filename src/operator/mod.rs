@@ -33,8 +33,6 @@ use std::pin::pin;
 use std::rc::Rc;
 use std::time::Duration;
 
-use anyhow::Context as _;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio::task::{JoinSet, LocalSet};
 use tokio::time::timeout;
@@ -48,6 +46,7 @@ use self::lease::Elector;
 use self::metrics::Metrics;
 use self::tenure::Tenure;
 use crate::api::Span;
+use crate::signal::stop_signal;
 
 /// How long writes in flight may take to end at shutdown.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
@@ -154,17 +153,6 @@ async fn shut_down(term: &Term, elector: Option<Elector>) {
     }
     // The last outcomes may have finished applications, whose summaries are yet to be printed.
     term.inputs.ask(Input::Probe).await;
-}
-
-fn stop_signal() -> anyhow::Result<impl Future<Output = ()>> {
-    let listen = |kind| signal(kind).context("cannot listen for signals");
-    let (mut terminate, mut interrupt) = (listen(SignalKind::terminate())?, listen(SignalKind::interrupt())?);
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
 }
 
 fn start_logging() {

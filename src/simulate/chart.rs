@@ -74,7 +74,7 @@ impl Chart {
                     @for (row, (queue, columns)) in self.rows.iter().enumerate() {
                         @if let Some(series) = columns.get(resource) {
                             g transform={"translate(" (LEFT + CELL_WIDTH * column as f64) " " (TOP + CELL_HEIGHT * row as f64) ")"} {
-                                text y="-8" { tspan font-weight="bold" { (crate::cli::printable(queue)) } ": " (resource) }
+                                text y="-8" { tspan font-weight="bold" { (crate::escape::printable(queue)) } ": " (resource) }
                                 (plot(series, resource, top, end))
                             }
                         }

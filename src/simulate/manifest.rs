@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use super::kinds::{Item, KINDS, KnownKind};
 use super::script::{Place, Script};
-use super::spelling;
 use crate::api::{Application, Quantity};
 use crate::cluster::Object;
+use crate::spelling;
 
 /// The fields of built-in kinds that are maps of quantities.
 const QUANTITY_MAPS: [&str; 5] = ["requests", "limits", "overhead", "allocatable", "capacity"];

@@ -15,7 +15,6 @@ mod script;
 mod server;
 mod simulation;
 mod snapshot;
-mod spelling;
 mod store;
 mod timeline;
 mod validate;
@@ -35,7 +34,7 @@ use std::time::Duration;
 use anyhow::Context;
 
 use crate::api::Span;
-use crate::cli::printable;
+use crate::escape::printable;
 use crate::time::Time;
 use chart::Chart;
 

@@ -237,7 +237,7 @@ fn details(event: &Event, alike: &[&Event]) -> String {
 fn write_table(out: &mut dyn Write, header: &[&str], rows: Vec<Vec<String>>) -> io::Result<()> {
     let mut table = comfy_table::Table::new();
     table.load_style(comfy_table::presets::NOTHING).set_header(header);
-    table.add_rows(rows.iter().map(|row| row.iter().map(|cell| crate::cli::printable(cell).replace('\n', " "))));
+    table.add_rows(rows.iter().map(|row| row.iter().map(|cell| crate::escape::printable(cell).replace('\n', " "))));
     for column in table.column_iter_mut() {
         column.set_padding((0, 1));
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use regex::Regex;
 use serde_json::{Map, Value};
 
-use super::spelling;
+use crate::spelling;
 
 #[derive(Default)]
 pub struct Checker {

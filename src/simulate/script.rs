@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
-use super::spelling;
 use crate::api::{Amount, MEMORY, Quantity, Span, labels};
+use crate::spelling;
 
 const PREFIX: &str = "sim.kyarn.io/";
 const SETTINGS: [(&str, Place); 8] = [

@@ -124,6 +124,15 @@ impl App {
         self.status.queue.as_deref().is_some_and(|queue| api::lineage(queue).any(|ancestor| ancestor == path))
     }
 
+    /// Rounded down, so that only a finished application shows `100%`.
+    pub fn percent_done(&self) -> String {
+        format!("{:.0}%", self.progress.floor())
+    }
+
+    pub fn wait_reason(&self) -> Option<WaitReason> {
+        self.status.waiting.as_ref().map(|waiting| waiting.reason)
+    }
+
     pub fn is_observed(&self) -> bool {
         self.status.observed_generation.is_some_and(|observed| observed >= self.generation)
     }
@@ -137,10 +146,9 @@ impl App {
     /// Whether it counts against maxRunningApps, as an accepted application does while it waits for room.
     pub fn holds_slot(&self) -> bool {
         use WaitReason::{MaxRunningApps, UserMaxRunningApps};
-        let reason = self.status.waiting.as_ref().map(|waiting| waiting.reason);
         match self.status.state {
             State::Running => true,
-            State::Accepted => !matches!(reason, Some(MaxRunningApps | UserMaxRunningApps)),
+            State::Accepted => !matches!(self.wait_reason(), Some(MaxRunningApps | UserMaxRunningApps)),
             _ => false,
         }
     }

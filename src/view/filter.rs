@@ -49,7 +49,7 @@ fn mentions(app: &App, words: &[String]) -> bool {
     if words.is_empty() {
         return true;
     }
-    let reason = app.status.waiting.as_ref().map(|waiting| waiting.reason.to_string()).unwrap_or_default();
+    let reason = app.wait_reason().map(|reason| reason.to_string()).unwrap_or_default();
     let text = [&app.reference(), app.id(), app.user(), app.queue(), &reason].join(" ").to_lowercase();
     words.iter().all(|word| text.contains(word))
 }

@@ -10,6 +10,7 @@ use serde_with::skip_serializing_none;
 use super::Container;
 use crate::api::{Amounts, Labels, PolicySpec};
 use crate::index::node::NodeFacts;
+use crate::scheduler::has_labels;
 use crate::time::Time;
 
 /// YARN's states. NEW, REBOOTED and SHUTDOWN can be asked for, but no node has them.
@@ -92,20 +93,15 @@ impl From<Node> for Machine {
     }
 }
 
-impl Machine {
-    fn matches(&self, selector: &Labels) -> bool {
-        selector.iter().all(|(key, value)| self.labels.get(key) == Some(value))
-    }
-}
-
 impl NodeView {
     /// The machines that the policy selects, by name. `pods` are all those in the cluster, if they are known.
     pub fn list(machines: &[Arc<Machine>], policy: &PolicySpec, pods: Option<&[Arc<Container>]>) -> Vec<NodeView> {
         let loads = pods.map(loads);
-        let selected = machines.iter().filter(|machine| machine.matches(&policy.node_selector));
+        let selected = machines.iter().filter(|machine| has_labels(&machine.labels, &policy.node_selector));
         let views = selected.map(|machine| {
             let mut view = machine.view.clone();
-            let partition = policy.partitions.iter().find(|partition| machine.matches(&partition.node_selector));
+            let partition =
+                policy.partitions.iter().find(|partition| has_labels(&machine.labels, &partition.node_selector));
             view.partition = partition.map(|partition| partition.name.clone());
             view.load = loads.as_ref().map(|loads| loads.get(view.name.as_str()).cloned().unwrap_or_default());
             let is_empty = view.load.as_ref().is_some_and(|load| load.running_pods == 0);

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::dominant_share;
 use crate::api::{self, Amounts, CPU, MEMORY, Queue, QueueFigures, QueueSettings, QueueState, QueueStatus, ROOT};
+use crate::spelling;
 use crate::time::Time;
 
 /// A Queue, read without its settings: those in force are in the status, and the rest may be bad.
@@ -197,6 +198,11 @@ impl QueueTree {
         self.root().into_iter().flat_map(|root| root.status.partitions.keys().map(String::as_str))
     }
 
+    /// The default partition, as `None`, and then the named ones.
+    pub fn all_partitions(&self) -> impl Iterator<Item = Option<&str>> {
+        std::iter::once(None).chain(self.partitions().map(Some))
+    }
+
     pub fn check_partition(&self, partition: Option<&str>) -> Result<(), String> {
         match partition.filter(|name| self.partitions().all(|known| known != *name)) {
             Some(unknown) => Err(format!("there is no partition {unknown}; the SchedulerPolicy names them")),
@@ -214,8 +220,10 @@ impl QueueTree {
     /// The line for a path that is not in the tree.
     pub fn unknown(&self, reference: &str) -> String {
         let path = api::full_path(reference);
-        let nearest = self.queues.keys().map(|known| (strsim::damerau_levenshtein(known, &path), known)).min();
-        let hint = nearest.filter(|(distance, _)| *distance <= 2).map(|(_, known)| format!("; did you mean {known}?"));
+        // Every path starts with root, which would make short ones all look alike.
+        let known = self.queues.keys().filter_map(|known| known.strip_prefix(ROOT)?.strip_prefix('.'));
+        let nearest = spelling::closest(path.split_once('.').unwrap_or_default().1, known);
+        let hint = nearest.map(|known| format!("; did you mean {ROOT}.{known}?"));
         format!("there is no queue {path}{}", hint.unwrap_or_default())
     }
 }

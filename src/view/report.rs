@@ -26,7 +26,7 @@ pub fn application(app: &App, now: Time) -> Fields {
         ("Launch-Time", Cell::time(status.launch_time)),
         ("Finish-Time", Cell::time(status.finish_time)),
         ("Expiry-Time", Cell::time(status.expiry_time)),
-        ("Progress", format!("{:.0}%", app.progress.floor()).into()),
+        ("Progress", app.percent_done().into()),
         ("State", status.state.into()),
         ("Final-State", status.final_status.into()),
         ("AM Host", Cell::linked(Link::Node, master_node.unwrap_or_default())),
@@ -148,7 +148,7 @@ pub fn limit(amounts: &Amounts, resource: &str) -> Cell {
 /// Every figure of a queue, with a row for each resource in each partition.
 pub fn queue_figures(tree: &QueueTree, queue: &QueueView) -> Table {
     let mut rows = Vec::new();
-    for partition in std::iter::once(None).chain(tree.partitions().map(Some)) {
+    for partition in tree.all_partitions() {
         let figures = queue.figures(partition);
         let mut resources = tree.resources(partition);
         for bounded in figures.min_resources.0.keys().chain(figures.max_resources.0.keys()) {

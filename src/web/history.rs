@@ -69,7 +69,7 @@ impl History {
 
 fn levels(tree: &QueueTree) -> HashMap<Key, Level> {
     let mut levels = HashMap::new();
-    for partition in std::iter::once(None).chain(tree.partitions().map(Some)) {
+    for partition in tree.all_partitions() {
         for resource in tree.resources(partition) {
             for queue in tree.all() {
                 let figures = queue.figures(partition);

@@ -14,12 +14,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
 
 use self::history::History;
 pub use self::routes::route_names;
 use self::session::Sessions;
 use crate::client::{Cluster, now};
+use crate::signal::stop_signal;
 use crate::time::Time;
 use crate::view::QueueTree;
 
@@ -73,12 +73,10 @@ async fn serve(args: Args, context: Option<String>) -> Result<()> {
     let listener = TcpListener::bind(args.listen).await.with_context(|| format!("cannot listen on {}", args.listen))?;
     let rights = if server.needs_token { "each request needs a bearer token" } else { "with your own rights" };
     eprintln!("Serving http://{}/ ({rights})", listener.local_addr()?);
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     tokio::select! {
         result = axum::serve(listener, routes::router(server.clone())) => Ok(result?),
         () = keep_house(&server, &cluster) => Ok(()),
-        _ = interrupt.recv() => Ok(()),
-        _ = terminate.recv() => Ok(()),
+        () = stop_signal()? => Ok(()),
     }
 }
 

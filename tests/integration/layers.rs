@@ -6,10 +6,12 @@ use std::path::{Path, PathBuf};
 use regex::Regex;
 
 /// Each module may use only those before it.
-const ORDER: [&str; 18] = [
+const ORDER: [&str; 21] = [
     "time",
     "retry",
     "shared",
+    "escape",
+    "spelling",
     "scheduler",
     "api",
     "cluster",
@@ -18,6 +20,7 @@ const ORDER: [&str; 18] = [
     "lifecycle",
     "engine",
     "view",
+    "signal",
     "client",
     "cli",
     "import",
@@ -26,7 +29,7 @@ const ORDER: [&str; 18] = [
     "web",
     "command",
 ];
-const FIRST_WITH_EFFECTS: &str = "client";
+const FIRST_WITH_EFFECTS: &str = "signal";
 
 fn files(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {

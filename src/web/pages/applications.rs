@@ -132,7 +132,7 @@ fn header(query: &Query, (order, name, is_number): (Order, &str, bool)) -> Marku
 }
 
 fn row(query: &Query, app: &App, now: Time) -> Markup {
-    let (status, progress) = (&app.status, format!("{:.0}%", app.progress.floor()));
+    let (status, progress) = (&app.status, app.percent_done());
     let held =
         |resource| status.allocated.0.get(resource).map(|amount| readable(resource, *amount)).unwrap_or_default();
     html! {

@@ -107,7 +107,7 @@ impl<'a> View<'a> {
         html! {
             @if self.tree.partitions().next().is_some() {
                 nav.tabs aria-label="Partitions" {
-                    @for partition in std::iter::once(None).chain(self.tree.partitions().map(Some)) {
+                    @for partition in self.tree.all_partitions() {
                         a href=(url(self.here, Query { partition: partition.map(String::from), ..self.query.clone() }))
                             aria-current=[(partition == self.partition).then_some("true")] {
                             (partition.unwrap_or("Default partition"))

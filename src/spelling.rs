@@ -1,7 +1,13 @@
 //! What was meant by an unknown name.
 
+/// Comparing takes time in proportion to the length, and no name is longer than this.
+const LONGEST_NAME: usize = 1024;
+
 /// The known name that `written` is most like, if it is like any.
 pub fn closest<'a>(written: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    if written.len() > LONGEST_NAME {
+        return None;
+    }
     let plain = |name: &str| name.to_lowercase().replace(['-', '_'], "");
     let scored =
         known.into_iter().map(|name| (strsim::normalized_damerau_levenshtein(&plain(written), &plain(name)), name));
