@@ -51,14 +51,29 @@ fn every_manifest_in_the_docs_is_valid() {
     }
 }
 
+/// The names by which links reach a page's headings.
+fn anchors(page: &str) -> Vec<String> {
+    let headings = page.lines().filter(|line| line.starts_with('#')).map(|line| line.trim_start_matches('#').trim());
+    let kept = |c: &char| c.is_alphanumeric() || " -_".contains(*c);
+    headings.map(|text| text.to_lowercase().chars().filter(kept).collect::<String>().replace(' ', "-")).collect()
+}
+
 #[test]
-fn every_link_leads_to_a_file_and_the_readme_lists_every_page() {
-    let (link, readme) =
-        (Regex::new(r"\]\(([^):#]+)[)#]").unwrap(), fs::read_to_string(project_path("README.md")).unwrap());
+fn every_link_leads_to_a_file_and_its_heading() {
+    let link = Regex::new(r"\]\(([^):#]*)#?([^):]*)\)").unwrap();
     for (path, page) in pages() {
-        for target in link.captures_iter(&page).map(|found| found[1].to_owned()) {
-            assert!(path.with_file_name(&target).exists(), "{} links to {target}", path.display());
+        for (whole, [file, anchor]) in link.captures_iter(&page).map(|found| found.extract()) {
+            let target = if file.is_empty() { path.clone() } else { path.with_file_name(file) };
+            let has_anchor = || anchors(&fs::read_to_string(&target).unwrap()).iter().any(|found| found == anchor);
+            assert!(target.exists() && (anchor.is_empty() || has_anchor()), "{} has {whole}", path.display());
         }
+    }
+}
+
+#[test]
+fn the_readme_lists_every_page() {
+    let readme = fs::read_to_string(project_path("README.md")).unwrap();
+    for (path, _) in pages() {
         let name = path.file_name().unwrap().to_str().unwrap();
         assert!(name == "README.md" || readme.contains(name), "the README does not list {name}");
     }

@@ -1,10 +1,11 @@
-//! No field, flag or route may disappear or take less than it did.
+//! No field, flag, route, chart value or metric may disappear or take less than it did.
 
 use std::collections::BTreeMap;
 
+use clap::Arg;
 use serde_json::{Map, Value, json};
 
-use super::{commands, definitions, fields};
+use super::{commands, definitions, fields, fields_of_schema};
 use crate::crds::assert_generated;
 use crate::support::project_path;
 
@@ -14,56 +15,76 @@ const RELEASED: &str = "tests/fixtures/released/interface.json";
 type Interface = BTreeMap<String, Map<String, Value>>;
 
 fn interface() -> Interface {
-    let mut interface = Interface::new();
-    let mut add = |name: String, terms: Value| {
+    let routes = kyarn::web::route_names().into_iter().map(|route| (format!("route {route}"), json!({})));
+    let parts = resources().into_iter().chain(flags()).chain(routes).chain(chart_values()).chain(metrics());
+    let stated = |(name, terms): (String, Value)| {
         let mut terms = terms.as_object().unwrap().clone();
         terms.retain(|_, value| !value.is_null() && *value != json!([]) && *value != json!(false));
-        interface.insert(name, terms);
+        (name, terms)
     };
+    parts.map(stated).collect()
+}
+
+/// What a schema says of its own value, as against those inside it.
+fn own_terms(schema: &Value) -> Value {
+    const OTHERS: [&str; 6] = ["description", "title", "properties", "items", "additionalProperties", "definitions"];
+    let mut terms = schema.as_object().unwrap().clone();
+    terms.retain(|key, _| !OTHERS.contains(&key.as_str()));
+    let rules = terms.remove("x-kubernetes-validations");
+    let rules = rules.iter().flat_map(|rules| rules.as_array().unwrap()).map(|rule| rule["rule"].clone());
+    terms.insert("rules".into(), rules.collect());
+    terms.into()
+}
+
+fn resources() -> Vec<(String, Value)> {
+    let mut parts = Vec::new();
     for (kind, definition) in definitions() {
         let (names, version) = (&definition["names"], &definition["versions"][0]);
-        let (scope, plural) = (&definition["scope"], &names["plural"]);
-        add(format!("resource {kind}"), json!({"scope": scope, "plural": plural, "aliases": names["shortNames"]}));
-        add(format!("resource {kind} {}", version["name"].as_str().unwrap()), json!({}));
+        let terms = json!({"scope": definition["scope"], "plural": names["plural"], "aliases": names["shortNames"]});
+        parts.push((format!("resource {kind}"), terms));
+        parts.push((format!("resource {kind} {}", version["name"].as_str().unwrap()), json!({})));
         for selectable in version["selectableFields"].as_array().into_iter().flatten() {
-            add(format!("selector {kind} {}", selectable["jsonPath"].as_str().unwrap()), json!({}));
+            parts.push((format!("selector {kind} {}", selectable["jsonPath"].as_str().unwrap()), json!({})));
         }
-        for (path, schema) in fields(&definition) {
-            let mut terms = schema.as_object().unwrap().clone();
-            terms.retain(|key, _| {
-                !["description", "title", "properties", "items", "additionalProperties"].contains(&&**key)
-            });
-            let rules = terms.remove("x-kubernetes-validations");
-            let rules = rules.iter().flat_map(|rules| rules.as_array().unwrap()).map(|rule| rule["rule"].clone());
-            terms.insert("rules".into(), rules.collect());
-            add(format!("field {kind} {path}"), terms.into());
-        }
+        parts.extend(fields(&definition).iter().map(|(path, it)| (format!("field {kind} {path}"), own_terms(it))));
     }
+    parts
+}
+
+fn flags() -> Vec<(String, Value)> {
+    let mut parts = Vec::new();
     for (path, command) in commands() {
         let needed = command.get_arguments().filter(|argument| argument.is_required_set());
         let needed: Vec<_> =
             needed.map(|argument| argument.get_long().map_or(json!(argument.get_index()), Value::from)).collect();
-        add(
-            format!("command {path}"),
-            json!({"aliases": command.get_all_aliases().collect::<Vec<_>>(), "required": needed}),
-        );
-        for argument in
-            command.get_arguments().filter(|it| it.get_id() != "help" && (path == "kyarn" || !it.is_global_set()))
-        {
-            let name = argument
-                .get_long()
-                .map_or(format!("#{}", argument.get_index().unwrap_or(0)), |long| format!("--{long}"));
-            let mut aliases: Vec<String> = argument.get_all_aliases().into_iter().flatten().map(String::from).collect();
-            aliases.extend(argument.get_short().map(|short| format!("-{short}")));
-            aliases.extend(argument.get_env().map(|name| format!("${}", name.display())));
-            let values: Vec<_> =
-                argument.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
-            let takes_value = argument.get_action().takes_values();
-            add(format!("flag {path} {name}"), json!({"aliases": aliases, "enum": values, "takesValue": takes_value}));
-        }
+        let aliases: Vec<_> = command.get_all_aliases().collect();
+        parts.push((format!("command {path}"), json!({"aliases": aliases, "required": needed})));
+        let is_its_own = |it: &&Arg| it.get_id() != "help" && (path == "kyarn" || !it.is_global_set());
+        parts.extend(command.get_arguments().filter(is_its_own).map(|argument| flag(&path, argument)));
     }
-    kyarn::web::route_names().into_iter().for_each(|route| add(format!("route {route}"), json!({})));
-    interface
+    parts
+}
+
+fn flag(command: &str, argument: &Arg) -> (String, Value) {
+    let position = format!("#{}", argument.get_index().unwrap_or(0));
+    let name = argument.get_long().map_or(position, |long| format!("--{long}"));
+    let mut aliases: Vec<String> = argument.get_all_aliases().into_iter().flatten().map(String::from).collect();
+    aliases.extend(argument.get_short().map(|short| format!("-{short}")));
+    aliases.extend(argument.get_env().map(|name| format!("${}", name.display())));
+    let values: Vec<_> = argument.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
+    let takes_value = argument.get_action().takes_values();
+    (format!("flag {command} {name}"), json!({"aliases": aliases, "enum": values, "takesValue": takes_value}))
+}
+
+fn chart_values() -> Vec<(String, Value)> {
+    let schema = serde_json::from_str(include_str!("../../../charts/kyarn/values.schema.json")).unwrap();
+    fields_of_schema(&schema).iter().map(|(path, it)| (format!("value {path}"), own_terms(it))).collect()
+}
+
+/// The tests of the metrics hold this page to what the operator serves.
+fn metrics() -> Vec<(String, Value)> {
+    let rows = include_str!("../../../docs/metrics.md").lines().filter_map(|line| line.strip_prefix("| `kyarn_"));
+    rows.map(|row| (format!("metric kyarn_{}", row.split('`').next().unwrap()), json!({}))).collect()
 }
 
 /// Whether `new` refuses something that `old` took. Either is null where it does not have the keyword.
@@ -122,6 +143,7 @@ fn each_kind_of_narrowing_is_noticed_and_no_widening_is() {
         ("field Application spec.source", "required", json!(["kind", "name", "uid"]), json!(["kind"])),
         ("field Queue spec.weight", "rules", json!(["self > 1.0"]), json!(null)),
         ("field Queue spec.weight", "type", json!("integer"), json!("number")),
+        ("value replicas", "minimum", json!(1), json!(null)),
         ("flag kyarn simulate --output", "aliases", json!(null), json!(["-o", "format"])),
     ] {
         for (value, expected) in [(narrower, 1), (wider, 0)] {

@@ -15,6 +15,10 @@ fn definitions() -> Vec<(String, Value)> {
 
 /// Every field of a definition, parents first. A pod template is Kubernetes' own, and counts as one field.
 fn fields(definition: &Value) -> Vec<(String, &Value)> {
+    fields_of_schema(&definition["versions"][0]["schema"]["openAPIV3Schema"])
+}
+
+fn fields_of_schema(schema: &Value) -> Vec<(String, &Value)> {
     fn visit<'a>(path: String, schema: &'a Value, found: &mut Vec<(String, &'a Value)>) {
         found.push((path.clone(), schema));
         if path.ends_with(".template") {
@@ -30,7 +34,7 @@ fn fields(definition: &Value) -> Vec<(String, &Value)> {
         }
     }
     let mut found = Vec::new();
-    visit(String::new(), &definition["versions"][0]["schema"]["openAPIV3Schema"], &mut found);
+    visit(String::new(), schema, &mut found);
     found
 }
 
