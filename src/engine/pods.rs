@@ -47,7 +47,7 @@ pub struct PodRecord {
     pub namespace: Rc<str>,
     pub name: Rc<str>,
     pub uid: Rc<str>,
-    /// As the watch shows it.
+    /// As the watch shows it: bound or, for another scheduler's pod, nominated.
     pub node: Option<NodeId>,
     pub ended: bool,
     /// When it has been told to be gone by.
@@ -128,7 +128,9 @@ impl Engine {
     pub(super) fn observe_pod(&mut self, pod: &Pod) {
         let (Some(uid), Some(spec)) = (&pod.metadata.uid, &pod.spec) else { return };
         let is_managed = spec.scheduler_name.as_deref() == Some(labels::SCHEDULER_NAME);
-        let node = spec.node_name.as_deref().filter(|name| !name.is_empty());
+        // Another scheduler has evicted pods to make room there, and would evict more if we took it.
+        let nominated = pod.status.as_ref().and_then(|it| it.nominated_node_name.as_deref()).filter(|_| !is_managed);
+        let node = spec.node_name.as_deref().into_iter().chain(nominated).find(|name| !name.is_empty());
         let ended =
             matches!(pod.status.as_ref().and_then(|status| status.phase.as_deref()), Some("Succeeded" | "Failed"));
         let id = self.pods.with_uid(uid).unwrap_or_else(|| self.add_pod(pod));

@@ -78,6 +78,28 @@ fn room_that_kube_scheduler_takes_is_not_fought_over() {
 }
 
 #[test]
+fn room_that_kube_scheduler_has_preempted_for_is_left_to_it() {
+    let scene = Scene::new("nominated");
+    scene.node("a", 1);
+    scene.node("b", 1);
+    // A scheduler that does not run, so that the nomination stays as the test writes it.
+    scene.submit("nominee", json!({"metadata": {"labels": null}, "spec": {"schedulerName": "absent"}}));
+    let nominate = |node: Option<String>| {
+        let patch = format!("--patch={}", json!({"status": {"nominatedNodeName": node}}));
+        scene.kubectl(&["patch", "pod/nominee", "-nnominated", "--subresource=status", "--type=merge", &patch]).ok();
+    };
+    nominate(Some(scene.own("b")));
+    nominate(Some(scene.own("a")));
+    scene.submit("first", json!({}));
+    assert_eq!(scene.runs("first"), "b");
+    scene.submit("second", json!({}));
+    scene.record("second").waits_for("NoRoom");
+
+    nominate(None);
+    assert_eq!(scene.runs("second"), "a");
+}
+
+#[test]
 fn only_a_pod_that_lacks_a_node_is_unschedulable_and_masters_are_marked() {
     let scene = Scene::new("autoscaled");
     scene.node("a", 1);
