@@ -89,6 +89,9 @@ impl Run {
         // The latest run first, so that earlier ones are seen for what they are.
         by_run.sort_by_key(|pod| std::cmp::Reverse((pod.facts.identity.run, pod.facts.identity.attempt)));
         for pod in by_run {
+            if pod.facts.ran && turn.store.application.spec.master.is_none() {
+                turn.status.mark_running(turn.context.now);
+            }
             self.admit(pod, turn);
         }
         for uid in changed.iter().filter(|pod| !pod.judged).map(|pod| &pod.facts.uid) {
@@ -291,10 +294,6 @@ impl Run {
     }
 
     fn report(&mut self, turn: &mut Turn<'_>) {
-        let has_master = turn.store.application.spec.master.is_some();
-        if !has_master && turn.pods.tally().running > 0 {
-            turn.status.mark_running(turn.context.now);
-        }
         turn.count_roles();
         let has_ended = turn.has_ended();
         for group in &mut self.groups {

@@ -14,6 +14,15 @@ fn finish(world: &mut World, role: &str) {
 }
 
 #[test]
+fn a_task_too_short_to_be_seen_running_still_gives_a_launch_time() {
+    let mut world = World::of(&group("count: 1"));
+    world.settle();
+    world.exit(&world.the("w"), 0);
+    let status = world.status();
+    assert!(status.finish_time.is_some() && status.launch_time.is_some(), "{status:?}");
+}
+
+#[test]
 fn workers_start_once_the_master_runs_and_end_with_it() {
     let mut world = World::of(&format!("{MASTER}, {}", group("count: 2")));
     world.settle();
