@@ -4,6 +4,16 @@ kind: Namespace
 metadata:
   name: kyarn-system
 ---
+apiVersion: scheduling.k8s.io/v1
+kind: PriorityClass
+metadata:
+  name: kyarn
+  labels:
+    app.kubernetes.io/name: kyarn
+    app.kubernetes.io/version: "0.1.0"
+description: Lets kyarn's own pods start on a cluster that batch work has filled.
+value: 1000000
+---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
@@ -213,10 +223,12 @@ spec:
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
+      priorityClassName: "kyarn"
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
           whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
           labelSelector:
             matchLabels:
               app.kubernetes.io/name: kyarn

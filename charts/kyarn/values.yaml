@@ -18,6 +18,8 @@ logLevel: info
 extraArgs: []
 resources:
   requests: {cpu: 100m, memory: 256Mi}
+# Default: the class `kyarn` (1,000,000), which the chart then makes. A class that cannot preempt batch pods leaves
+# upgrades and lost replicas waiting on a full cluster.
 priorityClassName: ""
 nodeSelector: {}
 tolerations: []

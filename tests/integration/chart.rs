@@ -57,6 +57,7 @@ fn each_switch_takes_its_objects_out() {
         ("flowControl.enabled=false", "FlowSchema"),
         ("podDisruptionBudget.enabled=false", "PodDisruptionBudget"),
         ("replicas=1", "PodDisruptionBudget"),
+        ("priorityClassName=mine", "PriorityClass"),
     ] {
         assert!(count(&by_default, kind) > 0, "there is no {kind} by default");
         assert_eq!(count(&objects(&["--set", switch]), kind), 0, "{switch}");

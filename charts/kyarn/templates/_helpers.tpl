@@ -42,7 +42,8 @@ annotations:
 securityContext:
   runAsNonRoot: true
   seccompProfile: {type: RuntimeDefault}
-{{- range $key := list "imagePullSecrets" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+priorityClassName: {{ .Values.priorityClassName | default "kyarn" | quote }}
+{{- range $key := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
 {{- with get $.Values $key }}
 {{ dict $key . | toYaml }}
 {{- end }}

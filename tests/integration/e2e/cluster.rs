@@ -90,6 +90,9 @@ fn the_demo_preempts_real_containers() {
     let shown = demo(&cluster);
     assert!(shown.contains("report waits: "), "{shown}");
 
+    // A new operator pod needs room, which a full cluster has only if it may preempt.
+    cluster.script("cluster", ["install"]);
+
     cluster.delete("yapp", "default/report");
     let tasks = "kyarn.io/application=nightly,kyarn.io/role=task";
     cluster.eventually("nightly has its tasks back", || cluster.pods(tasks, "Running").len() == 9);

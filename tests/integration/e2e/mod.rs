@@ -95,5 +95,7 @@ fn demo(cluster: &Cluster) -> String {
     let nightly = cluster.wait_for("yapp", "default/nightly", "/status/preemptedPods", 4);
     assert_eq!(nightly["status"]["attempts"].as_array().unwrap().len(), 1, "its master was never touched");
     assert!(shown.contains("scripts/cluster down"), "{shown}");
+    let queues = run(cluster.command(cluster.program("kyarn")).args(["queue", "analytics"])).ok();
+    assert!(queues.contains("analytics") && !queues.contains("etl"), "{queues}");
     shown
 }
