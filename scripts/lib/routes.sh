@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The cluster in $KYARN_CLUSTER. Each file in routes/ defines route_up, route_install and route_down,
-# and route_spark if its nodes run pods.
+# and route_spark if its nodes run pods. route_install finds a built kyarn in $BINARY.
 
 NODES=(node-1 node-2 node-3)
 # What every node offers, whatever the machine, so that the demo and the tests come out the same on all routes.
@@ -78,6 +78,9 @@ cluster_up() {
 
 cluster_install() {
   open_cluster
+  within 10 kubectl get --raw /readyz || die "the cluster in $DIR does not answer; remove it with scripts/cluster down"
+  BINARY=$(kyarn_binary)
+  ln -sf "$BINARY" "$DIR/bin/kyarn"
   route_install "$@"
 }
 

@@ -105,14 +105,13 @@ load_image() {
 
 # The Dockerfile gets the binary ready-made, and a base of this machine's C library in place of one from a registry.
 route_install() {
-  local binary image context=$DIR/images/context base=$DIR/images/base
-  binary=$(kyarn_binary)
+  local image context=$DIR/images/context base=$DIR/images/base
   image=$(new_image)
   say "Building the image"
   mkdir -p "$context" "$base"
-  cp "$binary" "$context/kyarn"
+  cp "$BINARY" "$context/kyarn"
   ! have strip || strip "$context/kyarn"
-  with_libraries "$base" "$binary"
+  with_libraries "$base" "$BINARY"
   image_from localhost/kyarn-base "$base"
   quietly buildah build --isolation chroot --tag "$image" --file "$ROOT/Dockerfile" \
     --build-arg BASE_IMAGE=localhost/kyarn-base --build-arg BINARY=prebuilt "$context"

@@ -12,14 +12,13 @@ route_up() {
 
 # No pod can run the operator, so it runs beside the control plane, under the chart's service account.
 route_install() {
-  local binary token
-  binary=$(kyarn_binary)
+  local token
   install_chart --set replicas=0 "$@"
   token=$(kubectl create token kyarn --namespace $NAMESPACE --duration 720h)
   kubeconfig "$(<"$DIR/server")" "token: \"$token\"" >"$DIR/operator.kubeconfig"
   say "Starting the operator on this machine; its log is $DIR/operator.log"
   halt operator
-  launch operator env KUBECONFIG="$DIR/operator.kubeconfig" "$binary" operator \
+  launch operator env KUBECONFIG="$DIR/operator.kubeconfig" "$BINARY" operator \
     --listen "127.0.0.1:$(free_port)" --no-leader-election
 }
 
