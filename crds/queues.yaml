@@ -407,7 +407,7 @@ spec:
                 type: object
               conditions:
                 description: |-
-                  Ready: the spec is in force. MinimumHonoured (when False): an ancestor cannot give the minimum. Drained: a
+                  Ready: the spec is in force. MinimumGuaranteed (when False): an ancestor cannot give the minimum. Drained: a
                   stopped or deleted queue has no work left.
                 items:
                   properties:

@@ -33,7 +33,7 @@ pub struct HeldRoom {
 pub enum PreemptionReason {
     MinShare,
     FairShare,
-    AboveMaximum,
+    AboveMax,
 }
 
 serde_plain::derive_display_from_serialize!(PreemptionReason);

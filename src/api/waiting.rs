@@ -67,44 +67,69 @@ pub struct NodeCount {
     pub count: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
 pub enum WaitReason {
-    // The queue.
+    /// Its queue does not exist yet.
     QueueNotFound,
+    /// Its queue already has as many applications waiting as it takes.
     MaxPendingApps,
+    /// Its queue, or one above it, is paused.
     QueuePaused,
+    /// Its queue, or one above it, runs as many applications as it may.
     MaxRunningApps,
+    /// Its user runs as many applications as they may.
     UserMaxRunningApps,
+    /// The pod would take a queue past its `maxResources`.
     QueueMaxExceeded,
+    /// The pod would take its user past the queue's `maxUserShare`.
     UserShareExceeded,
+    /// The master would take the queue's masters past `maxAMShare`.
     AMShareExceeded,
+    /// One more master would leave no room for workers.
     WorkersWouldNotFit,
-    /// No maximum of its queue could ever hold the pod.
+    /// A maximum of its queue could never hold the pod.
     TooLargeForQueue,
+    /// It names a partition that the policy does not have.
     UnknownPartition,
-    // The nodes.
+    /// No node that suits the pod has room for it.
     NoRoom,
     /// No node could hold the pod even if it were empty.
     NoSuitableNode,
+    /// The free room is kept for another request.
     RoomReserved,
+    /// Only a node on which its master failed has room.
     AvoidingFailedNode,
+    /// The pod waits a while for a node that it prefers.
     PreferredNodeBusy,
+    /// Pods are being evicted to make room for it.
     PreemptionUnderWay,
+    /// Fewer than `minAvailable` of its pods can be scheduled so far.
     GangIncomplete,
-    // The pod.
+    /// The pod has a field that kyarn does not evaluate.
     UnsupportedConstraint,
+    /// The pod has scheduling gates.
     SchedulingGated,
+    /// One of the pod's volumes is missing or not yet bound.
     VolumeNotReady,
+    /// A `kyarn.io/` label or annotation has a value that cannot be read.
     InvalidLabel,
+    /// The API server refuses to create the pod, as for a ResourceQuota.
     PodRefused,
+    /// The API server refuses to bind the pod to its node.
     BindingRefused,
+    /// The pod's image cannot be pulled.
     ImagePullFailed,
+    /// The kubelet cannot create a container, as for a missing Secret.
     ContainerNotStarting,
-    // The application.
+    /// The last master has yet to stop.
     PreviousMasterRunning,
+    /// A worker waits for its master to run.
     MasterNotRunning,
+    /// Its master's node does not answer, and the master may still be running.
     NodeLost,
+    /// A master or a task failed, and its next run is not due yet.
     RetryBackOff,
+    /// The pod's application has ended, or is being deleted.
     ApplicationEnded,
     /// A reason that a later release wrote.
     #[serde(other)]

@@ -1,6 +1,6 @@
 //! `kyarn queue`.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::connection::Place;
 use super::output::{self, Output};
@@ -11,13 +11,15 @@ use crate::view::{QueueTree, QueueView, dominant_share, report};
 const BAR_WIDTH: usize = 20;
 
 #[derive(clap::Args)]
+#[command(override_usage = "kyarn queue [OPTIONS] [tree] [QUEUE]")]
 #[command(after_help = "In a bar, the whole cluster is the full width: # is used, + is used above the fair share, \
     and - is fair share that is not used.")]
 pub struct Args {
     /// Show the hierarchy, with usage against share, minimum and maximum [default]
-    #[arg(value_parser = ["tree"])]
+    #[arg(value_name = "tree")]
     tree: Option<String>,
     /// Show only this queue and those below it
+    #[arg(value_name = "QUEUE")]
     top: Option<String>,
     /// The same as tree; all is root
     #[arg(long, value_name = "QUEUE", num_args = 0..=1, default_missing_value = "all", conflicts_with = "tree")]
@@ -36,9 +38,13 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, context: Option<String>) -> Result<()> {
+        let top = match (self.tree.as_deref(), self.top.as_deref()) {
+            (Some("tree"), top) | (top, None) => top,
+            _ => bail!("name one queue, as in: kyarn queue tree etl"),
+        };
         let tree = self.place.connect(context).await?.cluster.queues().await?;
         let listed = self.list.as_deref().filter(|name| !name.eq_ignore_ascii_case("all"));
-        let reference = self.status.as_deref().or(self.top.as_deref()).or(listed).unwrap_or(ROOT);
+        let reference = self.status.as_deref().or(top).or(listed).unwrap_or(ROOT);
         let queue = tree.get(reference).with_context(|| tree.unknown(reference))?;
         if !tree.is_reported() {
             output::remark("No queue has figures yet; is kyarn's operator running?");

@@ -52,7 +52,7 @@ impl Cluster {
     async fn weigh_masters(&self, holders: &mut Holders) {
         let reads = holders.applications.iter_mut().map(|holder| async {
             if let Some(master) = &holder.master {
-                holder.holds = self.container(&holder.namespace, master).await.ok().map(|pod| pod.requests);
+                holder.allocated = self.container(&holder.namespace, master).await.ok().map(|pod| pod.requests);
             }
         });
         join_all(reads.collect::<Vec<_>>()).await;

@@ -90,9 +90,9 @@ impl Engine {
             (format!("{}/{}", app.namespace, app.name), app.queue().unwrap_or_default())
         });
         let (reason, explanation) = match warning.cause {
-            Cause::AboveMaximum(above) => {
+            Cause::AboveMax(above) => {
                 let above = self.catalog.path_of(above, own_queue);
-                (PreemptionReason::AboveMaximum, format!("preempted because {above} holds more than its maxResources"))
+                (PreemptionReason::AboveMax, format!("preempted because {above} holds more than its maxResources"))
             }
             Cause::MinShare => (
                 PreemptionReason::MinShare,

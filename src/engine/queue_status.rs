@@ -50,7 +50,7 @@ impl Engine {
             ),
         });
         let unmet = self.partitions().find_map(|partition| self.unmet_minimum(path, queue, partition));
-        let unmet = unmet.map(|why| Condition::new("MinimumHonoured", false, "AncestorTooSmall", why, self.now));
+        let unmet = unmet.map(|why| Condition::new("MinimumGuaranteed", false, "AncestorTooSmall", why, self.now));
         let figures = |partition| self.figures(&self.scheduler.figures(queue.id, partition), partition);
         QueueStatus {
             path: path.into(),

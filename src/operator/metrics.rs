@@ -100,7 +100,7 @@ impl Metrics {
         registry.register("lists", "Full lists of a kind that were begun", lists);
         registry.register("undecodable_objects", "Objects that cannot be decoded", undecodable);
         registry.register("writes_waiting", "Writes that are decided and not yet sent", writes_waiting);
-        registry.register("write_concurrency_limit", "Bindings that may be in flight at once", write_limit);
+        registry.register("write_concurrency_limit", "Writes that may be in flight at once", write_limit);
         registry.register("dropped_events", "Events that were dropped because too many waited", dropped_events);
         if let Some(queues) = queues {
             registry.register_collector(Box::new(queues));

@@ -21,7 +21,7 @@ const WAIT_BUCKETS: [f64; 10] = [0.01, 0.1, 1.0, 5.0, 15.0, 60.0, 300.0, 900.0, 
 const STATES: [State; 6] = [State::New, State::Accepted, State::Running, State::Finished, State::Failed, State::Killed];
 const ENDS: [FinalStatus; 3] = [FinalStatus::Succeeded, FinalStatus::Failed, FinalStatus::Killed];
 const REASONS: [PreemptionReason; 3] =
-    [PreemptionReason::MinShare, PreemptionReason::FairShare, PreemptionReason::AboveMaximum];
+    [PreemptionReason::MinShare, PreemptionReason::FairShare, PreemptionReason::AboveMax];
 
 type Figure = fn(&QueueFigures) -> Option<&Amounts>;
 const FIGURES: [(&str, &str, Figure); 8] = [
@@ -49,7 +49,7 @@ struct Totals {
     pod_waits: Option<Histogram>,
     application_waits: Option<Histogram>,
     preemptions: [u64; REASONS.len()],
-    preempted_seconds: f64,
+    lost_pod_seconds: f64,
     finished: [u64; ENDS.len()],
 }
 
@@ -67,7 +67,7 @@ impl QueueHistory {
             Occurrence::Launched { queue, waited } => observe(&mut self.of(queue).application_waits, waited),
             Occurrence::Preempted { queue, reason, ran } => {
                 let totals = self.of(queue);
-                totals.preempted_seconds += ran.as_secs_f64();
+                totals.lost_pod_seconds += ran.as_secs_f64();
                 tally(&mut totals.preemptions, &REASONS, reason);
             }
             Occurrence::Finished(application) => {
@@ -179,13 +179,13 @@ impl Snapshot {
             };
             totals.usage.iter().map(series).collect()
         })?;
-        self.family(encoder, "queue_preemptions", "Pods evicted from the queue.", |totals, _| {
+        self.family(encoder, "queue_preempted_pods", "Pods evicted from the queue.", |totals, _| {
             counters("reason", &REASONS, &totals.preemptions)
         })?;
-        self.family(encoder, "queue_preempted_seconds", "How long those pods had run.", |totals, _| {
-            vec![(Labels::new(), ConstCounter::new(totals.preempted_seconds))]
+        self.family(encoder, "queue_lost_pod_seconds", "How long those pods had run.", |totals, _| {
+            vec![(Labels::new(), ConstCounter::new(totals.lost_pod_seconds))]
         })?;
-        self.family(encoder, "queue_finished_applications", "Applications that ended.", |totals, _| {
+        self.family(encoder, "queue_ended_applications", "Applications that ended.", |totals, _| {
             counters("final_status", &ENDS, &totals.finished)
         })?;
         self.family(encoder, "queue_pod_wait_seconds", "From first seeing a pod to its binding.", |totals, _| {

@@ -17,7 +17,7 @@ const SPARED_FOR: Duration = Duration::from_secs(120);
 pub enum Cause {
     MinShare,
     FairShare,
-    AboveMaximum(QueueId),
+    AboveMax(QueueId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -152,7 +152,7 @@ impl<N: Neighbours> Scheduler<N> {
                 let mut taken = Taken::new();
                 while let Some(victim) = self.next_excess(queue, partition) {
                     self.mark(&victim, Plan::Victim);
-                    taken.push((victim, Cause::AboveMaximum(queue)));
+                    taken.push((victim, Cause::AboveMax(queue)));
                 }
                 self.drop_needless(&mut taken, |scheduler| scheduler.excess(queue, partition).is_empty());
                 all.append(&mut taken);

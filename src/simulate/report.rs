@@ -27,14 +27,14 @@ pub struct QueueSummary {
     pub failed: u32,
     pub killed: u32,
     /// From an application's submission to the start of its first pod.
-    #[serde(serialize_with = "seconds")]
+    #[serde(rename = "medianWaitSeconds", serialize_with = "seconds")]
     pub median_wait: Duration,
-    #[serde(serialize_with = "seconds")]
+    #[serde(rename = "longestWaitSeconds", serialize_with = "seconds")]
     pub longest_wait: Duration,
     /// From a pod's creation to its start.
-    #[serde(serialize_with = "seconds")]
+    #[serde(rename = "longestPodWaitSeconds", serialize_with = "seconds")]
     pub longest_pod_wait: Duration,
-    pub preemptions: u32,
+    pub preempted_pods: u32,
     /// How long the preempted pods had run, in all.
     #[serde(serialize_with = "seconds")]
     pub lost_pod_seconds: Duration,
@@ -87,11 +87,11 @@ impl<'a> Report<'a> {
             let counts = [summary.submitted, summary.finished, summary.failed, summary.killed].map(|it| it.to_string());
             let waits = [summary.median_wait, summary.longest_wait, summary.longest_pod_wait]
                 .map(|wait| if summary.waits.is_empty() { "-".into() } else { Span(wait).to_string() });
-            let lost = match summary.preemptions {
+            let lost = match summary.preempted_pods {
                 0 => "-".into(),
                 _ => format!("{} ({:.0} CPU-seconds)", Span(summary.lost_pod_seconds), summary.lost_cpu_seconds),
             };
-            [&[queue.to_string()][..], &counts, &waits, &[summary.preemptions.to_string(), lost]].concat()
+            [&[queue.to_string()][..], &counts, &waits, &[summary.preempted_pods.to_string(), lost]].concat()
         });
         write_table(out, &header, rows.collect())
     }
@@ -144,7 +144,7 @@ fn summarise(events: &[Event]) -> BTreeMap<&str, QueueSummary> {
         queues.entry(queue).or_default().count(events);
         for event in events.iter().filter(|event| event.type_ == EventType::Preempted) {
             let summary = queues.entry(event.queue.as_deref().unwrap_or(queue)).or_default();
-            summary.preemptions += 1;
+            summary.preempted_pods += 1;
             summary.lost_pod_seconds = summary.lost_pod_seconds.saturating_add(event.after);
             summary.lost_cpu_seconds += event.requests.get(CPU) as f64 / 1000.0 * event.after.as_secs_f64();
         }

@@ -78,8 +78,8 @@ fn prometheus_answers_the_dashboard_and_raises_alerts() {
         (r#"kyarn_queue_used{queue="root",resource="cpu"}"#, 4.0),
         (r#"kyarn_queue_max_resources{queue="root.greedy",resource="memory"}"#, f64::from(1 << 30)),
         (r#"kyarn_queue_applications{queue="root.greedy",state="RUNNING"}"#, 1.0),
-        (r#"kyarn_queue_preemptions_total{queue="root.greedy",reason="MinShare"}"#, 2.0),
-        (r#"kyarn_queue_finished_applications_total{queue="root.owed",final_status="SUCCEEDED"}"#, 2.0),
+        (r#"kyarn_queue_preempted_pods_total{queue="root.greedy",reason="MinShare"}"#, 2.0),
+        (r#"kyarn_queue_ended_applications_total{queue="root.owed",final_status="SUCCEEDED"}"#, 2.0),
         (r#"round(deriv(kyarn_queue_resource_seconds_total{queue="root.greedy",resource="cpu"}[5s]))"#, 4.0),
         (r#"ALERTS{alertname="KyarnQueueBelowMinimum",queue="root.patient"}"#, 1.0),
     ] {
@@ -113,7 +113,7 @@ fn make_history(plane: &ControlPlane, prometheus: &Prometheus, leader: &Replica)
             &with(master(1, "1s"), &json!({"queue": "owed", "user": "mira"})),
         );
         plane.succeeds(&format!("default/owed-{round}"));
-        prometheus.wait_for(plane, "sum(kyarn_queue_finished_applications_total)", round.into());
+        prometheus.wait_for(plane, "sum(kyarn_queue_ended_applications_total)", round.into());
     }
     prometheus.wait_for(plane, r#"kyarn_queue_used{queue="root.greedy",resource="cpu"}"#, 4.0);
     plane.submit("default/patient", &with(master(1, ""), &json!({"queue": "patient"})));

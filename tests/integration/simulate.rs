@@ -49,7 +49,7 @@ fn json_has_the_events_the_objects_at_the_end_and_the_summary() {
     assert!(report["queues"].as_array().unwrap().iter().any(|queue| queue["status"]["path"] == "root.b"));
     let (a, b) = (&report["summary"]["root.a"], &report["summary"]["root.b"]);
     assert_eq!(
-        json!([a["preemptions"], a["lostPodSeconds"], a["lostCpuSeconds"], b["longestWait"]]),
+        json!([a["preemptedPods"], a["lostPodSeconds"], a["lostCpuSeconds"], b["longestWaitSeconds"]]),
         json!([1, 30, 60.0, 20])
     );
 }
@@ -122,10 +122,10 @@ fn bad_usage_exits_with_2() {
 
 #[test]
 fn the_examples_do_what_they_say() {
-    let wait = |files: &[&str]| report(files, "")["summary"]["root.analytics"]["longestWait"].clone();
+    let wait = |files: &[&str]| report(files, "")["summary"]["root.analytics"]["longestWaitSeconds"].clone();
     assert_eq!(wait(&["examples/what-if/cluster.yaml", "examples/what-if/work.yaml"]), 1500);
     assert_eq!(wait(&["examples/what-if"]), 45);
-    assert_eq!(report(&["examples/gpu-gangs.yaml"], "")["summary"]["root.product"]["longestWait"], 3000);
+    assert_eq!(report(&["examples/gpu-gangs.yaml"], "")["summary"]["root.product"]["longestWaitSeconds"], 3000);
     let people = report(&["examples/people.yaml"], "");
     assert_eq!(
         json!([people["summary"]["root.people.mira"]["finished"], people["summary"]["(none)"]["failed"]]),

@@ -12,19 +12,19 @@ const SHOWN: usize = 5;
 
 /// What the waiting application lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub enum Held {
+pub enum Lack {
     RunningSlots,
     MastersShare,
     Resources,
 }
 
-impl Held {
-    pub fn behind(reason: WaitReason) -> Option<Held> {
+impl Lack {
+    pub fn behind(reason: WaitReason) -> Option<Lack> {
         use WaitReason::*;
         match reason {
-            MaxRunningApps | UserMaxRunningApps => Some(Held::RunningSlots),
-            AMShareExceeded | WorkersWouldNotFit => Some(Held::MastersShare),
-            QueueMaxExceeded | UserShareExceeded | NoRoom | RoomReserved | PreemptionUnderWay => Some(Held::Resources),
+            MaxRunningApps | UserMaxRunningApps => Some(Lack::RunningSlots),
+            AMShareExceeded | WorkersWouldNotFit => Some(Lack::MastersShare),
+            QueueMaxExceeded | UserShareExceeded | NoRoom | RoomReserved | PreemptionUnderWay => Some(Lack::Resources),
             _ => None,
         }
     }
@@ -33,7 +33,7 @@ impl Held {
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Holders {
-    pub held: Held,
+    pub lacks: Lack,
     /// The largest few.
     pub applications: Vec<Holder>,
     /// How many others there are.
@@ -51,7 +51,7 @@ pub struct Holder {
     pub user: Option<String>,
     pub queue: String,
     /// For the masters' share, what the master alone holds, once its pod has been read.
-    pub holds: Option<Amounts>,
+    pub allocated: Option<Amounts>,
     pub master: Option<String>,
 }
 
@@ -66,7 +66,7 @@ pub struct QueueHolder {
 impl Holders {
     pub(super) fn find(app: &App, waiting: &Waiting, others: &[Arc<App>], queues: &QueueTree) -> Option<Holders> {
         use WaitReason::*;
-        let held = Held::behind(waiting.reason)?;
+        let lacks = Lack::behind(waiting.reason)?;
         let scope = match waiting.reason {
             MaxRunningApps | AMShareExceeded | QueueMaxExceeded | UserShareExceeded => {
                 waiting.queue.as_deref().unwrap_or(app.queue())
@@ -74,10 +74,10 @@ impl Holders {
             _ => ROOT,
         };
         let by_user = matches!(waiting.reason, UserMaxRunningApps | UserShareExceeded);
-        let counts = |other: &&Arc<App>| match held {
-            Held::RunningSlots => other.holds_slot() && other.uid != app.uid,
-            Held::MastersShare => other.running_master().is_some(),
-            Held::Resources => !other.status.allocated.is_empty(),
+        let counts = |other: &&Arc<App>| match lacks {
+            Lack::RunningSlots => other.holds_slot() && other.uid != app.uid,
+            Lack::MastersShare => other.running_master().is_some(),
+            Lack::Resources => !other.status.allocated.is_empty(),
         };
         let within = others.iter().filter(|other| other.is_under(scope) && (!by_user || other.user == app.user));
         let scale = waiting.limit.as_ref().or(waiting.requested.as_ref()).unwrap_or(queues.total(None));
@@ -85,23 +85,23 @@ impl Holders {
             within.filter(counts).map(|it| (dominant_share(&it.status.allocated, scale), it)).collect();
         found.sort_by(|(a_size, a), (b_size, b)| b_size.total_cmp(a_size).then_with(|| a.name.cmp(&b.name)));
         Some(Holders {
-            held,
+            lacks,
             more: found.len().saturating_sub(SHOWN),
-            applications: found.iter().take(SHOWN).map(|(_, other)| Holder::new(other, held)).collect(),
-            queues: if held == Held::Resources && !by_user { leaves(queues, scope, scale) } else { Vec::new() },
+            applications: found.iter().take(SHOWN).map(|(_, other)| Holder::new(other, lacks)).collect(),
+            queues: if lacks == Lack::Resources && !by_user { leaves(queues, scope, scale) } else { Vec::new() },
         })
     }
 }
 
 impl Holder {
-    fn new(app: &App, held: Held) -> Holder {
-        let masters = held == Held::MastersShare;
+    fn new(app: &App, lacks: Lack) -> Holder {
+        let masters = lacks == Lack::MastersShare;
         Holder {
             namespace: app.namespace.clone(),
             name: app.name.clone(),
             user: app.user.clone(),
             queue: app.queue().into(),
-            holds: (!masters).then(|| app.status.allocated.clone()),
+            allocated: (!masters).then(|| app.status.allocated.clone()),
             master: app.running_master().filter(|_| masters).map(String::from),
         }
     }

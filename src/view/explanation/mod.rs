@@ -75,7 +75,7 @@ impl Explanation {
 
     /// Whether other applications could be what it waits for, so that they are worth reading.
     pub fn has_rivals(&self) -> bool {
-        self.waiting.as_ref().is_some_and(|waiting| holders::Held::behind(waiting.reason).is_some())
+        self.waiting.as_ref().is_some_and(|waiting| holders::Lack::behind(waiting.reason).is_some())
     }
 
     pub fn find_holders(&mut self, app: &App, others: &[Arc<App>], queues: &QueueTree) {

@@ -1,6 +1,6 @@
 //! An explanation as headings, sentences and tables.
 
-use super::holders::{Held, Holders};
+use super::holders::{Holders, Lack};
 use super::{Explanation, FailedPod};
 use crate::api::{Amounts, Waiting, readable};
 use crate::time::Time;
@@ -61,10 +61,10 @@ fn cause(waiting: &Waiting, shortfall: Option<&Amounts>, now: Time) -> Vec<Block
 }
 
 fn holders(holders: &Holders) -> Vec<Block> {
-    let (heading, holds) = match holders.held {
-        Held::RunningSlots => ("Who holds the running slots", "Holds"),
-        Held::MastersShare => ("Whose masters are running", "Master holds"),
-        Held::Resources => ("Who holds the room", "Holds"),
+    let (heading, holds) = match holders.lacks {
+        Lack::RunningSlots => ("Who holds the running slots", "Holds"),
+        Lack::MastersShare => ("Whose masters are running", "Master holds"),
+        Lack::Resources => ("Who holds the room", "Holds"),
     };
     let queues = holders.queues.iter().map(|it| cells![Cell::linked(Link::Queue, &it.queue), &it.used, &it.fair_share]);
     let applications = holders.applications.iter().map(|it| {
@@ -72,7 +72,7 @@ fn holders(holders: &Holders) -> Vec<Block> {
             Cell::linked(Link::Application, &format!("{}/{}", it.namespace, it.name)),
             Cell::optional(it.user.as_ref()),
             Cell::linked(Link::Queue, &it.queue),
-            Cell::optional(it.holds.as_ref()),
+            Cell::optional(it.allocated.as_ref()),
         ]
     });
     let tables = [

@@ -95,7 +95,7 @@ fn explain_names_the_masters_that_fill_the_am_share() {
     let explanation = json(&LIVE.plane, "explain masters/second");
     assert_eq!(explanation["shortfall"], json!({"cpu": "500m"}));
     let holder = &explanation["holders"]["applications"][0];
-    assert_eq!((&holder["name"], &holder["holds"]), (&json!("first"), &json!({"cpu": "1"})));
+    assert_eq!((&holder["name"], &holder["allocated"]), (&json!("first"), &json!({"cpu": "1"})));
 }
 
 #[test]

@@ -1,11 +1,11 @@
-//! No field, flag, route, chart value or metric may disappear or take less than it did.
+//! No field, flag, route, chart value, metric or reason for waiting may disappear or take less than it did.
 
 use std::collections::BTreeMap;
 
 use clap::Arg;
 use serde_json::{Map, Value, json};
 
-use super::{commands, definitions, fields, fields_of_schema};
+use super::{commands, definitions, fields, fields_of_schema, wait_reasons};
 use crate::crds::assert_generated;
 use crate::support::project_path;
 
@@ -16,7 +16,9 @@ type Interface = BTreeMap<String, Map<String, Value>>;
 
 fn interface() -> Interface {
     let routes = kyarn::web::route_names().into_iter().map(|route| (format!("route {route}"), json!({})));
-    let parts = resources().into_iter().chain(flags()).chain(routes).chain(chart_values()).chain(metrics());
+    let reasons = wait_reasons().into_iter().map(|(reason, _)| (format!("reason {reason}"), json!({})));
+    let parts = resources().into_iter().chain(flags()).chain(routes).chain(chart_values());
+    let parts = parts.chain(metrics()).chain(reasons);
     let stated = |(name, terms): (String, Value)| {
         let mut terms = terms.as_object().unwrap().clone();
         terms.retain(|_, value| !value.is_null() && *value != json!([]) && *value != json!(false));

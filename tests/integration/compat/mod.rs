@@ -51,3 +51,10 @@ fn commands() -> Vec<(String, Command)> {
     visit("kyarn".into(), &kyarn, &mut found);
     found
 }
+
+/// Each reason that this release gives for a wait, with its description.
+fn wait_reasons() -> Vec<(String, Value)> {
+    let schema = schemars::schema_for!(kyarn::api::WaitReason).to_value();
+    let variants = schema["oneOf"].as_array().unwrap().iter().filter(|variant| variant["const"] != "Other");
+    variants.map(|variant| (variant["const"].as_str().unwrap().into(), variant["description"].clone())).collect()
+}

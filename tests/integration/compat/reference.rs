@@ -5,7 +5,7 @@ use std::fmt::Write;
 use clap::{Arg, Command};
 use serde_json::Value;
 
-use super::{commands, definitions, fields};
+use super::{commands, definitions, fields, wait_reasons};
 use crate::crds::assert_generated;
 
 const INTRODUCTION: &str = "\
@@ -18,6 +18,16 @@ The resources are in `kyarn.io/v1alpha1`. A duration is written `30s`, `5m` or `
 `\"0.5\"` or `500m`.
 ";
 
+const WAITS: &str = "
+## Reasons for waiting
+
+These are the values of `status.waiting.reason`, and of the reason in a pod's `PodScheduled` condition. A pod that
+more nodes would help has `Unschedulable` there instead. Later releases may add others.
+
+| Reason | Meaning |
+|---|---|
+";
+
 /// Fields whose inner fields are those of another, and are listed there.
 const REPEATS: [&str; 3] = ["status.effectiveSpec", "spec.queueDefaults", "status.partitions.*"];
 
@@ -27,6 +37,8 @@ fn the_reference_is_generated_from_the_code() {
     for (kind, definition) in definitions() {
         write_resource(&mut page, &kind, &definition).unwrap();
     }
+    page += WAITS;
+    page.extend(wait_reasons().iter().map(|(reason, meaning)| format!("| `{reason}` | {} |\n", cell(meaning))));
     page += "\n## Commands\n";
     for (path, command) in commands() {
         write_command(&mut page, &path, command).unwrap();

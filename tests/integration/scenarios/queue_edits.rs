@@ -56,7 +56,7 @@ fn of_two_queues_with_one_path_the_older_holds() {
 #[test]
 fn a_minimum_that_an_ancestor_cannot_honour_gets_a_condition() {
     scenario![node("n1", 10), queue("p", "maxResources: {cpu: 2}"), queue("p.q", "minResources: {cpu: 4}")]
-        .check(|run| assert_eq!(condition(&run.at(5).queue("p.q").conditions, "MinimumHonoured").0, Some(false)));
+        .check(|run| assert_eq!(condition(&run.at(5).queue("p.q").conditions, "MinimumGuaranteed").0, Some(false)));
 }
 
 #[test]

@@ -22,5 +22,5 @@ fn long_day_of_2000_applications_on_200_nodes() {
     let report = super::report(&[&path], "");
     let total = |key| report["summary"].as_object().unwrap().values().map(|it| it[key].as_u64().unwrap()).sum::<u64>();
     assert_eq!(total("finished"), 2000);
-    assert!(total("preemptions") > 0);
+    assert!(total("preemptedPods") > 0);
 }
