@@ -92,6 +92,9 @@ fn the_demo_preempts_real_containers() {
 
     // A new operator pod needs room, which a full cluster has only if it may preempt.
     cluster.script("cluster", ["install"]);
+    let operators =
+        cluster.until("the old operators are gone", || Some(cluster.list("pod", OPERATORS)).filter(|it| it.len() == 2));
+    assert_ne!(operators[0]["spec"]["nodeName"], operators[1]["spec"]["nodeName"]);
 
     cluster.delete("yapp", "default/report");
     let tasks = "kyarn.io/application=nightly,kyarn.io/role=task";
