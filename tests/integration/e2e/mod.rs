@@ -90,8 +90,9 @@ fn documented(start: &str) -> String {
 /// Runs `make demo`'s script, and checks the end that it tells of.
 fn demo(cluster: &Cluster) -> String {
     let shown = cluster.script("demo", [""; 0]);
-    assert_eq!(cluster.pods("kyarn.io/application=report,kyarn.io/role=task", "Running").len(), 4);
-    assert_eq!(cluster.pods("kyarn.io/application=nightly,kyarn.io/role=task", "Running").len(), 5);
+    let tasks = |app| cluster.pods(&format!("kyarn.io/application={app},kyarn.io/role=task"), "Running").len();
+    // The script ends once the tasks have nodes, which is a moment before their containers run.
+    cluster.eventually("report runs four tasks and nightly five", || ["report", "nightly"].map(tasks) == [4, 5]);
     let nightly = cluster.wait_for("yapp", "default/nightly", "/status/preemptedPods", 4);
     assert_eq!(nightly["status"]["attempts"].as_array().unwrap().len(), 1, "its master was never touched");
     assert!(shown.contains("scripts/cluster down"), "{shown}");
