@@ -35,8 +35,8 @@ test-e2e: ## Only the end-to-end suite, on real kubelets
 test-spark: ## Real Spark on real kubelets
 	$(call on_real_nodes,e2e::spark)
 
-test-1.33: ## The tests on a real control plane, with Kubernetes 1.33
-	KYARN_KUBERNETES=1.33 $(INTEGRATION)
+test-1.33: ## The same as test, with Kubernetes 1.33
+	@KYARN_KUBERNETES=1.33 $(MAKE) --no-print-directory test
 
 test-long: ## The long runs of the chaos, flood and property tests
 	$(INTEGRATION) --release long_ -- --ignored --nocapture --test-threads 1

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::frameworks::stage::{Scene, merge};
+use crate::support::on_kubernetes_1_33;
 
 fn required(kind: &str, app: &str) -> Value {
     let term = json!({"topologyKey": "place", "labelSelector": {"matchLabels": {"app": app}}});
@@ -88,8 +89,13 @@ fn a_gate_holds_a_pod_and_a_resource_claim_is_refused_by_name() {
     scene.submit("gated", json!({"spec": {"schedulingGates": [{"name": "example.com/quota"}]}}));
     scene.submit("device", json!({"spec": {"resourceClaims": [{"name": "gpu", "resourceClaimName": "gpu"}]}}));
     assert_eq!(scene.record("gated").waits_for("example.com/quota")["reason"], "SchedulingGated");
-    assert_eq!(scene.record("device").waits_for("spec.resourceClaims")["reason"], "UnsupportedConstraint");
     scene.patch("pod", "gates/gated", &json!({"spec": {"schedulingGates": null, "nodeSelector": {"place": "b"}}}));
     assert_eq!(scene.runs("gated"), "b");
-    scene.assert_unbound("device");
+    if on_kubernetes_1_33() {
+        // Its API server drops resource claims unless a feature gate is on.
+        scene.runs("device");
+    } else {
+        assert_eq!(scene.record("device").waits_for("spec.resourceClaims")["reason"], "UnsupportedConstraint");
+        scene.assert_unbound("device");
+    }
 }

@@ -36,6 +36,11 @@ pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     RUNTIME.block_on(future)
 }
 
+/// Whether the control planes run the older of the two supported versions.
+pub fn on_kubernetes_1_33() -> bool {
+    std::env::var("KYARN_KUBERNETES").is_ok_and(|version| version == "1.33")
+}
+
 /// A path in the checkout.
 pub fn project_path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::case::{Case, push};
+use crate::support::on_kubernetes_1_33;
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 
@@ -80,7 +81,8 @@ fn with_port(mut spec: Value, case: &mut Case) -> Value {
     let address = case.pick(&["", "0.0.0.0", "127.0.0.1", "127.0.0.2"]);
     let ports = json!([{"containerPort": number, "hostPort": number, "protocol": protocol, "hostIP": address}]);
     if case.chance(30) {
-        let restart = case.pick(&[Some("Always"), Some("Always"), None]);
+        // kube-scheduler 1.33.4 overlooks a sidecar's ports (kubernetes/kubernetes#132037), so it is no judge of them.
+        let restart = case.pick(&[Some("Always"), Some("Always"), None]).filter(|_| !on_kubernetes_1_33());
         spec["initContainers"] = json!([{"name": "init", "image": "none", "restartPolicy": restart, "ports": ports}]);
     } else {
         spec["containers"][0]["ports"] = ports;
