@@ -14,7 +14,7 @@ use http::Method;
 use serde_json::{Value, json};
 
 use self::case::{Case, NAMESPACES};
-use crate::support::{ControlPlane, poll};
+use crate::support::{ControlPlane, on_kubernetes_1_33, poll};
 
 type Constraint = (&'static str, fn(&mut Case));
 
@@ -128,6 +128,7 @@ fn kyarn_and_kube_scheduler_agree() {
     let allowed: Vec<_> = CONSTRAINTS.iter().map(|(name, _)| name).zip(allowed).collect();
     println!("{} cases agree. Allowed, of {CASES_EACH} each: {allowed:?}", cases.len());
     let is_mixed = |count| (CASES_EACH / 5..=CASES_EACH - CASES_EACH / 5).contains(count);
-    let all_mixed = allowed.iter().map(|(_, count)| count).all(is_mixed);
+    let is_dropped_by_the_server = |name: &str| on_kubernetes_1_33() && name == "pod-level resources";
+    let all_mixed = allowed.iter().all(|(name, count)| is_mixed(count) || is_dropped_by_the_server(name));
     assert!(all_mixed || other_seed.is_some(), "some constraint nearly always has one verdict");
 }

@@ -66,7 +66,9 @@ fn run(faults: &'static [Fault]) -> (Value, BTreeMap<String, usize>) {
     let plane = ControlPlane::start();
     let witness = Witness::start(&plane, 4);
     let kills = Arc::new(Mutex::new(BTreeMap::new()));
-    let arm = |proxy: &Proxy| {
+    // Each operator has its own proxy, or a late call of a killed one could set off the fault meant for the next.
+    let start_doomed = || {
+        let proxy = Proxy::start(&plane);
         let (kills, mut dying) = (kills.clone(), false);
         proxy.inject(move |call| {
             if dying || !call.is_write() {
@@ -78,17 +80,15 @@ fn run(faults: &'static [Fault]) -> (Value, BTreeMap<String, usize>) {
             (*count, dying) = (*count + 1, true);
             Some(fault.clone())
         });
+        Replica::behind(proxy, &plane, ALONE)
     };
-    let proxy = Proxy::start(&plane);
-    arm(&proxy);
-    let mut replica = Replica::behind(proxy, &plane, ALONE);
+    let mut replica = start_doomed();
     let end = std::thread::scope(|scope| {
         let story = scope.spawn(|| story(&plane, &witness));
         while !story.is_finished() {
             if !replica.proxy.take_hung().is_empty() {
                 replica.kill(&plane);
-                arm(&replica.proxy);
-                replica.revive(&plane);
+                replica = start_doomed();
             }
             std::thread::sleep(Duration::from_millis(10));
         }
