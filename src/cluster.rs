@@ -76,23 +76,44 @@ impl ObjectRef {
 #[derive(Clone, Debug)]
 pub enum Write {
     /// The annotations are set on the pod by the same write.
-    Bind { pod: ObjectRef, node: String, annotations: Labels },
+    Bind {
+        pod: ObjectRef,
+        node: String,
+        annotations: Labels,
+    },
     /// Answered with the stored object.
     Create(Object),
     /// Deletes with the object's own grace period. With a `version`, only if it has not changed since.
-    Delete { kind: Kind, object: ObjectRef, version: Option<String> },
+    Delete {
+        kind: Kind,
+        object: ObjectRef,
+        version: Option<String>,
+    },
     /// Removes a pod through the Eviction API.
     Evict(ObjectRef),
     /// Ends a bound pod but keeps it and its logs, by setting `activeDeadlineSeconds` to 1.
     Stop(ObjectRef),
     /// Sets one condition of a pod, and leaves the others.
-    SetCondition { pod: ObjectRef, version: String, condition: Box<PodCondition> },
+    SetCondition {
+        pod: ObjectRef,
+        version: String,
+        condition: Box<PodCondition>,
+    },
     /// A live read, past every cache. Answered with the pod, or `NotFound`.
     ReadPod { namespace: String, name: String },
     /// Replaces the whole status. Answered with the stored object.
-    SetStatus { object: ObjectRef, version: String, status: Status },
+    SetStatus {
+        object: ObjectRef,
+        version: String,
+        status: Status,
+    },
     /// A JSON merge patch, for volumes and their claims.
-    Patch { kind: Kind, object: ObjectRef, version: String, patch: serde_json::Value },
+    Patch {
+        kind: Kind,
+        object: ObjectRef,
+        version: String,
+        patch: serde_json::Value,
+    },
     /// Best effort: it is never repeated.
     Event(Event),
 }

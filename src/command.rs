@@ -45,11 +45,15 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let mut root = Kyarn::command();
-    if std::env::args_os().next().is_some_and(|program| Path::new(&program).ends_with(PLUGIN)) {
+    if std::env::args_os()
+        .next()
+        .is_some_and(|program| Path::new(&program).ends_with(PLUGIN))
+    {
         root = root.bin_name("kubectl kyarn");
     }
     let args = cli::with_long_flags(&root, std::env::args_os());
-    let kyarn = Kyarn::from_arg_matches(&root.get_matches_from(args)).unwrap_or_else(|error| error.exit());
+    let kyarn =
+        Kyarn::from_arg_matches(&root.get_matches_from(args)).unwrap_or_else(|error| error.exit());
     match kyarn.run() {
         Ok(code) => code,
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
@@ -82,7 +86,9 @@ impl Kyarn {
 
 /// `kyarn … | head` is not a failure.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }
 
 #[cfg(test)]

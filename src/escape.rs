@@ -2,13 +2,18 @@
 
 /// Control characters, and the marks that turn the direction of text.
 pub fn is_hidden(c: char) -> bool {
-    (c.is_control() && !matches!(c, '\n' | '\t')) || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    (c.is_control() && !matches!(c, '\n' | '\t'))
+        || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 pub fn escaped(text: &str, escape: impl Fn(char) -> String) -> String {
     let mut result = String::with_capacity(text.len());
     for c in text.chars() {
-        if is_hidden(c) { result.push_str(&escape(c)) } else { result.push(c) }
+        if is_hidden(c) {
+            result.push_str(&escape(c))
+        } else {
+            result.push(c)
+        }
     }
     result
 }
@@ -28,7 +33,10 @@ mod tests {
 
     #[test]
     fn control_characters_are_spelt_out() {
-        assert_eq!(printable("a\u{1b}[2J\r\u{9b}\u{7f}\u{202e}é"), r"a\u{1b}[2J\r\u{9b}\u{7f}\u{202e}é");
+        assert_eq!(
+            printable("a\u{1b}[2J\r\u{9b}\u{7f}\u{202e}é"),
+            r"a\u{1b}[2J\r\u{9b}\u{7f}\u{202e}é"
+        );
         assert_eq!(one_line("a\nb\tc"), r"a\nb\tc");
     }
 }

@@ -17,7 +17,10 @@ use clap::{Parser, ValueEnum};
 use table::Row;
 
 #[derive(Parser)]
-#[command(about = "Measures kyarn beside its peers, and prints one table", bin_name = "cargo bench --bench speed --")]
+#[command(
+    about = "Measures kyarn beside its peers, and prints one table",
+    bin_name = "cargo bench --bench speed --"
+)]
 struct Options {
     /// Which to run [default: all]
     benchmarks: Vec<Benchmark>,
@@ -96,7 +99,11 @@ fn main() -> Result<ExitCode> {
     if let Some(nodes) = options.fill_nodes {
         return core::growth::print_fill(nodes).map(|()| ExitCode::SUCCESS);
     }
-    let chosen = if options.benchmarks.is_empty() { Benchmark::value_variants() } else { &options.benchmarks };
+    let chosen = if options.benchmarks.is_empty() {
+        Benchmark::value_variants()
+    } else {
+        &options.benchmarks
+    };
     let (mut rows, mut failures) = (Vec::new(), Vec::new());
     for benchmark in chosen {
         eprintln!("{benchmark:?}");
@@ -108,7 +115,14 @@ fn main() -> Result<ExitCode> {
         eprintln!("  took {:.0?}", start.elapsed());
     }
     println!("\n{}", table::render(&rows));
-    println!("\nMedians of {} rounds, at {}% of the full size.", options.rounds, options.size);
+    println!(
+        "\nMedians of {} rounds, at {}% of the full size.",
+        options.rounds, options.size
+    );
     failures.iter().for_each(|failure| println!("{failure}"));
-    Ok(if failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if failures.is_empty() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }

@@ -11,7 +11,10 @@ pub fn check(held: &[f64], due: impl Fn(usize) -> f64, slack: f64) -> Result<()>
     let level = held.iter().sum::<f64>() / (0..held.len()).map(&due).sum::<f64>();
     for (queue, held) in held.iter().enumerate() {
         let share = due(queue) * level;
-        ensure!((held - share).abs() <= slack, "queue {queue} holds {held}, but its share is {share:.1}");
+        ensure!(
+            (held - share).abs() <= slack,
+            "queue {queue} holds {held}, but its share is {share:.1}"
+        );
     }
     Ok(())
 }

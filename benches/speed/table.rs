@@ -21,32 +21,67 @@ pub enum Target {
 }
 
 impl Row {
-    pub fn new(work: impl Into<String>, unit: &'static str, ours: impl IntoIterator<Item = f64>) -> Row {
-        Row { work: work.into(), unit, ours: ours.into_iter().collect(), peer: None, target: None }
+    pub fn new(
+        work: impl Into<String>,
+        unit: &'static str,
+        ours: impl IntoIterator<Item = f64>,
+    ) -> Row {
+        Row {
+            work: work.into(),
+            unit,
+            ours: ours.into_iter().collect(),
+            peer: None,
+            target: None,
+        }
     }
 
     pub fn against(self, peer: impl Into<String>, theirs: impl IntoIterator<Item = f64>) -> Row {
-        Row { peer: Some((peer.into(), theirs.into_iter().collect())), ..self }
+        Row {
+            peer: Some((peer.into(), theirs.into_iter().collect())),
+            ..self
+        }
     }
 
     pub fn target(self, target: Target) -> Row {
-        Row { target: Some(target), ..self }
+        Row {
+            target: Some(target),
+            ..self
+        }
     }
 
     fn cells(&self) -> [String; 6] {
         let figure = |rounds: &[f64]| format!("{} {}", number(percentile(rounds, 50)), self.unit);
         let (peer, ratio, verdict) = match &self.peer {
             None => (String::new(), String::new(), self.verdict(&self.ours)),
-            Some((name, theirs)) if theirs.is_empty() => {
-                (format!("{name}: not installed"), String::new(), "skipped".into())
-            }
+            Some((name, theirs)) if theirs.is_empty() => (
+                format!("{name}: not installed"),
+                String::new(),
+                "skipped".into(),
+            ),
             Some((name, theirs)) => {
-                let ratios: Vec<_> = self.ours.iter().zip(theirs).map(|(ours, theirs)| ours / theirs).collect();
-                let [median, least, most] = [50, 0, 100].map(|rank| number(percentile(&ratios, rank)));
-                (format!("{name}: {}", figure(theirs)), format!("{median} ({least}-{most})"), self.verdict(&ratios))
+                let ratios: Vec<_> = self
+                    .ours
+                    .iter()
+                    .zip(theirs)
+                    .map(|(ours, theirs)| ours / theirs)
+                    .collect();
+                let [median, least, most] =
+                    [50, 0, 100].map(|rank| number(percentile(&ratios, rank)));
+                (
+                    format!("{name}: {}", figure(theirs)),
+                    format!("{median} ({least}-{most})"),
+                    self.verdict(&ratios),
+                )
             }
         };
-        [self.work.clone(), figure(&self.ours), peer, ratio, self.goal(), verdict]
+        [
+            self.work.clone(),
+            figure(&self.ours),
+            peer,
+            ratio,
+            self.goal(),
+            verdict,
+        ]
     }
 
     fn goal(&self) -> String {
@@ -62,13 +97,21 @@ impl Row {
             Target::AtLeast(bound) => percentile(rounds, 50) >= bound,
             Target::AtMost(bound) => percentile(rounds, 50) <= bound,
         });
-        met.map_or("", |met| if met { "met" } else { "MISSED" }).into()
+        met.map_or("", |met| if met { "met" } else { "MISSED" })
+            .into()
     }
 }
 
 pub fn render(rows: &[Row]) -> Table {
     let mut table = Table::new();
-    table.load_style(ASCII_MARKDOWN).set_header(["Work", "kyarn", "Against", "Ratio (range)", "Target", "Result"]);
+    table.load_style(ASCII_MARKDOWN).set_header([
+        "Work",
+        "kyarn",
+        "Against",
+        "Ratio (range)",
+        "Target",
+        "Result",
+    ]);
     table.add_rows(rows.iter().map(Row::cells));
     table
 }
@@ -90,5 +133,9 @@ fn number(value: f64) -> String {
 
 /// With commas between thousands.
 pub fn count(value: usize) -> String {
-    if value < 1000 { value.to_string() } else { format!("{},{:03}", count(value / 1000), value % 1000) }
+    if value < 1000 {
+        value.to_string()
+    } else {
+        format!("{},{:03}", count(value / 1000), value % 1000)
+    }
 }

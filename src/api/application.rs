@@ -13,8 +13,17 @@ use super::{ApplicationStatus, Span};
 /// The work to run, and the queue to run it in.
 #[skip_serializing_none]
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[kube(group = "kyarn.io", version = "v1alpha1", kind = "Application", namespaced, status = "ApplicationStatus")]
-#[kube(doc = "A master and its workers, scheduled through a queue.", derive = "PartialEq")]
+#[kube(
+    group = "kyarn.io",
+    version = "v1alpha1",
+    kind = "Application",
+    namespaced,
+    status = "ApplicationStatus"
+)]
+#[kube(
+    doc = "A master and its workers, scheduled through a queue.",
+    derive = "PartialEq"
+)]
 #[serde(rename_all = "camelCase")]
 pub struct ApplicationSpec {
     /// The queue to run in; "root." may be left out. Editing it moves the application.

@@ -76,7 +76,20 @@ pub struct ApplicationStatus {
     pub conditions: Vec<Condition>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum State {
     #[default]
@@ -175,9 +188,15 @@ impl ApplicationStatus {
     /// The status counts up to its last change; this adds what has been held since.
     pub fn resource_seconds_until(&self, time: Time) -> BTreeMap<String, f64> {
         let mut totals = self.resource_seconds.clone();
-        let seconds = self.resource_seconds_at.map_or(0.0, |counted| time.since(counted).as_secs_f64());
+        let seconds = self
+            .resource_seconds_at
+            .map_or(0.0, |counted| time.since(counted).as_secs_f64());
         for (resource, amount) in &self.allocated.0 {
-            let units = if resource == CPU { *amount as f64 / 1000.0 } else { *amount as f64 };
+            let units = if resource == CPU {
+                *amount as f64 / 1000.0
+            } else {
+                *amount as f64
+            };
             *totals.entry(resource.clone()).or_default() += units * seconds;
         }
         totals

@@ -23,7 +23,13 @@ pub struct Condition {
 }
 
 impl Condition {
-    pub fn new(type_: &str, holds: bool, reason: &str, message: impl Into<String>, now: Time) -> Condition {
+    pub fn new(
+        type_: &str,
+        holds: bool,
+        reason: &str,
+        message: impl Into<String>,
+        now: Time,
+    ) -> Condition {
         Condition {
             type_: type_.into(),
             status: if holds { "True" } else { "False" }.into(),
@@ -39,7 +45,10 @@ impl Condition {
 
     /// Keeps the transition time that `previous` has for this condition, if its status is the same.
     pub fn following(mut self, previous: &[Condition]) -> Condition {
-        if let Some(old) = previous.iter().find(|old| old.type_ == self.type_ && old.status == self.status) {
+        if let Some(old) = previous
+            .iter()
+            .find(|old| old.type_ == self.type_ && old.status == self.status)
+        {
             self.last_transition_time = old.last_transition_time;
         }
         self

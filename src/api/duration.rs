@@ -7,9 +7,17 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-const UNITS: [(&str, u64); 5] = [("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1)];
+const UNITS: [(&str, u64); 5] = [
+    ("d", 86_400_000),
+    ("h", 3_600_000),
+    ("m", 60_000),
+    ("s", 1000),
+    ("ms", 1),
+];
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(try_from = "String", into = "String")]
 pub struct Span(pub Duration);
 
@@ -31,9 +39,18 @@ impl FromStr for Span {
         let mut rest = text;
         let mut millis = 0.0;
         loop {
-            let (number, tail) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit() && c != '.').ok_or_else(bad)?);
-            let (unit, tail) = tail.split_at(tail.find(|c: char| c.is_ascii_digit()).unwrap_or(tail.len()));
-            let (_, scale) = UNITS.iter().find(|(name, _)| *name == unit).ok_or_else(bad)?;
+            let (number, tail) = rest.split_at(
+                rest.find(|c: char| !c.is_ascii_digit() && c != '.')
+                    .ok_or_else(bad)?,
+            );
+            let (unit, tail) = tail.split_at(
+                tail.find(|c: char| c.is_ascii_digit())
+                    .unwrap_or(tail.len()),
+            );
+            let (_, scale) = UNITS
+                .iter()
+                .find(|(name, _)| *name == unit)
+                .ok_or_else(bad)?;
             millis += number.parse::<f64>().map_err(|_| bad())? * *scale as f64;
             rest = tail;
             if rest.is_empty() {
@@ -91,7 +108,13 @@ mod tests {
 
     #[test]
     fn durations_are_read_and_written_back() {
-        for (text, written) in [("30s", "30s"), ("90m", "1h30m"), ("1.5s", "1s500ms"), ("0s", "0s"), ("2d", "48h")] {
+        for (text, written) in [
+            ("30s", "30s"),
+            ("90m", "1h30m"),
+            ("1.5s", "1s500ms"),
+            ("0s", "0s"),
+            ("2d", "48h"),
+        ] {
             assert_eq!(text.parse::<Span>().unwrap().to_string(), written);
         }
     }

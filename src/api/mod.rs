@@ -32,7 +32,11 @@ use crate::time::Time;
 pub type Labels = std::collections::BTreeMap<String, String>;
 
 pub fn creation_time(metadata: &ObjectMeta) -> Time {
-    metadata.creation_timestamp.as_ref().map(|time| time.0.into()).unwrap_or_default()
+    metadata
+        .creation_timestamp
+        .as_ref()
+        .map(|time| time.0.into())
+        .unwrap_or_default()
 }
 
 /// The resourceVersion, which orders the writes to objects of one kind.
@@ -43,14 +47,17 @@ pub fn version_number(metadata: &ObjectMeta) -> Option<u64> {
 /// Whether `new` is an earlier resourceVersion of an object than `known`. Replies and watches race, so either
 /// can be the stale one. Versions that are not numbers cannot be ordered, and count as fresh.
 pub fn is_stale(new: &ObjectMeta, known: &ObjectMeta) -> bool {
-    new.uid == known.uid && version_number(new).zip(version_number(known)).is_some_and(|(new, known)| new < known)
+    new.uid == known.uid
+        && version_number(new)
+            .zip(version_number(known))
+            .is_some_and(|(new, known)| new < known)
 }
 
 /// A short digest for object names. It is FNV-1a, and must never change: names made from it are stored.
 pub fn name_digest(text: &str) -> String {
-    let hash = text
-        .bytes()
-        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x0000_0100_0000_01b3));
+    let hash = text.bytes().fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x0000_0100_0000_01b3)
+    });
     format!("{:010x}", (hash ^ (hash >> 40)) & 0xff_ffff_ffff)
 }
 

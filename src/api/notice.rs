@@ -42,12 +42,18 @@ impl Notice {
     /// The warning that stands on `pod`, if one does.
     pub fn of(pod: &Pod) -> Option<Notice> {
         let conditions = pod.status.as_ref()?.conditions.as_ref()?;
-        let condition = conditions.iter().find(|found| found.type_ == PREEMPTED && found.status == "True")?;
+        let condition = conditions
+            .iter()
+            .find(|found| found.type_ == PREEMPTED && found.status == "True")?;
         let (explanation, terms) = condition.message.as_ref()?.rsplit_once(EVICTION_AT)?;
         let (evict_at, room) = terms.split_once(ROOM_ON).unwrap_or((terms, ""));
         let held_for = room.split_once(FOR_POD).and_then(|(node, pod)| {
             let (namespace, pod) = pod.split_once('/')?;
-            Some(HeldRoom { node: node.into(), namespace: namespace.into(), pod: pod.into() })
+            Some(HeldRoom {
+                node: node.into(),
+                namespace: namespace.into(),
+                pod: pod.into(),
+            })
         });
         Some(Notice {
             reason: serde_plain::from_str(condition.reason.as_ref()?).ok()?,
@@ -58,20 +64,39 @@ impl Notice {
     }
 
     pub fn to_condition(&self, now: Time) -> PodCondition {
-        let room = self
-            .held_for
-            .as_ref()
-            .map(|held| format!("{ROOM_ON}{}{FOR_POD}{}/{}", held.node, held.namespace, held.pod));
-        let message = format!("{}{EVICTION_AT}{}{}", self.explanation, self.evict_at, room.unwrap_or_default());
+        let room = self.held_for.as_ref().map(|held| {
+            format!(
+                "{ROOM_ON}{}{FOR_POD}{}/{}",
+                held.node, held.namespace, held.pod
+            )
+        });
+        let message = format!(
+            "{}{EVICTION_AT}{}{}",
+            self.explanation,
+            self.evict_at,
+            room.unwrap_or_default()
+        );
         pod_condition(PREEMPTED, true, &self.reason.to_string(), message, now)
     }
 
     pub fn withdrawal(now: Time) -> PodCondition {
-        pod_condition(PREEMPTED, false, "Withdrawn", "its room is no longer needed".into(), now)
+        pod_condition(
+            PREEMPTED,
+            false,
+            "Withdrawn",
+            "its room is no longer needed".into(),
+            now,
+        )
     }
 }
 
-pub fn pod_condition(type_: &str, holds: bool, reason: &str, message: String, now: Time) -> PodCondition {
+pub fn pod_condition(
+    type_: &str,
+    holds: bool,
+    reason: &str,
+    message: String,
+    now: Time,
+) -> PodCondition {
     PodCondition {
         type_: type_.into(),
         status: if holds { "True" } else { "False" }.into(),

@@ -16,9 +16,21 @@ pub const POLICY_NAME: &str = "default";
 /// Settings for the whole cluster.
 #[skip_serializing_none]
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[kube(group = "kyarn.io", version = "v1alpha1", kind = "SchedulerPolicy", root = "SchedulerPolicy")]
-#[kube(plural = "schedulerpolicies", status = "PolicyStatus", derive = "PartialEq", derive = "Default")]
-#[kube(doc = "Settings for the whole cluster. It is named \"default\", and kyarn works without one.")]
+#[kube(
+    group = "kyarn.io",
+    version = "v1alpha1",
+    kind = "SchedulerPolicy",
+    root = "SchedulerPolicy"
+)]
+#[kube(
+    plural = "schedulerpolicies",
+    status = "PolicyStatus",
+    derive = "PartialEq",
+    derive = "Default"
+)]
+#[kube(
+    doc = "Settings for the whole cluster. It is named \"default\", and kyarn works without one."
+)]
 #[serde(rename_all = "camelCase")]
 pub struct PolicySpec {
     /// Labels that a node needs for kyarn to use it. Default: every node.

@@ -17,8 +17,18 @@ pub const MEMORY: &str = "memory";
 
 const LARGEST: Amount = i64::MAX as Amount;
 const BINARY_SUFFIXES: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
-const DECIMAL_SUFFIXES: [(&str, i32); 10] =
-    [("n", -9), ("u", -6), ("m", -3), ("", 0), ("k", 3), ("M", 6), ("G", 9), ("T", 12), ("P", 15), ("E", 18)];
+const DECIMAL_SUFFIXES: [(&str, i32); 10] = [
+    ("n", -9),
+    ("u", -6),
+    ("m", -3),
+    ("", 0),
+    ("k", 3),
+    ("M", 6),
+    ("G", 9),
+    ("T", 12),
+    ("P", 15),
+    ("E", 18),
+];
 const NUMBER_PATTERN: &str = r"\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)";
 const SUFFIX_PATTERN: &str = r"[KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2}";
 
@@ -48,7 +58,12 @@ impl Quantity {
 
     /// The value in the unit that `resource` is counted in, rounded up as Kubernetes does.
     pub fn amount(&self, resource: &str) -> Amount {
-        if resource == CPU { self.millis } else { self.millis.saturating_add(999) / 1000 }.min(LARGEST)
+        if resource == CPU {
+            self.millis
+        } else {
+            self.millis.saturating_add(999) / 1000
+        }
+        .min(LARGEST)
     }
 }
 
@@ -57,10 +72,21 @@ pub fn is_bytes(resource: &str) -> bool {
 }
 
 fn spell_bytes(bytes: Amount) -> String {
-    let binary = BINARY_SUFFIXES.iter().zip(1..7).map(|(suffix, power)| (*suffix, 1 << (10 * power)));
-    let decimal = DECIMAL_SUFFIXES.iter().filter_map(|(suffix, power)| Some((*suffix, ten_to(*power)?)));
-    let exact = binary.chain(decimal).filter(|(_, unit)| bytes >= *unit && bytes % unit == 0);
-    exact.max_by_key(|(_, unit)| *unit).map_or("0".into(), |(suffix, unit)| format!("{}{suffix}", bytes / unit))
+    let binary = BINARY_SUFFIXES
+        .iter()
+        .zip(1..7)
+        .map(|(suffix, power)| (*suffix, 1 << (10 * power)));
+    let decimal = DECIMAL_SUFFIXES
+        .iter()
+        .filter_map(|(suffix, power)| Some((*suffix, ten_to(*power)?)));
+    let exact = binary
+        .chain(decimal)
+        .filter(|(_, unit)| bytes >= *unit && bytes % unit == 0);
+    exact
+        .max_by_key(|(_, unit)| *unit)
+        .map_or("0".into(), |(suffix, unit)| {
+            format!("{}{suffix}", bytes / unit)
+        })
 }
 
 fn ten_to(power: i32) -> Option<Amount> {
@@ -69,20 +95,27 @@ fn ten_to(power: i32) -> Option<Amount> {
 
 fn parse_millis(text: &str) -> Option<Amount> {
     let text = text.strip_prefix('+').unwrap_or(text);
-    let (number, suffix) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let (number, suffix) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit() && c != '.')
+            .unwrap_or(text.len()),
+    );
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
     let mut digits: Amount = format!("{whole}{fraction}").parse().ok()?;
     let mut power = 3 - i32::try_from(fraction.len()).ok()?;
     if let Some(position) = BINARY_SUFFIXES.iter().position(|known| *known == suffix) {
         digits = digits.saturating_mul(1 << (10 * (position + 1)));
-    } else if let Some((_, exponent)) = DECIMAL_SUFFIXES.iter().find(|(known, _)| *known == suffix) {
+    } else if let Some((_, exponent)) = DECIMAL_SUFFIXES.iter().find(|(known, _)| *known == suffix)
+    {
         power += exponent;
     } else {
         power += i32::from(suffix.strip_prefix(['e', 'E'])?.parse::<i16>().ok()?);
     }
     let scale = ten_to(power.abs()).unwrap_or(Amount::MAX);
-    let millis =
-        if power >= 0 { digits.saturating_mul(scale) } else { digits / scale + Amount::from(digits % scale > 0) };
+    let millis = if power >= 0 {
+        digits.saturating_mul(scale)
+    } else {
+        digits / scale + Amount::from(digits % scale > 0)
+    };
     Some(millis.min(LARGEST * 1000))
 }
 
@@ -91,7 +124,10 @@ impl FromStr for Quantity {
 
     fn from_str(text: &str) -> Result<Quantity, BadQuantity> {
         let millis = parse_millis(text).ok_or_else(|| BadQuantity(text.into()))?;
-        Ok(Quantity { millis, text: text.into() })
+        Ok(Quantity {
+            millis,
+            text: text.into(),
+        })
     }
 }
 
@@ -123,7 +159,11 @@ impl FromStr for Bound {
 
     fn from_str(text: &str) -> Result<Bound, BadBound> {
         match text.strip_suffix('%') {
-            Some(number) => number.parse().ok().filter(|percent| (0.0..=100.0).contains(percent)).map(Bound::Percent),
+            Some(number) => number
+                .parse()
+                .ok()
+                .filter(|percent| (0.0..=100.0).contains(percent))
+                .map(Bound::Percent),
             None => text.parse().ok().map(Bound::Absolute),
         }
         .ok_or_else(|| BadBound(text.into()))
@@ -176,7 +216,10 @@ macro_rules! number_or_string {
 }
 
 number_or_string!(Quantity, format!("^{NUMBER_PATTERN}({SUFFIX_PATTERN})?$"));
-number_or_string!(Bound, format!(r"^({NUMBER_PATTERN}({SUFFIX_PATTERN})?|(100(\.0+)?|[0-9]{{1,2}}(\.[0-9]+)?)%)$"));
+number_or_string!(
+    Bound,
+    format!(r"^({NUMBER_PATTERN}({SUFFIX_PATTERN})?|(100(\.0+)?|[0-9]{{1,2}}(\.[0-9]+)?)%)$")
+);
 
 #[cfg(test)]
 mod tests {
@@ -188,7 +231,10 @@ mod tests {
 
     #[test]
     fn every_spelling_is_read_exactly() {
-        assert_eq!(["4", "500m", ".5", "1e3", "100u"].map(|text| amount(CPU, text)), [4000, 500, 500, 1_000_000, 1]);
+        assert_eq!(
+            ["4", "500m", ".5", "1e3", "100u"].map(|text| amount(CPU, text)),
+            [4000, 500, 500, 1_000_000, 1]
+        );
         assert_eq!(amount(MEMORY, "1.5Gi"), 1536 << 20);
         assert_eq!(amount(MEMORY, "16G"), 16_000_000_000);
         assert_eq!(amount(MEMORY, "1500m"), 2);
@@ -211,8 +257,14 @@ mod tests {
 
     #[test]
     fn amounts_get_their_usual_spelling() {
-        let spelt =
-            [(CPU, 1500), (CPU, 4000), (MEMORY, 1536 << 20), (MEMORY, 2_000_000_000), (MEMORY, 0), ("gpu", 1024)];
+        let spelt = [
+            (CPU, 1500),
+            (CPU, 4000),
+            (MEMORY, 1536 << 20),
+            (MEMORY, 2_000_000_000),
+            (MEMORY, 0),
+            ("gpu", 1024),
+        ];
         assert_eq!(
             spelt.map(|(name, n)| Quantity::of(name, n).to_string()),
             ["1500m", "4", "1536Mi", "2G", "0", "1024"]

@@ -17,8 +17,17 @@ pub const DEFAULT_PREEMPTION_THRESHOLD: f64 = 0.5;
 /// A queue's place in the tree, its share of the cluster and its limits.
 #[skip_serializing_none]
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[kube(group = "kyarn.io", version = "v1alpha1", kind = "Queue", status = "QueueStatus", derive = "PartialEq")]
-#[kube(doc = "A queue of applications, with a weighted share of the cluster.", derive = "Default")]
+#[kube(
+    group = "kyarn.io",
+    version = "v1alpha1",
+    kind = "Queue",
+    status = "QueueStatus",
+    derive = "PartialEq"
+)]
+#[kube(
+    doc = "A queue of applications, with a weighted share of the cluster.",
+    derive = "Default"
+)]
 #[serde(rename_all = "camelCase")]
 pub struct QueueSpec {
     /// The queue's full name, such as root.analytics; "root." may be left out. Default: metadata.name. Set it for
@@ -111,7 +120,9 @@ pub enum SchedulingPolicy {
     Fifo,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 pub enum QueueState {
     #[default]
     Running,
@@ -134,7 +145,10 @@ pub struct Acl {
 
 impl Acl {
     pub fn includes(&self, user: Option<&str>, groups: &[String], namespace: &str) -> bool {
-        [&self.users, &self.groups, &self.namespaces].into_iter().flatten().any(|name| name == "*")
+        [&self.users, &self.groups, &self.namespaces]
+            .into_iter()
+            .flatten()
+            .any(|name| name == "*")
             || self.users.iter().any(|name| Some(name.as_str()) == user)
             || self.groups.iter().any(|name| groups.contains(name))
             || self.namespaces.iter().any(|name| name == namespace)
@@ -234,13 +248,23 @@ pub struct QueueSummary {
 
 impl Queue {
     pub fn path(&self) -> String {
-        full_path(self.spec.path.as_deref().or(self.metadata.name.as_deref()).unwrap_or_default())
+        full_path(
+            self.spec
+                .path
+                .as_deref()
+                .or(self.metadata.name.as_deref())
+                .unwrap_or_default(),
+        )
     }
 }
 
 /// A reference to a queue with `root.` put back.
 pub fn full_path(reference: &str) -> String {
-    if reference == ROOT || reference.starts_with("root.") { reference.into() } else { format!("root.{reference}") }
+    if reference == ROOT || reference.starts_with("root.") {
+        reference.into()
+    } else {
+        format!("root.{reference}")
+    }
 }
 
 pub fn parent_path(path: &str) -> Option<&str> {
@@ -255,11 +279,22 @@ pub fn lineage(path: &str) -> impl Iterator<Item = &str> {
 /// Says what is wrong with a full path, if anything is.
 pub fn check_path(path: &str) -> Result<(), String> {
     if path.len() > limits::QUEUE_PATH_LENGTH {
-        Err(format!("a queue's path may have at most {} characters", limits::QUEUE_PATH_LENGTH))
+        Err(format!(
+            "a queue's path may have at most {} characters",
+            limits::QUEUE_PATH_LENGTH
+        ))
     } else if path.split('.').count() > limits::QUEUE_DEPTH {
-        Err(format!("{path:?} is too deep: a queue's path may have at most {} parts", limits::QUEUE_DEPTH))
-    } else if path.split('.').any(|part| part.is_empty() || part.trim() != part || part.contains(char::is_control)) {
-        Err(format!("{path:?} has a part that is empty, padded with spaces or not printable; write it like root.a.b"))
+        Err(format!(
+            "{path:?} is too deep: a queue's path may have at most {} parts",
+            limits::QUEUE_DEPTH
+        ))
+    } else if path
+        .split('.')
+        .any(|part| part.is_empty() || part.trim() != part || part.contains(char::is_control))
+    {
+        Err(format!(
+            "{path:?} has a part that is empty, padded with spaces or not printable; write it like root.a.b"
+        ))
     } else {
         Ok(())
     }
@@ -268,13 +303,24 @@ pub fn check_path(path: &str) -> Result<(), String> {
 /// An object name for the queue at `path`: the path itself where Kubernetes allows it, else a likeness with a digest,
 /// so that paths which differ only in case or punctuation get distinct names.
 pub fn queue_object_name(path: &str) -> String {
-    let plain = |part: &str| part.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let plain = |part: &str| {
+        part.to_ascii_lowercase()
+            .replace(|c: char| !c.is_ascii_alphanumeric(), "-")
+    };
     let parts: Vec<_> = path.split('.').map(plain).collect();
-    let parts: Vec<_> = parts.iter().map(|part| part.trim_matches('-')).filter(|part| !part.is_empty()).collect();
+    let parts: Vec<_> = parts
+        .iter()
+        .map(|part| part.trim_matches('-'))
+        .filter(|part| !part.is_empty())
+        .collect();
     let mut name = parts.join(".");
     if name == path && name.len() <= 253 {
         return name;
     }
     name.truncate(200);
-    format!("{}-{}", name.trim_end_matches(['.', '-']), name_digest(path))
+    format!(
+        "{}-{}",
+        name.trim_end_matches(['.', '-']),
+        name_digest(path)
+    )
 }

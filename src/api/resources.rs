@@ -45,38 +45,67 @@ pub fn readable(resource: &str, amount: Amount) -> String {
         CPU if (1..10).contains(&amount) => (1, "m"),
         CPU => (1000, ""),
         _ if is_bytes(resource) => {
-            let units = [(1 << 50, "Pi"), (1 << 40, "Ti"), (1 << 30, "Gi"), (1 << 20, "Mi"), (1 << 10, "Ki")];
-            units.into_iter().find(|(unit, _)| amount >= *unit).unwrap_or((1, ""))
+            let units = [
+                (1 << 50, "Pi"),
+                (1 << 40, "Ti"),
+                (1 << 30, "Gi"),
+                (1 << 20, "Mi"),
+                (1 << 10, "Ki"),
+            ];
+            units
+                .into_iter()
+                .find(|(unit, _)| amount >= *unit)
+                .unwrap_or((1, ""))
         }
         _ => (1, ""),
     };
-    format!("{}{suffix}", (amount as f64 / unit as f64 * 100.0).round() / 100.0)
+    format!(
+        "{}{suffix}",
+        (amount as f64 / unit as f64 * 100.0).round() / 100.0
+    )
 }
 
 impl fmt::Display for Amounts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let held = self.0.iter().filter(|(_, amount)| **amount != 0);
-        let parts: Vec<_> =
-            held.map(|(resource, amount)| format!("{resource} {}", readable(resource, *amount))).collect();
-        if parts.is_empty() { f.write_str("0") } else { f.write_str(&parts.join(", ")) }
+        let parts: Vec<_> = held
+            .map(|(resource, amount)| format!("{resource} {}", readable(resource, *amount)))
+            .collect();
+        if parts.is_empty() {
+            f.write_str("0")
+        } else {
+            f.write_str(&parts.join(", "))
+        }
     }
 }
 
 impl<S: Into<String>> FromIterator<(S, Amount)> for Amounts {
     fn from_iter<I: IntoIterator<Item = (S, Amount)>>(amounts: I) -> Amounts {
-        Amounts(amounts.into_iter().map(|(resource, amount)| (resource.into(), amount)).collect())
+        Amounts(
+            amounts
+                .into_iter()
+                .map(|(resource, amount)| (resource.into(), amount))
+                .collect(),
+        )
     }
 }
 
 impl From<Quantities> for Amounts {
     fn from(quantities: Quantities) -> Amounts {
-        quantities.iter().map(|(resource, quantity)| (resource, quantity.amount(resource))).collect()
+        quantities
+            .iter()
+            .map(|(resource, quantity)| (resource, quantity.amount(resource)))
+            .collect()
     }
 }
 
 impl From<Amounts> for Quantities {
     fn from(amounts: Amounts) -> Quantities {
-        amounts.0.iter().map(|(resource, amount)| (resource.clone(), Quantity::of(resource, *amount))).collect()
+        amounts
+            .0
+            .iter()
+            .map(|(resource, amount)| (resource.clone(), Quantity::of(resource, *amount)))
+            .collect()
     }
 }
 

@@ -55,7 +55,10 @@ impl Waiting {
     }
 
     pub fn with_remedy(self, remedy: impl Into<String>) -> Waiting {
-        Waiting { remedy: Some(remedy.into()), ..self }
+        Waiting {
+            remedy: Some(remedy.into()),
+            ..self
+        }
     }
 }
 
@@ -67,7 +70,9 @@ pub struct NodeCount {
     pub count: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 pub enum WaitReason {
     /// Its queue does not exist yet.
     QueueNotFound,

@@ -49,16 +49,33 @@ pub struct Args {
     #[arg(long, group = "action", value_name = "APP", num_args = 1..)]
     kill: Vec<String>,
     /// Move an application to --queue
-    #[arg(long, visible_alias = "movetoqueue", group = "action", value_name = "APP", requires = "queue")]
+    #[arg(
+        long,
+        visible_alias = "movetoqueue",
+        group = "action",
+        value_name = "APP",
+        requires = "queue"
+    )]
     move_to_queue: Option<String>,
     /// The application for --change-queue, --update-priority or --update-lifetime
-    #[arg(long, visible_alias = "appId", group = "action", value_name = "APP", requires = "update")]
+    #[arg(
+        long,
+        visible_alias = "appId",
+        group = "action",
+        value_name = "APP",
+        requires = "update"
+    )]
     app_id: Option<String>,
     /// Move it to this queue
     #[arg(long, visible_alias = "changeQueue", value_name = "QUEUE")]
     change_queue: Option<String>,
     /// Give it this priority; higher goes first
-    #[arg(long, visible_alias = "updatePriority", value_name = "PRIORITY", allow_negative_numbers = true)]
+    #[arg(
+        long,
+        visible_alias = "updatePriority",
+        value_name = "PRIORITY",
+        allow_negative_numbers = true
+    )]
     update_priority: Option<i32>,
     /// Kill it this long from now: seconds, or a duration such as 2h
     #[arg(long, visible_alias = "updateLifetime", value_name = "TIME", value_parser = seconds_or_span)]
@@ -75,8 +92,16 @@ fn state(name: &str) -> Result<String, String> {
 
 /// A bare number is seconds, as on YARN.
 pub fn seconds_or_span(text: &str) -> Result<Duration, String> {
-    let span = text.parse().map(Span::seconds).or_else(|_| text.parse::<Span>()).map_err(|error| error.to_string())?;
-    if span.0.is_zero() { Err("it must be more than 0".into()) } else { Ok(span.0) }
+    let span = text
+        .parse()
+        .map(Span::seconds)
+        .or_else(|_| text.parse::<Span>())
+        .map_err(|error| error.to_string())?;
+    if span.0.is_zero() {
+        Err("it must be more than 0".into())
+    } else {
+        Ok(span.0)
+    }
 }
 
 impl Args {
@@ -86,7 +111,9 @@ impl Args {
             let app = connection.find(reference).await?;
             self.output.format.show(&app, || status(&app))
         } else if let Some(reference) = self.app_id.as_ref().or(self.move_to_queue.as_ref()) {
-            let (app, outcome) = self.update(&connection, connection.find(reference).await?).await?;
+            let (app, outcome) = self
+                .update(&connection, connection.find(reference).await?)
+                .await?;
             self.output.format.show(&app, || one_line(&outcome) + "\n")
         } else if self.list {
             self.list(&connection).await
@@ -98,7 +125,11 @@ impl Args {
     async fn list(&self, connection: &Connection) -> Result<()> {
         let (scope, unfinished) = (connection.scope(), self.app_states.is_empty());
         let filter = Filter {
-            states: if unfinished { None } else { parse_states(&self.app_states).map_err(anyhow::Error::msg)? },
+            states: if unfinished {
+                None
+            } else {
+                parse_states(&self.app_states).map_err(anyhow::Error::msg)?
+            },
             queues: self.queue.iter().cloned().collect(),
             users: self.user.iter().cloned().collect(),
             types: self.app_types.clone(),
@@ -106,14 +137,28 @@ impl Args {
             ..Filter::default()
         };
         let cluster = &connection.cluster;
-        let apps = if unfinished { cluster.unfinished_apps(&scope).await? } else { cluster.apps(&scope).await? };
+        let apps = if unfinished {
+            cluster.unfinished_apps(&scope).await?
+        } else {
+            cluster.apps(&scope).await?
+        };
         let mut apps = filter.apply(&apps);
         Order::Started.sort(&mut apps, now());
         self.output.format.show(&apps, || {
             if apps.is_empty() {
-                let ended = if unfinished { " -appStates ALL adds those that have ended." } else { "" };
-                let elsewhere = if scope == Scope::All { "" } else { " -A looks in every namespace." };
-                output::remark(&format!("No such applications in {scope}.{ended}{elsewhere}"));
+                let ended = if unfinished {
+                    " -appStates ALL adds those that have ended."
+                } else {
+                    ""
+                };
+                let elsewhere = if scope == Scope::All {
+                    ""
+                } else {
+                    " -A looks in every namespace."
+                };
+                output::remark(&format!(
+                    "No such applications in {scope}.{ended}{elsewhere}"
+                ));
             }
             output::table(&listing(&apps, scope == Scope::All))
         })
@@ -122,15 +167,29 @@ impl Args {
     async fn update(&self, connection: &Connection, app: App) -> Result<(App, String)> {
         let (cluster, name) = (&connection.cluster, app.reference());
         if let Some(priority) = self.update_priority {
-            Ok((cluster.set_priority(&app, priority).await?, format!("{name} now has priority {priority}")))
+            Ok((
+                cluster.set_priority(&app, priority).await?,
+                format!("{name} now has priority {priority}"),
+            ))
         } else if let Some(left) = self.update_lifetime {
             let app = cluster.set_time_left(&app, left).await?;
-            let is_capped = app.status.expiry_time.is_some_and(|at| at + Duration::from_secs(60) < now() + left);
-            let note = if is_capped { ", the latest that its queue's maxLifetime allows" } else { "" };
+            let is_capped = app
+                .status
+                .expiry_time
+                .is_some_and(|at| at + Duration::from_secs(60) < now() + left);
+            let note = if is_capped {
+                ", the latest that its queue's maxLifetime allows"
+            } else {
+                ""
+            };
             let expiry = Cell::time(app.status.expiry_time).text;
             Ok((app, format!("{name} now expires at {expiry}{note}")))
         } else {
-            let queue = self.change_queue.as_deref().or(self.queue.as_deref()).unwrap_or_default();
+            let queue = self
+                .change_queue
+                .as_deref()
+                .or(self.queue.as_deref())
+                .unwrap_or_default();
             let app = cluster.move_to(&app, queue).await?;
             let outcome = format!("{name} is now in {}", app.queue());
             Ok((app, outcome))
@@ -142,10 +201,20 @@ impl Args {
         let kills = self.kill.iter().map(|reference| async {
             let app = connection.find(reference).await?;
             if app.status.state.is_final() {
-                return Ok((format!("{} has already ended as {}", app.reference(), app.status.state), app));
+                return Ok((
+                    format!(
+                        "{} has already ended as {}",
+                        app.reference(),
+                        app.status.state
+                    ),
+                    app,
+                ));
             }
             let asked = connection.cluster.kill(&app).await?;
-            let app = connection.cluster.answer(asked, |app| app.status.state.is_final()).await?;
+            let app = connection
+                .cluster
+                .answer(asked, |app| app.status.state.is_final())
+                .await?;
             let outcome = match app.status.state {
                 State::Killed => format!("Killed {}", app.reference()),
                 state => format!("{} ended as {state} first", app.reference()),
@@ -177,7 +246,11 @@ fn listing(apps: &[Arc<App>], with_namespaces: bool) -> Table {
     let rows = apps.iter().map(|app| {
         cells![
             app.id(),
-            if with_namespaces { app.reference() } else { app.name.clone() },
+            if with_namespaces {
+                app.reference()
+            } else {
+                app.name.clone()
+            },
             &app.application_type,
             app.user(),
             app.queue(),
@@ -188,8 +261,18 @@ fn listing(apps: &[Arc<App>], with_namespaces: bool) -> Table {
             Cell::optional(app.wait_reason()),
         ]
     });
-    let headers =
-        ["Application-Id", "Name", "Type", "User", "Queue", "State", "Final-State", "Progress", "Age", "Waiting"];
+    let headers = [
+        "Application-Id",
+        "Name",
+        "Type",
+        "User",
+        "Queue",
+        "State",
+        "Final-State",
+        "Progress",
+        "Age",
+        "Waiting",
+    ];
     Table::new(&headers, rows)
 }
 
@@ -197,11 +280,21 @@ fn status(app: &App) -> String {
     let mut fields = report::application(app, now());
     fields.push((
         "Waiting",
-        Cell::optional(app.status.waiting.as_ref().map(|it| format!("{}: {}", it.reason, it.message))),
+        Cell::optional(
+            app.status
+                .waiting
+                .as_ref()
+                .map(|it| format!("{}: {}", it.reason, it.message)),
+        ),
     ));
-    fields.push(("Diagnostics", Cell::optional(app.status.diagnostics.as_ref())));
+    fields.push((
+        "Diagnostics",
+        Cell::optional(app.status.diagnostics.as_ref()),
+    ));
     let tables = [report::workers(app), report::preemptions(app)];
-    let tables =
-        tables.iter().filter(|table| !table.rows.is_empty()).map(|table| format!("\n{}", output::table(table)));
+    let tables = tables
+        .iter()
+        .filter(|table| !table.rows.is_empty())
+        .map(|table| format!("\n{}", output::table(table)));
     output::fields("Application Report", &fields) + &tables.collect::<String>()
 }

@@ -52,28 +52,56 @@ struct AttemptView<'a> {
 
 impl<'a> AttemptView<'a> {
     fn new(app: &App, attempt: &'a Attempt) -> AttemptView<'a> {
-        let (attempt_id, state) = (ids::attempt_id(app.id(), attempt.number), report::attempt_state(app, attempt));
-        AttemptView { attempt_id, state, attempt }
+        let (attempt_id, state) = (
+            ids::attempt_id(app.id(), attempt.number),
+            report::attempt_state(app, attempt),
+        );
+        AttemptView {
+            attempt_id,
+            state,
+            attempt,
+        }
     }
 }
 
 /// The attempt that `reference` names, if it is the id of one.
 fn named_attempt<'a>(app: &'a App, reference: &str) -> Result<Option<&'a Attempt>> {
-    let Some(number) = ids::Id::parse(reference).and_then(|id| id.attempt) else { return Ok(None) };
-    let found = app.status.attempts.iter().find(|attempt| attempt.number == number);
-    found.map(Some).with_context(|| format!("{} has no record of an attempt {number}", app.reference()))
+    let Some(number) = ids::Id::parse(reference).and_then(|id| id.attempt) else {
+        return Ok(None);
+    };
+    let found = app
+        .status
+        .attempts
+        .iter()
+        .find(|attempt| attempt.number == number);
+    found
+        .map(Some)
+        .with_context(|| format!("{} has no record of an attempt {number}", app.reference()))
 }
 
 impl AttemptArgs {
     pub async fn run(self, context: Option<String>) -> Result<()> {
-        let reference = self.list.as_deref().or(self.status.as_deref()).unwrap_or_default();
+        let reference = self
+            .list
+            .as_deref()
+            .or(self.status.as_deref())
+            .unwrap_or_default();
         let app = self.place.connect(context).await?.find(reference).await?;
         if self.list.is_some() {
-            let views: Vec<_> = app.status.attempts.iter().map(|attempt| AttemptView::new(&app, attempt)).collect();
-            return self.output.format.show(&views, || output::table(&report::attempts(&app)));
+            let views: Vec<_> = app
+                .status
+                .attempts
+                .iter()
+                .map(|attempt| AttemptView::new(&app, attempt))
+                .collect();
+            return self
+                .output
+                .format
+                .show(&views, || output::table(&report::attempts(&app)));
         }
         let attempt = named_attempt(&app, reference)?.or(app.status.attempts.last());
-        let attempt = attempt.with_context(|| format!("{} has made no attempt yet", app.reference()))?;
+        let attempt =
+            attempt.with_context(|| format!("{} has made no attempt yet", app.reference()))?;
         let view = AttemptView::new(&app, attempt);
         let fields = vec![
             ("ApplicationAttempt-Id", (&view.attempt_id).into()),
@@ -87,13 +115,19 @@ impl AttemptArgs {
             ("Reason", Cell::optional(attempt.reason.as_ref())),
             ("Diagnostics", Cell::optional(attempt.diagnostics.as_ref())),
         ];
-        self.output.format.show(&view, || output::fields("Application Attempt Report", &fields))
+        self.output.format.show(&view, || {
+            output::fields("Application Attempt Report", &fields)
+        })
     }
 }
 
 impl ContainerArgs {
     pub async fn run(self, context: Option<String>) -> Result<()> {
-        let reference = self.list.as_deref().or(self.status.as_deref()).unwrap_or_default();
+        let reference = self
+            .list
+            .as_deref()
+            .or(self.status.as_deref())
+            .unwrap_or_default();
         let connection = self.place.connect(context).await?;
         let app = connection.find(reference).await?;
         let mut pods = connection.cluster.containers(&app).await?;
@@ -101,10 +135,14 @@ impl ContainerArgs {
             if let Some(attempt) = named_attempt(&app, reference)? {
                 pods.retain(|pod| pod.attempt == attempt.number);
             }
-            return self.output.format.show(&pods, || output::table(&report::containers(&pods, now())));
+            return self
+                .output
+                .format
+                .show(&pods, || output::table(&report::containers(&pods, now())));
         }
         let pod = pods.iter().find(|pod| pod.is_named(reference));
-        let pod = pod.with_context(|| format!("{} has no container {reference}", app.reference()))?;
+        let pod =
+            pod.with_context(|| format!("{} has no container {reference}", app.reference()))?;
         let fields = vec![
             ("Container-Id", (&pod.container_id).into()),
             ("Pod", (&pod.pod).into()),
@@ -117,6 +155,8 @@ impl ContainerArgs {
             ("Exit Status", Cell::optional(pod.exit_status)),
             ("Diagnostics", Cell::optional(pod.diagnostics.as_ref())),
         ];
-        self.output.format.show(pod, || output::fields("Container Report", &fields))
+        self.output
+            .format
+            .show(pod, || output::fields("Container Report", &fields))
     }
 }

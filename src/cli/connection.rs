@@ -24,7 +24,9 @@ pub struct Place {
 fn namespace(text: &str) -> Result<String, &'static str> {
     let is_plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
     let is_valid = !text.is_empty() && text.bytes().all(is_plain);
-    is_valid.then(|| text.into()).ok_or("a namespace's name has lower-case letters, digits and dashes")
+    is_valid
+        .then(|| text.into())
+        .ok_or("a namespace's name has lower-case letters, digits and dashes")
 }
 
 pub struct Connection {
@@ -38,8 +40,15 @@ impl Place {
     pub async fn connect(&self, context: Option<String>) -> Result<Connection> {
         let cluster = Cluster::connect(self.kubeconfig.as_deref(), context).await?;
         Ok(Connection {
-            namespace: self.namespace.clone().unwrap_or_else(|| cluster.default_namespace().into()),
-            asked: if self.all_namespaces { Some(Scope::All) } else { self.namespace.as_deref().map(Scope::one) },
+            namespace: self
+                .namespace
+                .clone()
+                .unwrap_or_else(|| cluster.default_namespace().into()),
+            asked: if self.all_namespaces {
+                Some(Scope::All)
+            } else {
+                self.namespace.as_deref().map(Scope::one)
+            },
             cluster,
         })
     }
@@ -48,7 +57,9 @@ impl Place {
 impl Connection {
     /// As kubectl has it: the context's namespace, unless a flag says otherwise.
     pub fn scope(&self) -> Scope {
-        self.asked.clone().unwrap_or_else(|| Scope::one(&self.namespace))
+        self.asked
+            .clone()
+            .unwrap_or_else(|| Scope::one(&self.namespace))
     }
 
     /// For what is about the whole cluster: all that the user may see, unless a flag says otherwise.
@@ -62,10 +73,15 @@ impl Connection {
     /// Finds an application by its name, by `namespace/name`, or by any of YARN's ids.
     pub async fn find(&self, reference: &str) -> Result<App> {
         if let Some(id) = Id::parse(reference) {
-            return Ok(self.cluster.app_with_id(&self.wide_scope().await?, &id).await?);
+            return Ok(self
+                .cluster
+                .app_with_id(&self.wide_scope().await?, &id)
+                .await?);
         }
         if reference.contains('_') {
-            bail!("{reference:?} is neither a name nor an id; an id looks like application_1767225600000_0001");
+            bail!(
+                "{reference:?} is neither a name nor an id; an id looks like application_1767225600000_0001"
+            );
         }
         match reference.split_once('/') {
             Some((namespace, name)) => Ok(self.cluster.app_named(namespace, name).await?),

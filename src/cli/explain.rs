@@ -34,23 +34,45 @@ impl Args {
 }
 
 async fn owner_of_pod(connection: &Connection, reference: &str) -> Option<App> {
-    let (namespace, name) = reference.split_once('/').unwrap_or((&connection.namespace, reference));
-    let pod = connection.cluster.container(namespace, name).await.ok().filter(|pod| pod.scheduled_by_kyarn)?;
-    connection.cluster.app_named(namespace, pod.application()).await.ok()
+    let (namespace, name) = reference
+        .split_once('/')
+        .unwrap_or((&connection.namespace, reference));
+    let pod = connection
+        .cluster
+        .container(namespace, name)
+        .await
+        .ok()
+        .filter(|pod| pod.scheduled_by_kyarn)?;
+    connection
+        .cluster
+        .app_named(namespace, pod.application())
+        .await
+        .ok()
 }
 
 pub async fn explain(connection: &Connection, app: &App, log_lines: u32) -> Result<Explanation> {
     let cluster = &connection.cluster;
-    let (pods, visible) = tokio::join!(cluster.containers(app), cluster.widest_scope(&app.namespace));
+    let (pods, visible) = tokio::join!(
+        cluster.containers(app),
+        cluster.widest_scope(&app.namespace)
+    );
     let (pods, visible) = (permitted(pods)?, visible?);
     let (others, queues) = (cluster.unfinished_apps(&visible), cluster.queues());
-    let mut explanation = cluster.explain(app, pods.as_deref(), &visible, others, queues).await?;
+    let mut explanation = cluster
+        .explain(app, pods.as_deref(), &visible, others, queues)
+        .await?;
     if let Some(pods) = pods.filter(|_| log_lines > 0) {
-        cluster.add_logs(&mut explanation, app, &pods, log_lines).await;
+        cluster
+            .add_logs(&mut explanation, app, &pods, log_lines)
+            .await;
     }
     Ok(explanation)
 }
 
 pub fn text(explanation: &Explanation) -> String {
-    format!("{}\n{}", one_line(&explanation.summary), output::blocks(&explanation.blocks(now())))
+    format!(
+        "{}\n{}",
+        one_line(&explanation.summary),
+        output::blocks(&explanation.blocks(now()))
+    )
 }

@@ -71,26 +71,43 @@ fn masters(text: &str) -> Result<Masters, &'static str> {
     match text {
         "-1" => Ok(Masters::Latest),
         _ if text.eq_ignore_ascii_case("ALL") => Ok(Masters::All),
-        _ => text.parse().map(Masters::Attempt).map_err(|_| "write ALL, an attempt's number, or -1 for the latest"),
+        _ => text
+            .parse()
+            .map(Masters::Attempt)
+            .map_err(|_| "write ALL, an attempt's number, or -1 for the latest"),
     }
 }
 
 impl Args {
     pub async fn run(self, context: Option<String>) -> Result<()> {
         let connection = self.place.connect(context).await?;
-        let reference = [&self.app, &self.application_id, &self.container_id].into_iter().flatten().next();
+        let reference = [&self.app, &self.application_id, &self.container_id]
+            .into_iter()
+            .flatten()
+            .next();
         let reference = reference.map_or("", String::as_str);
         let app = connection.find(reference).await?;
         let is_wanted = |app: &App, pod: &Container| self.selects(reference, app, pod);
-        let reader = Reader { cluster: &connection.cluster, tail: self.tail, raw: self.raw };
+        let reader = Reader {
+            cluster: &connection.cluster,
+            tail: self.tail,
+            raw: self.raw,
+        };
         let mut pods = connection.cluster.containers(&app).await?;
         if self.follow {
             return reader.follow(app, is_wanted, |_| ()).await.map(drop);
         }
         pods.retain(|pod| is_wanted(&app, pod) && !pod.started.is_empty());
         if pods.is_empty() {
-            let why = if app.status.state.is_final() { "none ran, or they are gone" } else { "none has started" };
-            bail!("{} has no such pod with a log: {why}; see kyarn explain {0}", app.reference());
+            let why = if app.status.state.is_final() {
+                "none ran, or they are gone"
+            } else {
+                "none has started"
+            };
+            bail!(
+                "{} has no such pod with a log: {why}; see kyarn explain {0}",
+                app.reference()
+            );
         }
         reader.print_all(&app, &pods).await
     }
@@ -99,12 +116,21 @@ impl Args {
         let id = Id::parse(reference);
         let is_chosen = |masters: &Masters| match masters {
             Masters::All => true,
-            Masters::Latest => app.status.attempts.last().is_some_and(|last| last.number == pod.attempt),
+            Masters::Latest => app
+                .status
+                .attempts
+                .last()
+                .is_some_and(|last| last.number == pod.attempt),
             Masters::Attempt(number) => *number == pod.attempt,
         };
-        id.as_ref().and_then(|id| id.attempt).is_none_or(|attempt| attempt == pod.attempt)
+        id.as_ref()
+            .and_then(|id| id.attempt)
+            .is_none_or(|attempt| attempt == pod.attempt)
             && (id.is_none_or(|id| id.container.is_none()) || pod.is_named(reference))
-            && self.container_id.as_ref().is_none_or(|name| pod.is_named(name))
+            && self
+                .container_id
+                .as_ref()
+                .is_none_or(|name| pod.is_named(name))
             && (self.am.is_empty() || (pod.is_master() && self.am.iter().any(is_chosen)))
     }
 }
@@ -128,7 +154,11 @@ fn logs_of<'a>(app: &'a App, pod: &'a Container) -> impl Iterator<Item = Log> + 
         namespace: app.namespace.clone(),
         pod: pod.pod.clone(),
         container: container.clone(),
-        label: if pod.started.len() > 1 { format!("{}/{container}", pod.pod) } else { pod.pod.clone() },
+        label: if pod.started.len() > 1 {
+            format!("{}/{container}", pod.pod)
+        } else {
+            pod.pod.clone()
+        },
     })
 }
 
@@ -136,10 +166,16 @@ impl Reader<'_> {
     /// A log that cannot be had, as on a lost node, does not keep back the others.
     async fn print_all(&self, app: &App, pods: &[Container]) -> Result<()> {
         let mut missing = Vec::new();
-        for (pod, log) in pods.iter().flat_map(|pod| logs_of(app, pod).map(move |log| (pod, log))) {
+        for (pod, log) in pods
+            .iter()
+            .flat_map(|pod| logs_of(app, pod).map(move |log| (pod, log)))
+        {
             if !self.raw {
                 let node = pod.node.as_deref().unwrap_or_default();
-                output::print(&printable(&format!("==> {} ({} on {node}) <==\n", log.label, pod.container_id)))?;
+                output::print(&printable(&format!(
+                    "==> {} ({} on {node}) <==\n",
+                    log.label, pod.container_id
+                )))?;
             }
             missing.extend(skippable(self.copy(log, false).await)?);
         }
@@ -165,9 +201,13 @@ impl Reader<'_> {
             // The more pods there are to list, the less often it is done.
             let pause = (asked.elapsed() * 4).clamp(POLL, SLOWEST_POLL);
             report(&app);
-            let logs = pods.iter().filter(|pod| is_wanted(&app, pod)).flat_map(|pod| logs_of(&app, pod));
-            let unread: Vec<_> =
-                logs.filter(|log| !begun.contains(&(log.pod.clone(), log.container.clone()))).collect();
+            let logs = pods
+                .iter()
+                .filter(|pod| is_wanted(&app, pod))
+                .flat_map(|pod| logs_of(&app, pod));
+            let unread: Vec<_> = logs
+                .filter(|log| !begun.contains(&(log.pod.clone(), log.container.clone())))
+                .collect();
             let room = STREAMS_AT_ONCE - streams.len();
             let is_last = app.status.state.is_final() && unread.len() <= room;
             for log in unread.into_iter().take(room) {
@@ -178,9 +218,15 @@ impl Reader<'_> {
                 while let Some(result) = streams.next().await {
                     skippable(result)?.inspect(|failure| output::remark(&failure.message));
                 }
-                if is_last { anyhow::Ok(()) } else { std::future::pending().await }
+                if is_last {
+                    anyhow::Ok(())
+                } else {
+                    std::future::pending().await
+                }
             };
-            tokio::time::timeout(if is_last { LAST_WORDS } else { pause }, copying).await.unwrap_or(Ok(()))?;
+            tokio::time::timeout(if is_last { LAST_WORDS } else { pause }, copying)
+                .await
+                .unwrap_or(Ok(()))?;
             if is_last {
                 return Ok(app);
             }
@@ -203,7 +249,8 @@ impl Reader<'_> {
                 }
                 // A server that is starting refuses everybody until it has read their rights.
                 Err(failure)
-                    if failure.cause != Cause::NotFound && lost.is_some_and(|at| at.elapsed() < LONGEST_OUTAGE) => {}
+                    if failure.cause != Cause::NotFound
+                        && lost.is_some_and(|at| at.elapsed() < LONGEST_OUTAGE) => {}
                 result => return result,
             }
             tokio::time::sleep(POLL).await;
@@ -212,22 +259,42 @@ impl Reader<'_> {
 
     async fn copy(&self, log: Log, follow: bool) -> Result<()> {
         let tail_lines = self.tail.map(i64::from);
-        let params = LogParams { container: Some(log.container), follow, tail_lines, ..LogParams::default() };
+        let params = LogParams {
+            container: Some(log.container),
+            follow,
+            tail_lines,
+            ..LogParams::default()
+        };
         let mut stream = pin!(self.cluster.log(&log.namespace, &log.pod, &params).await?);
-        let prefix = if follow { format!("[{}] ", log.label) } else { String::new() };
+        let prefix = if follow {
+            format!("[{}] ", log.label)
+        } else {
+            String::new()
+        };
         let mut line = Vec::new();
         loop {
             line.clear();
-            let read = stream.as_mut().take(LONGEST_LINE).read_until(b'\n', &mut line).await;
-            let cut_off =
-                |error| Failure::new(Cause::Unreachable, format!("the log of {} broke off: {error}", log.label));
+            let read = stream
+                .as_mut()
+                .take(LONGEST_LINE)
+                .read_until(b'\n', &mut line)
+                .await;
+            let cut_off = |error| {
+                Failure::new(
+                    Cause::Unreachable,
+                    format!("the log of {} broke off: {error}", log.label),
+                )
+            };
             if read.map_err(cut_off)? == 0 {
                 return Ok(());
             } else if self.raw {
                 io::stdout().write_all(&line).context("cannot print")?;
             } else {
                 let text = String::from_utf8_lossy(&line);
-                output::print(&format!("{prefix}{}\n", printable(text.trim_end_matches(['\r', '\n']))))?;
+                output::print(&format!(
+                    "{prefix}{}\n",
+                    printable(text.trim_end_matches(['\r', '\n']))
+                ))?;
             }
         }
     }

@@ -44,7 +44,9 @@ pub enum Command {
 }
 
 pub fn run(command: Command, context: Option<String>) -> anyhow::Result<ExitCode> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     runtime.block_on(async {
         match command {
             Command::Submit(args) => return args.run(context).await,

@@ -39,16 +39,26 @@ impl Args {
         let details = |node: &NodeView| output::fields("Node Report", &report::node(node));
         if let Some(id) = &self.status {
             let node = nodes.iter().find(|node| node.is_named(id));
-            let node = node.with_context(|| format!("there is no node {id} among those that kyarn uses"))?;
+            let node =
+                node.with_context(|| format!("there is no node {id} among those that kyarn uses"))?;
             return self.output.format.show(node, || details(node));
         }
         if nodes.iter().any(|node| node.load.is_none()) {
             output::remark("You may not list every pod, so what is used on each node is left out.");
         }
-        let states = if self.states.is_empty() { &[NodeState::Running][..] } else { &self.states };
-        let (shown, hidden): (Vec<_>, Vec<_>) = nodes.iter().partition(|node| self.all || states.contains(&node.state));
+        let states = if self.states.is_empty() {
+            &[NodeState::Running][..]
+        } else {
+            &self.states
+        };
+        let (shown, hidden): (Vec<_>, Vec<_>) = nodes
+            .iter()
+            .partition(|node| self.all || states.contains(&node.state));
         if self.states.is_empty() && !hidden.is_empty() {
-            output::remark(&format!("-all adds {} that kyarn cannot use now.", counted(hidden.len(), "node")));
+            output::remark(&format!(
+                "-all adds {} that kyarn cannot use now.",
+                counted(hidden.len(), "node")
+            ));
         }
         self.output.format.show(&shown, || match self.show_details {
             true => shown.iter().map(|node| details(node)).collect(),
@@ -61,11 +71,37 @@ fn listing(nodes: &[&NodeView]) -> Table {
     let rows = nodes.iter().map(|node| {
         let load = node.load.as_ref();
         let held = |resource| {
-            let held = load.map(|load| readable(resource, load.used.get(resource) + load.used_by_others.get(resource)));
-            format!("{}/{}", held.as_deref().unwrap_or("?"), readable(resource, node.allocatable.get(resource)))
+            let held = load.map(|load| {
+                readable(
+                    resource,
+                    load.used.get(resource) + load.used_by_others.get(resource),
+                )
+            });
+            format!(
+                "{}/{}",
+                held.as_deref().unwrap_or("?"),
+                readable(resource, node.allocatable.get(resource))
+            )
         };
         let (partition, pods) = (node.partition.as_ref(), load.map(|load| load.running_pods));
-        cells![&node.name, node.state, Cell::optional(partition), Cell::optional(pods), held(CPU), held(MEMORY)]
+        cells![
+            &node.name,
+            node.state,
+            Cell::optional(partition),
+            Cell::optional(pods),
+            held(CPU),
+            held(MEMORY)
+        ]
     });
-    Table::new(&["Node-Id", "Node-State", "Partition", "Containers", "CPU", "Memory"], rows)
+    Table::new(
+        &[
+            "Node-Id",
+            "Node-State",
+            "Partition",
+            "Containers",
+            "CPU",
+            "Memory",
+        ],
+        rows,
+    )
 }

@@ -20,7 +20,13 @@ pub enum Format {
 #[derive(clap::Args)]
 pub struct Output {
     /// The form of the output
-    #[arg(short = 'o', long = "output", value_enum, default_value_t, value_name = "FORMAT")]
+    #[arg(
+        short = 'o',
+        long = "output",
+        value_enum,
+        default_value_t,
+        value_name = "FORMAT"
+    )]
     pub format: Format,
 }
 
@@ -45,7 +51,9 @@ fn yaml(value: &impl Serialize) -> Result<String> {
 }
 
 fn json(value: &impl Serialize) -> Result<String> {
-    Ok(escaped(&serde_json::to_string_pretty(value)?, |c| format!("\\u{:04x}", u32::from(c))) + "\n")
+    Ok(escaped(&serde_json::to_string_pretty(value)?, |c| {
+        format!("\\u{:04x}", u32::from(c))
+    }) + "\n")
 }
 
 /// Unlike `print!`, it fails with an error when the reader has gone.
@@ -64,9 +72,20 @@ pub fn remark(text: &str) {
 pub fn table(table: &Table) -> String {
     let mut drawn = comfy_table::Table::new();
     drawn.load_style(comfy_table::presets::NOTHING);
-    drawn.set_header(table.headers.iter().map(|header| one_line(header).to_uppercase()));
+    drawn.set_header(
+        table
+            .headers
+            .iter()
+            .map(|header| one_line(header).to_uppercase()),
+    );
     for row in &table.rows {
-        drawn.add_row(row.iter().map(|cell| if cell.text.is_empty() { "-".into() } else { one_line(&cell.text) }));
+        drawn.add_row(row.iter().map(|cell| {
+            if cell.text.is_empty() {
+                "-".into()
+            } else {
+                one_line(&cell.text)
+            }
+        }));
     }
     for column in drawn.column_iter_mut() {
         column.set_padding((0, 2));
@@ -84,14 +103,22 @@ pub fn fields(title: &str, fields: &Fields) -> String {
 }
 
 pub fn blocks(blocks: &[Block]) -> String {
-    let indented = |text: &str, margin: &str| text.lines().map(|line| format!("{margin}{line}\n")).collect::<String>();
+    let indented = |text: &str, margin: &str| {
+        text.lines()
+            .map(|line| format!("{margin}{line}\n"))
+            .collect::<String>()
+    };
     let mut text = String::new();
     let mut follows_table = false;
     for block in blocks {
         text += &match block {
             Block::Heading(heading) => format!("\n{}\n", one_line(heading)),
             Block::Text(sentences) => indented(&printable(sentences), "  "),
-            Block::Table(rows) => format!("{}{}", if follows_table { "\n" } else { "" }, indented(&table(rows), "  ")),
+            Block::Table(rows) => format!(
+                "{}{}",
+                if follows_table { "\n" } else { "" },
+                indented(&table(rows), "  ")
+            ),
             Block::Log(lines) => indented(&printable(&lines.join("\n")), "  | "),
         };
         follows_table = matches!(block, Block::Table(_));
@@ -111,7 +138,10 @@ mod tests {
             let value = serde_json::json!({"text": original});
             for text in [json(&value).unwrap(), yaml(&value).unwrap()] {
                 assert!(!text.contains(is_hidden), "{text:?}");
-                assert_eq!(serde_saphyr::from_str::<serde_json::Value>(&text).unwrap(), value);
+                assert_eq!(
+                    serde_saphyr::from_str::<serde_json::Value>(&text).unwrap(),
+                    value
+                );
             }
         }
     }

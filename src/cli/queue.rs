@@ -12,8 +12,10 @@ const BAR_WIDTH: usize = 20;
 
 #[derive(clap::Args)]
 #[command(override_usage = "kyarn queue [OPTIONS] [tree] [QUEUE]")]
-#[command(after_help = "In a bar, the whole cluster is the full width: # is used, + is used above the fair share, \
-    and - is fair share that is not used.")]
+#[command(
+    after_help = "In a bar, the whole cluster is the full width: # is used, + is used above the fair share, \
+    and - is fair share that is not used."
+)]
 pub struct Args {
     /// Show the hierarchy, with usage against share, minimum and maximum [default]
     #[arg(value_name = "tree")]
@@ -43,20 +45,33 @@ impl Args {
             _ => bail!("name one queue, as in: kyarn queue tree etl"),
         };
         let tree = self.place.connect(context).await?.cluster.queues().await?;
-        let listed = self.list.as_deref().filter(|name| !name.eq_ignore_ascii_case("all"));
+        let listed = self
+            .list
+            .as_deref()
+            .filter(|name| !name.eq_ignore_ascii_case("all"));
         let reference = self.status.as_deref().or(top).or(listed).unwrap_or(ROOT);
-        let queue = tree.get(reference).with_context(|| tree.unknown(reference))?;
+        let queue = tree
+            .get(reference)
+            .with_context(|| tree.unknown(reference))?;
         if !tree.is_reported() {
             output::remark("No queue has figures yet; is kyarn's operator running?");
         }
         if self.status.is_some() {
             let figures = output::table(&report::queue_figures(&tree, queue));
-            let text = || format!("{}\n{figures}", output::fields("Queue Information", &report::queue(queue)));
+            let text = || {
+                format!(
+                    "{}\n{figures}",
+                    output::fields("Queue Information", &report::queue(queue))
+                )
+            };
             return self.output.format.show(queue, text);
         }
         let partition = self.partition.as_deref();
-        tree.check_partition(partition).map_err(anyhow::Error::msg)?;
-        self.output.format.show(&tree.walk(queue), || output::table(&drawn(&tree, queue, partition, |_| true)))
+        tree.check_partition(partition)
+            .map_err(anyhow::Error::msg)?;
+        self.output.format.show(&tree.walk(queue), || {
+            output::table(&drawn(&tree, queue, partition, |_| true))
+        })
     }
 }
 
@@ -77,16 +92,28 @@ pub fn drawn(
     let mut stack = vec![(top, top.path().to_owned(), String::new())];
     while let Some((queue, label, margin)) = stack.pop() {
         let figures = queue.figures(partition);
-        let mut row = cells![label, Cell::optional(figures.weight), bar(figures, tree.total(partition))];
+        let mut row = cells![
+            label,
+            Cell::optional(figures.weight),
+            bar(figures, tree.total(partition))
+        ];
         for resource in &resources {
             let amount = |amounts: &Amounts| rough(resource, amounts.get(resource));
             row.push(format!("{}/{}", amount(&figures.used), amount(&figures.fair_share)).into());
-            let limit =
-                |amounts: &Amounts| Cell::optional(amounts.0.get(*resource).map(|amount| rough(resource, *amount)));
+            let limit = |amounts: &Amounts| {
+                Cell::optional(
+                    amounts
+                        .0
+                        .get(*resource)
+                        .map(|amount| rough(resource, *amount)),
+                )
+            };
             row.extend([&figures.min_resources, &figures.max_resources].map(limit));
         }
-        let masters =
-            figures.am_limit.as_ref().map(|limit| format!("{:.0}%", 100.0 * dominant_share(&figures.am_used, limit)));
+        let masters = figures
+            .am_limit
+            .as_ref()
+            .map(|limit| format!("{:.0}%", 100.0 * dominant_share(&figures.am_used, limit)));
         row.extend(cells![
             Cell::optional(masters),
             report::running_apps(queue),
@@ -94,10 +121,21 @@ pub fn drawn(
             Cell::optional(queue.standing(partition)),
         ]);
         rows.push(row);
-        let children: Vec<_> = tree.children(queue.path()).filter(|child| is_shown(child)).collect();
+        let children: Vec<_> = tree
+            .children(queue.path())
+            .filter(|child| is_shown(child))
+            .collect();
         for (from_last, child) in children.into_iter().rev().enumerate() {
-            let (branch, below) = if from_last == 0 { ("└─ ", "   ") } else { ("├─ ", "│  ") };
-            stack.push((child, format!("{margin}{branch}{}", child.short_name()), format!("{margin}{below}")));
+            let (branch, below) = if from_last == 0 {
+                ("└─ ", "   ")
+            } else {
+                ("├─ ", "│  ")
+            };
+            stack.push((
+                child,
+                format!("{margin}{branch}{}", child.short_name()),
+                format!("{margin}{below}"),
+            ));
         }
     }
     Table::new(&headers, rows)
@@ -105,10 +143,23 @@ pub fn drawn(
 
 /// Of the resource that the queue holds most of, or is due most of if it holds nothing.
 fn bar(figures: &QueueFigures, total: &Amounts) -> String {
-    let measure = if figures.used.0.values().any(|amount| *amount > 0) { &figures.used } else { &figures.fair_share };
-    let part = |amounts: &Amounts, resource: &str| amounts.get(resource) as f64 / total.get(resource).max(1) as f64;
-    let resource = total.0.keys().max_by(|a, b| part(measure, a).total_cmp(&part(measure, b)));
-    let width = |amounts| resource.map_or(0, |resource| (part(amounts, resource) * BAR_WIDTH as f64).ceil() as usize);
+    let measure = if figures.used.0.values().any(|amount| *amount > 0) {
+        &figures.used
+    } else {
+        &figures.fair_share
+    };
+    let part = |amounts: &Amounts, resource: &str| {
+        amounts.get(resource) as f64 / total.get(resource).max(1) as f64
+    };
+    let resource = total
+        .0
+        .keys()
+        .max_by(|a, b| part(measure, a).total_cmp(&part(measure, b)));
+    let width = |amounts| {
+        resource.map_or(0, |resource| {
+            (part(amounts, resource) * BAR_WIDTH as f64).ceil() as usize
+        })
+    };
     let (used, share) = (width(&figures.used), width(&figures.fair_share));
     let marks = (0..BAR_WIDTH).map(|at| match (at < used, at < share) {
         (true, true) => '#',

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 use k8s_openapi::api::authentication::v1::UserInfo;
-use k8s_openapi::api::core::v1::{Container, EnvVar, PodSpec, PodTemplateSpec, ResourceRequirements};
+use k8s_openapi::api::core::v1::{
+    Container, EnvVar, PodSpec, PodTemplateSpec, ResourceRequirements,
+};
 use k8s_openapi::apimachinery::pkg::api::resource;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
@@ -14,13 +16,18 @@ use super::connection::{Connection, Place};
 use super::explain;
 use super::logs::Reader;
 use super::output::{self, Format, Output};
-use crate::api::{Application, ApplicationSpec, CPU, FinalStatus, MEMORY, Master, Quantity, Span, State, WorkerGroup};
+use crate::api::{
+    Application, ApplicationSpec, CPU, FinalStatus, MEMORY, Master, Quantity, Span, State,
+    WorkerGroup,
+};
 use crate::view::App;
 
 const FIRST_ANSWER: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
-#[command(after_help = "For a master with workers, or several groups of workers, write an Application and apply it.")]
+#[command(
+    after_help = "For a master with workers, or several groups of workers, write an Application and apply it."
+)]
 pub struct Args {
     /// The queue to run in [default: by the placement rules]
     #[arg(short, long)]
@@ -86,9 +93,14 @@ pub struct Args {
 }
 
 fn pair<T: std::str::FromStr<Err: ToString>>(text: &str) -> Result<(String, T), String> {
-    let (name, value) =
-        text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write a name, = and a value")?;
-    Ok((name.into(), value.parse().map_err(|error: T::Err| error.to_string())?))
+    let (name, value) = text
+        .split_once('=')
+        .filter(|(name, _)| !name.is_empty())
+        .ok_or("write a name, = and a value")?;
+    Ok((
+        name.into(),
+        value.parse().map_err(|error: T::Err| error.to_string())?,
+    ))
 }
 
 impl Args {
@@ -97,22 +109,49 @@ impl Args {
         let (cluster, format) = (&connection.cluster, self.output.format);
         let application = self.application(&connection.namespace, cluster.identity().await?);
         if self.dry_run {
-            let format = if format == Format::Text { Format::Yaml } else { format };
-            return format.show(&application, String::new).map(|()| ExitCode::SUCCESS);
+            let format = if format == Format::Text {
+                Format::Yaml
+            } else {
+                format
+            };
+            return format
+                .show(&application, String::new)
+                .map(|()| ExitCode::SUCCESS);
         }
         let app = cluster.submit(&application).await?;
-        let app = if self.wait { self.follow(&connection, app).await? } else { admitted(&connection, app).await? };
-        let has_failed = app.status.state.is_final() && app.status.final_status != FinalStatus::Succeeded;
+        let app = if self.wait {
+            self.follow(&connection, app).await?
+        } else {
+            admitted(&connection, app).await?
+        };
+        let has_failed =
+            app.status.state.is_final() && app.status.final_status != FinalStatus::Succeeded;
         if has_failed {
-            eprint!("{}", explain::text(&explain::explain(&connection, &app, 0).await?));
+            eprint!(
+                "{}",
+                explain::text(&explain::explain(&connection, &app, 0).await?)
+            );
         }
-        format.show(&app, || if self.wait { String::new() } else { format!("{}\n", app.reference()) })?;
-        Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+        format.show(&app, || {
+            if self.wait {
+                String::new()
+            } else {
+                format!("{}\n", app.reference())
+            }
+        })?;
+        Ok(if has_failed {
+            ExitCode::FAILURE
+        } else {
+            ExitCode::SUCCESS
+        })
     }
 
     /// With `-o`, standard output is for the application alone, so no log is shown.
     async fn follow(&self, connection: &Connection, app: App) -> Result<App> {
-        output::remark(&format!("Submitted {}. Ctrl-C leaves it running.", app.reference()));
+        output::remark(&format!(
+            "Submitted {}. Ctrl-C leaves it running.",
+            app.reference()
+        ));
         let mut shown = String::new();
         let report = |app: &App| {
             let line = progress(app);
@@ -121,8 +160,14 @@ impl Args {
                 shown = line;
             }
         };
-        let reader = Reader { cluster: &connection.cluster, tail: None, raw: false };
-        reader.follow(app, |_, _| self.output.format == Format::Text, report).await
+        let reader = Reader {
+            cluster: &connection.cluster,
+            tail: None,
+            raw: false,
+        };
+        reader
+            .follow(app, |_, _| self.output.format == Format::Text, report)
+            .await
     }
 
     fn application(&self, namespace: &str, identity: UserInfo) -> Application {
@@ -146,7 +191,9 @@ impl Args {
             max_attempts: self.max_attempts,
             lifetime: self.lifetime,
             ttl_after_finished: self.ttl_after_finished,
-            master: workers.is_none().then(|| Master { template: self.template().into() }),
+            master: workers.is_none().then(|| Master {
+                template: self.template().into(),
+            }),
             workers: workers.into_iter().collect(),
             ..ApplicationSpec::default()
         };
@@ -156,15 +203,29 @@ impl Args {
             generate_name: self.name.is_none().then(|| name_prefix(&self.image)),
             ..ObjectMeta::default()
         };
-        Application { metadata, spec, status: None }
+        Application {
+            metadata,
+            spec,
+            status: None,
+        }
     }
 
     fn template(&self) -> PodTemplateSpec {
-        let named = self.resource.iter().map(|(name, amount)| (name.as_str(), amount));
-        let amounts = [(CPU, &self.cpu), (MEMORY, &self.memory)].into_iter().chain(named);
-        let requests: BTreeMap<_, _> =
-            amounts.map(|(name, it)| (name.to_owned(), resource::Quantity(it.to_string()))).collect();
-        let limits = requests.clone().into_iter().filter(|(name, _)| name != CPU).collect();
+        let named = self
+            .resource
+            .iter()
+            .map(|(name, amount)| (name.as_str(), amount));
+        let amounts = [(CPU, &self.cpu), (MEMORY, &self.memory)]
+            .into_iter()
+            .chain(named);
+        let requests: BTreeMap<_, _> = amounts
+            .map(|(name, it)| (name.to_owned(), resource::Quantity(it.to_string())))
+            .collect();
+        let limits = requests
+            .clone()
+            .into_iter()
+            .filter(|(name, _)| name != CPU)
+            .collect();
         let variable = |(name, value): &(String, String)| EnvVar {
             name: name.clone(),
             value: Some(literal(value)),
@@ -173,9 +234,14 @@ impl Args {
         let container = Container {
             name: "main".into(),
             image: Some(self.image.clone()),
-            command: (!self.command.is_empty()).then(|| self.command.iter().map(|word| literal(word)).collect()),
+            command: (!self.command.is_empty())
+                .then(|| self.command.iter().map(|word| literal(word)).collect()),
             env: (!self.env.is_empty()).then(|| self.env.iter().map(variable).collect()),
-            resources: Some(ResourceRequirements { requests: Some(requests), limits: Some(limits), claims: None }),
+            resources: Some(ResourceRequirements {
+                requests: Some(requests),
+                limits: Some(limits),
+                claims: None,
+            }),
             ..Container::default()
         };
         let spec = PodSpec {
@@ -183,27 +249,53 @@ impl Args {
             service_account_name: self.service_account.clone(),
             ..PodSpec::default()
         };
-        PodTemplateSpec { metadata: None, spec: Some(spec) }
+        PodTemplateSpec {
+            metadata: None,
+            spec: Some(spec),
+        }
     }
 }
 
 /// The kubelet expands `$(NAME)` and `$$` in commands and variables; the user's words must arrive as typed.
 fn literal(text: &str) -> String {
-    if text.contains("$(") || text.contains("$$") { text.replace('$', "$$") } else { text.into() }
+    if text.contains("$(") || text.contains("$$") {
+        text.replace('$', "$$")
+    } else {
+        text.into()
+    }
 }
 
 /// `registry/team/word_count:1.2` gives `word-count-`.
 fn name_prefix(image: &str) -> String {
-    let base = image.split('@').next().and_then(|path| path.rsplit('/').next()?.split(':').next()).unwrap_or_default();
-    let plain = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_lowercase() } else { '-' };
+    let base = image
+        .split('@')
+        .next()
+        .and_then(|path| path.rsplit('/').next()?.split(':').next())
+        .unwrap_or_default();
+    let plain = |c: char| {
+        if c.is_ascii_alphanumeric() {
+            c.to_ascii_lowercase()
+        } else {
+            '-'
+        }
+    };
     let stem: String = base.chars().map(plain).take(40).collect();
-    format!("{}-", Some(stem.trim_matches('-')).filter(|stem| !stem.is_empty()).unwrap_or("app"))
+    format!(
+        "{}-",
+        Some(stem.trim_matches('-'))
+            .filter(|stem| !stem.is_empty())
+            .unwrap_or("app")
+    )
 }
 
 /// Waits for the operator's first answer, so that a refusal or a misspelt queue is seen at once.
 async fn admitted(connection: &Connection, app: App) -> Result<App> {
     let is_answered = |app: &App| app.status.state != State::New || app.status.waiting.is_some();
-    let Ok(answered) = tokio::time::timeout(FIRST_ANSWER, connection.cluster.answer(app.clone(), is_answered)).await
+    let Ok(answered) = tokio::time::timeout(
+        FIRST_ANSWER,
+        connection.cluster.answer(app.clone(), is_answered),
+    )
+    .await
     else {
         output::remark("It is stored, but kyarn's operator has not answered yet.");
         return Ok(app);
@@ -217,15 +309,32 @@ async fn admitted(connection: &Connection, app: App) -> Result<App> {
 
 fn progress(app: &App) -> String {
     let status = &app.status;
-    let mut line = format!("{} is {}", status.application_id.as_ref().unwrap_or(&app.name), status.state);
+    let mut line = format!(
+        "{} is {}",
+        status.application_id.as_ref().unwrap_or(&app.name),
+        status.state
+    );
     line.extend(status.queue.as_ref().map(|queue| format!(" in {queue}")));
-    line.extend(status.attempts.last().filter(|last| last.number > 1).map(|last| format!(", attempt {}", last.number)));
+    line.extend(
+        status
+            .attempts
+            .last()
+            .filter(|last| last.number > 1)
+            .map(|last| format!(", attempt {}", last.number)),
+    );
     for group in &status.workers {
-        line +=
-            &format!("; tasks: {} pending, {} running, {} succeeded", group.pending, group.running, group.succeeded);
+        line += &format!(
+            "; tasks: {} pending, {} running, {} succeeded",
+            group.pending, group.running, group.succeeded
+        );
         line.extend((group.failed > 0).then(|| format!(", {} failed", group.failed)));
     }
-    line.extend(status.waiting.as_ref().map(|waiting| format!("; waiting: {}", waiting.message)));
+    line.extend(
+        status
+            .waiting
+            .as_ref()
+            .map(|waiting| format!("; waiting: {}", waiting.message)),
+    );
     line
 }
 
@@ -235,12 +344,23 @@ mod tests {
 
     #[test]
     fn any_image_gives_a_valid_name() {
-        let images = ["localhost:5000/team/Word_Count:1.2", "busybox@sha256:ab", "_", ""];
-        assert_eq!(images.map(name_prefix), ["word-count-", "busybox-", "app-", "app-"]);
+        let images = [
+            "localhost:5000/team/Word_Count:1.2",
+            "busybox@sha256:ab",
+            "_",
+            "",
+        ];
+        assert_eq!(
+            images.map(name_prefix),
+            ["word-count-", "busybox-", "app-", "app-"]
+        );
     }
 
     #[test]
     fn only_what_the_kubelet_would_expand_is_escaped() {
-        assert_eq!(["echo $HOME", "kill $$", "$(date) $x"].map(literal), ["echo $HOME", "kill $$$$", "$$(date) $$x"]);
+        assert_eq!(
+            ["echo $HOME", "kill $$", "$(date) $x"].map(literal),
+            ["echo $HOME", "kill $$$$", "$$(date) $$x"]
+        );
     }
 }

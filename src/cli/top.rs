@@ -76,9 +76,15 @@ impl Args {
     pub async fn run(self, context: Option<String>) -> Result<()> {
         let connection = self.place.connect(context).await?;
         let scope = connection.wide_scope().await?;
-        let (apps, queues) = (connection.cluster.watch_apps(&scope), connection.cluster.watch_queues());
+        let (apps, queues) = (
+            connection.cluster.watch_apps(&scope),
+            connection.cluster.watch_queues(),
+        );
         let first = self.frame(&apps, &queues).await?;
-        if io::stdout().is_terminal() && self.output.format == Format::Text && self.iterations.is_none() {
+        if io::stdout().is_terminal()
+            && self.output.format == Format::Text
+            && self.iterations.is_none()
+        {
             return tokio::select! {
                 result = self.redraw(&apps, &queues, &scope) => result,
                 () = stop_signal()? => Ok(()),
@@ -88,7 +94,11 @@ impl Args {
         self.print(&first, &scope)?;
         for _ in 1..self.iterations.unwrap_or(1) {
             tokio::time::sleep(self.delay).await;
-            output::print(if self.output.format == Format::Yaml { "---\n" } else { "\n" })?;
+            output::print(if self.output.format == Format::Yaml {
+                "---\n"
+            } else {
+                "\n"
+            })?;
             self.print(&self.frame(&apps, &queues).await?, &scope)?;
         }
         Ok(())
@@ -104,28 +114,47 @@ impl Args {
         };
         let mut apps = filter.apply(&apps.read().await?);
         self.sort.sort(&mut apps, now());
-        Ok(Frame { apps, queues: permitted(queues.read().await)?.map(QueueTree::new) })
+        Ok(Frame {
+            apps,
+            queues: permitted(queues.read().await)?.map(QueueTree::new),
+        })
     }
 
     fn print(&self, frame: &Frame, scope: &Scope) -> Result<()> {
         let queues: Vec<_> = frame.queues.iter().flat_map(QueueTree::all).collect();
-        let (rows, cols) = (self.rows.unwrap_or(usize::MAX), self.cols.unwrap_or(usize::MAX));
+        let (rows, cols) = (
+            self.rows.unwrap_or(usize::MAX),
+            self.cols.unwrap_or(usize::MAX),
+        );
         let text = || frame.lines(scope, rows, cols).join("\n") + "\n";
-        self.output.format.show(&json!({"queues": queues, "applications": frame.apps}), text)
+        self.output
+            .format
+            .show(&json!({"queues": queues, "applications": frame.apps}), text)
     }
 
     /// A cluster that goes away is waited for.
-    async fn redraw(&self, apps: &Feed<App>, queues: &Feed<QueueView>, scope: &Scope) -> Result<()> {
+    async fn redraw(
+        &self,
+        apps: &Feed<App>,
+        queues: &Feed<QueueView>,
+        scope: &Scope,
+    ) -> Result<()> {
         let _screen = Screen;
         output::print(ENTER_SCREEN)?;
         loop {
             let (Width(cols), Height(rows)) = terminal_size().unwrap_or((Width(120), Height(40)));
-            let (rows, cols) = (self.rows.unwrap_or(rows.into()), self.cols.unwrap_or(cols.into()));
+            let (rows, cols) = (
+                self.rows.unwrap_or(rows.into()),
+                self.cols.unwrap_or(cols.into()),
+            );
             let lines = match self.frame(apps, queues).await {
                 Ok(frame) => frame.lines(scope, rows.saturating_sub(1), cols.saturating_sub(1)),
                 Err(error) => vec![one_line(&error.to_string())],
             };
-            output::print(&format!("{HOME}{}{CLEAR_LINE}\n{CLEAR_BELOW}", lines.join(&format!("{CLEAR_LINE}\n"))))?;
+            output::print(&format!(
+                "{HOME}{}{CLEAR_LINE}\n{CLEAR_BELOW}",
+                lines.join(&format!("{CLEAR_LINE}\n"))
+            ))?;
             tokio::time::sleep(self.delay).await;
         }
     }
@@ -135,7 +164,11 @@ impl Args {
 async fn quit_typed() {
     let (typed, wait) = tokio::sync::oneshot::channel();
     std::thread::spawn(move || {
-        if io::stdin().lines().map_while(Result::ok).any(|line| line.trim() == "q") {
+        if io::stdin()
+            .lines()
+            .map_while(Result::ok)
+            .any(|line| line.trim() == "q")
+        {
             let _ = typed.send(());
         }
     });
@@ -146,27 +179,54 @@ async fn quit_typed() {
 
 impl Frame {
     fn lines(&self, scope: &Scope, rows: usize, cols: usize) -> Vec<String> {
-        let running = self.apps.iter().filter(|app| app.status.state == State::Running).count();
-        let pods: u64 = self.apps.iter().map(|app| u64::from(app.status.running_pods)).sum();
+        let running = self
+            .apps
+            .iter()
+            .filter(|app| app.status.state == State::Running)
+            .count();
+        let pods: u64 = self
+            .apps
+            .iter()
+            .map(|app| u64::from(app.status.running_pods))
+            .sum();
         let pending: u64 = self.apps.iter().map(|app| app.pending_pods()).sum();
-        let place = if *scope == Scope::All { String::new() } else { format!(" in {scope}") };
+        let place = if *scope == Scope::All {
+            String::new()
+        } else {
+            format!(" in {scope}")
+        };
         let mut lines = vec![
             format!("kyarn top - {}", Cell::time(Some(now())).text),
-            format!("Applications{place}: {running} running, {} waiting", self.apps.len() - running),
+            format!(
+                "Applications{place}: {running} running, {} waiting",
+                self.apps.len() - running
+            ),
             format!("Containers: {pods} running, {pending} pending"),
             String::new(),
         ];
         lines.extend(cut(&self.busy_queues(), rows / 3));
         lines.push(String::new());
-        lines.extend(cut(&output::table(&self.listing(rows)), rows.saturating_sub(lines.len())));
-        lines.iter().take(rows).map(|line| line.chars().take(cols).collect()).collect()
+        lines.extend(cut(
+            &output::table(&self.listing(rows)),
+            rows.saturating_sub(lines.len()),
+        ));
+        lines
+            .iter()
+            .take(rows)
+            .map(|line| line.chars().take(cols).collect())
+            .collect()
     }
 
     fn busy_queues(&self) -> String {
-        let Some((tree, root)) = self.queues.as_ref().and_then(|tree| Some((tree, tree.root()?))) else {
+        let Some((tree, root)) = self
+            .queues
+            .as_ref()
+            .and_then(|tree| Some((tree, tree.root()?)))
+        else {
             return "You may not list queues.".into();
         };
-        let is_busy = |queue: &QueueView| queue.status.running_apps > 0 || queue.status.pending_apps > 0;
+        let is_busy =
+            |queue: &QueueView| queue.status.running_apps > 0 || queue.status.pending_apps > 0;
         output::table(&queue::drawn(tree, root, None, is_busy))
     }
 

@@ -17,8 +17,10 @@ use crate::view::usage::{Grouping, Usage, add_up};
 const GIB: f64 = 1_073_741_824.0;
 
 #[derive(clap::Args)]
-#[command(after_help = "Each application counts whole, at the time when it ended; one that runs counts as of now. \
-    Applications whose records are deleted are not counted: the operator's log has a summary of each.")]
+#[command(
+    after_help = "Each application counts whole, at the time when it ended; one that runs counts as of now. \
+    Applications whose records are deleted are not counted: the operator's log has a summary of each."
+)]
 pub struct Args {
     /// What to add up by; several may be given
     #[arg(long, value_enum, value_delimiter = ',', default_value = "queue")]
@@ -52,17 +54,35 @@ enum Form {
 }
 
 fn moment(text: &str) -> Result<Time, &'static str> {
-    let ago = |span: Span| Time(now().0.saturating_sub(i64::try_from(span.0.as_millis()).unwrap_or(i64::MAX)));
-    let time = text.parse().or_else(|_| format!("{text}T00:00:00Z").parse()).ok();
-    time.or_else(|| text.parse().ok().map(ago)).ok_or("write it like 2026-01-31, 2026-01-31T09:00:00Z or 24h")
+    let ago = |span: Span| {
+        Time(
+            now()
+                .0
+                .saturating_sub(i64::try_from(span.0.as_millis()).unwrap_or(i64::MAX)),
+        )
+    };
+    let time = text
+        .parse()
+        .or_else(|_| format!("{text}T00:00:00Z").parse())
+        .ok();
+    time.or_else(|| text.parse().ok().map(ago))
+        .ok_or("write it like 2026-01-31, 2026-01-31T09:00:00Z or 24h")
 }
 
 impl Args {
     pub async fn run(self, context: Option<String>) -> Result<()> {
         let connection = self.place.connect(context).await?;
         let scope = connection.wide_scope().await?;
-        let (queues, users) = (self.queue.into_iter().collect(), self.user.into_iter().collect());
-        let mut apps = Filter { queues, users, ..Filter::default() }.apply(&connection.cluster.apps(&scope).await?);
+        let (queues, users) = (
+            self.queue.into_iter().collect(),
+            self.user.into_iter().collect(),
+        );
+        let mut apps = Filter {
+            queues,
+            users,
+            ..Filter::default()
+        }
+        .apply(&connection.cluster.apps(&scope).await?);
         if scope != Scope::All {
             output::remark(&format!("Only applications in {scope} are counted."));
         }
@@ -83,30 +103,52 @@ impl Args {
 
 /// People get whole GiB-seconds; programs get byte-seconds, to the millisecond.
 fn table(rows: &[Usage], by: &[Grouping], for_people: bool) -> Table {
-    let others: BTreeSet<_> = rows.iter().flat_map(|row| row.resource_seconds.keys().map(String::as_str)).collect();
-    let others = others.into_iter().filter(|resource| ![CPU, MEMORY].contains(resource));
+    let others: BTreeSet<_> = rows
+        .iter()
+        .flat_map(|row| row.resource_seconds.keys().map(String::as_str))
+        .collect();
+    let others = others
+        .into_iter()
+        .filter(|resource| ![CPU, MEMORY].contains(resource));
     let unit = |resource| match (is_bytes(resource), for_people) {
         (true, true) => (resource, GIB, "GiB-"),
         (true, false) => (resource, 1.0, "byte-"),
         (false, _) => (resource, 1.0, ""),
     };
     let columns: Vec<_> = [CPU, MEMORY].into_iter().chain(others).map(unit).collect();
-    let figures = columns.iter().map(|(resource, _, unit)| format!("{resource}-{unit}seconds"));
-    let headers: Vec<_> = by.iter().map(Grouping::to_string).chain(["applications".into()]).chain(figures).collect();
+    let figures = columns
+        .iter()
+        .map(|(resource, _, unit)| format!("{resource}-{unit}seconds"));
+    let headers: Vec<_> = by
+        .iter()
+        .map(Grouping::to_string)
+        .chain(["applications".into()])
+        .chain(figures)
+        .collect();
     let decimals = if for_people { 0 } else { 3 };
     let cells = |row: &Usage| {
         let figures = columns.iter().map(|(resource, scale, _)| {
-            format!("{:.decimals$}", row.resource_seconds.get(*resource).copied().unwrap_or(0.0) / scale).into()
+            format!(
+                "{:.decimals$}",
+                row.resource_seconds.get(*resource).copied().unwrap_or(0.0) / scale
+            )
+            .into()
         });
-        let key = by.iter().map(|grouping| Cell::optional(row.key.get(grouping)));
-        key.chain([row.applications.into()]).chain(figures).collect()
+        let key = by
+            .iter()
+            .map(|grouping| Cell::optional(row.key.get(grouping)));
+        key.chain([row.applications.into()])
+            .chain(figures)
+            .collect()
     };
     Table::new(&headers, rows.iter().map(cells))
 }
 
 fn csv(table: &Table) -> Result<String> {
     // Spreadsheets in many locales split at semicolons, which would start a new cell in unquoted text.
-    let mut writer = csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(Vec::new());
+    let mut writer = csv::WriterBuilder::new()
+        .quote_style(csv::QuoteStyle::NonNumeric)
+        .from_writer(Vec::new());
     writer.write_record(table.headers.iter().map(|header| inert(header)))?;
     for row in &table.rows {
         writer.write_record(row.iter().map(|cell| inert(&cell.text)))?;
@@ -117,6 +159,8 @@ fn csv(table: &Table) -> Result<String> {
 /// A spreadsheet takes a cell that starts with one of these signs for a formula, unless an apostrophe comes first.
 fn inert(text: &str) -> String {
     let text = one_line(text);
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
+    let is_formula = text
+        .trim_start()
+        .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
     if is_formula { format!("'{text}") } else { text }
 }

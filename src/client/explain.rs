@@ -23,9 +23,10 @@ impl Cluster {
     ) -> Result<Explanation> {
         let mut explanation = Explanation::new(app, pods.unwrap_or_default(), now());
         if pods.is_none() {
-            explanation
-                .notes
-                .push(format!("You may not list pods in namespace {}, so they are left out.", app.namespace));
+            explanation.notes.push(format!(
+                "You may not list pods in namespace {}, so they are left out.",
+                app.namespace
+            ));
         }
         if !explanation.has_rivals() {
             return Ok(explanation);
@@ -33,15 +34,19 @@ impl Cluster {
         let (others, queues) = tokio::join!(others, queues);
         let others = permitted(others)?;
         match &others {
-            None => explanation
-                .notes
-                .push("You may not list applications, so those that hold the room are left out.".into()),
-            Some(_) if *visible != Scope::All => explanation
-                .notes
-                .push(format!("You may list applications only in {visible}; others may hold some of the room too.")),
+            None => explanation.notes.push(
+                "You may not list applications, so those that hold the room are left out.".into(),
+            ),
+            Some(_) if *visible != Scope::All => explanation.notes.push(format!(
+                "You may list applications only in {visible}; others may hold some of the room too."
+            )),
             Some(_) => {}
         }
-        explanation.find_holders(app, &others.unwrap_or_default(), &permitted(queues)?.unwrap_or_default());
+        explanation.find_holders(
+            app,
+            &others.unwrap_or_default(),
+            &permitted(queues)?.unwrap_or_default(),
+        );
         if let Some(holders) = &mut explanation.holders {
             self.weigh_masters(holders).await;
         }
@@ -52,14 +57,24 @@ impl Cluster {
     async fn weigh_masters(&self, holders: &mut Holders) {
         let reads = holders.applications.iter_mut().map(|holder| async {
             if let Some(master) = &holder.master {
-                holder.allocated = self.container(&holder.namespace, master).await.ok().map(|pod| pod.requests);
+                holder.allocated = self
+                    .container(&holder.namespace, master)
+                    .await
+                    .ok()
+                    .map(|pod| pod.requests);
             }
         });
         join_all(reads.collect::<Vec<_>>()).await;
     }
 
     /// Adds the last `lines` of each failed pod's log.
-    pub async fn add_logs(&self, explanation: &mut Explanation, app: &App, pods: &[Container], lines: u32) {
+    pub async fn add_logs(
+        &self,
+        explanation: &mut Explanation,
+        app: &App,
+        pods: &[Container],
+        lines: u32,
+    ) {
         let reads = explanation.failures.iter_mut().map(|failed| async {
             let Some(name) = &failed.pod else { return };
             let log = match pods.iter().find(|pod| pod.pod == *name) {
@@ -78,14 +93,28 @@ impl Cluster {
         lines: u32,
     ) -> std::result::Result<Vec<String>, String> {
         let params = LogParams {
-            container: Some(pod.started.first().ok_or("its container never started")?.clone()),
+            container: Some(
+                pod.started
+                    .first()
+                    .ok_or("its container never started")?
+                    .clone(),
+            ),
             tail_lines: Some(lines.into()),
             limit_bytes: Some(LOG_BYTES),
             ..LogParams::default()
         };
         let mut bytes = Vec::new();
-        let log = self.log(namespace, &pod.pod, &params).await.map_err(|failure| failure.message)?;
-        std::pin::pin!(log).read_to_end(&mut bytes).await.map_err(|error| error.to_string())?;
-        Ok(String::from_utf8_lossy(&bytes).lines().map(String::from).collect())
+        let log = self
+            .log(namespace, &pod.pod, &params)
+            .await
+            .map_err(|failure| failure.message)?;
+        std::pin::pin!(log)
+            .read_to_end(&mut bytes)
+            .await
+            .map_err(|error| error.to_string())?;
+        Ok(String::from_utf8_lossy(&bytes)
+            .lines()
+            .map(String::from)
+            .collect())
     }
 }

@@ -30,7 +30,15 @@ pub enum Cause {
 
 impl Failure {
     pub fn new(cause: Cause, message: impl AsRef<str>) -> Failure {
-        Failure { cause, message: message.as_ref().lines().map(str::trim).collect::<Vec<_>>().join(" ") }
+        Failure {
+            cause,
+            message: message
+                .as_ref()
+                .lines()
+                .map(str::trim)
+                .collect::<Vec<_>>()
+                .join(" "),
+        }
     }
 }
 
@@ -44,7 +52,8 @@ pub fn permitted<T>(result: Result<T>) -> Result<Option<T>> {
 
 impl Cluster {
     pub(super) fn failure(&self, action: &str, error: &kube::Error) -> Failure {
-        let deepest = std::iter::successors(Some(error as &dyn Error), |error| (*error).source()).last();
+        let deepest =
+            std::iter::successors(Some(error as &dyn Error), |error| (*error).source()).last();
         let deepest = deepest.map(ToString::to_string).unwrap_or_default();
         match error {
             kube::Error::Api(status) => self.refusal(action, status),
@@ -57,16 +66,30 @@ impl Cluster {
 
     pub(super) fn unreachable(&self, why: &str) -> Failure {
         let server = self.config.cluster_url.to_string();
-        Failure::new(Cause::Unreachable, format!("cannot reach the cluster at {}: {why}", server.trim_end_matches('/')))
+        Failure::new(
+            Cause::Unreachable,
+            format!(
+                "cannot reach the cluster at {}: {why}",
+                server.trim_end_matches('/')
+            ),
+        )
     }
 
     fn refusal(&self, action: &str, status: &Status) -> Failure {
-        let names_an_object = status.details.as_ref().is_some_and(|details| !details.name.is_empty());
+        let names_an_object = status
+            .details
+            .as_ref()
+            .is_some_and(|details| !details.name.is_empty());
         let message = &status.message;
         match status.code {
-            401 => Failure::new(Cause::Unauthenticated, "the cluster does not accept these credentials; log in again"),
+            401 => Failure::new(
+                Cause::Unauthenticated,
+                "the cluster does not accept these credentials; log in again",
+            ),
             403 => Failure::new(Cause::Forbidden, format!("you may not {action}: {message}")),
-            404 if names_an_object => Failure::new(Cause::NotFound, format!("cannot {action}: {message}")),
+            404 if names_an_object => {
+                Failure::new(Cause::NotFound, format!("cannot {action}: {message}"))
+            }
             404 => Failure::new(
                 Cause::NotInstalled,
                 "kyarn's CRDs are not in this cluster; install the chart, or run: kyarn crds | kubectl apply -f -",

@@ -34,7 +34,9 @@ impl<T> Feed<T> {
     pub async fn read(&self) -> Result<Vec<Arc<T>>> {
         let mut all = Vec::new();
         for mut part in self.parts.iter().cloned() {
-            let Ok(Ok(contents)) = tokio::time::timeout(CALL_TIMEOUT, part.wait_for(Option::is_some)).await else {
+            let Ok(Ok(contents)) =
+                tokio::time::timeout(CALL_TIMEOUT, part.wait_for(Option::is_some)).await
+            else {
                 return Err(self.silence.clone());
             };
             if let Some(items) = &*contents {
@@ -47,7 +49,14 @@ impl<T> Feed<T> {
 
 impl Cluster {
     pub fn watch_apps(&self, scope: &Scope) -> Feed<App> {
-        self.watch::<StoredApp, _>(scope.parts().into_iter().map(|part| self.within(part)).collect(), "")
+        self.watch::<StoredApp, _>(
+            scope
+                .parts()
+                .into_iter()
+                .map(|part| self.within(part))
+                .collect(),
+            "",
+        )
     }
 
     pub fn watch_queues(&self) -> Feed<QueueView> {
@@ -62,7 +71,11 @@ impl Cluster {
         self.watch::<Pod, _>(vec![self.everywhere()], PODS_ON_NODES)
     }
 
-    fn watch<K: Stored, T: From<K> + Send + Sync + 'static>(&self, apis: Vec<Api<K>>, fields: &'static str) -> Feed<T> {
+    fn watch<K: Stored, T: From<K> + Send + Sync + 'static>(
+        &self,
+        apis: Vec<Api<K>>,
+        fields: &'static str,
+    ) -> Feed<T> {
         let mut watches = JoinSet::new();
         let parts = apis.into_iter().map(|api| {
             let (sender, receiver) = watch::channel(None);
@@ -78,7 +91,11 @@ impl Cluster {
             });
             receiver
         });
-        Feed { parts: parts.collect(), silence: self.unreachable("it does not answer"), _watches: watches }
+        Feed {
+            parts: parts.collect(),
+            silence: self.unreachable("it does not answer"),
+            _watches: watches,
+        }
     }
 }
 
@@ -88,7 +105,10 @@ async fn follow<K: Stored, T: From<K>>(
     fields: &str,
     contents: &watch::Sender<Contents<T>>,
 ) -> Option<watcher::Error> {
-    let mut events = pin!(watcher(api, watcher::Config::default().fields(fields).page_size(2000)));
+    let mut events = pin!(watcher(
+        api,
+        watcher::Config::default().fields(fields).page_size(2000)
+    ));
     let entry = |object: K| (object.uid().unwrap_or_default(), Arc::new(T::from(object)));
     let edit = |change: &mut dyn FnMut(&mut ByUid<T>)| {
         contents.send_modify(|contents| contents.iter_mut().flatten().for_each(&mut *change));
@@ -99,12 +119,16 @@ async fn follow<K: Stored, T: From<K>>(
             Err(error) => return Some(error),
             Ok(Event::Init) => listed.clear(),
             Ok(Event::InitApply(object)) => listed.extend([entry(object)]),
-            Ok(Event::InitDone) => drop(contents.send_replace(Some(Ok(std::mem::take(&mut listed))))),
+            Ok(Event::InitDone) => {
+                drop(contents.send_replace(Some(Ok(std::mem::take(&mut listed)))))
+            }
             Ok(Event::Apply(object)) => {
                 let entry = entry(object);
                 edit(&mut |items| items.extend([entry.clone()]));
             }
-            Ok(Event::Delete(object)) => edit(&mut |items| drop(items.remove(&object.uid().unwrap_or_default()))),
+            Ok(Event::Delete(object)) => {
+                edit(&mut |items| drop(items.remove(&object.uid().unwrap_or_default())))
+            }
         }
     }
 }

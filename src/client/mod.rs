@@ -33,18 +33,26 @@ pub fn now() -> Time {
 }
 
 fn unusable(error: impl std::fmt::Display) -> Failure {
-    Failure::new(Cause::Unreachable, format!("cannot use the kubeconfig: {error}"))
+    Failure::new(
+        Cause::Unreachable,
+        format!("cannot use the kubeconfig: {error}"),
+    )
 }
 
 impl Cluster {
     /// Reads the kubeconfig, or else the pod's own credentials. It makes no call.
     pub async fn connect(kubeconfig: Option<&Path>, context: Option<String>) -> Result<Cluster> {
-        let options = KubeConfigOptions { context, ..KubeConfigOptions::default() };
+        let options = KubeConfigOptions {
+            context,
+            ..KubeConfigOptions::default()
+        };
         let config = match kubeconfig.map(Kubeconfig::read_from) {
             Some(Ok(file)) => Config::from_custom_kubeconfig(file, &options).await,
             Some(Err(error)) => Err(error),
             None if options.context.is_some() => Config::from_kubeconfig(&options).await,
-            None => Config::from_kubeconfig(&options).await.or_else(|error| Config::incluster().map_err(|_| error)),
+            None => Config::from_kubeconfig(&options)
+                .await
+                .or_else(|error| Config::incluster().map_err(|_| error)),
         };
         Cluster::new(config.map_err(unusable)?)
     }
@@ -52,13 +60,19 @@ impl Cluster {
     fn new(mut config: Config) -> Result<Cluster> {
         config.connect_timeout = Some(CONNECT_TIMEOUT);
         let client = Client::try_from(config.clone()).map_err(unusable)?;
-        Ok(Cluster { client, config: config.into() })
+        Ok(Cluster {
+            client,
+            config: config.into(),
+        })
     }
 
     /// The same cluster, with `token` in place of every credential that this one has.
     pub fn with_token(&self, token: &str) -> Result<Cluster> {
         let mut config = Config::clone(&self.config);
-        config.auth_info = AuthInfo { token: Some(token.to_owned().into()), ..AuthInfo::default() };
+        config.auth_info = AuthInfo {
+            token: Some(token.to_owned().into()),
+            ..AuthInfo::default()
+        };
         config.headers.clear();
         Cluster::new(config)
     }
@@ -68,7 +82,11 @@ impl Cluster {
     }
 
     /// Awaits a call. `action` says what it does, to follow "cannot" or "you may not".
-    async fn call<T>(&self, action: &str, call: impl Future<Output = kube::Result<T>>) -> Result<T> {
+    async fn call<T>(
+        &self,
+        action: &str,
+        call: impl Future<Output = kube::Result<T>>,
+    ) -> Result<T> {
         match tokio::time::timeout(CALL_TIMEOUT, call).await {
             Ok(result) => result.map_err(|error| self.failure(action, &error)),
             Err(_) => Err(self.unreachable(&format!("no answer in {} s", CALL_TIMEOUT.as_secs()))),

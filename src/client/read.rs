@@ -12,10 +12,13 @@ use serde::de::DeserializeOwned;
 
 use super::{Cause, Cluster, Failure, Result, permitted};
 use crate::api::{POLICY_NAME, PolicySpec, SchedulerPolicy, labels};
-use crate::view::{App, Container, Machine, NodeView, QueueTree, QueueView, StoredApp, StoredQueue, ids::Id};
+use crate::view::{
+    App, Container, Machine, NodeView, QueueTree, QueueView, StoredApp, StoredQueue, ids::Id,
+};
 
 const PAGE: u32 = 2000;
-pub(super) const PODS_ON_NODES: &str = "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed";
+pub(super) const PODS_ON_NODES: &str =
+    "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed";
 
 /// Where to look for applications.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,29 +45,51 @@ impl fmt::Display for Scope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Scope::All => f.write_str("any namespace"),
-            Scope::Namespaces(names) if names.len() == 1 => write!(f, "namespace {}", names.join("")),
+            Scope::Namespaces(names) if names.len() == 1 => {
+                write!(f, "namespace {}", names.join(""))
+            }
             Scope::Namespaces(names) => write!(f, "namespaces {}", names.join(", ")),
         }
     }
 }
 
-pub(super) trait Stored: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + 'static {}
-impl<K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + 'static> Stored for K {}
+pub(super) trait Stored:
+    Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + 'static
+{
+}
+impl<K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + 'static> Stored
+    for K
+{
+}
 
 pub(super) fn listing<K: Stored>(api: &Api<K>) -> String {
-    let place = api.namespace().map(|namespace| format!(" in namespace {namespace}"));
-    format!("list {}{}", K::plural(&()), place.unwrap_or_else(|| " across the cluster".into()))
+    let place = api
+        .namespace()
+        .map(|namespace| format!(" in namespace {namespace}"));
+    format!(
+        "list {}{}",
+        K::plural(&()),
+        place.unwrap_or_else(|| " across the cluster".into())
+    )
 }
 
 /// Names go into URLs as they are, so anything else must not get that far.
 fn is_name(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte))
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"-.".contains(&byte))
 }
 
 impl Cluster {
-    pub(super) fn within<K: Stored<Scope = NamespaceResourceScope>>(&self, namespace: Option<&str>) -> Api<K> {
-        namespace.map_or_else(|| self.everywhere(), |namespace| Api::namespaced(self.client.clone(), namespace))
+    pub(super) fn within<K: Stored<Scope = NamespaceResourceScope>>(
+        &self,
+        namespace: Option<&str>,
+    ) -> Api<K> {
+        namespace.map_or_else(
+            || self.everywhere(),
+            |namespace| Api::namespaced(self.client.clone(), namespace),
+        )
     }
 
     pub(super) fn everywhere<K: Stored>(&self) -> Api<K> {
@@ -85,7 +110,9 @@ impl Cluster {
     }
 
     async fn apps_with(&self, scope: &Scope, fields: &str) -> Result<Vec<Arc<App>>> {
-        let list = |part| self.list::<StoredApp, App>(self.within(part), ListParams::default().fields(fields));
+        let list = |part| {
+            self.list::<StoredApp, App>(self.within(part), ListParams::default().fields(fields))
+        };
         let parts = try_join_all(scope.parts().into_iter().map(list).collect::<Vec<_>>()).await?;
         Ok(parts.into_iter().flatten().map(Arc::new).collect())
     }
@@ -95,27 +122,51 @@ impl Cluster {
     }
 
     pub async fn unfinished_apps(&self, scope: &Scope) -> Result<Vec<Arc<App>>> {
-        self.apps_with(scope, "status.state!=FINISHED,status.state!=FAILED,status.state!=KILLED").await
+        self.apps_with(
+            scope,
+            "status.state!=FINISHED,status.state!=FAILED,status.state!=KILLED",
+        )
+        .await
     }
 
     pub async fn app_named(&self, namespace: &str, name: &str) -> Result<App> {
-        let unknown =
-            || Failure::new(Cause::NotFound, format!("there is no application {name} in namespace {namespace}"));
+        let unknown = || {
+            Failure::new(
+                Cause::NotFound,
+                format!("there is no application {name} in namespace {namespace}"),
+            )
+        };
         if !is_name(namespace) || !is_name(name) {
             return Err(unknown());
         }
         let api = self.within::<StoredApp>(Some(namespace));
-        match self.call(&format!("read application {namespace}/{name}"), api.get(name)).await {
+        match self
+            .call(
+                &format!("read application {namespace}/{name}"),
+                api.get(name),
+            )
+            .await
+        {
             Err(failure) if failure.cause == Cause::NotFound => Err(unknown()),
             result => result.map(App::from),
         }
     }
 
     pub async fn app_with_id(&self, scope: &Scope, id: &Id) -> Result<App> {
-        let found = self.apps_with(scope, &format!("status.applicationId={}", id.application)).await?;
-        let unknown =
-            || Failure::new(Cause::NotFound, format!("there is no application {} in {scope}", id.application));
-        found.into_iter().next().map(Arc::unwrap_or_clone).ok_or_else(unknown)
+        let found = self
+            .apps_with(scope, &format!("status.applicationId={}", id.application))
+            .await?;
+        let unknown = || {
+            Failure::new(
+                Cause::NotFound,
+                format!("there is no application {} in {scope}", id.application),
+            )
+        };
+        found
+            .into_iter()
+            .next()
+            .map(Arc::unwrap_or_clone)
+            .ok_or_else(unknown)
     }
 
     /// The application again, unless it has been deleted or replaced.
@@ -123,30 +174,49 @@ impl Cluster {
         match self.app_named(&app.namespace, &app.name).await {
             Ok(current) if current.uid == app.uid => Ok(current),
             Err(failure) if failure.cause != Cause::NotFound => Err(failure),
-            _ => Err(Failure::new(Cause::NotFound, format!("application {} has been deleted", app.reference()))),
+            _ => Err(Failure::new(
+                Cause::NotFound,
+                format!("application {} has been deleted", app.reference()),
+            )),
         }
     }
 
     pub async fn queues(&self) -> Result<QueueTree> {
-        let queues = self.list::<StoredQueue, QueueView>(self.everywhere(), ListParams::default()).await?;
+        let queues = self
+            .list::<StoredQueue, QueueView>(self.everywhere(), ListParams::default())
+            .await?;
         Ok(QueueTree::new(queues.into_iter().map(Arc::new)))
     }
 
     /// The policy in force; the default one for a user who may not read it.
     pub async fn policy(&self) -> Result<PolicySpec> {
         let api = self.everywhere::<SchedulerPolicy>();
-        let policy = permitted(self.call("read the SchedulerPolicy", api.get_opt(POLICY_NAME)).await)?.flatten();
-        Ok(policy.map(|it| it.status.and_then(|status| status.effective_spec).unwrap_or(it.spec)).unwrap_or_default())
+        let policy = permitted(
+            self.call("read the SchedulerPolicy", api.get_opt(POLICY_NAME))
+                .await,
+        )?
+        .flatten();
+        Ok(policy
+            .map(|it| {
+                it.status
+                    .and_then(|status| status.effective_spec)
+                    .unwrap_or(it.spec)
+            })
+            .unwrap_or_default())
     }
 
     pub async fn nodes(&self) -> Result<Vec<NodeView>> {
         let (machines, policy, pods) = tokio::join!(
             self.list::<Node, Machine>(self.everywhere(), ListParams::default()),
             self.policy(),
-            self.list::<Pod, Container>(self.everywhere(), ListParams::default().fields(PODS_ON_NODES)),
+            self.list::<Pod, Container>(
+                self.everywhere(),
+                ListParams::default().fields(PODS_ON_NODES)
+            ),
         );
         let machines: Vec<_> = machines?.into_iter().map(Arc::new).collect();
-        let pods: Option<Vec<_>> = permitted(pods)?.map(|pods| pods.into_iter().map(Arc::new).collect());
+        let pods: Option<Vec<_>> =
+            permitted(pods)?.map(|pods| pods.into_iter().map(Arc::new).collect());
         Ok(NodeView::list(&machines, &policy?, pods.as_deref()))
     }
 
@@ -154,14 +224,21 @@ impl Cluster {
         // Pods made from a template carry the application's name, but those that its master makes need not.
         let selectors = match app.has_source {
             true => vec![String::new()],
-            false => vec![format!("{}={}", labels::APPLICATION, app.name), format!("!{}", labels::APPLICATION)],
+            false => vec![
+                format!("{}={}", labels::APPLICATION, app.name),
+                format!("!{}", labels::APPLICATION),
+            ],
         };
-        let params = ListParams::default().fields(&format!("spec.schedulerName={}", labels::SCHEDULER_NAME));
+        let params =
+            ListParams::default().fields(&format!("spec.schedulerName={}", labels::SCHEDULER_NAME));
         let mut pods = Vec::new();
         for selector in selectors {
             pods.extend(
-                self.list::<Pod, Container>(self.within(Some(&app.namespace)), params.clone().labels(&selector))
-                    .await?,
+                self.list::<Pod, Container>(
+                    self.within(Some(&app.namespace)),
+                    params.clone().labels(&selector),
+                )
+                .await?,
             );
         }
         Ok(Container::of_application(app, pods))
@@ -169,13 +246,23 @@ impl Cluster {
 
     pub async fn container(&self, namespace: &str, pod: &str) -> Result<Container> {
         let api = self.within::<Pod>(Some(namespace));
-        self.call(&format!("read pod {namespace}/{pod}"), api.get(pod)).await.map(Container::from)
+        self.call(&format!("read pod {namespace}/{pod}"), api.get(pod))
+            .await
+            .map(Container::from)
     }
 
-    pub async fn log(&self, namespace: &str, pod: &str, params: &LogParams) -> Result<impl AsyncBufRead + use<>> {
+    pub async fn log(
+        &self,
+        namespace: &str,
+        pod: &str,
+        params: &LogParams,
+    ) -> Result<impl AsyncBufRead + use<>> {
         let action = format!("read the log of {namespace}/{pod}");
-        let request = kube::core::Request::new(Pod::url_path(&(), Some(namespace))).logs(pod, params);
-        let request = request.map_err(|error| self.failure(&action, &kube::Error::BuildRequest(error)))?;
-        self.call(&action, self.client.request_stream(request)).await
+        let request =
+            kube::core::Request::new(Pod::url_path(&(), Some(namespace))).logs(pod, params);
+        let request =
+            request.map_err(|error| self.failure(&action, &kube::Error::BuildRequest(error)))?;
+        self.call(&action, self.client.request_stream(request))
+            .await
     }
 }

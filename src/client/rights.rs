@@ -2,7 +2,9 @@
 
 use futures::{StreamExt, TryStreamExt, stream};
 use k8s_openapi::api::authentication::v1::{SelfSubjectReview, UserInfo};
-use k8s_openapi::api::authorization::v1::{ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec};
+use k8s_openapi::api::authorization::v1::{
+    ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec,
+};
 use k8s_openapi::api::core::v1::{Namespace, Node, Pod};
 use kube::ResourceExt;
 use kube::api::{ListParams, PostParams};
@@ -26,42 +28,80 @@ pub struct Rights {
 impl Cluster {
     pub async fn identity(&self) -> Result<UserInfo> {
         let api = self.everywhere::<SelfSubjectReview>();
-        let review =
-            self.call("ask who you are", api.create(&PostParams::default(), &SelfSubjectReview::default())).await?;
-        Ok(review.status.and_then(|status| status.user_info).unwrap_or_default())
+        let review = self
+            .call(
+                "ask who you are",
+                api.create(&PostParams::default(), &SelfSubjectReview::default()),
+            )
+            .await?;
+        Ok(review
+            .status
+            .and_then(|status| status.user_info)
+            .unwrap_or_default())
     }
 
     /// Kubernetes cannot be asked where a user has rights, so each of `candidates` is tried if need be.
-    pub async fn rights(&self, candidates: impl Future<Output = Result<Vec<String>>>) -> Result<Rights> {
+    pub async fn rights(
+        &self,
+        candidates: impl Future<Output = Result<Vec<String>>>,
+    ) -> Result<Rights> {
         let (everywhere, queues, nodes, all_pods) = tokio::try_join!(
             self.may_list::<Application>(None),
             self.may_list::<Queue>(None),
             self.may_list::<Node>(None),
             self.may_list::<Pod>(None),
         )?;
-        let applications = if everywhere { Scope::All } else { self.scope_among(candidates.await?).await? };
-        Ok(Rights { applications, queues, nodes, all_pods })
+        let applications = if everywhere {
+            Scope::All
+        } else {
+            self.scope_among(candidates.await?).await?
+        };
+        Ok(Rights {
+            applications,
+            queues,
+            nodes,
+            all_pods,
+        })
     }
 
     /// All namespaces if the user may list applications there, and else `namespace`.
     pub async fn widest_scope(&self, namespace: &str) -> Result<Scope> {
-        Ok(if self.may_list::<Application>(None).await? { Scope::All } else { Scope::one(namespace) })
+        Ok(if self.may_list::<Application>(None).await? {
+            Scope::All
+        } else {
+            Scope::one(namespace)
+        })
     }
 
     async fn scope_among(&self, mut candidates: Vec<String>) -> Result<Scope> {
         candidates.sort();
         candidates.dedup();
-        let review =
-            |name: String| async { Ok(self.may_list::<Application>(Some(name.clone())).await?.then_some(name)) };
-        let allowed: Vec<_> = stream::iter(candidates).map(review).buffered(REVIEWS_AT_ONCE).try_collect().await?;
+        let review = |name: String| async {
+            Ok(self
+                .may_list::<Application>(Some(name.clone()))
+                .await?
+                .then_some(name))
+        };
+        let allowed: Vec<_> = stream::iter(candidates)
+            .map(review)
+            .buffered(REVIEWS_AT_ONCE)
+            .try_collect()
+            .await?;
         Ok(Scope::Namespaces(allowed.into_iter().flatten().collect()))
     }
 
     /// Empty for a user who may not list them.
     pub async fn namespaces(&self) -> Result<Vec<String>> {
-        let (api, params) = (self.everywhere::<Namespace>(), ListParams::default().limit(NAMESPACES_TRIED));
+        let (api, params) = (
+            self.everywhere::<Namespace>(),
+            ListParams::default().limit(NAMESPACES_TRIED),
+        );
         let list = permitted(self.call("list namespaces", api.list(&params)).await)?;
-        Ok(list.into_iter().flatten().map(|namespace| namespace.name_any()).collect())
+        Ok(list
+            .into_iter()
+            .flatten()
+            .map(|namespace| namespace.name_any())
+            .collect())
     }
 
     async fn may_list<K: Stored>(&self, namespace: Option<String>) -> Result<bool> {
@@ -72,9 +112,23 @@ impl Cluster {
             namespace,
             ..ResourceAttributes::default()
         };
-        let spec = SelfSubjectAccessReviewSpec { resource_attributes: Some(attributes), non_resource_attributes: None };
-        let (api, review) = (self.everywhere(), SelfSubjectAccessReview { spec, ..SelfSubjectAccessReview::default() });
-        let review = self.call("ask for your rights", api.create(&PostParams::default(), &review)).await?;
+        let spec = SelfSubjectAccessReviewSpec {
+            resource_attributes: Some(attributes),
+            non_resource_attributes: None,
+        };
+        let (api, review) = (
+            self.everywhere(),
+            SelfSubjectAccessReview {
+                spec,
+                ..SelfSubjectAccessReview::default()
+            },
+        );
+        let review = self
+            .call(
+                "ask for your rights",
+                api.create(&PostParams::default(), &review),
+            )
+            .await?;
         Ok(review.status.is_some_and(|status| status.allowed))
     }
 }

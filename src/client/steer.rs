@@ -16,10 +16,23 @@ const POLL: Duration = Duration::from_millis(200);
 impl Cluster {
     pub async fn submit(&self, application: &Application) -> Result<App> {
         let api = self.within::<Application>(application.metadata.namespace.as_deref());
-        let stored = self.call("submit the application", api.create(&PostParams::default(), application)).await?;
+        let stored = self
+            .call(
+                "submit the application",
+                api.create(&PostParams::default(), application),
+            )
+            .await?;
         let metadata = stored.metadata;
-        let (namespace, name) = (metadata.namespace.unwrap_or_default(), metadata.name.unwrap_or_default());
-        Ok(App { namespace, name, uid: metadata.uid.unwrap_or_default(), ..App::default() })
+        let (namespace, name) = (
+            metadata.namespace.unwrap_or_default(),
+            metadata.name.unwrap_or_default(),
+        );
+        Ok(App {
+            namespace,
+            name,
+            uid: metadata.uid.unwrap_or_default(),
+            ..App::default()
+        })
     }
 
     /// Returns once the request is stored.
@@ -28,13 +41,22 @@ impl Cluster {
     }
 
     pub async fn set_priority(&self, app: &App, priority: i32) -> Result<App> {
-        self.edit(app, "change", json!({"priority": priority})).await
+        self.edit(app, "change", json!({"priority": priority}))
+            .await
     }
 
     /// As on YARN, the time counts from now.
     pub async fn set_time_left(&self, app: &App, left: Duration) -> Result<App> {
-        let lifetime = Span::seconds(now().since(app.start_time).saturating_add(left).as_secs().saturating_add(1));
-        let edited = self.edit(app, "change", json!({"lifetime": lifetime})).await?;
+        let lifetime = Span::seconds(
+            now()
+                .since(app.start_time)
+                .saturating_add(left)
+                .as_secs()
+                .saturating_add(1),
+        );
+        let edited = self
+            .edit(app, "change", json!({"lifetime": lifetime}))
+            .await?;
         self.answer(edited, App::is_observed).await
     }
 
@@ -48,15 +70,27 @@ impl Cluster {
         }
         // A placement rule may have overruled this very request, and only a changed one is a move.
         let was_overruled = !is_there(app) && app.status.requested_queue.as_ref() == Some(&path);
-        let spelling = path.strip_prefix("root.").filter(|_| was_overruled).unwrap_or(&path);
+        let spelling = path
+            .strip_prefix("root.")
+            .filter(|_| was_overruled)
+            .unwrap_or(&path);
         let edited = self.edit(app, "move", json!({"queue": spelling})).await?;
-        let answered =
-            self.answer(edited, |app| app.is_observed() && (is_there(app) || refusal(app).is_some())).await?;
-        let Some(why) = refusal(&answered).filter(|_| !is_there(&answered)) else { return Ok(answered) };
+        let answered = self
+            .answer(edited, |app| {
+                app.is_observed() && (is_there(app) || refusal(app).is_some())
+            })
+            .await?;
+        let Some(why) = refusal(&answered).filter(|_| !is_there(&answered)) else {
+            return Ok(answered);
+        };
         if !answered.status.state.is_final() {
-            self.edit(&answered, "move", json!({"queue": app.stated_queue})).await?;
+            self.edit(&answered, "move", json!({"queue": app.stated_queue}))
+                .await?;
         }
-        Err(Failure::new(Cause::Refused, format!("cannot move {} to {path}: {why}", app.reference())))
+        Err(Failure::new(
+            Cause::Refused,
+            format!("cannot move {} to {path}: {why}", app.reference()),
+        ))
     }
 
     pub async fn answer(&self, mut app: App, is_answered: impl Fn(&App) -> bool) -> Result<App> {
@@ -78,20 +112,36 @@ impl Cluster {
     async fn edit(&self, app: &App, verb: &str, spec: Value) -> Result<App> {
         let action = format!("{verb} {}", app.reference());
         if app.status.state.is_final() {
-            return Err(Failure::new(Cause::Refused, format!("cannot {action}: it is already {}", app.status.state)));
+            return Err(Failure::new(
+                Cause::Refused,
+                format!("cannot {action}: it is already {}", app.status.state),
+            ));
         }
         // With the UID, a later application of the same name is left alone.
         let patch = Patch::Merge(json!({"metadata": {"uid": app.uid}, "spec": spec}));
         let api = self.within::<StoredApp>(Some(&app.namespace));
-        self.call(&action, api.patch(&app.name, &PatchParams::default(), &patch)).await.map(App::from)
+        self.call(
+            &action,
+            api.patch(&app.name, &PatchParams::default(), &patch),
+        )
+        .await
+        .map(App::from)
     }
 }
 
 fn refusal(app: &App) -> Option<String> {
     let status = &app.status;
     match status.state {
-        State::New => status.waiting.as_ref().map(|waiting| waiting.message.clone()),
-        state if state.is_final() => Some(status.diagnostics.clone().unwrap_or_else(|| format!("it is {state}"))),
+        State::New => status
+            .waiting
+            .as_ref()
+            .map(|waiting| waiting.message.clone()),
+        state if state.is_final() => Some(
+            status
+                .diagnostics
+                .clone()
+                .unwrap_or_else(|| format!("it is {state}")),
+        ),
         _ => app.refused_move().map(String::from),
     }
 }

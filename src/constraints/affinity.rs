@@ -6,7 +6,7 @@ use super::Constraints;
 use super::census::{Census, Question, Subject};
 use super::demands::{Demands, Spread, Term};
 use super::world::{Resident, World};
-use crate::scheduler::{Misfit, NodeTraits, PodId};
+use crate::scheduler::{FilterFailure, NodeTraits, PodId};
 
 /// The ids of the census's questions for some demands, in the order of their terms.
 #[derive(Default)]
@@ -20,19 +20,46 @@ pub struct Questions {
 
 impl Questions {
     pub fn ask(demands: &Demands, census: &mut Census, world: &World) -> Questions {
-        let mut ask = |term: &Term, subject| census.ask(Question { subject, topology: term.topology.clone() }, world);
+        let mut ask = |term: &Term, subject| {
+            census.ask(
+                Question {
+                    subject,
+                    topology: term.topology.clone(),
+                },
+                world,
+            )
+        };
         let apart = &demands.anti_affinity;
-        let repels = apart.iter().map(|term| ask(term, Subject::Repelling(term.pods.clone()))).collect();
+        let repels = apart
+            .iter()
+            .map(|term| ask(term, Subject::Repelling(term.pods.clone())))
+            .collect();
         if !demands.checked {
-            return Questions { repels, ..Questions::default() };
+            return Questions {
+                repels,
+                ..Questions::default()
+            };
         }
         // A pod satisfies a term of an affinity only if it matches all of them.
-        let all: Vec<_> = demands.affinity.iter().map(|term| term.pods.clone()).collect();
+        let all: Vec<_> = demands
+            .affinity
+            .iter()
+            .map(|term| term.pods.clone())
+            .collect();
         let spreads = demands.spread.iter().map(|spread| &spread.term);
         Questions {
-            affinity: demands.affinity.iter().map(|term| ask(term, Subject::Matching(all.clone()))).collect(),
-            anti_affinity: apart.iter().map(|term| ask(term, Subject::Matching(vec![term.pods.clone()]))).collect(),
-            spread: spreads.map(|term| ask(term, Subject::Spreading(term.pods.clone()))).collect(),
+            affinity: demands
+                .affinity
+                .iter()
+                .map(|term| ask(term, Subject::Matching(all.clone())))
+                .collect(),
+            anti_affinity: apart
+                .iter()
+                .map(|term| ask(term, Subject::Matching(vec![term.pods.clone()])))
+                .collect(),
+            spread: spreads
+                .map(|term| ask(term, Subject::Spreading(term.pods.clone())))
+                .collect(),
             repels,
         }
     }
@@ -53,49 +80,75 @@ pub struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    pub fn check_others(&self) -> Result<(), Misfit> {
+    pub fn check_others(&self) -> Result<(), FilterFailure> {
         let Constraints { census, world, .. } = self.constraints;
-        let repelled = census.repelling(&self.pod.identity, &world.namespaces).any(|id| self.finds_any(id));
-        if repelled { Err(Misfit("another pod's anti-affinity")) } else { Ok(()) }
+        let repelled = census
+            .repelling(&self.pod.identity, &world.namespaces)
+            .any(|id| self.finds_any(id));
+        if repelled {
+            Err(FilterFailure("another pod's anti-affinity"))
+        } else {
+            Ok(())
+        }
     }
 
-    pub fn check_own(&self, demands: &Demands, questions: &Questions) -> Result<(), Misfit> {
+    pub fn check_own(&self, demands: &Demands, questions: &Questions) -> Result<(), FilterFailure> {
         if !self.satisfies_affinity(&demands.affinity, &questions.affinity) {
-            return Err(Misfit("required pod affinity"));
+            return Err(FilterFailure("required pod affinity"));
         }
         if questions.anti_affinity.iter().any(|id| self.finds_any(*id)) {
-            return Err(Misfit("required pod anti-affinity"));
+            return Err(FilterFailure("required pod anti-affinity"));
         }
-        demands.spread.iter().zip(&questions.spread).try_for_each(|(spread, id)| self.check_spread(spread, *id))
+        demands
+            .spread
+            .iter()
+            .zip(&questions.spread)
+            .try_for_each(|(spread, id)| self.check_spread(spread, *id))
     }
 
     fn satisfies_affinity(&self, terms: &[Term], questions: &[usize]) -> bool {
         // The first of a set of pods that want to be together has nobody to join.
         let is_first = || {
-            terms.iter().all(|term| self.matches_itself(term) && self.node.labels.contains_key(&term.topology.key))
-                && questions
-                    .iter()
-                    .all(|id| self.constraints.census.answer(*id).1.total <= self.gone(*id).count() as i64)
+            terms.iter().all(|term| {
+                self.matches_itself(term) && self.node.labels.contains_key(&term.topology.key)
+            }) && questions.iter().all(|id| {
+                self.constraints.census.answer(*id).1.total <= self.gone(*id).count() as i64
+            })
         };
         questions.iter().all(|id| self.finds_any(*id)) || is_first()
     }
 
-    fn check_spread(&self, spread: &Spread, id: usize) -> Result<(), Misfit> {
-        let here = self.count_here(id).ok_or(Misfit("the lack of a label that its topology spread needs"))?;
-        let (tally, domains) = (self.constraints.census.answer(id).1, self.constraints.census.domains(id));
+    fn check_spread(&self, spread: &Spread, id: usize) -> Result<(), FilterFailure> {
+        let here = self.count_here(id).ok_or(FilterFailure(
+            "the lack of a label that its topology spread needs",
+        ))?;
+        let (tally, domains) = (
+            self.constraints.census.answer(id).1,
+            self.constraints.census.domains(id),
+        );
         let mut left = BTreeMap::new();
         for domain in self.gone(id) {
-            let count = left.entry(domain).or_insert_with(|| tally.by_domain.get(domain));
+            let count = left
+                .entry(domain)
+                .or_insert_with(|| tally.by_domain.get(domain));
             *count = count.saturating_sub(1);
         }
-        let least =
-            if domains < spread.min_domains { 0 } else { left.into_values().fold(tally.least(domains), u32::min) };
+        let least = if domains < spread.min_domains {
+            0
+        } else {
+            left.into_values().fold(tally.least(domains), u32::min)
+        };
         let skew = (here + u32::from(self.matches_itself(&spread.term))).saturating_sub(least);
-        if skew > spread.max_skew { Err(Misfit("topology spread")) } else { Ok(()) }
+        if skew > spread.max_skew {
+            Err(FilterFailure("topology spread"))
+        } else {
+            Ok(())
+        }
     }
 
     fn matches_itself(&self, term: &Term) -> bool {
-        term.pods.matches(&self.pod.identity, &self.constraints.world.namespaces)
+        term.pods
+            .matches(&self.pod.identity, &self.constraints.world.namespaces)
     }
 
     fn finds_any(&self, question: usize) -> bool {
@@ -106,7 +159,12 @@ impl<'a> Trial<'a> {
     fn count_here(&self, id: usize) -> Option<u32> {
         let (question, tally) = self.constraints.census.answer(id);
         let here = self.node.labels.get(&question.topology.key)?;
-        Some(tally.by_domain.get(here).saturating_sub(self.gone(id).filter(|domain| *domain == here).count() as u32))
+        Some(
+            tally
+                .by_domain
+                .get(here)
+                .saturating_sub(self.gone(id).filter(|domain| *domain == here).count() as u32),
+        )
     }
 
     /// The domain of each pod of `without` that a question counts.
@@ -116,7 +174,9 @@ impl<'a> Trial<'a> {
         (self.without.iter().filter_map(|pod| world.pod(*pod)))
             .filter(move |pod| {
                 question.subject.covers(pod, &world.namespaces)
-                    || constraints.demands_of(pod).is_some_and(|(_, known)| known.questions.repels.contains(&id))
+                    || constraints
+                        .demands_of(pod)
+                        .is_some_and(|(_, known)| known.questions.repels.contains(&id))
             })
             .filter_map(|pod| question.topology.domain(world.node(pod.node?)))
     }

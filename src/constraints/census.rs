@@ -33,9 +33,13 @@ impl Subject {
     /// Whether its labels make `pod` count.
     pub fn covers(&self, pod: &Resident, namespaces: &Namespaces) -> bool {
         match self {
-            Subject::Matching(all) => all.iter().all(|selector| selector.matches(&pod.identity, namespaces)),
+            Subject::Matching(all) => all
+                .iter()
+                .all(|selector| selector.matches(&pod.identity, namespaces)),
             Subject::Spreading(selector) => {
-                !pod.terminating && !selector.labels.0.is_empty() && selector.matches(&pod.identity, namespaces)
+                !pod.terminating
+                    && !selector.labels.0.is_empty()
+                    && selector.matches(&pod.identity, namespaces)
             }
             Subject::Repelling(_) => false,
         }
@@ -75,17 +79,28 @@ impl Census {
             let anchor = question.subject.anchor();
             if let Subject::Repelling(_) = question.subject {
                 self.by_repelled.insert(anchor, id);
-                return Answer { tally: Tally::default(), domains: None };
+                return Answer {
+                    tally: Tally::default(),
+                    domains: None,
+                };
             }
             self.by_counted.insert(anchor, id);
-            let domains = matches!(question.subject, Subject::Spreading(_))
-                .then(|| self.domains.hold(question.topology.clone(), |_, topology| count_nodes(topology, world)));
-            Answer { tally: count_pods(question, world), domains }
+            let domains = matches!(question.subject, Subject::Spreading(_)).then(|| {
+                self.domains.hold(question.topology.clone(), |_, topology| {
+                    count_nodes(topology, world)
+                })
+            });
+            Answer {
+                tally: count_pods(question, world),
+                domains,
+            }
         })
     }
 
     pub fn withdraw(&mut self, id: usize) {
-        let Some((question, answer)) = self.questions.release(id) else { return };
+        let Some((question, answer)) = self.questions.release(id) else {
+            return;
+        };
         self.by_counted.remove(question.subject.anchor(), &id);
         self.by_repelled.remove(question.subject.anchor(), &id);
         if let Some(domains) = answer.domains {
@@ -104,11 +119,19 @@ impl Census {
 
     /// How many domains a spread has, empty ones included.
     pub fn domains(&self, id: usize) -> usize {
-        self.questions.get(id).1.domains.map_or(0, |domains| self.domains.get(domains).1.len())
+        self.questions
+            .get(id)
+            .1
+            .domains
+            .map_or(0, |domains| self.domains.get(domains).1.len())
     }
 
     /// The questions about pods whose anti-affinity matches `pod`.
-    pub fn repelling<'a>(&'a self, pod: &'a Identity, namespaces: &'a Namespaces) -> impl Iterator<Item = usize> {
+    pub fn repelling<'a>(
+        &'a self,
+        pod: &'a Identity,
+        namespaces: &'a Namespaces,
+    ) -> impl Iterator<Item = usize> {
         self.by_repelled.candidates(pod.labels()).flatten().copied().filter(move |id| {
             matches!(&self.questions.get(*id).0.subject, Subject::Repelling(selector) if selector.matches(pod, namespaces))
         })
@@ -116,18 +139,38 @@ impl Census {
 
     /// Counts a placed pod in (1) or out (-1). `repels` are the questions about its own anti-affinities.
     pub fn count(&mut self, pod: &Resident, repels: &[usize], world: &World, by: i64) {
-        let Some(node) = pod.node.filter(|_| !self.by_counted.is_empty() || !repels.is_empty()) else { return };
-        let covering = (self.by_counted.candidates(pod.identity.labels()).flatten())
-            .filter(|id| self.questions.get(**id).0.subject.covers(pod, &world.namespaces));
-        for id in covering.chain(repels).copied().collect::<SmallVec<[usize; 8]>>() {
+        let Some(node) = pod
+            .node
+            .filter(|_| !self.by_counted.is_empty() || !repels.is_empty())
+        else {
+            return;
+        };
+        let covering = (self.by_counted.candidates(pod.identity.labels()).flatten()).filter(|id| {
+            self.questions
+                .get(**id)
+                .0
+                .subject
+                .covers(pod, &world.namespaces)
+        });
+        for id in covering
+            .chain(repels)
+            .copied()
+            .collect::<SmallVec<[usize; 8]>>()
+        {
             let (question, answer) = self.questions.get_mut(id);
-            answer.tally.count(node, question.topology.domain(world.node(node)), by);
+            answer
+                .tally
+                .count(node, question.topology.domain(world.node(node)), by);
         }
     }
 
     pub fn change_node(&mut self, id: NodeId, old: Option<&NodeTraits>, new: Option<&NodeTraits>) {
         for (question, answer) in self.questions.iter_mut() {
-            answer.tally.move_node(id, question.topology.domain(old), question.topology.domain(new));
+            answer.tally.move_node(
+                id,
+                question.topology.domain(old),
+                question.topology.domain(new),
+            );
         }
         for (topology, nodes) in self.domains.iter_mut() {
             for (node, by) in [(old, -1), (new, 1)] {
@@ -149,7 +192,11 @@ impl Census {
 
 fn count_nodes(topology: &Topology, world: &World) -> Counts<String> {
     let mut nodes = Counts::default();
-    for domain in world.nodes.iter().filter_map(|node| topology.domain(node.as_ref())) {
+    for domain in world
+        .nodes
+        .iter()
+        .filter_map(|node| topology.domain(node.as_ref()))
+    {
         nodes.change(domain, 1);
     }
     nodes
@@ -161,7 +208,9 @@ fn count_pods(question: &Question, world: &World) -> Tally {
     let mut passed_over = None;
     for pod in world.pods.iter().flatten() {
         let likeness = Some((Rc::as_ptr(&pod.identity), pod.terminating));
-        let Some(node) = pod.node.filter(|_| likeness != passed_over) else { continue };
+        let Some(node) = pod.node.filter(|_| likeness != passed_over) else {
+            continue;
+        };
         if question.subject.covers(pod, &world.namespaces) {
             tally.count(node, question.topology.domain(world.node(node)), 1);
         } else {

@@ -55,16 +55,20 @@ impl Blocker {
                 Waiting::new(WaitReason::SchedulingGated, message)
                     .with_remedy("whatever set spec.schedulingGates has to remove them")
             }
-            Blocker::Refused(field) => {
-                Waiting::new(WaitReason::UnsupportedConstraint, format!("kyarn does not evaluate {field}"))
-                    .with_remedy("remove it, or leave the pod to another scheduler")
-            }
+            Blocker::Refused(field) => Waiting::new(
+                WaitReason::UnsupportedConstraint,
+                format!("kyarn does not evaluate {field}"),
+            )
+            .with_remedy("remove it, or leave the pod to another scheduler"),
         }
     }
 }
 
 pub fn is_bound(pod: &Pod) -> bool {
-    pod.spec.as_ref().and_then(|spec| spec.node_name.as_ref()).is_some_and(|node| !node.is_empty())
+    pod.spec
+        .as_ref()
+        .and_then(|spec| spec.node_name.as_ref())
+        .is_some_and(|node| !node.is_empty())
 }
 
 impl Demands {
@@ -77,17 +81,31 @@ impl Demands {
             exclusives: Exclusive::all_of(spec),
             anti_affinity: terms(
                 pod,
-                apart.and_then(|a| a.required_during_scheduling_ignored_during_execution.as_ref()),
+                apart.and_then(|a| {
+                    a.required_during_scheduling_ignored_during_execution
+                        .as_ref()
+                }),
             ),
             mounts: Mounts::of(&pod.metadata, spec),
             ..Demands::default()
         };
-        let checked = !is_bound(pod) && spec.scheduler_name.as_deref().is_none_or(|name| name == SCHEDULER_NAME);
+        let checked = !is_bound(pod)
+            && spec
+                .scheduler_name
+                .as_deref()
+                .is_none_or(|name| name == SCHEDULER_NAME);
         if checked {
             let near = affinity.and_then(|affinity| affinity.pod_affinity.as_ref());
-            demands.affinity =
-                terms(pod, near.and_then(|a| a.required_during_scheduling_ignored_during_execution.as_ref()));
-            demands.spread = hard_spreads(spec).map(|constraint| spread(pod, spec, constraint)).collect();
+            demands.affinity = terms(
+                pod,
+                near.and_then(|a| {
+                    a.required_during_scheduling_ignored_during_execution
+                        .as_ref()
+                }),
+            );
+            demands.spread = hard_spreads(spec)
+                .map(|constraint| spread(pod, spec, constraint))
+                .collect();
             demands.blocker = blocker(spec);
         }
         (demands != Demands::default()).then_some(Demands { checked, ..demands })
@@ -100,24 +118,45 @@ impl Demands {
 }
 
 fn blocker(spec: &PodSpec) -> Option<Blocker> {
-    let gates: Vec<_> = spec.scheduling_gates.iter().flatten().map(|gate| gate.name.clone()).collect();
+    let gates: Vec<_> = spec
+        .scheduling_gates
+        .iter()
+        .flatten()
+        .map(|gate| gate.name.clone())
+        .collect();
     if let Some(claim) = spec.resource_claims.iter().flatten().next() {
-        Some(Blocker::Refused(format!("spec.resourceClaims (dynamic resource allocation): {}", claim.name)))
-    } else if let Some(odd) = hard_spreads(spec).find(|constraint| constraint.when_unsatisfiable != "DoNotSchedule") {
-        Some(Blocker::Refused(format!("spec.topologySpreadConstraints.whenUnsatisfiable {:?}", odd.when_unsatisfiable)))
+        Some(Blocker::Refused(format!(
+            "spec.resourceClaims (dynamic resource allocation): {}",
+            claim.name
+        )))
+    } else if let Some(odd) =
+        hard_spreads(spec).find(|constraint| constraint.when_unsatisfiable != "DoNotSchedule")
+    {
+        Some(Blocker::Refused(format!(
+            "spec.topologySpreadConstraints.whenUnsatisfiable {:?}",
+            odd.when_unsatisfiable
+        )))
     } else {
         (!gates.is_empty()).then_some(Blocker::Gates(gates))
     }
 }
 
 fn hard_spreads(spec: &PodSpec) -> impl Iterator<Item = &TopologySpreadConstraint> {
-    spec.topology_spread_constraints.iter().flatten().filter(|rule| rule.when_unsatisfiable != "ScheduleAnyway")
+    spec.topology_spread_constraints
+        .iter()
+        .flatten()
+        .filter(|rule| rule.when_unsatisfiable != "ScheduleAnyway")
 }
 
 /// Without repeats, so that no pod is counted twice.
 fn terms(pod: &Pod, written: Option<&Vec<PodAffinityTerm>>) -> Vec<Term> {
     let mut seen = HashSet::new();
-    written.into_iter().flatten().map(|each| term(pod, each)).filter(|term| seen.insert(term.clone())).collect()
+    written
+        .into_iter()
+        .flatten()
+        .map(|each| term(pod, each))
+        .filter(|term| seen.insert(term.clone()))
+        .collect()
 }
 
 fn term(pod: &Pod, term: &PodAffinityTerm) -> Term {
@@ -125,33 +164,67 @@ fn term(pod: &Pod, term: &PodAffinityTerm) -> Term {
     if namespaces.is_empty() && term.namespace_selector.is_none() {
         namespaces.push(pod.metadata.namespace.clone().unwrap_or_default());
     }
-    let labels = selector(pod, term.label_selector.as_ref(), &term.match_label_keys, &term.mismatch_label_keys);
-    let namespace_labels = term.namespace_selector.as_ref().map(|selector| Selector::of(Some(selector)));
-    Term { pods: PodSelector { labels, namespaces, namespace_labels }, topology: Topology::by(&term.topology_key) }
+    let labels = selector(
+        pod,
+        term.label_selector.as_ref(),
+        &term.match_label_keys,
+        &term.mismatch_label_keys,
+    );
+    let namespace_labels = term
+        .namespace_selector
+        .as_ref()
+        .map(|selector| Selector::of(Some(selector)));
+    Term {
+        pods: PodSelector {
+            labels,
+            namespaces,
+            namespace_labels,
+        },
+        topology: Topology::by(&term.topology_key),
+    }
 }
 
 fn spread(pod: &Pod, spec: &PodSpec, constraint: &TopologySpreadConstraint) -> Spread {
-    let NodeRules { selector: node_selector, required, tolerations, .. } = node_rules(spec);
+    let NodeRules {
+        selector: node_selector,
+        required,
+        tolerations,
+        ..
+    } = node_rules(spec);
     let topology = Topology {
         key: constraint.topology_key.clone(),
-        other_keys: hard_spreads(spec).map(|other| other.topology_key.clone()).collect(),
-        affinity: (constraint.node_affinity_policy.as_deref() != Some("Ignore")).then(|| NodeRules {
-            selector: node_selector,
-            required,
+        other_keys: hard_spreads(spec)
+            .map(|other| other.topology_key.clone())
+            .collect(),
+        affinity: (constraint.node_affinity_policy.as_deref() != Some("Ignore")).then(|| {
+            NodeRules {
+                selector: node_selector,
+                required,
+                ..NodeRules::default()
+            }
+        }),
+        taints: (constraint.node_taints_policy.as_deref() == Some("Honor")).then(|| NodeRules {
+            tolerations,
             ..NodeRules::default()
         }),
-        taints: (constraint.node_taints_policy.as_deref() == Some("Honor"))
-            .then(|| NodeRules { tolerations, ..NodeRules::default() }),
     };
     let pods = PodSelector {
-        labels: selector(pod, constraint.label_selector.as_ref(), &constraint.match_label_keys, &None),
+        labels: selector(
+            pod,
+            constraint.label_selector.as_ref(),
+            &constraint.match_label_keys,
+            &None,
+        ),
         namespaces: vec![pod.metadata.namespace.clone().unwrap_or_default()],
         namespace_labels: None,
     };
     Spread {
         term: Term { pods, topology },
         max_skew: u32::try_from(constraint.max_skew).unwrap_or(0),
-        min_domains: constraint.min_domains.and_then(|least| usize::try_from(least).ok()).unwrap_or(1),
+        min_domains: constraint
+            .min_domains
+            .and_then(|least| usize::try_from(least).ok())
+            .unwrap_or(1),
     }
 }
 
@@ -164,11 +237,21 @@ fn selector(
 ) -> Selector {
     let mut selector = Selector::of(written);
     let own = |key: &String| Some(vec![pod.metadata.labels.as_ref()?.get(key)?.clone()]);
-    let same = same.iter().flatten().filter_map(|key| Some((key.clone(), Test::In(own(key)?))));
-    let other = other.iter().flatten().filter_map(|key| Some((key.clone(), Test::NotIn(own(key)?))));
+    let same = same
+        .iter()
+        .flatten()
+        .filter_map(|key| Some((key.clone(), Test::In(own(key)?))));
+    let other = other
+        .iter()
+        .flatten()
+        .filter_map(|key| Some((key.clone(), Test::NotIn(own(key)?))));
     for (key, test) in same.chain(other) {
         let kind = std::mem::discriminant(&test);
-        if !selector.0.iter().any(|known| known.0 == key && std::mem::discriminant(&known.1) == kind) {
+        if !selector
+            .0
+            .iter()
+            .any(|known| known.0 == key && std::mem::discriminant(&known.1) == kind)
+        {
             selector.0.push((key, test));
         }
     }

@@ -29,7 +29,7 @@ use self::tables::{Registry, remove_from_set, slot};
 use self::world::{Resident, World};
 use crate::api::{Labels, WaitReason, Waiting};
 use crate::cluster::{Kind, Object, ObjectRef, Write};
-use crate::scheduler::{Misfit, Neighbours, NodeId, NodeTraits, PodId};
+use crate::scheduler::{FilterFailure, FilterPlugin, NodeId, NodeTraits, PodId};
 
 /// Ids are small numbers, and are used again after their removal.
 #[derive(Default)]
@@ -62,9 +62,15 @@ pub enum Volumes {
 impl Constraints {
     /// Takes note of a namespace or of any storage object, and says whether that can change an answer.
     pub fn observe(&mut self, object: &Object) -> bool {
-        let Object::Namespace(namespace) = object else { return self.storage.observe(object) };
+        let Object::Namespace(namespace) = object else {
+            return self.storage.observe(object);
+        };
         let name = namespace.metadata.name.clone().unwrap_or_default();
-        let mut labels = namespace.metadata.labels.clone().unwrap_or_else(Labels::new);
+        let mut labels = namespace
+            .metadata
+            .labels
+            .clone()
+            .unwrap_or_else(Labels::new);
         labels.insert("kubernetes.io/metadata.name".into(), name.clone());
         if self.world.namespaces.get(&name) == Some(&labels) {
             return false;
@@ -98,20 +104,27 @@ impl Constraints {
     pub fn set_pod(&mut self, id: PodId, pod: &Pod) -> bool {
         let old = self.world.pod(id).cloned();
         let questions_before = self.census.len();
-        let old_identity = old.as_ref().map(|old| &old.identity).filter(|known| known.describes(&pod.metadata));
+        let old_identity = old
+            .as_ref()
+            .map(|old| &old.identity)
+            .filter(|known| known.describes(&pod.metadata));
         let relabelled = old_identity.is_none();
         let bound = is_bound(pod);
         // A bound pod's demands cannot change. It keeps its questions, which its siblings are likely to ask next.
         let kept = old.as_ref().filter(|_| bound).map(|old| old.demands);
         let new = Resident {
-            identity: old_identity.cloned().unwrap_or_else(|| self.identities.of(&pod.metadata)),
+            identity: old_identity
+                .cloned()
+                .unwrap_or_else(|| self.identities.of(&pod.metadata)),
             node: old.as_ref().and_then(|old| old.node),
             demands: kept.unwrap_or_else(|| Demands::of(pod).map(|demands| self.hold(demands))),
             terminating: pod.metadata.deletion_timestamp.is_some(),
             bound,
         };
         let Some(old) = old else {
-            let repels = self.demands_of(&new).is_some_and(|(demands, _)| !demands.anti_affinity.is_empty());
+            let repels = self
+                .demands_of(&new)
+                .is_some_and(|(demands, _)| !demands.anti_affinity.is_empty());
             *slot(&mut self.world.pods, id.0) = Some(new);
             return repels && self.census.len() > questions_before;
         };
@@ -137,15 +150,24 @@ impl Constraints {
         if let Some(blocker) = &demands.blocker {
             return Some(blocker.waiting());
         }
-        self.storage.obstacle(&demands.mounts).map(|cause| Waiting::new(WaitReason::VolumeNotReady, cause))
+        self.storage
+            .obstacle(&demands.mounts)
+            .map(|cause| Waiting::new(WaitReason::VolumeNotReady, cause))
     }
 
     /// Asked of a placed pod until it is `Ready` or `Failed`, again after each change to storage.
     pub fn volumes(&self, id: PodId) -> Volumes {
-        let Some(pod) = self.world.pod(id) else { return Volumes::Ready };
-        match (self.demands_of(pod), pod.node.and_then(|node| self.world.node(node))) {
+        let Some(pod) = self.world.pod(id) else {
+            return Volumes::Ready;
+        };
+        match (
+            self.demands_of(pod),
+            pod.node.and_then(|node| self.world.node(node)),
+        ) {
             (Some((demands, _)), Some(node)) => self.storage.progress(&demands.mounts, node),
-            (Some((demands, _)), None) if !demands.mounts.is_empty() => Volumes::Failed("its node is gone".into()),
+            (Some((demands, _)), None) if !demands.mounts.is_empty() => {
+                Volumes::Failed("its node is gone".into())
+            }
             _ => Volumes::Ready,
         }
     }
@@ -158,7 +180,10 @@ impl Constraints {
         self.demands.hold(demands, |_, demands| {
             let mut hasher = DefaultHasher::new();
             demands.hash(&mut hasher);
-            Known { questions: Questions::ask(demands, &mut self.census, &self.world), digest: hasher.finish() }
+            Known {
+                questions: Questions::ask(demands, &mut self.census, &self.world),
+                digest: hasher.finish(),
+            }
         }) as u32
     }
 
@@ -169,7 +194,8 @@ impl Constraints {
     }
 
     fn replace_node(&mut self, id: NodeId, traits: Option<NodeTraits>) {
-        self.census.change_node(id, self.world.node(id), traits.as_ref());
+        self.census
+            .change_node(id, self.world.node(id), traits.as_ref());
         *slot(&mut self.world.nodes, id.0) = traits;
     }
 
@@ -193,13 +219,26 @@ impl Constraints {
 
     /// Counts a pod in (1) or out (-1) of everything that it bears on, if it is placed.
     fn count(&mut self, id: PodId, by: i64) {
-        let Some((pod, node)) = self.world.pod(id).and_then(|pod| Some((pod, pod.node?))) else { return };
+        let Some((pod, node)) = self.world.pod(id).and_then(|pod| Some((pod, pod.node?))) else {
+            return;
+        };
         let demands = pod.demands.map(|id| self.demands.get(id as usize));
-        self.census.count(pod, demands.map_or(&[], |(_, known)| &known.questions.repels), &self.world, by);
-        let Some((demands, _)) = demands.filter(|(demands, _)| demands.occupies_node()) else { return };
+        self.census.count(
+            pod,
+            demands.map_or(&[], |(_, known)| &known.questions.repels),
+            &self.world,
+            by,
+        );
+        let Some((demands, _)) = demands.filter(|(demands, _)| demands.occupies_node()) else {
+            return;
+        };
         if by > 0 {
             self.occupants.entry(node).or_default().insert(id);
-            self.storage.mount(id, &demands.mounts, self.world.node(node).filter(|_| !pod.bound));
+            self.storage.mount(
+                id,
+                &demands.mounts,
+                self.world.node(node).filter(|_| !pod.bound),
+            );
         } else {
             remove_from_set(&mut self.occupants, &node, &id);
             self.storage.unmount(id, &demands.mounts);
@@ -208,14 +247,22 @@ impl Constraints {
 
     /// The demands of the pods that have host ports or volumes on a node.
     fn occupants(&self, node: NodeId, without: &[PodId]) -> impl Iterator<Item = &Demands> {
-        let staying = self.occupants.get(&node).into_iter().flatten().filter(|pod| !without.contains(pod));
+        let staying = self
+            .occupants
+            .get(&node)
+            .into_iter()
+            .flatten()
+            .filter(|pod| !without.contains(pod));
         staying.filter_map(|pod| Some(self.demands_of(self.world.pod(*pod)?)?.0))
     }
 }
 
-impl Neighbours for Constraints {
-    fn entanglement(&self, pod: PodId) -> Option<u64> {
-        let pod = self.world.pod(pod).filter(|pod| pod.demands.is_some() || self.census.len() > 0)?;
+impl FilterPlugin for Constraints {
+    fn equivalence_key(&self, pod: PodId) -> Option<u64> {
+        let pod = self
+            .world
+            .pod(pod)
+            .filter(|pod| pod.demands.is_some() || self.census.len() > 0)?;
         let namespaces = &self.world.namespaces;
         let mut repelling = self.census.repelling(&pod.identity, namespaces).peekable();
         if pod.demands.is_none() {
@@ -225,25 +272,41 @@ impl Neighbours for Constraints {
         repelling.for_each(|question| question.hash(&mut hasher));
         if let Some((demands, known)) = self.demands_of(pod) {
             known.digest.hash(&mut hasher);
-            for term in demands.affinity.iter().chain(demands.spread.iter().map(|spread| &spread.term)) {
-                term.pods.matches(&pod.identity, namespaces).hash(&mut hasher);
+            for term in demands
+                .affinity
+                .iter()
+                .chain(demands.spread.iter().map(|spread| &spread.term))
+            {
+                term.pods
+                    .matches(&pod.identity, namespaces)
+                    .hash(&mut hasher);
             }
         }
         Some(hasher.finish())
     }
 
-    fn check(&self, pod: PodId, node: NodeId, without: &[PodId]) -> Result<(), Misfit> {
-        let (Some(pod), Some(traits)) = (self.world.pod(pod), self.world.node(node)) else { return Ok(()) };
-        let trial = Trial { constraints: self, pod, node: traits, without };
+    fn check(&self, pod: PodId, node: NodeId, without: &[PodId]) -> Result<(), FilterFailure> {
+        let (Some(pod), Some(traits)) = (self.world.pod(pod), self.world.node(node)) else {
+            return Ok(());
+        };
+        let trial = Trial {
+            constraints: self,
+            pod,
+            node: traits,
+            without,
+        };
         if let Some((demands, known)) = self.demands_of(pod) {
             for wanted in &demands.exclusives {
-                let mut taken = self.occupants(node, without).flat_map(|other| &other.exclusives);
+                let mut taken = self
+                    .occupants(node, without)
+                    .flat_map(|other| &other.exclusives);
                 taken.try_for_each(|taken| wanted.check_beside(taken))?;
             }
             trial.check_own(demands, &known.questions)?;
             self.storage.check(&demands.mounts, traits, without)?;
             let beside = self.occupants(node, without).map(|other| &other.mounts);
-            self.storage.check_limits(&demands.mounts, &traits.name, beside)?;
+            self.storage
+                .check_limits(&demands.mounts, &traits.name, beside)?;
         }
         trial.check_others()
     }

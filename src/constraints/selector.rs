@@ -23,15 +23,25 @@ impl Selector {
         let read = |selector: &LabelSelector| {
             let equal = (selector.match_labels.iter().flatten())
                 .map(|(key, value)| Some((key.clone(), Test::In(vec![value.clone()]))));
-            let others = (selector.match_expressions.iter().flatten())
-                .map(|rule| Some((rule.key.clone(), label_test(&rule.operator, rule.values.as_deref())?)));
+            let others = (selector.match_expressions.iter().flatten()).map(|rule| {
+                Some((
+                    rule.key.clone(),
+                    label_test(&rule.operator, rule.values.as_deref())?,
+                ))
+            });
             equal.chain(others).collect()
         };
-        Selector(selector.and_then(read).unwrap_or_else(|| vec![(String::new(), Test::In(Vec::new()))]))
+        Selector(
+            selector
+                .and_then(read)
+                .unwrap_or_else(|| vec![(String::new(), Test::In(Vec::new()))]),
+        )
     }
 
     pub fn matches(&self, labels: &Labels) -> bool {
-        self.0.iter().all(|(key, test)| test.passes(labels.get(key)))
+        self.0
+            .iter()
+            .all(|(key, test)| test.passes(labels.get(key)))
     }
 
     pub fn anchor(&self) -> Anchor<'_> {
@@ -57,10 +67,16 @@ pub struct PodSelector {
 
 impl PodSelector {
     pub fn matches(&self, pod: &Identity, namespaces: &Namespaces) -> bool {
-        let by_labels =
-            |selector: &Selector| selector.matches(namespaces.get(&*pod.namespace).unwrap_or(&Labels::new()));
-        (self.namespaces.contains(&pod.namespace) || self.namespace_labels.as_ref().is_some_and(by_labels))
-            && self.labels.0.iter().all(|(key, test)| test.passes(pod.label(key)))
+        let by_labels = |selector: &Selector| {
+            selector.matches(namespaces.get(&*pod.namespace).unwrap_or(&Labels::new()))
+        };
+        (self.namespaces.contains(&pod.namespace)
+            || self.namespace_labels.as_ref().is_some_and(by_labels))
+            && self
+                .labels
+                .0
+                .iter()
+                .all(|(key, test)| test.passes(pod.label(key)))
     }
 }
 
@@ -77,11 +93,13 @@ impl Identity {
     }
 
     fn label(&self, key: &String) -> Option<&String> {
-        self.labels().find_map(|(known, value)| (known == key).then_some(value))
+        self.labels()
+            .find_map(|(known, value)| (known == key).then_some(value))
     }
 
     pub fn describes(&self, pod: &ObjectMeta) -> bool {
-        pod.namespace.as_deref().unwrap_or_default() == *self.namespace && self.labels().eq(pod.labels.iter().flatten())
+        pod.namespace.as_deref().unwrap_or_default() == *self.namespace
+            && self.labels().eq(pod.labels.iter().flatten())
     }
 }
 
@@ -99,8 +117,19 @@ impl Identities {
         if let Some(latest) = self.latest.as_ref().filter(|latest| latest.describes(pod)) {
             return latest.clone();
         }
-        let labels = pod.labels.iter().flatten().map(|(key, value)| self.labels.share((key.clone(), value.clone())));
-        let namespace = self.namespaces.share(pod.namespace.clone().unwrap_or_default());
-        self.latest.insert(self.whole.share(Identity { namespace, labels: labels.collect() })).clone()
+        let labels = pod
+            .labels
+            .iter()
+            .flatten()
+            .map(|(key, value)| self.labels.share((key.clone(), value.clone())));
+        let namespace = self
+            .namespaces
+            .share(pod.namespace.clone().unwrap_or_default());
+        self.latest
+            .insert(self.whole.share(Identity {
+                namespace,
+                labels: labels.collect(),
+            }))
+            .clone()
     }
 }

@@ -14,7 +14,10 @@ pub struct Pool<T> {
 
 impl<T> Default for Pool<T> {
     fn default() -> Pool<T> {
-        Pool { values: HashSet::new(), sweep_at: 0 }
+        Pool {
+            values: HashSet::new(),
+            sweep_at: 0,
+        }
     }
 }
 
@@ -47,7 +50,10 @@ struct Entry<K, V> {
 
 impl<K, V> Default for Registry<K, V> {
     fn default() -> Registry<K, V> {
-        Registry { ids: HashMap::new(), entries: Slab::new() }
+        Registry {
+            ids: HashMap::new(),
+            entries: Slab::new(),
+        }
     }
 }
 
@@ -61,7 +67,11 @@ impl<K: Eq + Hash, V> Registry<K, V> {
         let (key, id) = (Rc::new(key), self.entries.vacant_key());
         let value = make(id, &key);
         self.ids.insert(key.clone(), id);
-        self.entries.insert(Entry { key, value, holders: 1 })
+        self.entries.insert(Entry {
+            key,
+            value,
+            holders: 1,
+        })
     }
 
     /// Gives the entry back when its last holder lets go.
@@ -85,7 +95,9 @@ impl<K: Eq + Hash, V> Registry<K, V> {
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (&K, &mut V)> {
-        self.entries.iter_mut().map(|(_, entry)| (&*entry.key, &mut entry.value))
+        self.entries
+            .iter_mut()
+            .map(|(_, entry)| (&*entry.key, &mut entry.value))
     }
 
     pub fn len(&self) -> usize {
@@ -104,7 +116,10 @@ pub struct LabelIndex<T> {
 
 impl<T> Default for LabelIndex<T> {
     fn default() -> LabelIndex<T> {
-        LabelIndex { anchored: BTreeMap::new(), loose: BTreeSet::new() }
+        LabelIndex {
+            anchored: BTreeMap::new(),
+            loose: BTreeSet::new(),
+        }
     }
 }
 
@@ -115,14 +130,21 @@ impl<T: Clone + Ord> LabelIndex<T> {
             return;
         };
         for value in values {
-            self.anchored.entry(key.clone()).or_default().entry(value.clone()).or_default().insert(item.clone());
+            self.anchored
+                .entry(key.clone())
+                .or_default()
+                .entry(value.clone())
+                .or_default()
+                .insert(item.clone());
         }
     }
 
     pub fn remove(&mut self, anchor: Anchor<'_>, item: &T) {
         self.loose.remove(item);
         let Some((key, values)) = anchor else { return };
-        let Some(by_value) = self.anchored.get_mut(key) else { return };
+        let Some(by_value) = self.anchored.get_mut(key) else {
+            return;
+        };
         for value in values {
             remove_from_set(by_value, value, item);
         }
@@ -140,14 +162,22 @@ impl<T: Clone + Ord> LabelIndex<T> {
         &'a self,
         labels: impl Iterator<Item = (&'a String, &'a String)>,
     ) -> impl Iterator<Item = &'a BTreeSet<T>> {
-        let labels = (!self.anchored.is_empty()).then_some(labels).into_iter().flatten();
-        labels.filter_map(|(key, value)| self.anchored.get(key)?.get(value)).chain([&self.loose])
+        let labels = (!self.anchored.is_empty())
+            .then_some(labels)
+            .into_iter()
+            .flatten();
+        labels
+            .filter_map(|(key, value)| self.anchored.get(key)?.get(value))
+            .chain([&self.loose])
     }
 }
 
 /// Leaves no empty set behind.
 pub fn remove_from_set<K: Ord, T: Ord>(sets: &mut BTreeMap<K, BTreeSet<T>>, key: &K, item: &T) {
-    if sets.get_mut(key).is_some_and(|set| set.remove(item) && set.is_empty()) {
+    if sets
+        .get_mut(key)
+        .is_some_and(|set| set.remove(item) && set.is_empty())
+    {
         sets.remove(key);
     }
 }

@@ -15,15 +15,28 @@ pub struct Topology {
 
 impl Topology {
     pub fn by(key: &str) -> Topology {
-        Topology { key: key.into(), other_keys: Vec::new(), affinity: None, taints: None }
+        Topology {
+            key: key.into(),
+            other_keys: Vec::new(),
+            affinity: None,
+            taints: None,
+        }
     }
 
     pub fn domain<'a>(&self, node: Option<&'a NodeTraits>) -> Option<&'a String> {
         let node = node?;
         node.labels.get(&self.key).filter(|_| {
-            self.other_keys.iter().all(|key| node.labels.contains_key(key))
-                && self.affinity.as_ref().is_none_or(|rules| rules.check_affinity(node).is_ok())
-                && self.taints.as_ref().is_none_or(|rules| rules.check_taints(node).is_ok())
+            self.other_keys
+                .iter()
+                .all(|key| node.labels.contains_key(key))
+                && self
+                    .affinity
+                    .as_ref()
+                    .is_none_or(|rules| rules.check_affinity(node).is_ok())
+                && self
+                    .taints
+                    .as_ref()
+                    .is_none_or(|rules| rules.check_taints(node).is_ok())
         })
     }
 }
@@ -54,11 +67,17 @@ impl Tally {
 
     /// The count of the emptiest of `domains` domains.
     pub fn least(&self, domains: usize) -> u32 {
-        self.by_count.first_key().copied().filter(|_| self.by_domain.len() >= domains).unwrap_or(0)
+        self.by_count
+            .first_key()
+            .copied()
+            .filter(|_| self.by_domain.len() >= domains)
+            .unwrap_or(0)
     }
 
     fn count_in(&mut self, domain: Option<&String>, by: i64) {
-        let Some(domain) = domain.filter(|_| by != 0) else { return };
+        let Some(domain) = domain.filter(|_| by != 0) else {
+            return;
+        };
         let (before, after) = self.by_domain.change(domain, by);
         self.by_count.change(&before, -1);
         self.by_count.change(&after, i64::from(after > 0));

@@ -91,7 +91,12 @@ impl AppEntry {
     }
 
     pub fn uid(&self) -> Option<&str> {
-        self.lifecycle.as_ref()?.application().metadata.uid.as_deref()
+        self.lifecycle
+            .as_ref()?
+            .application()
+            .metadata
+            .uid
+            .as_deref()
     }
 
     pub fn queue(&self) -> Option<&str> {
@@ -124,13 +129,16 @@ impl Applications {
     }
 
     pub fn key(&mut self, namespace: Rc<str>, name: &str) -> AppKey {
-        *self.by_name.entry((namespace, name.into())).or_insert_with_key(|(namespace, name)| {
-            AppKey(self.entries.insert(AppEntry {
-                namespace: namespace.clone(),
-                name: name.clone(),
-                ..AppEntry::default()
-            }))
-        })
+        *self
+            .by_name
+            .entry((namespace, name.into()))
+            .or_insert_with_key(|(namespace, name)| {
+                AppKey(self.entries.insert(AppEntry {
+                    namespace: namespace.clone(),
+                    name: name.clone(),
+                    ..AppEntry::default()
+                }))
+            })
     }
 
     pub fn set_scheduled(&mut self, id: AppId, key: Option<AppKey>) {
@@ -146,7 +154,12 @@ impl Applications {
     }
 
     pub fn touch_where(&mut self, test: impl Fn(&AppEntry) -> bool) {
-        self.touched.extend(self.entries.iter().filter(|(_, entry)| test(entry)).map(|(key, _)| AppKey(key)));
+        self.touched.extend(
+            self.entries
+                .iter()
+                .filter(|(_, entry)| test(entry))
+                .map(|(key, _)| AppKey(key)),
+        );
     }
 
     pub fn has_work(&self) -> bool {
@@ -156,14 +169,22 @@ impl Applications {
 
 impl Engine {
     pub(super) fn observe_application(&mut self, application: &Application) {
-        let ObjectRef { namespace, name, uid } = ObjectRef::of(&application.metadata);
+        let ObjectRef {
+            namespace,
+            name,
+            uid,
+        } = ObjectRef::of(&application.metadata);
         let key = self.apps.key(self.pods.texts.share(namespace), &name);
         self.apps.ids.note(application.status.as_ref());
         self.apps.touch(key);
-        let Some(entry) = self.apps.get_mut(key) else { return };
+        let Some(entry) = self.apps.get_mut(key) else {
+            return;
+        };
         // A record that is about to be made is the same as one that turns out to exist, unless that one has a history.
-        let is_same =
-            entry.uid().map_or(application.spec.source.is_some() && application.status.is_none(), |known| known == uid);
+        let is_same = entry.uid().map_or(
+            application.spec.source.is_some() && application.status.is_none(),
+            |known| known == uid,
+        );
         match entry.lifecycle.as_mut().filter(|_| is_same) {
             Some(lifecycle) => lifecycle.observe(application),
             None => {
@@ -178,8 +199,19 @@ impl Engine {
     }
 
     pub(super) fn forget_application(&mut self, object: &ObjectRef) {
-        let key = self.apps.by_name.get(&(object.namespace.as_str().into(), object.name.as_str().into())).copied();
-        if let Some(key) = key.filter(|key| self.apps.get(*key).is_some_and(|entry| entry.uid() == Some(&object.uid))) {
+        let key = self
+            .apps
+            .by_name
+            .get(&(
+                object.namespace.as_str().into(),
+                object.name.as_str().into(),
+            ))
+            .copied();
+        if let Some(key) = key.filter(|key| {
+            self.apps
+                .get(*key)
+                .is_some_and(|entry| entry.uid() == Some(&object.uid))
+        }) {
             self.end_run(key);
             self.drop_if_unused(key);
         }
@@ -187,12 +219,18 @@ impl Engine {
 
     /// Says whether the name had neither pods nor a stored Application, and is gone.
     fn drop_if_unused(&mut self, key: AppKey) -> bool {
-        if self.apps.get(key).is_some_and(|entry| !entry.pods.is_empty() || entry.uid().is_some()) {
+        if self
+            .apps
+            .get(key)
+            .is_some_and(|entry| !entry.pods.is_empty() || entry.uid().is_some())
+        {
             return false;
         }
         self.end_run(key);
         let apps = &mut self.apps;
-        apps.entries.try_remove(key.0).map(|entry| apps.by_name.remove(&(entry.namespace, entry.name)));
+        apps.entries
+            .try_remove(key.0)
+            .map(|entry| apps.by_name.remove(&(entry.namespace, entry.name)));
         for keys in [&mut apps.unplaced, &mut apps.unmoved, &mut apps.waiting] {
             keys.remove(&key);
         }
@@ -200,12 +238,25 @@ impl Engine {
         true
     }
 
-    pub(super) fn begin_run(&mut self, key: AppKey, application: Application, arrival: (Time, u64)) {
+    pub(super) fn begin_run(
+        &mut self,
+        key: AppKey,
+        application: Application,
+        arrival: (Time, u64),
+    ) {
         self.apps.incarnations += 1;
         let incarnation = self.apps.incarnations;
-        let Some(entry) = self.apps.get_mut(key) else { return };
-        entry.run = Run { incarnation, arrival, ..Run::default() };
-        entry.lifecycle = Some(Box::new(Lifecycle::new(application).gathering(self.report_interval.is_none())));
+        let Some(entry) = self.apps.get_mut(key) else {
+            return;
+        };
+        entry.run = Run {
+            incarnation,
+            arrival,
+            ..Run::default()
+        };
+        entry.lifecycle = Some(Box::new(
+            Lifecycle::new(application).gathering(self.report_interval.is_none()),
+        ));
         let pods: Vec<_> = entry.pods.iter().copied().collect();
         pods.into_iter().for_each(|pod| self.show_to_lifecycle(pod));
         self.apps.touch(key);
@@ -215,7 +266,9 @@ impl Engine {
         self.unschedule(key);
         self.timers.set(Timer::Application(key), None);
         self.apps.touch(key);
-        let Some(entry) = self.apps.get_mut(key) else { return };
+        let Some(entry) = self.apps.get_mut(key) else {
+            return;
+        };
         let had_run = entry.lifecycle.take().is_some();
         entry.run = Run::default();
         let pods: Vec<_> = entry.pods.iter().copied().filter(|_| had_run).collect();
@@ -231,7 +284,9 @@ impl Engine {
         let mut keys: Vec<_> = std::mem::take(&mut self.apps.touched).into_iter().collect();
         keys.retain(|key| self.prepare_turn(*key));
         keys.sort_by_cached_key(|key| (self.apps.get(*key).map(|entry| entry.run.arrival), *key));
-        let (placed, new): (Vec<_>, Vec<_>) = keys.into_iter().partition(|key| self.recall_placement(*key));
+        let (placed, new): (Vec<_>, Vec<_>) = keys
+            .into_iter()
+            .partition(|key| self.recall_placement(*key));
         placed.into_iter().for_each(|key| self.take_turn(key));
         if !new.is_empty() {
             new.iter().for_each(|key| self.place(*key));
@@ -242,7 +297,11 @@ impl Engine {
 
     pub(super) fn admit_applications(&mut self) {
         for id in self.scheduler.admit_apps() {
-            if self.apps.scheduled_as(id).is_some_and(|entry| entry.run.waits.waiting.is_some()) {
+            if self
+                .apps
+                .scheduled_as(id)
+                .is_some_and(|entry| entry.run.waits.waiting.is_some())
+            {
                 self.apps.woken.push(id);
             }
             self.apps.touched.extend(self.apps.by_id.get(&id));
@@ -264,9 +323,12 @@ impl Engine {
         if self.drop_if_unused(key) {
             return false;
         }
-        let Some(entry) = self.apps.get(key) else { return false };
+        let Some(entry) = self.apps.get(key) else {
+            return false;
+        };
         if entry.run.not_before > self.now {
-            self.timers.offer(Timer::Application(key), entry.run.not_before);
+            self.timers
+                .offer(Timer::Application(key), entry.run.not_before);
             return false;
         }
         entry.lifecycle.is_some() || self.make_record(key)
@@ -275,12 +337,27 @@ impl Engine {
     fn take_turn(&mut self, key: AppKey) {
         self.consider_move(key);
         self.apps.touched.remove(&key);
-        let Some(entry) = self.apps.entries.get_mut(key.0) else { return };
-        let queue = entry.queue().and_then(|path| self.catalog.get(path)).map(|queue| &queue.settings);
+        let Some(entry) = self.apps.entries.get_mut(key.0) else {
+            return;
+        };
+        let queue = entry
+            .queue()
+            .and_then(|path| self.catalog.get(path))
+            .map(|queue| &queue.settings);
         let runnable = entry.id().is_some_and(|id| self.scheduler.is_runnable(id));
-        let (Some(lifecycle), Some(placement)) = (&mut entry.lifecycle, &entry.run.placement) else { return };
-        let stated = lifecycle.application().spec.lifetime.or(queue.and_then(|queue| queue.default_lifetime));
-        let lifetimes = stated.into_iter().chain(queue.and_then(|queue| queue.max_lifetime)).map(|span| span.0);
+        let (Some(lifecycle), Some(placement)) = (&mut entry.lifecycle, &entry.run.placement)
+        else {
+            return;
+        };
+        let stated = lifecycle
+            .application()
+            .spec
+            .lifetime
+            .or(queue.and_then(|queue| queue.default_lifetime));
+        let lifetimes = stated
+            .into_iter()
+            .chain(queue.and_then(|queue| queue.max_lifetime))
+            .map(|span| span.0);
         let step = lifecycle.step(Context {
             now: self.now,
             application_id: &entry.run.application_id,
@@ -292,37 +369,78 @@ impl Engine {
             node_health: &|name| self.nodes.health(name),
         });
         let incarnation = entry.run.incarnation;
-        let blamed: Vec<_> = lifecycle.blamed_nodes().into_iter().map(|(node, at)| (node.to_owned(), at)).collect();
+        let blamed: Vec<_> = lifecycle
+            .blamed_nodes()
+            .into_iter()
+            .map(|(node, at)| (node.to_owned(), at))
+            .collect();
         if entry.pods.len() > LARGE {
-            entry.run.not_before = self.now + Duration::from_millis((entry.pods.len() / PODS_PER_MILLISECOND) as u64);
+            entry.run.not_before =
+                self.now + Duration::from_millis((entry.pods.len() / PODS_PER_MILLISECOND) as u64);
         }
         for (ticket, urgency, write) in step.writes {
-            self.outbox.send(Purpose::Lifecycle(key, incarnation, ticket), urgency, write);
+            self.outbox
+                .send(Purpose::Lifecycle(key, incarnation, ticket), urgency, write);
         }
-        self.timers.set(Timer::Application(key), step.wake_at.into_iter().chain(self.placement_deadline(key)).min());
-        blamed.into_iter().for_each(|(node, at)| self.blame_node(&node, incarnation, at));
+        self.timers.set(
+            Timer::Application(key),
+            step.wake_at
+                .into_iter()
+                .chain(self.placement_deadline(key))
+                .min(),
+        );
+        blamed
+            .into_iter()
+            .for_each(|(node, at)| self.blame_node(&node, incarnation, at));
         self.report_milestones(key);
         self.tell_scheduler(key);
     }
 
     fn report_milestones(&mut self, key: AppKey) {
-        let Some(AppEntry { lifecycle: Some(lifecycle), run, .. }) = self.apps.entries.get_mut(key.0) else { return };
+        let Some(AppEntry {
+            lifecycle: Some(lifecycle),
+            run,
+            ..
+        }) = self.apps.entries.get_mut(key.0)
+        else {
+            return;
+        };
         let application = lifecycle.application();
-        let Some(status) = &application.status else { return };
-        let now = (status.state != State::New && status.launch_time.is_some(), status.state.is_final());
+        let Some(status) = &application.status else {
+            return;
+        };
+        let now = (
+            status.state != State::New && status.launch_time.is_some(),
+            status.state.is_final(),
+        );
         let before = std::mem::replace(&mut run.reported, now);
         if let Some(launched) = status.launch_time.filter(|_| now.0 && !before.0) {
             let waited = launched.since(api::creation_time(&application.metadata));
-            self.occurrences.push(Occurrence::Launched { queue: status.queue.clone().unwrap_or_default(), waited });
+            self.occurrences.push(Occurrence::Launched {
+                queue: status.queue.clone().unwrap_or_default(),
+                waited,
+            });
         }
         if now.1 && !before.1 {
-            self.occurrences.push(Occurrence::Finished(Box::new(application.clone())));
+            self.occurrences
+                .push(Occurrence::Finished(Box::new(application.clone())));
         }
     }
 
-    pub(super) fn complete_for_lifecycle(&mut self, key: AppKey, incarnation: u64, ticket: Ticket, outcome: Outcome) {
-        let entry = self.apps.get_mut(key).filter(|entry| entry.run.incarnation == incarnation);
-        let Some(lifecycle) = entry.and_then(|entry| entry.lifecycle.as_mut()) else { return };
+    pub(super) fn complete_for_lifecycle(
+        &mut self,
+        key: AppKey,
+        incarnation: u64,
+        ticket: Ticket,
+        outcome: Outcome,
+    ) {
+        let entry = self
+            .apps
+            .get_mut(key)
+            .filter(|entry| entry.run.incarnation == incarnation);
+        let Some(lifecycle) = entry.and_then(|entry| entry.lifecycle.as_mut()) else {
+            return;
+        };
         let is_missing = ticket.is_for_application() && matches!(outcome, Outcome::NotFound);
         lifecycle.complete(ticket, outcome, self.now);
         self.apps.touch(key);
@@ -337,6 +455,9 @@ impl Run {
     pub fn resume(&mut self, status: &ApplicationStatus) {
         self.reported = (status.launch_time.is_some(), status.state.is_final());
         self.application_id = status.application_id.clone().unwrap_or_default();
-        self.waits.waiting = status.waiting.clone().filter(|waiting| super::explanation::is_schedulers(waiting.reason));
+        self.waits.waiting = status
+            .waiting
+            .clone()
+            .filter(|waiting| super::explanation::is_schedulers(waiting.reason));
     }
 }

@@ -36,7 +36,9 @@ impl Configuration {
 
     /// What a pod states, with its namespace's defaults.
     pub fn with_defaults(&self, namespace: &str, stated: &Stated) -> Stated {
-        self.defaults.get(namespace).map_or_else(|| stated.clone(), |defaults| stated.or(defaults))
+        self.defaults
+            .get(namespace)
+            .map_or_else(|| stated.clone(), |defaults| stated.or(defaults))
     }
 
     pub fn defaults(&self, namespace: &str) -> Option<&Stated> {
@@ -46,7 +48,8 @@ impl Configuration {
 
 impl Engine {
     pub(super) fn observe_queue(&mut self, queue: Queue) {
-        self.queue_objects.heard_of(queue.metadata.name.as_deref().unwrap_or_default());
+        self.queue_objects
+            .heard_of(queue.metadata.name.as_deref().unwrap_or_default());
         self.configuration.tree_due |= self.catalog.observe(queue);
     }
 
@@ -58,7 +61,10 @@ impl Engine {
 
     pub(super) fn observe_policy(&mut self, policy: SchedulerPolicy) {
         let configuration = &mut self.configuration;
-        let known = configuration.policy.as_ref().filter(|known| known.metadata.uid == policy.metadata.uid);
+        let known = configuration
+            .policy
+            .as_ref()
+            .filter(|known| known.metadata.uid == policy.metadata.uid);
         if policy.metadata.name.as_deref() != Some(POLICY_NAME)
             || known.is_some_and(|known| api::is_stale(&policy.metadata, &known.metadata))
         {
@@ -67,7 +73,10 @@ impl Engine {
         if check_policy(&policy.spec).is_ok() {
             configuration.good_policy = Some(policy.spec.clone());
         } else if known.is_none() {
-            configuration.good_policy = policy.status.as_ref().and_then(|status| status.effective_spec.clone());
+            configuration.good_policy = policy
+                .status
+                .as_ref()
+                .and_then(|status| status.effective_spec.clone());
         }
         configuration.policy = Some(policy);
         configuration.policy_due = true;
@@ -75,7 +84,11 @@ impl Engine {
 
     pub(super) fn forget_policy(&mut self, object: &ObjectRef) {
         let configuration = &mut self.configuration;
-        if configuration.policy.take_if(|known| known.metadata.uid.as_ref() == Some(&object.uid)).is_some() {
+        if configuration
+            .policy
+            .take_if(|known| known.metadata.uid.as_ref() == Some(&object.uid))
+            .is_some()
+        {
             (configuration.good_policy, configuration.policy_due) = (None, true);
         }
     }
@@ -86,7 +99,9 @@ impl Engine {
         let stated = Some(Stated::of(metadata)).filter(|stated| *stated != Stated::default());
         if self.configuration.defaults.get(name) != stated.as_ref() {
             self.configuration.defaults.remove(name);
-            self.configuration.defaults.extend(stated.map(|stated| (name.into(), stated)));
+            self.configuration
+                .defaults
+                .extend(stated.map(|stated| (name.into(), stated)));
             self.apps.touch_where(|app| &*app.namespace == name);
         }
     }
@@ -137,37 +152,65 @@ impl Engine {
 
     pub(super) fn write_policy_status(&mut self) {
         let configuration = &mut self.configuration;
-        let Some(policy) = configuration.policy.as_ref().filter(|_| configuration.policy_write.is_ready(self.now))
+        let Some(policy) = configuration
+            .policy
+            .as_ref()
+            .filter(|_| configuration.policy_write.is_ready(self.now))
         else {
             return;
         };
-        let problem = check_policy(&policy.spec).err().map(|error| ("InvalidSpec", error));
-        let before = policy.status.as_ref().map_or(&[][..], |status| &status.conditions);
+        let problem = check_policy(&policy.spec)
+            .err()
+            .map(|error| ("InvalidSpec", error));
+        let before = policy
+            .status
+            .as_ref()
+            .map_or(&[][..], |status| &status.conditions);
         let status = PolicyStatus {
             effective_spec: configuration.good_policy.clone(),
             observed_generation: policy.metadata.generation,
             conditions: vec![
-                ready_condition(problem.as_ref(), configuration.good_policy.is_some(), self.now).following(before),
+                ready_condition(
+                    problem.as_ref(),
+                    configuration.good_policy.is_some(),
+                    self.now,
+                )
+                .following(before),
             ],
         };
         if policy.status.as_ref() != Some(&status) {
-            let (object, version) =
-                (ObjectRef::of(&policy.metadata), policy.metadata.resource_version.clone().unwrap_or_default());
-            let write = Write::SetStatus { object, version, status: Status::SchedulerPolicy(Box::new(status)) };
+            let (object, version) = (
+                ObjectRef::of(&policy.metadata),
+                policy.metadata.resource_version.clone().unwrap_or_default(),
+            );
+            let write = Write::SetStatus {
+                object,
+                version,
+                status: Status::SchedulerPolicy(Box::new(status)),
+            };
             self.outbox.send(Purpose::Policy, Urgency::Progress, write);
             configuration.policy_write.in_flight = true;
         }
     }
 
     pub(super) fn complete_for_policy(&mut self, outcome: Outcome) {
-        let known = self.configuration.policy.as_ref().and_then(|policy| policy.metadata.uid.clone());
+        let known = self
+            .configuration
+            .policy
+            .as_ref()
+            .and_then(|policy| policy.metadata.uid.clone());
         match outcome {
-            Outcome::Done(Some(Object::SchedulerPolicy(policy))) if policy.metadata.uid == known => {
+            Outcome::Done(Some(Object::SchedulerPolicy(policy)))
+                if policy.metadata.uid == known =>
+            {
                 self.configuration.policy_write = Retry::default();
                 self.configuration.policy_due = true;
                 self.observe_policy(*policy);
             }
-            _ => self.timers.offer(Timer::QueueWrites, self.configuration.policy_write.failed(self.now)),
+            _ => self.timers.offer(
+                Timer::QueueWrites,
+                self.configuration.policy_write.failed(self.now),
+            ),
         }
     }
 }

@@ -45,7 +45,10 @@ impl Engine {
 
     pub(super) fn observe_notice(&mut self, id: PodId, pod: &Pod) {
         let shown = Notice::of(pod);
-        let Some(managed) = self.pods.managed_mut(id).filter(|managed| shown.is_some() || managed.eviction.is_some())
+        let Some(managed) = self
+            .pods
+            .managed_mut(id)
+            .filter(|managed| shown.is_some() || managed.eviction.is_some())
         else {
             return;
         };
@@ -60,22 +63,37 @@ impl Engine {
     pub(super) fn restore_warnings(&mut self) {
         self.scheduler.refresh_shares();
         for id in self.pods.ids().collect::<Vec<_>>() {
-            let Some(eviction) = self.eviction(id) else { continue };
+            let Some(eviction) = self.eviction(id) else {
+                continue;
+            };
             eviction.wanted = eviction.shown.clone();
-            let Some(notice) = eviction.shown.clone() else { continue };
+            let Some(notice) = eviction.shown.clone() else {
+                continue;
+            };
             self.pods.to_write.push(id);
-            let claimant = notice
-                .held_for
-                .and_then(|held| self.pods.named(&held.namespace, &held.pod).zip(self.nodes.id(&held.node)));
+            let preemptor = notice.held_for.and_then(|held| {
+                self.pods
+                    .named(&held.namespace, &held.pod)
+                    .zip(self.nodes.id(&held.node))
+            });
             // The next pass finds the cause afresh.
-            self.scheduler
-                .restore_warning(id, Warning { cause: Cause::FairShare, evict_at: notice.evict_at, claimant });
+            self.scheduler.restore_warning(
+                id,
+                Warning {
+                    cause: Cause::FairShare,
+                    evict_at: notice.evict_at,
+                    preemptor,
+                },
+            );
         }
         self.scheduler.restore_gangs();
     }
 
     pub(super) fn update_notice(&mut self, id: PodId) {
-        let wanted = self.scheduler.warning(id).map(|warning| self.notice(id, warning));
+        let wanted = self
+            .scheduler
+            .warning(id)
+            .map(|warning| self.notice(id, warning));
         if let Some(managed) = self.pods.managed_mut(id) {
             managed.eviction.get_or_insert_default().wanted = wanted;
             self.pods.to_write.push(id);
@@ -84,15 +102,22 @@ impl Engine {
 
     fn notice(&self, id: PodId, warning: &Warning) -> Notice {
         let own_queue = self.queue_of_pod(id).unwrap_or_default();
-        let claimant =
-            warning.claimant.and_then(|(pod, node)| Some((self.pods.get(pod)?, self.app_of_pod(pod)?, node)));
-        let (name, queue) = claimant.map_or_else(Default::default, |(_, app, _)| {
-            (format!("{}/{}", app.namespace, app.name), app.queue().unwrap_or_default())
+        let preemptor = warning
+            .preemptor
+            .and_then(|(pod, node)| Some((self.pods.get(pod)?, self.app_of_pod(pod)?, node)));
+        let (name, queue) = preemptor.map_or_else(Default::default, |(_, app, _)| {
+            (
+                format!("{}/{}", app.namespace, app.name),
+                app.queue().unwrap_or_default(),
+            )
         });
         let (reason, explanation) = match warning.cause {
             Cause::AboveMax(above) => {
                 let above = self.catalog.path_of(above, own_queue);
-                (PreemptionReason::AboveMax, format!("preempted because {above} holds more than its maxResources"))
+                (
+                    PreemptionReason::AboveMax,
+                    format!("preempted because {above} holds more than its maxResources"),
+                )
             }
             Cause::MinShare => (
                 PreemptionReason::MinShare,
@@ -109,12 +134,17 @@ impl Engine {
                 ),
             ),
         };
-        let held_for = claimant.map(|(pod, _, node)| HeldRoom {
+        let held_for = preemptor.map(|(pod, _, node)| HeldRoom {
             node: self.node_name(node).into(),
             namespace: pod.namespace.to_string(),
             pod: pod.name.to_string(),
         });
-        Notice { reason, explanation, evict_at: warning.evict_at, held_for }
+        Notice {
+            reason,
+            explanation,
+            evict_at: warning.evict_at,
+            held_for,
+        }
     }
 
     pub(super) fn start_eviction(&mut self, id: PodId) {
@@ -126,34 +156,69 @@ impl Engine {
 
     pub(super) fn advance_eviction(&mut self, id: PodId) {
         let now = self.now;
-        let Some(record) = self.pods.get(id).filter(|record| record.is_live() && record.node.is_some()) else { return };
-        let Some(managed) = record.managed.as_ref().filter(|managed| managed.eviction.is_some()) else { return };
-        let (pod, uid, version) = (record.reference(), record.uid.clone(), managed.version.clone());
-        let Some(eviction) = self.eviction(id).filter(|eviction| eviction.retry.is_ready(now)) else { return };
+        let Some(record) = self
+            .pods
+            .get(id)
+            .filter(|record| record.is_live() && record.node.is_some())
+        else {
+            return;
+        };
+        let Some(managed) = record
+            .managed
+            .as_ref()
+            .filter(|managed| managed.eviction.is_some())
+        else {
+            return;
+        };
+        let (pod, uid, version) = (
+            record.reference(),
+            record.uid.clone(),
+            managed.version.clone(),
+        );
+        let Some(eviction) = self
+            .eviction(id)
+            .filter(|eviction| eviction.retry.is_ready(now))
+        else {
+            return;
+        };
         if eviction.stage == Stage::Done {
             return;
         }
         if eviction.wanted != eviction.shown && !eviction.notice_refused {
             if eviction.written_over.as_ref() != Some(&version) {
-                let condition =
-                    eviction.wanted.as_ref().map_or_else(|| Notice::withdrawal(now), |notice| notice.to_condition(now));
+                let condition = eviction.wanted.as_ref().map_or_else(
+                    || Notice::withdrawal(now),
+                    |notice| notice.to_condition(now),
+                );
                 (eviction.retry.in_flight, eviction.written_over) = (true, Some(version.clone()));
-                let write = Write::SetCondition { pod, version, condition: Box::new(condition) };
-                self.outbox.send(Purpose::Pod(uid, Errand::Notice), Urgency::Placement, write);
+                let write = Write::SetCondition {
+                    pod,
+                    version,
+                    condition: Box::new(condition),
+                };
+                self.outbox
+                    .send(Purpose::Pod(uid, Errand::Notice), Urgency::Placement, write);
             }
         } else if eviction.is_decided() {
             (eviction.retry.in_flight, eviction.stage) = (true, Stage::Sent);
-            self.outbox.send(Purpose::Pod(uid, Errand::Evict), Urgency::Placement, Write::Evict(pod));
+            self.outbox.send(
+                Purpose::Pod(uid, Errand::Evict),
+                Urgency::Placement,
+                Write::Evict(pod),
+            );
             self.with_lifecycle(id, |lifecycle, uid| lifecycle.assume_evicted(uid, true));
         }
     }
 
     pub(super) fn complete_notice(&mut self, id: PodId, outcome: Outcome) {
         let now = self.now;
-        let Some(eviction) = self.eviction(id) else { return };
+        let Some(eviction) = self.eviction(id) else {
+            return;
+        };
         if let Outcome::Refused(_) | Outcome::Unknown(_) = outcome {
             eviction.written_over = None;
-            eviction.notice_refused = eviction.is_decided() && matches!(outcome, Outcome::Refused(_));
+            eviction.notice_refused =
+                eviction.is_decided() && matches!(outcome, Outcome::Refused(_));
             let again = eviction.retry.failed(now);
             self.timers.offer(Timer::Pod(id), again);
         } else {
@@ -164,7 +229,12 @@ impl Engine {
 
     pub(super) fn complete_evict(&mut self, id: PodId, outcome: Outcome) {
         let now = self.now;
-        let Some(eviction) = self.eviction(id).filter(|eviction| eviction.stage == Stage::Sent) else { return };
+        let Some(eviction) = self
+            .eviction(id)
+            .filter(|eviction| eviction.stage == Stage::Sent)
+        else {
+            return;
+        };
         match outcome {
             Outcome::Done(_) | Outcome::NotFound => self.note_eviction_done(id),
             Outcome::Conflict | Outcome::Unknown(_) => {
@@ -172,10 +242,17 @@ impl Engine {
                 self.timers.offer(Timer::Pod(id), again);
             }
             Outcome::Refused(why) => {
-                *eviction = Eviction { shown: eviction.shown.take(), ..Eviction::default() };
+                *eviction = Eviction {
+                    shown: eviction.shown.take(),
+                    ..Eviction::default()
+                };
                 self.scheduler.spare(id, now);
                 self.with_lifecycle(id, |lifecycle, uid| lifecycle.assume_evicted(uid, false));
-                self.pod_event(id, "EvictionRefused", format!("other victims are sought instead: {why}"));
+                self.pod_event(
+                    id,
+                    "EvictionRefused",
+                    format!("other victims are sought instead: {why}"),
+                );
                 self.wake_pod(id);
             }
         }
@@ -183,14 +260,33 @@ impl Engine {
 
     /// The reply, or the watch, has shown that an eviction which was sent has happened.
     pub(super) fn note_eviction_done(&mut self, id: PodId) {
-        let Some(eviction) = self.eviction(id).filter(|eviction| eviction.stage == Stage::Sent) else { return };
+        let Some(eviction) = self
+            .eviction(id)
+            .filter(|eviction| eviction.stage == Stage::Sent)
+        else {
+            return;
+        };
         eviction.stage = Stage::Done;
-        let Some(Notice { reason, explanation, .. }) = eviction.wanted.clone() else { return };
-        let Some((record, app)) = self.pods.get(id).zip(self.app_of_pod(id)) else { return };
-        let (queue, ran) = (app.queue().unwrap_or_default().into(), self.now.since(self.scheduler.pod(id).since));
+        let Some(Notice {
+            reason,
+            explanation,
+            ..
+        }) = eviction.wanted.clone()
+        else {
+            return;
+        };
+        let Some((record, app)) = self.pods.get(id).zip(self.app_of_pod(id)) else {
+            return;
+        };
+        let (queue, ran) = (
+            app.queue().unwrap_or_default().into(),
+            self.now.since(self.scheduler.pod(id).since),
+        );
         if let Some(lifecycle) = &app.lifecycle {
-            let (regarding, note) =
-                (ObjectRef::of(&lifecycle.application().metadata), format!("pod {} was {explanation}", record.name));
+            let (regarding, note) = (
+                ObjectRef::of(&lifecycle.application().metadata),
+                format!("pod {} was {explanation}", record.name),
+            );
             self.outbox.event(Event {
                 kind: Kind::Application,
                 regarding,
@@ -199,13 +295,20 @@ impl Engine {
                 note,
             });
         }
-        self.occurrences.push(Occurrence::Preempted { queue, reason, ran });
+        self.occurrences
+            .push(Occurrence::Preempted { queue, reason, ran });
         self.pod_event(id, "Preempted", explanation);
     }
 
     fn pod_event(&mut self, id: PodId, reason: &'static str, note: String) {
         if let Some(record) = self.pods.get(id) {
-            self.outbox.event(Event { kind: Kind::Pod, regarding: record.reference(), warning: true, reason, note });
+            self.outbox.event(Event {
+                kind: Kind::Pod,
+                regarding: record.reference(),
+                warning: true,
+                reason,
+                note,
+            });
         }
     }
 }

@@ -68,7 +68,10 @@ impl Engine {
     /// For a driver whose writes cost nothing: an application's own progress is stored at once. Queue statuses, and the
     /// reasons and conditions of what goes on waiting, are refreshed at most once in `interval`.
     pub fn with_report_interval(interval: Duration) -> Engine {
-        Engine { report_interval: Some(interval), ..Engine::default() }
+        Engine {
+            report_interval: Some(interval),
+            ..Engine::default()
+        }
     }
 
     /// An object was listed, added or changed. Events of one kind come in the order in which they happened, but
@@ -85,7 +88,7 @@ impl Engine {
                 if let Object::Namespace(namespace) = other {
                     self.observe_namespace(&namespace.metadata);
                 }
-                if self.scheduler.neighbours.observe(other) {
+                if self.scheduler.plugin.observe(other) {
                     self.constraints_changed();
                 }
             }
@@ -106,7 +109,7 @@ impl Engine {
                 if kind == Kind::Namespace {
                     self.forget_namespace(object);
                 }
-                self.scheduler.neighbours.forget(kind, object);
+                self.scheduler.plugin.forget(kind, object);
                 self.constraints_changed();
             }
         }
@@ -115,11 +118,22 @@ impl Engine {
     /// An object is stored in a form that cannot be decoded. What was last known of it stays in force.
     pub fn undecodable(&mut self, kind: Kind, object: &ObjectRef, error: &str, now: Time) {
         self.now = now;
-        let is_news =
-            self.configuration.undecodable.insert(object.uid.clone(), error.into()).is_none_or(|old| old != error);
+        let is_news = self
+            .configuration
+            .undecodable
+            .insert(object.uid.clone(), error.into())
+            .is_none_or(|old| old != error);
         if is_news && self.started.is_some() {
-            let note = format!("kyarn cannot read this object, and goes by what it last knew of it: {error}");
-            self.outbox.event(Event { kind, regarding: object.clone(), warning: true, reason: "Undecodable", note });
+            let note = format!(
+                "kyarn cannot read this object, and goes by what it last knew of it: {error}"
+            );
+            self.outbox.event(Event {
+                kind,
+                regarding: object.clone(),
+                warning: true,
+                reason: "Undecodable",
+                note,
+            });
         }
     }
 
@@ -161,8 +175,15 @@ impl Engine {
     /// When to step again if nothing else happens: at once, if it is not later than the last step. `None` when
     /// everything is settled.
     pub fn next_deadline(&self) -> Option<Time> {
-        let has_work = self.pass_due || self.configuration.is_due() || self.apps.has_work() || self.pods.has_work();
-        if has_work { Some(self.now) } else { self.timers.next() }
+        let has_work = self.pass_due
+            || self.configuration.is_due()
+            || self.apps.has_work()
+            || self.pods.has_work();
+        if has_work {
+            Some(self.now)
+        } else {
+            self.timers.next()
+        }
     }
 
     /// Makes the next steps write every report that is being held back.
@@ -216,7 +237,8 @@ impl Engine {
 
     /// The time between reports on `items` things, each of which costs about `cost` to report.
     fn report_gap(&self, items: usize, cost: Duration) -> Duration {
-        self.report_interval
-            .unwrap_or_else(|| REPORT_INTERVAL.max(cost.saturating_mul(items.try_into().unwrap_or(u32::MAX))))
+        self.report_interval.unwrap_or_else(|| {
+            REPORT_INTERVAL.max(cost.saturating_mul(items.try_into().unwrap_or(u32::MAX)))
+        })
     }
 }

@@ -35,8 +35,19 @@ struct NodeEntry {
 
 impl Nodes {
     pub fn health(&self, name: &str) -> NodeHealth {
-        match self.by_name.get(name).and_then(|entry| entry.known.as_ref()) {
-            None | Some((_, NodeFacts { out_of_service: true, .. })) => NodeHealth::Gone,
+        match self
+            .by_name
+            .get(name)
+            .and_then(|entry| entry.known.as_ref())
+        {
+            None
+            | Some((
+                _,
+                NodeFacts {
+                    out_of_service: true,
+                    ..
+                },
+            )) => NodeHealth::Gone,
             Some((_, NodeFacts { ready: false, .. })) => NodeHealth::Lost,
             Some(_) => NodeHealth::Ready,
         }
@@ -56,7 +67,9 @@ impl Engine {
     pub(super) fn node_id(&mut self, name: &str) -> NodeId {
         self.nodes.id(name).unwrap_or_else(|| {
             let id = self.scheduler.add_node();
-            self.nodes.by_name.insert(name.into(), NodeEntry { id, known: None });
+            self.nodes
+                .by_name
+                .insert(name.into(), NodeEntry { id, known: None });
             self.refresh_node(name);
             id
         })
@@ -64,14 +77,23 @@ impl Engine {
 
     pub(super) fn observe_node(&mut self, node: &Node) {
         let facts = NodeFacts::of(node);
-        let (name, uid) = (facts.traits.name.clone(), node.metadata.uid.clone().unwrap_or_default());
+        let (name, uid) = (
+            facts.traits.name.clone(),
+            node.metadata.uid.clone().unwrap_or_default(),
+        );
         self.set_node(&name, Some((uid, facts)));
     }
 
     pub(super) fn forget_node(&mut self, object: &ObjectRef) {
         let entry = self.nodes.by_name.get(object.name.as_str());
-        if let Some(id) =
-            entry.filter(|entry| entry.known.as_ref().is_some_and(|(uid, _)| *uid == object.uid)).map(|entry| entry.id)
+        if let Some(id) = entry
+            .filter(|entry| {
+                entry
+                    .known
+                    .as_ref()
+                    .is_some_and(|(uid, _)| *uid == object.uid)
+            })
+            .map(|entry| entry.id)
         {
             self.set_node(&object.name, None);
             self.drop_node_if_unused(id);
@@ -80,38 +102,69 @@ impl Engine {
 
     fn set_node(&mut self, name: &str, known: Option<(String, NodeFacts)>) {
         let (id, health) = (self.node_id(name), self.nodes.health(name));
-        let Some(entry) = self.nodes.by_name.get_mut(name).filter(|entry| entry.known != known) else { return };
+        let Some(entry) = self
+            .nodes
+            .by_name
+            .get_mut(name)
+            .filter(|entry| entry.known != known)
+        else {
+            return;
+        };
         match &known {
-            Some((_, facts)) => self.scheduler.neighbours.set_node(id, &facts.traits),
-            None => self.scheduler.neighbours.remove_node(id),
+            Some((_, facts)) => self.scheduler.plugin.set_node(id, &facts.traits),
+            None => self.scheduler.plugin.remove_node(id),
         }
         entry.known = known;
         self.refresh_node(name);
         if self.nodes.health(name) != health {
-            self.scheduler.pods_on(id).collect::<Vec<_>>().into_iter().for_each(|pod| self.touch_app_of(pod));
+            self.scheduler
+                .pods_on(id)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|pod| self.touch_app_of(pod));
         }
     }
 
     pub(super) fn drop_node_if_unused(&mut self, id: NodeId) {
-        let unknown = self.nodes.by_name.get_key_value(self.node_name(id)).filter(|(_, entry)| entry.known.is_none());
-        if let Some(name) = unknown.map(|(name, _)| name.clone()).filter(|_| self.scheduler.try_remove_node(id)) {
+        let unknown = self
+            .nodes
+            .by_name
+            .get_key_value(self.node_name(id))
+            .filter(|(_, entry)| entry.known.is_none());
+        if let Some(name) = unknown
+            .map(|(name, _)| name.clone())
+            .filter(|_| self.scheduler.try_remove_node(id))
+        {
             self.nodes.by_name.remove(&name);
         }
     }
 
     pub(super) fn refresh_all_nodes(&mut self) {
-        self.nodes.by_name.keys().cloned().collect::<Vec<_>>().iter().for_each(|name| self.refresh_node(name));
+        self.nodes
+            .by_name
+            .keys()
+            .cloned()
+            .collect::<Vec<_>>()
+            .iter()
+            .for_each(|name| self.refresh_node(name));
     }
 
     fn refresh_node(&mut self, name: &str) {
-        let Some(entry) = self.nodes.by_name.get(name) else { return };
+        let Some(entry) = self.nodes.by_name.get(name) else {
+            return;
+        };
         let failed = self.nodes.failures.get(name).map_or(0, BTreeMap::len);
-        let suspect = failed >= SUSPECT_APPLICATIONS && self.terms.policy().master_avoidance.enabled();
+        let suspect =
+            failed >= SUSPECT_APPLICATIONS && self.terms.policy().master_avoidance.enabled();
         let spec = match &entry.known {
             Some((_, facts)) => self.terms.node_spec(facts, suspect),
-            None => {
-                NodeSpec { traits: NodeTraits { name: name.into(), ..NodeTraits::default() }, ..NodeSpec::default() }
-            }
+            None => NodeSpec {
+                traits: NodeTraits {
+                    name: name.into(),
+                    ..NodeTraits::default()
+                },
+                ..NodeSpec::default()
+            },
         };
         if *self.scheduler.node(entry.id) != spec {
             self.scheduler.set_node(entry.id, spec);
@@ -122,7 +175,13 @@ impl Engine {
     /// A master of the application with this incarnation failed on the node, perhaps through the node's fault.
     pub(super) fn blame_node(&mut self, name: &str, application: u64, at: Time) {
         if at + SUSPECT_WINDOW > self.now {
-            let latest = self.nodes.failures.entry(name.into()).or_default().entry(application).or_default();
+            let latest = self
+                .nodes
+                .failures
+                .entry(name.into())
+                .or_default()
+                .entry(application)
+                .or_default();
             if std::mem::replace(latest, at.max(*latest)) < at {
                 self.review_suspects();
             }
@@ -136,7 +195,17 @@ impl Engine {
             !failures.is_empty()
         });
         names.iter().for_each(|name| self.refresh_node(name));
-        let suspects = self.nodes.failures.values().filter(|failures| failures.len() >= SUSPECT_APPLICATIONS);
-        self.timers.set(Timer::Suspects, suspects.flat_map(BTreeMap::values).min().map(|at| *at + SUSPECT_WINDOW));
+        let suspects = self
+            .nodes
+            .failures
+            .values()
+            .filter(|failures| failures.len() >= SUSPECT_APPLICATIONS);
+        self.timers.set(
+            Timer::Suspects,
+            suspects
+                .flat_map(BTreeMap::values)
+                .min()
+                .map(|at| *at + SUSPECT_WINDOW),
+        );
     }
 }

@@ -38,7 +38,12 @@ impl Ids {
 
     /// The epoch is later than any before it, whatever the clock says.
     fn issue(&mut self, started: Time) -> String {
-        let epoch = self.epoch.get_or_insert(started.0.unsigned_abs().max(self.latest_seen.saturating_add(1)));
+        let epoch = self.epoch.get_or_insert(
+            started
+                .0
+                .unsigned_abs()
+                .max(self.latest_seen.saturating_add(1)),
+        );
         self.issued += 1;
         format!("application_{epoch}_{:04}", self.issued)
     }
@@ -47,14 +52,31 @@ impl Ids {
 fn submission<'a>(entry: &'a AppEntry, application: &'a Application) -> Submission<'a> {
     let spec = &application.spec;
     let given = |text: &'a Option<String>| text.as_deref().filter(|text| !text.is_empty());
-    Submission { queue: given(&spec.queue), user: given(&spec.user), groups: &spec.groups, namespace: &entry.namespace }
+    Submission {
+        queue: given(&spec.queue),
+        user: given(&spec.user),
+        groups: &spec.groups,
+        namespace: &entry.namespace,
+    }
 }
 
 impl Engine {
     /// Says whether the application's placement is settled, by this leader or in its status.
     pub(super) fn recall_placement(&mut self, key: AppKey) -> bool {
-        let Some(AppEntry { lifecycle: Some(lifecycle), run, .. }) = self.apps.get_mut(key) else { return true };
-        if let Some(status) = lifecycle.application().status.as_ref().filter(|_| run.placement.is_none()) {
+        let Some(AppEntry {
+            lifecycle: Some(lifecycle),
+            run,
+            ..
+        }) = self.apps.get_mut(key)
+        else {
+            return true;
+        };
+        if let Some(status) = lifecycle
+            .application()
+            .status
+            .as_ref()
+            .filter(|_| run.placement.is_none())
+        {
             run.resume(status);
             run.placement = match &status.queue {
                 Some(queue) => Some(Placement::Placed {
@@ -63,9 +85,10 @@ impl Engine {
                     requested_queue: status.requested_queue.clone(),
                     refused_move: None,
                 }),
-                None => {
-                    status.state.is_final().then(|| Placement::Rejected(status.diagnostics.clone().unwrap_or_default()))
-                }
+                None => status
+                    .state
+                    .is_final()
+                    .then(|| Placement::Rejected(status.diagnostics.clone().unwrap_or_default())),
             };
         }
         let undecided = matches!(run.placement, None | Some(Placement::Undecided(_)));
@@ -77,21 +100,33 @@ impl Engine {
     }
 
     fn issue_id(&mut self, key: AppKey) {
-        if self.apps.get(key).is_some_and(|entry| entry.run.application_id.is_empty()) {
+        if self
+            .apps
+            .get(key)
+            .is_some_and(|entry| entry.run.application_id.is_empty())
+        {
             let id = self.apps.ids.issue(self.started.unwrap_or(self.now));
-            self.apps.get_mut(key).into_iter().for_each(|entry| entry.run.application_id.clone_from(&id));
+            self.apps
+                .get_mut(key)
+                .into_iter()
+                .for_each(|entry| entry.run.application_id.clone_from(&id));
         }
     }
 
     pub(super) fn place(&mut self, key: AppKey) {
         self.issue_id(key);
-        let Some(placement) = self.decide_placement(key) else { return };
+        let Some(placement) = self.decide_placement(key) else {
+            return;
+        };
         if matches!(placement, Placement::Undecided(_)) {
             self.apps.unplaced.insert(key);
         } else {
             self.apps.unplaced.remove(&key);
         }
-        self.apps.get_mut(key).into_iter().for_each(|entry| entry.run.placement = Some(placement.clone()));
+        self.apps
+            .get_mut(key)
+            .into_iter()
+            .for_each(|entry| entry.run.placement = Some(placement.clone()));
         self.enter_scheduler(key);
     }
 
@@ -99,22 +134,31 @@ impl Engine {
         let entry = self.apps.get(key)?;
         let application = entry.lifecycle.as_ref()?.application();
         let until = self.patience_ends(entry);
-        Some(match place(&self.catalog, &self.terms.policy().placement_rules, &submission(entry, application)) {
-            Ok((queue, placed_by)) => self.check_pending(&queue).unwrap_or(Placement::Placed {
-                queue,
-                placed_by,
-                requested_queue: application.spec.queue.clone(),
-                refused_move: None,
-            }),
-            Err(Refusal::NotFound(why)) if self.now < until => {
-                let remedy = format!("declare the queue, or edit spec.queue; it fails after {}", Span(QUEUE_PATIENCE));
-                Placement::Undecided(Waiting {
-                    until: Some(until),
-                    ..Waiting::new(WaitReason::QueueNotFound, why).with_remedy(remedy)
-                })
-            }
-            Err(refusal) => Placement::Rejected(refusal.into_message()),
-        })
+        Some(
+            match place(
+                &self.catalog,
+                &self.terms.policy().placement_rules,
+                &submission(entry, application),
+            ) {
+                Ok((queue, placed_by)) => self.check_pending(&queue).unwrap_or(Placement::Placed {
+                    queue,
+                    placed_by,
+                    requested_queue: application.spec.queue.clone(),
+                    refused_move: None,
+                }),
+                Err(Refusal::NotFound(why)) if self.now < until => {
+                    let remedy = format!(
+                        "declare the queue, or edit spec.queue; it fails after {}",
+                        Span(QUEUE_PATIENCE)
+                    );
+                    Placement::Undecided(Waiting {
+                        until: Some(until),
+                        ..Waiting::new(WaitReason::QueueNotFound, why).with_remedy(remedy)
+                    })
+                }
+                Err(refusal) => Placement::Rejected(refusal.into_message()),
+            },
+        )
     }
 
     fn patience_ends(&self, entry: &AppEntry) -> Time {
@@ -122,11 +166,19 @@ impl Engine {
             .status()
             .and_then(|status| status.waiting.as_ref())
             .filter(|waiting| waiting.reason == WaitReason::QueueNotFound);
-        stored.and_then(|waiting| waiting.until).unwrap_or(self.now + QUEUE_PATIENCE)
+        stored
+            .and_then(|waiting| waiting.until)
+            .unwrap_or(self.now + QUEUE_PATIENCE)
     }
 
     pub(super) fn placement_deadline(&self, key: AppKey) -> Option<Time> {
-        match &self.apps.get(key).filter(|entry| !entry.has_ended())?.run.placement {
+        match &self
+            .apps
+            .get(key)
+            .filter(|entry| !entry.has_ended())?
+            .run
+            .placement
+        {
             Some(Placement::Undecided(waiting)) => waiting.until,
             _ => None,
         }
@@ -146,7 +198,9 @@ impl Engine {
                 queue.apps.pending
             );
             if queue.apps.blocked >= allowed {
-                return Some(Placement::Rejected(format!("{message}; submit it again later")));
+                return Some(Placement::Rejected(format!(
+                    "{message}; submit it again later"
+                )));
             }
             (queue.apps.pending >= allowed)
                 .then(|| Placement::Undecided(Waiting::new(WaitReason::MaxPendingApps, message)))
@@ -155,14 +209,23 @@ impl Engine {
     }
 
     pub(super) fn retry_placements(&mut self) {
-        std::mem::take(&mut self.apps.unplaced).into_iter().for_each(|key| self.apps.touch(key));
+        std::mem::take(&mut self.apps.unplaced)
+            .into_iter()
+            .for_each(|key| self.apps.touch(key));
     }
 
     pub(super) fn retry_moves(&mut self) {
         for key in std::mem::take(&mut self.apps.unmoved) {
-            let before = self.apps.get(key).and_then(|entry| entry.run.placement.clone());
+            let before = self
+                .apps
+                .get(key)
+                .and_then(|entry| entry.run.placement.clone());
             self.consider_move(key);
-            if self.apps.get(key).is_some_and(|entry| entry.run.placement != before) {
+            if self
+                .apps
+                .get(key)
+                .is_some_and(|entry| entry.run.placement != before)
+            {
                 self.apps.touch(key);
             }
         }
@@ -171,26 +234,49 @@ impl Engine {
     /// An edit of spec.queue asks for a move. One that is refused is tried again whenever something changes.
     pub(super) fn consider_move(&mut self, key: AppKey) {
         self.enter_scheduler(key);
-        let Some(entry) = self.apps.get(key).filter(|entry| !entry.has_ended()) else { return };
-        let (Some(lifecycle), Some(Placement::Placed { queue, requested_queue, .. })) =
-            (&entry.lifecycle, &entry.run.placement)
+        let Some(entry) = self.apps.get(key).filter(|entry| !entry.has_ended()) else {
+            return;
+        };
+        let (
+            Some(lifecycle),
+            Some(Placement::Placed {
+                queue,
+                requested_queue,
+                ..
+            }),
+        ) = (&entry.lifecycle, &entry.run.placement)
         else {
             return;
         };
         let wanted = lifecycle.application().spec.queue.clone();
-        let moves = wanted != *requested_queue && wanted.as_deref().is_some_and(|wanted| full_path(wanted) != *queue);
-        let target = moves.then(|| move_target(&self.catalog, &submission(entry, lifecycle.application())));
-        let verdict =
-            target.map(|target| target.map_err(Refusal::into_message).and_then(|target| self.check_move(key, target)));
-        let Some(Placement::Placed { queue, placed_by, requested_queue, refused_move }) =
-            self.apps.get_mut(key).and_then(|entry| entry.run.placement.as_mut())
+        let moves = wanted != *requested_queue
+            && wanted
+                .as_deref()
+                .is_some_and(|wanted| full_path(wanted) != *queue);
+        let target =
+            moves.then(|| move_target(&self.catalog, &submission(entry, lifecycle.application())));
+        let verdict = target.map(|target| {
+            target
+                .map_err(Refusal::into_message)
+                .and_then(|target| self.check_move(key, target))
+        });
+        let Some(Placement::Placed {
+            queue,
+            placed_by,
+            requested_queue,
+            refused_move,
+        }) = self
+            .apps
+            .get_mut(key)
+            .and_then(|entry| entry.run.placement.as_mut())
         else {
             return;
         };
         match verdict {
             None => (*requested_queue, *refused_move) = (wanted, None),
             Some(Ok(target)) => {
-                (*queue, *placed_by, *requested_queue, *refused_move) = (target, "move".into(), wanted, None)
+                (*queue, *placed_by, *requested_queue, *refused_move) =
+                    (target, "move".into(), wanted, None)
             }
             Some(Err(why)) => {
                 *refused_move = Some(why);
@@ -203,7 +289,9 @@ impl Engine {
     fn check_move(&mut self, key: AppKey, target: String) -> Result<String, String> {
         let queue = self.ensure_queue(&target);
         self.scheduler.refresh_shares();
-        let Some(app) = self.apps.get(key).and_then(AppEntry::id) else { return Ok(target) };
+        let Some(app) = self.apps.get(key).and_then(AppEntry::id) else {
+            return Ok(target);
+        };
         match self.scheduler.check_move(app, queue) {
             Ok(()) => Ok(target),
             Err(block) => Err(self.explain_refused_move(block, &target)),

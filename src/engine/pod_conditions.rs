@@ -30,9 +30,18 @@ pub struct Told {
 
 impl Told {
     pub fn on(pod: &Pod) -> Told {
-        let mut conditions = pod.status.iter().flat_map(|status| status.conditions.iter().flatten());
-        let condition = conditions.find(|found| found.type_ == POD_SCHEDULED && found.status == "False");
-        Told { reason: condition.and_then(|condition| condition.reason.as_deref()).map(Box::from), awaited: false }
+        let mut conditions = pod
+            .status
+            .iter()
+            .flat_map(|status| status.conditions.iter().flatten());
+        let condition =
+            conditions.find(|found| found.type_ == POD_SCHEDULED && found.status == "False");
+        Told {
+            reason: condition
+                .and_then(|condition| condition.reason.as_deref())
+                .map(Box::from),
+            awaited: false,
+        }
     }
 }
 
@@ -46,9 +55,15 @@ pub struct Explanation {
 impl Explanation {
     pub fn of(waiting: &Waiting) -> Rc<Explanation> {
         // Room that is reserved under a queue's limit does not grow with the cluster.
-        let lacks_node = matches!(waiting.reason, WaitReason::NoRoom | WaitReason::NoSuitableNode)
-            || waiting.reason == WaitReason::RoomReserved && waiting.queue.is_none();
-        let reason = if lacks_node { UNSCHEDULABLE.into() } else { waiting.reason.to_string() };
+        let lacks_node = matches!(
+            waiting.reason,
+            WaitReason::NoRoom | WaitReason::NoSuitableNode
+        ) || waiting.reason == WaitReason::RoomReserved && waiting.queue.is_none();
+        let reason = if lacks_node {
+            UNSCHEDULABLE.into()
+        } else {
+            waiting.reason.to_string()
+        };
         Rc::new(Explanation {
             reason,
             message: waiting.message.clone(),
@@ -67,7 +82,9 @@ pub struct Conditions {
 impl Engine {
     /// The message is not rewritten while the reason stays the same; the application's status has the latest numbers.
     pub(super) fn tell_pod(&mut self, id: PodId, explanation: &Rc<Explanation>) {
-        let Some((record, managed)) = self.pods.get(id).zip(self.pods.managed(id)) else { return };
+        let Some((record, managed)) = self.pods.get(id).zip(self.pods.managed(id)) else {
+            return;
+        };
         let pending = &mut self.waits.conditions.pending;
         if managed.told.reason.as_deref() == Some(&explanation.reason) || explanation.is_known {
             pending.remove(&record.uid);
@@ -84,11 +101,23 @@ impl Engine {
             && conditions.retry.is_ready(self.now)
             && let Some((uid, explanation)) = conditions.pending.pop_first()
         {
-            let Some(id) = self.pods.with_uid(&uid) else { continue };
-            let waits =
-                self.pods.get(id).filter(|record| record.is_live() && self.scheduler.pod(id).phase.node().is_none());
-            let Some(pod) = waits.map(|record| record.reference()) else { continue };
-            let Some(managed) = self.pods.managed_mut(id).filter(|managed| !managed.told.awaited) else { continue };
+            let Some(id) = self.pods.with_uid(&uid) else {
+                continue;
+            };
+            let waits = self
+                .pods
+                .get(id)
+                .filter(|record| record.is_live() && self.scheduler.pod(id).phase.node().is_none());
+            let Some(pod) = waits.map(|record| record.reference()) else {
+                continue;
+            };
+            let Some(managed) = self
+                .pods
+                .managed_mut(id)
+                .filter(|managed| !managed.told.awaited)
+            else {
+                continue;
+            };
             managed.told.awaited = true;
             let condition = Box::new(pod_condition(
                 POD_SCHEDULED,
@@ -97,8 +126,13 @@ impl Engine {
                 explanation.message.clone(),
                 self.now,
             ));
-            let write = Write::SetCondition { pod, version: managed.version.clone(), condition };
-            self.outbox.send(Purpose::Pod(uid, Errand::Condition), Urgency::Report, write);
+            let write = Write::SetCondition {
+                pod,
+                version: managed.version.clone(),
+                condition,
+            };
+            self.outbox
+                .send(Purpose::Pod(uid, Errand::Condition), Urgency::Report, write);
             conditions.in_flight += 1;
         }
     }
@@ -110,7 +144,9 @@ impl Engine {
         let mut again = self.now + GRACE;
         if let Outcome::Refused(_) | Outcome::Unknown(_) = outcome {
             again = conditions.retry.failed(self.now);
-            id.and_then(|id| self.pods.managed_mut(id)).into_iter().for_each(|managed| managed.told.awaited = false);
+            id.and_then(|id| self.pods.managed_mut(id))
+                .into_iter()
+                .for_each(|managed| managed.told.awaited = false);
         } else {
             conditions.retry = Retry::default();
         }

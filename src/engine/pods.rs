@@ -73,7 +73,11 @@ pub struct Managed {
 
 impl PodRecord {
     pub fn reference(&self) -> ObjectRef {
-        ObjectRef { namespace: self.namespace.to_string(), name: self.name.to_string(), uid: self.uid.to_string() }
+        ObjectRef {
+            namespace: self.namespace.to_string(),
+            name: self.name.to_string(),
+            uid: self.uid.to_string(),
+        }
     }
 
     pub fn is_live(&self) -> bool {
@@ -84,7 +88,13 @@ impl PodRecord {
     fn phase_on_node(&self, now: Time) -> Option<Phase> {
         let assumed = || self.managed.as_ref()?.binding.as_ref()?.node;
         let node = self.node.or_else(assumed).filter(|_| !self.ended)?;
-        let is_evicted = || self.managed.as_ref()?.eviction.as_ref().map(|eviction| eviction.is_decided());
+        let is_evicted = || {
+            self.managed
+                .as_ref()?
+                .eviction
+                .as_ref()
+                .map(|eviction| eviction.is_decided())
+        };
         Some(match self.gone_by {
             Some(gone_by) if gone_by + OVERDUE <= now => Phase::Stuck(node),
             Some(_) => Phase::Terminating(node),
@@ -126,13 +136,28 @@ impl Pods {
 
 impl Engine {
     pub(super) fn observe_pod(&mut self, pod: &Pod) {
-        let (Some(uid), Some(spec)) = (&pod.metadata.uid, &pod.spec) else { return };
+        let (Some(uid), Some(spec)) = (&pod.metadata.uid, &pod.spec) else {
+            return;
+        };
         let is_managed = spec.scheduler_name.as_deref() == Some(labels::SCHEDULER_NAME);
         // Another scheduler has evicted pods to make room there, and would evict more if we took it.
-        let nominated = pod.status.as_ref().and_then(|it| it.nominated_node_name.as_deref()).filter(|_| !is_managed);
-        let node = spec.node_name.as_deref().into_iter().chain(nominated).find(|name| !name.is_empty());
-        let ended =
-            matches!(pod.status.as_ref().and_then(|status| status.phase.as_deref()), Some("Succeeded" | "Failed"));
+        let nominated = pod
+            .status
+            .as_ref()
+            .and_then(|it| it.nominated_node_name.as_deref())
+            .filter(|_| !is_managed);
+        let node = spec
+            .node_name
+            .as_deref()
+            .into_iter()
+            .chain(nominated)
+            .find(|name| !name.is_empty());
+        let ended = matches!(
+            pod.status
+                .as_ref()
+                .and_then(|status| status.phase.as_deref()),
+            Some("Succeeded" | "Failed")
+        );
         let id = self.pods.with_uid(uid).unwrap_or_else(|| self.add_pod(pod));
         if !is_managed && (ended || node.is_none()) {
             return self.forget_pod(uid);
@@ -141,55 +166,99 @@ impl Engine {
         let node = node.filter(|_| !ended).map(|name| self.node_id(name));
         let amounts = self.pods.amounts.share(requests(pod));
         let old = self.scheduler.pod(id);
-        let rules = if node.is_none() { node_rules(spec) } else { old.shape.rules.clone() };
+        let rules = if node.is_none() {
+            node_rules(spec)
+        } else {
+            old.shape.rules.clone()
+        };
         let since = match (old.phase.node(), node) {
             (None, Some(_)) => scheduled_at(pod).unwrap_or(self.now).min(self.now),
             _ => old.since,
         };
         let (partition, old) = (old.shape.partition, old.clone());
-        let shape = self.scheduler.shape(self.terms.requests(&amounts), rules, partition);
-        let Some(record) = self.pods.records.get_mut(&id) else { return };
+        let shape = self
+            .scheduler
+            .shape(self.terms.requests(&amounts), rules, partition);
+        let Some(record) = self.pods.records.get_mut(&id) else {
+            return;
+        };
         let had_ended = std::mem::replace(&mut record.ended, ended);
         let was_stopped = spec.active_deadline_seconds == Some(1) && node.is_some();
-        let deleted_by = pod.metadata.deletion_timestamp.as_ref().map(|time| time.0.into());
-        record.gone_by = deleted_by.or(record.gone_by).or(was_stopped.then_some(self.now));
+        let deleted_by = pod
+            .metadata
+            .deletion_timestamp
+            .as_ref()
+            .map(|time| time.0.into());
+        record.gone_by = deleted_by
+            .or(record.gone_by)
+            .or(was_stopped.then_some(self.now));
         record.node = node;
         if is_managed {
             self.observe_managed(id, pod, amounts);
         }
 
-        if !ended && self.scheduler.neighbours.set_pod(id, pod) {
+        if !ended && self.scheduler.plugin.set_pod(id, pod) {
             self.constraints_changed();
         }
-        self.set_pod(id, PodSpec { shape, since, ..old });
+        self.set_pod(
+            id,
+            PodSpec {
+                shape,
+                since,
+                ..old
+            },
+        );
         if ended && !had_ended {
-            self.scheduler.neighbours.remove_pod(id);
+            self.scheduler.plugin.remove_pod(id);
         }
     }
 
     fn add_pod(&mut self, pod: &Pod) -> PodId {
-        let ObjectRef { namespace, name, uid } = ObjectRef::of(&pod.metadata);
-        let (namespace, name, uid): (_, Rc<str>, Rc<str>) = (self.pods.texts.share(namespace), name.into(), uid.into());
-        let predecessor = self.pods.by_name.get(&(namespace.clone(), name.clone())).and_then(|id| self.pods.get(*id));
+        let ObjectRef {
+            namespace,
+            name,
+            uid,
+        } = ObjectRef::of(&pod.metadata);
+        let (namespace, name, uid): (_, Rc<str>, Rc<str>) =
+            (self.pods.texts.share(namespace), name.into(), uid.into());
+        let predecessor = self
+            .pods
+            .by_name
+            .get(&(namespace.clone(), name.clone()))
+            .and_then(|id| self.pods.get(*id));
         if let Some(uid) = predecessor.map(|record| record.uid.clone()) {
             self.forget_pod(&uid);
         }
-        let shape = self.scheduler.shape(Default::default(), NodeRules::default(), 0);
+        let shape = self
+            .scheduler
+            .shape(Default::default(), NodeRules::default(), 0);
         let id = self.scheduler.add_pod(
             shape,
             api::version_number(&pod.metadata).unwrap_or(0),
             api::creation_time(&pod.metadata),
         );
         self.pods.by_uid.insert(uid.clone(), id);
-        self.pods.by_name.insert((namespace.clone(), name.clone()), id);
-        let record = PodRecord { namespace, name, uid, node: None, ended: false, gone_by: None, managed: None };
+        self.pods
+            .by_name
+            .insert((namespace.clone(), name.clone()), id);
+        let record = PodRecord {
+            namespace,
+            name,
+            uid,
+            node: None,
+            ended: false,
+            gone_by: None,
+            managed: None,
+        };
         self.pods.records.insert(id, Box::new(record));
         id
     }
 
     fn observe_managed(&mut self, id: PodId, pod: &Pod, requests: Rc<Amounts>) {
         let workload = self.pods.workloads.share(Workload::of(&pod.metadata));
-        let Some(record) = self.pods.records.get_mut(&id) else { return };
+        let Some(record) = self.pods.records.get_mut(&id) else {
+            return;
+        };
         let old = record.managed.take();
         let is_regrouped = old.as_ref().is_none_or(|old| old.workload != workload);
         let (first_seen, app, binding, eviction) = match old {
@@ -218,10 +287,14 @@ impl Engine {
     }
 
     pub(super) fn forget_pod(&mut self, uid: &str) {
-        let Some(id) = self.pods.with_uid(uid) else { return };
+        let Some(id) = self.pods.with_uid(uid) else {
+            return;
+        };
         self.note_eviction_done(id);
         self.leave_application(id);
-        let Some(record) = self.pods.records.remove(&id) else { return };
+        let Some(record) = self.pods.records.remove(&id) else {
+            return;
+        };
         self.pods.by_uid.remove(uid);
         self.pods.by_name.remove(&(record.namespace, record.name));
         self.pods.unassigned.remove(&id);
@@ -231,17 +304,26 @@ impl Engine {
         let phase = self.scheduler.pod(id).phase;
         self.scheduler.remove_pod(id);
         if !record.ended {
-            self.scheduler.neighbours.remove_pod(id);
+            self.scheduler.plugin.remove_pod(id);
         }
         self.pass_due |= phase != Phase::Held;
-        phase.node().into_iter().for_each(|node| self.drop_node_if_unused(node));
+        phase
+            .node()
+            .into_iter()
+            .for_each(|node| self.drop_node_if_unused(node));
     }
 
     /// Tells the scheduler of a pod. Where the pod has a node or cannot run, that decides its phase.
     pub(super) fn set_pod(&mut self, id: PodId, mut spec: PodSpec) {
-        let Some(record) = self.pods.get(id) else { return };
+        let Some(record) = self.pods.get(id) else {
+            return;
+        };
         let may_wait = record.is_live() && spec.app.is_some() && spec.phase == Phase::Waiting;
-        spec.phase = record.phase_on_node(self.now).unwrap_or(if may_wait { Phase::Waiting } else { Phase::Held });
+        spec.phase = record.phase_on_node(self.now).unwrap_or(if may_wait {
+            Phase::Waiting
+        } else {
+            Phase::Held
+        });
         if let (Phase::Terminating(_), Some(gone_by)) = (spec.phase, record.gone_by) {
             self.timers.offer(Timer::Pod(id), gone_by + OVERDUE);
         }
@@ -249,10 +331,14 @@ impl Engine {
         if *old == spec {
             return;
         }
-        let left = old.phase.node().filter(|node| Some(*node) != spec.phase.node());
+        let left = old
+            .phase
+            .node()
+            .filter(|node| Some(*node) != spec.phase.node());
         self.pass_due |= (old.phase, spec.phase) != (Phase::Held, Phase::Held);
         self.scheduler.set_pod(id, spec);
-        left.into_iter().for_each(|node| self.drop_node_if_unused(node));
+        left.into_iter()
+            .for_each(|node| self.drop_node_if_unused(node));
     }
 
     pub(super) fn refresh_pod(&mut self, id: PodId) {
@@ -297,8 +383,11 @@ impl Engine {
 
 fn scheduled_at(pod: &Pod) -> Option<Time> {
     let status = pod.status.as_ref()?;
-    let condition =
-        status.conditions.iter().flatten().find(|found| found.type_ == "PodScheduled" && found.status == "True");
+    let condition = status
+        .conditions
+        .iter()
+        .flatten()
+        .find(|found| found.type_ == "PodScheduled" && found.status == "True");
     condition
         .and_then(|condition| condition.last_transition_time.as_ref())
         .or(status.start_time.as_ref())

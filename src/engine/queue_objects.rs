@@ -55,9 +55,13 @@ fn stand_in(path: &str, queue: &TreeQueue) -> Option<Queue> {
         Origin::Made => ("auto", QueueSpec::default()),
     };
     spec.path = Some(path.into());
-    let name = Some(queue_object_name(path)).filter(|name| name.len() < 240).unwrap_or_else(|| name_digest(path));
+    let name = Some(queue_object_name(path))
+        .filter(|name| name.len() < 240)
+        .unwrap_or_else(|| name_digest(path));
     let mut object = Queue::new(&format!("{name}--{suffix}"), spec);
-    let marks = [labels::MANAGED].into_iter().chain((queue.origin != Origin::Made).then_some(labels::DRAINING));
+    let marks = [labels::MANAGED]
+        .into_iter()
+        .chain((queue.origin != Origin::Made).then_some(labels::DRAINING));
     object.metadata.labels = Some(marks.map(|key| (key.into(), "true".into())).collect());
     Some(object)
 }
@@ -71,25 +75,35 @@ impl Engine {
             self.write_stand_ins();
             self.write_statuses();
         }
-        self.timers.set(Timer::QueueReports, self.queue_objects.pace.deadline());
+        self.timers
+            .set(Timer::QueueReports, self.queue_objects.pace.deadline());
     }
 
     /// The queue of the tree that an object stands for.
     fn shown_by(&self, name: &str, stored: &Stored) -> Option<&TreeQueue> {
-        self.catalog.get(&stored.path).filter(|queue| match &queue.origin {
-            Origin::Declared { object, .. } => object == name,
-            Origin::Draining(_) => stored.is_draining(),
-            Origin::Made => stored.is_stand_in() && !stored.is_draining(),
-        })
+        self.catalog
+            .get(&stored.path)
+            .filter(|queue| match &queue.origin {
+                Origin::Declared { object, .. } => object == name,
+                Origin::Draining(_) => stored.is_draining(),
+                Origin::Made => stored.is_stand_in() && !stored.is_draining(),
+            })
     }
 
     fn write_stand_ins(&mut self) {
         if !self.queue_objects.stand_ins_due {
             return;
         }
-        let wanted = self.catalog.queues().filter_map(|(path, queue)| stand_in(path, queue));
+        let wanted = self
+            .catalog
+            .queues()
+            .filter_map(|(path, queue)| stand_in(path, queue));
         let missing = wanted.filter_map(|queue| {
-            let name = queue.metadata.name.clone().filter(|name| self.catalog.object(name).is_none())?;
+            let name = queue
+                .metadata
+                .name
+                .clone()
+                .filter(|name| self.catalog.object(name).is_none())?;
             Some((name, Write::Create(queue.into())))
         });
         let needless = self
@@ -97,23 +111,41 @@ impl Engine {
             .objects()
             .filter(|(name, stored)| stored.is_stand_in() && self.shown_by(name, stored).is_none());
         let needless = needless.map(|(name, Stored { queue, .. })| {
-            let (object, version) = (ObjectRef::of(&queue.metadata), queue.metadata.resource_version.clone());
-            (name.clone(), Write::Delete { kind: Kind::Queue, object, version })
+            let (object, version) = (
+                ObjectRef::of(&queue.metadata),
+                queue.metadata.resource_version.clone(),
+            );
+            (
+                name.clone(),
+                Write::Delete {
+                    kind: Kind::Queue,
+                    object,
+                    version,
+                },
+            )
         });
         let writes: Vec<_> = missing.chain(needless).collect();
         self.queue_objects.stand_ins_due = !writes.is_empty();
-        writes.into_iter().for_each(|(name, write)| self.write_queue(name, Urgency::Progress, write));
+        writes
+            .into_iter()
+            .for_each(|(name, write)| self.write_queue(name, Urgency::Progress, write));
     }
 
     fn write_statuses(&mut self) {
         let (mut writes, mut settled) = (Vec::new(), Vec::new());
         for (name, stored) in self.catalog.objects() {
             let queue = self.shown_by(name, stored);
-            let figures = queue
-                .iter()
-                .flat_map(|queue| self.partitions().map(|partition| self.scheduler.figures(queue.id, partition)));
-            let numbers = (figures.collect(), queue.map(|queue| queue.apps).unwrap_or_default());
-            if (queue.is_none() && stored.is_stand_in()) || self.queue_objects.settled.get(name) == Some(&numbers) {
+            let figures = queue.iter().flat_map(|queue| {
+                self.partitions()
+                    .map(|partition| self.scheduler.figures(queue.id, partition))
+            });
+            let numbers = (
+                figures.collect(),
+                queue.map(|queue| queue.apps).unwrap_or_default(),
+            );
+            if (queue.is_none() && stored.is_stand_in())
+                || self.queue_objects.settled.get(name) == Some(&numbers)
+            {
                 continue;
             }
             let (status, metadata) = (self.object_status(stored, queue), &stored.queue.metadata);
@@ -122,14 +154,34 @@ impl Engine {
                 continue;
             }
             // A spec is safe from a bad edit only once the status has it.
-            let is_new_spec =
-                stored.queue.status.as_ref().is_none_or(|old| old.observed_generation != status.observed_generation);
-            let (object, version) = (ObjectRef::of(metadata), metadata.resource_version.clone().unwrap_or_default());
-            let write = Write::SetStatus { object, version, status: Status::Queue(Box::new(status)) };
-            writes.push((name.clone(), if is_new_spec { Urgency::Progress } else { Urgency::Report }, write));
+            let is_new_spec = stored
+                .queue
+                .status
+                .as_ref()
+                .is_none_or(|old| old.observed_generation != status.observed_generation);
+            let (object, version) = (
+                ObjectRef::of(metadata),
+                metadata.resource_version.clone().unwrap_or_default(),
+            );
+            let write = Write::SetStatus {
+                object,
+                version,
+                status: Status::Queue(Box::new(status)),
+            };
+            writes.push((
+                name.clone(),
+                if is_new_spec {
+                    Urgency::Progress
+                } else {
+                    Urgency::Report
+                },
+                write,
+            ));
         }
         self.queue_objects.settled.extend(settled);
-        writes.into_iter().for_each(|(name, urgency, write)| self.write_queue(name, urgency, write));
+        writes
+            .into_iter()
+            .for_each(|(name, urgency, write)| self.write_queue(name, urgency, write));
     }
 
     fn write_queue(&mut self, name: String, urgency: Urgency, write: Write) {
@@ -144,14 +196,22 @@ impl Engine {
 
     /// Only the watch says which objects exist. So after any answer but a status, the write waits as if it had failed.
     pub(super) fn complete_for_queue(&mut self, name: &str, outcome: Outcome) {
-        let known = self.catalog.object(name).and_then(|stored| stored.queue.metadata.uid.as_ref());
+        let known = self
+            .catalog
+            .object(name)
+            .and_then(|stored| stored.queue.metadata.uid.as_ref());
         match outcome {
             Outcome::Done(Some(Object::Queue(queue))) if queue.metadata.uid.as_ref() == known => {
                 self.queue_objects.writes.remove(name);
                 self.observe_queue(*queue);
             }
             _ => {
-                let again = self.queue_objects.writes.entry(name.into()).or_default().failed(self.now);
+                let again = self
+                    .queue_objects
+                    .writes
+                    .entry(name.into())
+                    .or_default()
+                    .failed(self.now);
                 self.timers.offer(Timer::QueueWrites, again);
             }
         }

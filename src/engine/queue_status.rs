@@ -2,18 +2,27 @@
 
 use super::Engine;
 use crate::api::{
-    self, Amounts, Condition, QueueState, QueueStatus, QueueSummary, QueueType, ROOT, parent_path, readable,
+    self, Amounts, Condition, QueueState, QueueStatus, QueueSummary, QueueType, ROOT, parent_path,
+    readable,
 };
 use crate::index::catalog::{Origin, Stored, TreeQueue};
 use crate::scheduler::{DEFAULT_PARTITION, Partition, QueueFigures, Resources};
 use crate::time::Time;
 
-pub fn ready_condition(problem: Option<&(&'static str, String)>, has_last_good: bool, now: Time) -> Condition {
+pub fn ready_condition(
+    problem: Option<&(&'static str, String)>,
+    has_last_good: bool,
+    now: Time,
+) -> Condition {
     match problem {
         None => Condition::new("Ready", true, "InForce", "", now),
-        Some((reason, message)) if has_last_good => {
-            Condition::new("Ready", false, reason, format!("{message}. The last good spec stays in force"), now)
-        }
+        Some((reason, message)) if has_last_good => Condition::new(
+            "Ready",
+            false,
+            reason,
+            format!("{message}. The last good spec stays in force"),
+            now,
+        ),
         Some((reason, message)) => Condition::new("Ready", false, reason, message, now),
     }
 }
@@ -21,24 +30,42 @@ pub fn ready_condition(problem: Option<&(&'static str, String)>, has_last_good: 
 impl Engine {
     /// The default partition first.
     pub(super) fn partitions(&self) -> impl Iterator<Item = Partition> + '_ {
-        std::iter::once(DEFAULT_PARTITION).chain(self.terms.partitions().map(|(partition, _)| partition))
+        std::iter::once(DEFAULT_PARTITION)
+            .chain(self.terms.partitions().map(|(partition, _)| partition))
     }
 
     /// `queue` is the one in the tree that the object stands for, if it stands for any.
     pub(super) fn object_status(&self, stored: &Stored, queue: Option<&TreeQueue>) -> QueueStatus {
-        let mut status = queue.map(|queue| self.queue_status(&stored.path, queue)).unwrap_or_default();
+        let mut status = queue
+            .map(|queue| self.queue_status(&stored.path, queue))
+            .unwrap_or_default();
         status.path.clone_from(&stored.path);
         status.observed_generation = stored.queue.metadata.generation;
         let keeps_older = queue.is_some() && stored.good.as_ref() != Some(&stored.queue.spec);
-        status.conditions.insert(0, ready_condition(stored.problem.as_ref(), keeps_older, self.now));
-        let before = stored.queue.status.as_ref().map_or(&[][..], |status| &status.conditions);
-        status.conditions = status.conditions.into_iter().map(|condition| condition.following(before)).collect();
+        status.conditions.insert(
+            0,
+            ready_condition(stored.problem.as_ref(), keeps_older, self.now),
+        );
+        let before = stored
+            .queue
+            .status
+            .as_ref()
+            .map_or(&[][..], |status| &status.conditions);
+        status.conditions = status
+            .conditions
+            .into_iter()
+            .map(|condition| condition.following(before))
+            .collect();
         status
     }
 
     pub(super) fn queue_status(&self, path: &str, queue: &TreeQueue) -> QueueStatus {
         let is_deleted = matches!(queue.origin, Origin::Draining(_)) && !queue.is_parent;
-        let state = if is_deleted { QueueState::Stopped } else { queue.settings.state.unwrap_or_default() };
+        let state = if is_deleted {
+            QueueState::Stopped
+        } else {
+            queue.settings.state.unwrap_or_default()
+        };
         let drained = (state == QueueState::Stopped).then(|| match queue.apps.all {
             0 => Condition::new("Drained", true, "NoWork", "", self.now),
             left => Condition::new(
@@ -49,12 +76,27 @@ impl Engine {
                 self.now,
             ),
         });
-        let unmet = self.partitions().find_map(|partition| self.unmet_minimum(path, queue, partition));
-        let unmet = unmet.map(|why| Condition::new("MinimumGuaranteed", false, "AncestorTooSmall", why, self.now));
-        let figures = |partition| self.figures(&self.scheduler.figures(queue.id, partition), partition);
+        let unmet = self
+            .partitions()
+            .find_map(|partition| self.unmet_minimum(path, queue, partition));
+        let unmet = unmet.map(|why| {
+            Condition::new(
+                "MinimumGuaranteed",
+                false,
+                "AncestorTooSmall",
+                why,
+                self.now,
+            )
+        });
+        let figures =
+            |partition| self.figures(&self.scheduler.figures(queue.id, partition), partition);
         QueueStatus {
             path: path.into(),
-            type_: Some(if queue.is_parent { QueueType::Parent } else { QueueType::Leaf }),
+            type_: Some(if queue.is_parent {
+                QueueType::Parent
+            } else {
+                QueueType::Leaf
+            }),
             state: Some(state),
             scheduling_policy: Some(queue.settings.scheduling_policy.unwrap_or_default()),
             max_running_apps: queue.settings.max_running_apps,
@@ -81,18 +123,29 @@ impl Engine {
         };
         let (used, fair_share) = (amounts(&figures.used), amounts(&figures.share));
         let summary = |resource| {
-            format!("{}/{}", readable(resource, used.get(resource)), readable(resource, fair_share.get(resource)))
+            format!(
+                "{}/{}",
+                readable(resource, used.get(resource)),
+                readable(resource, fair_share.get(resource))
+            )
         };
-        let offered = |(resource, _): &(usize, _)| self.scheduler.full_size(partition).get(*resource) > 0;
+        let offered =
+            |(resource, _): &(usize, _)| self.scheduler.full_size(partition).get(*resource) > 0;
         api::QueueFigures {
             weight: Some(figures.weight),
-            summary: Some(QueueSummary { cpu: summary(api::CPU), memory: summary(api::MEMORY) }),
+            summary: Some(QueueSummary {
+                cpu: summary(api::CPU),
+                memory: summary(api::MEMORY),
+            }),
             steady_fair_share: amounts(&figures.steady_share),
             min_resources: self.terms.amounts(figures.min.iter()),
             max_resources: self.terms.amounts(figures.max.iter()),
             demand: amounts(&figures.demand),
             am_used: amounts(&figures.masters),
-            am_limit: figures.am_limit.as_ref().map(|limit| self.terms.amounts(limit.iter().filter(offered))),
+            am_limit: figures
+                .am_limit
+                .as_ref()
+                .map(|limit| self.terms.amounts(limit.iter().filter(offered))),
             fair_share,
             used,
         }

@@ -14,7 +14,11 @@ pub enum Occurrence {
     /// An application first ran, `waited` after its submission.
     Launched { queue: String, waited: Duration },
     /// A pod of `queue` was evicted, after running for `ran`.
-    Preempted { queue: String, reason: PreemptionReason, ran: Duration },
+    Preempted {
+        queue: String,
+        reason: PreemptionReason,
+        ran: Duration,
+    },
     /// An application's final state was stored.
     Finished(Box<Application>),
 }
@@ -39,17 +43,31 @@ impl Engine {
 
     pub fn queues(&self) -> Vec<QueueReport> {
         let mut states: BTreeMap<&str, BTreeMap<State, u32>> = BTreeMap::new();
-        for (queue, status) in self.apps.iter().filter_map(|entry| entry.queue().zip(entry.status())) {
-            *states.entry(queue).or_default().entry(status.state).or_default() += 1;
+        for (queue, status) in self
+            .apps
+            .iter()
+            .filter_map(|entry| entry.queue().zip(entry.status()))
+        {
+            *states
+                .entry(queue)
+                .or_default()
+                .entry(status.state)
+                .or_default() += 1;
         }
         let reports = self.catalog.queues().map(|(path, queue)| {
-            let figures: Vec<_> =
-                self.partitions().map(|partition| self.scheduler.figures(queue.id, partition)).collect();
+            let figures: Vec<_> = self
+                .partitions()
+                .map(|partition| self.scheduler.figures(queue.id, partition))
+                .collect();
             QueueReport {
                 status: self.queue_status(path, queue),
                 below_min_share: figures.iter().any(|figures| figures.below_min),
                 below_fair_share: figures.iter().any(|figures| figures.below_fair),
-                applications: states.remove(path.as_str()).unwrap_or_default().into_iter().collect(),
+                applications: states
+                    .remove(path.as_str())
+                    .unwrap_or_default()
+                    .into_iter()
+                    .collect(),
             }
         });
         reports.collect()

@@ -46,7 +46,10 @@ impl Timers {
 
     /// Sets a timer, unless it is already set for an earlier time.
     pub fn offer(&mut self, timer: Timer, time: Time) {
-        self.set(timer, Some(self.times.get(&timer).map_or(time, |old| time.min(*old))));
+        self.set(
+            timer,
+            Some(self.times.get(&timer).map_or(time, |old| time.min(*old))),
+        );
     }
 
     pub fn next(&self) -> Option<Time> {
@@ -54,7 +57,11 @@ impl Timers {
     }
 
     pub fn pop_due(&mut self, now: Time) -> Option<Timer> {
-        let (_, timer) = self.order.first().copied().filter(|(time, _)| *time <= now)?;
+        let (_, timer) = self
+            .order
+            .first()
+            .copied()
+            .filter(|(time, _)| *time <= now)?;
         self.set(timer, None);
         Some(timer)
     }
@@ -73,14 +80,20 @@ impl Pace {
     }
 
     pub fn hurry(&mut self) {
-        *self = Pace { requested: true, not_before: Time::default() };
+        *self = Pace {
+            requested: true,
+            not_before: Time::default(),
+        };
     }
 
     /// Whether to do the work now.
     pub fn take(&mut self, now: Time, gap: Duration) -> bool {
         let due = self.requested && self.not_before <= now;
         if due {
-            *self = Pace { requested: false, not_before: now + gap };
+            *self = Pace {
+                requested: false,
+                not_before: now + gap,
+            };
         }
         due
     }

@@ -11,7 +11,7 @@ use super::explanation::Censuses;
 use super::pod_conditions::{Conditions, Explanation};
 use super::timers::{Pace, Timer};
 use crate::api::{WaitReason, Waiting};
-use crate::scheduler::{AppId, Block, Diagnosis, Outlook, PodId, Role, Wait};
+use crate::scheduler::{AppId, Diagnosis, PendingReason, PodId, PreemptionOutlook, Role, Wait};
 use crate::time::{Earliest, Time};
 
 const COST_PER_APPLICATION: Duration = Duration::from_millis(1);
@@ -40,7 +40,7 @@ pub struct AppWaits {
     explained: (u64, Time),
 }
 
-type Gist = (Block, Option<(Role, Outlook)>);
+type Gist = (PendingReason, Option<(Role, PreemptionOutlook)>);
 
 impl Waits {
     pub fn world_changed(&mut self) {
@@ -66,8 +66,11 @@ struct Review {
 impl Engine {
     /// After an application's turn.
     pub(super) fn note_held_pods(&mut self, key: AppKey, held: Vec<(PodId, Waiting)>) {
-        let Some(entry) = self.apps.get_mut(key) else { return };
-        let lacks_slot = entry.id().is_some_and(|id| !self.scheduler.is_runnable(id)) && !entry.has_ended();
+        let Some(entry) = self.apps.get_mut(key) else {
+            return;
+        };
+        let lacks_slot =
+            entry.id().is_some_and(|id| !self.scheduler.is_runnable(id)) && !entry.has_ended();
         let waits = lacks_slot || !entry.run.unbound.is_empty();
         let is_news = entry.run.waits.held != held;
         entry.run.waits.held = held;
@@ -82,36 +85,73 @@ impl Engine {
     }
 
     pub(super) fn explain_waits(&mut self) {
-        if self.waits.again.0.take_if(|again| *again <= self.now).is_some() {
+        if self
+            .waits
+            .again
+            .0
+            .take_if(|again| *again <= self.now)
+            .is_some()
+        {
             self.waits.pace.request();
         }
         let gap = self.report_gap(self.apps.waiting.len(), COST_PER_APPLICATION);
-        let is_full = self.waits.pace.take(self.now, if self.apps.waiting.is_empty() { Duration::ZERO } else { gap });
-        let numbers_gap = if std::mem::take(&mut self.waits.hurried) { Duration::ZERO } else { gap * NUMBERS_SLOWER };
+        let is_full = self.waits.pace.take(
+            self.now,
+            if self.apps.waiting.is_empty() {
+                Duration::ZERO
+            } else {
+                gap
+            },
+        );
+        let numbers_gap = if std::mem::take(&mut self.waits.hurried) {
+            Duration::ZERO
+        } else {
+            gap * NUMBERS_SLOWER
+        };
         let mut keys = std::mem::take(&mut self.waits.fresh);
         keys.extend(self.apps.waiting.iter().filter(|_| is_full));
         keys.sort_by_cached_key(|key| (self.apps.get(*key).map(|entry| entry.run.arrival), *key));
         keys.dedup();
-        let mut review = Review { numbers_gap, is_full, ..Review::default() };
-        keys.into_iter().for_each(|key| self.review_waits(key, &mut review));
+        let mut review = Review {
+            numbers_gap,
+            is_full,
+            ..Review::default()
+        };
+        keys.into_iter()
+            .for_each(|key| self.review_waits(key, &mut review));
     }
 
     /// The turns that end a step leave more to look at in the next.
     pub(super) fn set_waits_timer(&mut self) {
         let fresh = (!self.waits.fresh.is_empty()).then_some(self.now);
-        self.timers
-            .set(Timer::Waits, [self.waits.pace.deadline(), self.waits.again.0, fresh].into_iter().flatten().min());
+        self.timers.set(
+            Timer::Waits,
+            [self.waits.pace.deadline(), self.waits.again.0, fresh]
+                .into_iter()
+                .flatten()
+                .min(),
+        );
     }
 
     fn review_waits(&mut self, key: AppKey, review: &mut Review) {
-        let Some(entry) = self.apps.get(key) else { return };
+        let Some(entry) = self.apps.get(key) else {
+            return;
+        };
         let id = entry.id().filter(|_| !entry.has_ended());
-        let waits = id.map(|id| self.scheduler.waits(id, &mut review.diagnosis)).unwrap_or_default();
+        let waits = id
+            .map(|id| self.scheduler.waits(id, &mut review.diagnosis))
+            .unwrap_or_default();
         let slot = id.and_then(|id| self.scheduler.admission_block(id));
         let first = id.zip(waits.first()).filter(|_| slot.is_none());
         let gist = slot.map(|block| (block, None)).or_else(|| {
             first.map(|(id, wait)| {
-                (wait.block, Some((self.scheduler.pod(wait.pod).role, self.scheduler.outlook(id, wait))))
+                (
+                    wait.block,
+                    Some((
+                        self.scheduler.pod(wait.pod).role,
+                        self.scheduler.outlook(id, wait),
+                    )),
+                )
             })
         });
         let state = &entry.run.waits;
@@ -129,9 +169,12 @@ impl Engine {
                 self.waits.again.offer(at + review.numbers_gap);
                 None
             }
-            (None, Some((block, _))) => {
-                Some(self.explain(key, block, first.map(|(_, wait)| wait), &mut review.censuses))
-            }
+            (None, Some((block, _))) => Some(self.explain(
+                key,
+                block,
+                first.map(|(_, wait)| wait),
+                &mut review.censuses,
+            )),
         };
         if let Some(waiting) = waiting {
             self.set_waiting(key, waiting, gist);
@@ -142,8 +185,13 @@ impl Engine {
     }
 
     fn set_waiting(&mut self, key: AppKey, waiting: Option<Waiting>, gist: Option<Gist>) {
-        let Some(state) = self.apps.get_mut(key).map(|entry| &mut entry.run.waits) else { return };
-        let is_held = state.held.iter().any(|(_, held)| Some(held) == waiting.as_ref());
+        let Some(state) = self.apps.get_mut(key).map(|entry| &mut entry.run.waits) else {
+            return;
+        };
+        let is_held = state
+            .held
+            .iter()
+            .any(|(_, held)| Some(held) == waiting.as_ref());
         (state.gist, state.explained) = (gist.filter(|_| !is_held), (self.waits.epoch, self.now));
         if state.waiting != waiting {
             state.waiting = waiting;
@@ -152,25 +200,49 @@ impl Engine {
     }
 
     fn tell_pods(&mut self, key: AppKey, id: Option<AppId>, waits: &[Wait], review: &mut Review) {
-        let Some(state) = self.apps.get(key).map(|entry| &entry.run.waits) else { return };
-        let held: Vec<_> = state.held.iter().map(|(pod, waiting)| (*pod, Explanation::of(waiting))).collect();
+        let Some(state) = self.apps.get(key).map(|entry| &entry.run.waits) else {
+            return;
+        };
+        let held: Vec<_> = state
+            .held
+            .iter()
+            .map(|(pod, waiting)| (*pod, Explanation::of(waiting)))
+            .collect();
         let reported = state.gist.and(state.waiting.clone());
-        held.iter().for_each(|(pod, explanation)| self.tell_pod(*pod, explanation));
-        for (position, (id, wait)) in waits.iter().filter_map(|wait| Some((id?, wait))).enumerate() {
+        held.iter()
+            .for_each(|(pod, explanation)| self.tell_pod(*pod, explanation));
+        for (position, (id, wait)) in waits
+            .iter()
+            .filter_map(|wait| Some((id?, wait)))
+            .enumerate()
+        {
             let known = reported.clone().filter(|_| position == 0);
-            let Some(waiting) = known.or_else(|| self.explain(key, wait.block, Some(wait), &mut review.censuses))
+            let Some(waiting) =
+                known.or_else(|| self.explain(key, wait.block, Some(wait), &mut review.censuses))
             else {
                 continue;
             };
-            let lacks_node = matches!(wait.block, Block::NoRoom | Block::NoSuitableNode | Block::Reserved(_));
-            let allowed =
-                if lacks_node { self.scheduler.allowance(id, wait, &mut review.diagnosis) } else { usize::MAX };
+            let lacks_node = matches!(
+                wait.block,
+                PendingReason::NoRoom | PendingReason::NoSuitableNode | PendingReason::Reserved(_)
+            );
+            let allowed = if lacks_node {
+                self.scheduler.allowance(id, wait, &mut review.diagnosis)
+            } else {
+                usize::MAX
+            };
             let beyond = Waiting::new(
                 WaitReason::QueueMaxExceeded,
                 "its queue's limits would not let it run after the pods ahead of it",
             );
             let explanations = [Explanation::of(&waiting), Explanation::of(&beyond)];
-            for (position, pod) in self.scheduler.waiting_like(wait).collect::<Vec<_>>().into_iter().enumerate() {
+            for (position, pod) in self
+                .scheduler
+                .waiting_like(wait)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .enumerate()
+            {
                 self.tell_pod(pod, &explanations[usize::from(position >= allowed)]);
             }
         }

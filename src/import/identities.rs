@@ -30,8 +30,15 @@ impl FromStr for Mapping {
 
     fn from_str(text: &str) -> Result<Mapping, &'static str> {
         let identity = |text: &str| {
-            let (class, name) = text.trim().split_once(':').filter(|(_, name)| !name.is_empty())?;
-            let classes = [("user", Class::User), ("group", Class::Group), ("namespace", Class::Namespace)];
+            let (class, name) = text
+                .trim()
+                .split_once(':')
+                .filter(|(_, name)| !name.is_empty())?;
+            let classes = [
+                ("user", Class::User),
+                ("group", Class::Group),
+                ("namespace", Class::Namespace),
+            ];
             let (_, class) = classes.into_iter().find(|(known, _)| *known == class)?;
             Some(Identity(class, name.into()))
         };
@@ -43,32 +50,68 @@ impl FromStr for Mapping {
 }
 
 pub fn members(acl: &Acl) -> impl Iterator<Item = Identity> {
-    let lists = [(Class::User, &acl.users), (Class::Group, &acl.groups), (Class::Namespace, &acl.namespaces)];
-    lists.into_iter().flat_map(|(class, names)| names.iter().map(move |name| Identity(class, name.clone())))
+    let lists = [
+        (Class::User, &acl.users),
+        (Class::Group, &acl.groups),
+        (Class::Namespace, &acl.namespaces),
+    ];
+    lists
+        .into_iter()
+        .flat_map(|(class, names)| names.iter().map(move |name| Identity(class, name.clone())))
 }
 
 /// Returns the users and groups that kept their YARN names for want of a mapping.
 pub fn apply(mappings: &[Mapping], model: &mut Model, notes: &mut Notes) -> BTreeSet<Identity> {
-    let mut mapper = Mapper { mappings, unmapped: BTreeSet::new(), used: BTreeSet::new() };
+    let mut mapper = Mapper {
+        mappings,
+        unmapped: BTreeSet::new(),
+        used: BTreeSet::new(),
+    };
     let settings = model.queues.values_mut().map(|queue| &mut queue.settings);
-    let acls = settings.flat_map(|queue| [&mut queue.acl_submit_apps, &mut queue.acl_administer_apps]);
-    let matches = model.policy.placement_rules.iter_mut().map(|rule| &mut rule.matching);
+    let acls =
+        settings.flat_map(|queue| [&mut queue.acl_submit_apps, &mut queue.acl_administer_apps]);
+    let matches = model
+        .policy
+        .placement_rules
+        .iter_mut()
+        .map(|rule| &mut rule.matching);
     for acl in acls.chain(matches).flatten() {
         *acl = mapper.acl(acl);
     }
     for (user, limit) in take(&mut model.policy.user_limits.users) {
         let targets = mapper.targets(Identity(Class::User, user.clone()));
-        let users: Vec<_> = targets.into_iter().filter(|target| target.0 == Class::User).collect();
+        let users: Vec<_> = targets
+            .into_iter()
+            .filter(|target| target.0 == Class::User)
+            .collect();
         if users.is_empty() {
-            let message = format!("the limit of user {user}: --map gives it no user, and only users have limits");
+            let message = format!(
+                "the limit of user {user}: --map gives it no user, and only users have limits"
+            );
             notes.add(Kind::Unsupported, &model.place, message);
         }
-        model.policy.user_limits.users.extend(users.into_iter().map(|user| (user.1, limit.clone())));
+        model
+            .policy
+            .user_limits
+            .users
+            .extend(users.into_iter().map(|user| (user.1, limit.clone())));
     }
-    for Identity(_, name) in mappings.iter().map(|mapping| &mapping.from).filter(|from| !mapper.used.contains(from)) {
-        notes.add(Kind::Warning, &model.place, format!("--map for {name} matches nothing in the files"));
+    for Identity(_, name) in mappings
+        .iter()
+        .map(|mapping| &mapping.from)
+        .filter(|from| !mapper.used.contains(from))
+    {
+        notes.add(
+            Kind::Warning,
+            &model.place,
+            format!("--map for {name} matches nothing in the files"),
+        );
     }
-    let choices = model.policy.placement_rules.iter().flat_map(|rule| rule.parent.iter().chain([&rule.choice]));
+    let choices = model
+        .policy
+        .placement_rules
+        .iter()
+        .flat_map(|rule| rule.parent.iter().chain([&rule.choice]));
     let mut names = choices.map(|choice| choice.name);
     if !mappings.is_empty() && names.any(names_queue_after_submitter) {
         let message = "placement rules name queues after Kubernetes users and groups; --map does not rename queues";
@@ -78,7 +121,10 @@ pub fn apply(mappings: &[Mapping], model: &mut Model, notes: &mut Notes) -> BTre
 }
 
 pub fn names_queue_after_submitter(rule: RuleName) -> bool {
-    matches!(rule, RuleName::User | RuleName::PrimaryGroup | RuleName::SecondaryGroupExistingQueue)
+    matches!(
+        rule,
+        RuleName::User | RuleName::PrimaryGroup | RuleName::SecondaryGroupExistingQueue
+    )
 }
 
 struct Mapper<'a> {
@@ -91,7 +137,9 @@ impl Mapper<'_> {
     fn acl(&mut self, acl: &Acl) -> Acl {
         let mut mapped = Acl::default();
         let mut seen = BTreeSet::new();
-        for target in members(acl).flat_map(|member| self.targets(member)).filter(|target| seen.insert(target.clone()))
+        for target in members(acl)
+            .flat_map(|member| self.targets(member))
+            .filter(|target| seen.insert(target.clone()))
         {
             match target.0 {
                 Class::User => mapped.users.push(target.1),
@@ -108,8 +156,9 @@ impl Mapper<'_> {
         }
         for from in [member.clone(), Identity(member.0, "*".into())] {
             let matching = self.mappings.iter().filter(|mapping| mapping.from == from);
-            let targets: Vec<_> =
-                matching.map(|Mapping { to, .. }| Identity(to.0, to.1.replace('*', &member.1))).collect();
+            let targets: Vec<_> = matching
+                .map(|Mapping { to, .. }| Identity(to.0, to.1.replace('*', &member.1)))
+                .collect();
             if !targets.is_empty() {
                 self.used.insert(from);
                 return targets;

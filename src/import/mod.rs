@@ -69,25 +69,42 @@ pub struct Imported {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let sources = args.files.iter().map(|path| read(path)).collect::<anyhow::Result<Vec<_>>>()?;
+    let sources = args
+        .files
+        .iter()
+        .map(|path| read(path))
+        .collect::<anyhow::Result<Vec<_>>>()?;
     let imported = convert(&sources, &args.mappings)?;
     for note in &imported.notes {
         writeln!(io::stderr(), "{}", printable(&note.to_string()))?;
     }
-    let losses = imported.notes.iter().filter(|note| note.kind.is_loss()).count();
+    let losses = imported
+        .notes
+        .iter()
+        .filter(|note| note.kind.is_loss())
+        .count();
     if args.strict && losses > 0 {
-        bail!("--strict allows no setting that is approximated, unsupported or ignored, and found {losses}");
+        bail!(
+            "--strict allows no setting that is approximated, unsupported or ignored, and found {losses}"
+        );
     }
     Ok(io::stdout().write_all(imported.render(args.output)?.as_bytes())?)
 }
 
 fn read(path: &Path) -> anyhow::Result<Source> {
     let mut bytes = Vec::new();
-    let mut read_from = |input: &mut dyn Read| input.take((MAX_FILE_MIB << 20) as u64 + 1).read_to_end(&mut bytes);
+    let mut read_from = |input: &mut dyn Read| {
+        input
+            .take((MAX_FILE_MIB << 20) as u64 + 1)
+            .read_to_end(&mut bytes)
+    };
     let (name, result) = if path == Path::new("-") {
         ("standard input".into(), read_from(&mut io::stdin()))
     } else {
-        (path.display().to_string(), File::open(path).and_then(|mut file| read_from(&mut file)))
+        (
+            path.display().to_string(),
+            File::open(path).and_then(|mut file| read_from(&mut file)),
+        )
     };
     result.with_context(|| format!("cannot read {name}"))?;
     Ok(Source { name, bytes })
@@ -97,24 +114,37 @@ pub fn convert(sources: &[Source], mappings: &[Mapping]) -> Result<Imported, Err
     let mut notes = Notes::default();
     let (allocations, mut properties) = sort_by_content(sources, &mut notes)?;
     let first_file = Place::whole(sources.first().map_or("", |source| &source.name));
-    let mut model = match site::choose_scheduler(allocations, &mut properties, &first_file, &mut notes)? {
-        site::Scheduler::Fair(allocations) => fair::read(&allocations, &mut properties, &mut notes)?,
-        site::Scheduler::Capacity(place) => capacity::read(&place, &mut properties, &mut notes)?,
-    };
+    let mut model =
+        match site::choose_scheduler(allocations, &mut properties, &first_file, &mut notes)? {
+            site::Scheduler::Fair(allocations) => {
+                fair::read(&allocations, &mut properties, &mut notes)?
+            }
+            site::Scheduler::Capacity(place) => {
+                capacity::read(&place, &mut properties, &mut notes)?
+            }
+        };
     site::read(&mut model, &mut properties, &mut notes)?;
     site::note_the_rest(properties, &mut notes);
     let unmapped = identities::apply(mappings, &mut model, &mut notes);
     reach::warn_of_unreachable_queues(&model, &unmapped, &mut notes);
     let (queues, policy) = model.into_objects()?;
-    Ok(Imported { queues, policy, notes: notes.in_file_order() })
+    Ok(Imported {
+        queues,
+        policy,
+        notes: notes.in_file_order(),
+    })
 }
 
-fn sort_by_content(sources: &[Source], notes: &mut Notes) -> Result<(Option<Element>, Properties), Error> {
+fn sort_by_content(
+    sources: &[Source],
+    notes: &mut Notes,
+) -> Result<(Option<Element>, Properties), Error> {
     let mut allocations: Option<Element> = None;
     let mut properties = Properties::default();
     for source in sources {
         if source.bytes.len() > MAX_FILE_MIB << 20 {
-            return Err(Place::whole(&source.name).error(format!("the file is over the limit of {MAX_FILE_MIB} MiB")));
+            return Err(Place::whole(&source.name)
+                .error(format!("the file is over the limit of {MAX_FILE_MIB} MiB")));
         }
         let root = xml::parse(&source.name, &source.bytes)?;
         match (root.name.as_str(), &allocations) {
@@ -122,7 +152,9 @@ fn sort_by_content(sources: &[Source], notes: &mut Notes) -> Result<(Option<Elem
             ("allocations", None) => allocations = Some(root),
             ("allocations", Some(first)) => {
                 let first = &first.place.file;
-                return Err(root.place.error(format!("{first} is an allocation file too; YARN reads only one")));
+                return Err(root.place.error(format!(
+                    "{first} is an allocation file too; YARN reads only one"
+                )));
             }
             (other, _) => {
                 return Err(root.place.error(format!(
@@ -137,7 +169,11 @@ fn sort_by_content(sources: &[Source], notes: &mut Notes) -> Result<(Option<Elem
 
 impl Imported {
     pub fn objects(&self) -> serde_json::Result<Vec<serde_json::Value>> {
-        self.queues.iter().map(serde_json::to_value).chain([serde_json::to_value(&self.policy)]).collect()
+        self.queues
+            .iter()
+            .map(serde_json::to_value)
+            .chain([serde_json::to_value(&self.policy)])
+            .collect()
     }
 
     fn render(&self, format: Format) -> anyhow::Result<String> {
@@ -148,7 +184,9 @@ impl Imported {
             }
             Format::Yaml => {
                 let queues = self.queues.iter().map(serde_saphyr::to_string);
-                let documents: Result<Vec<_>, _> = queues.chain([serde_saphyr::to_string(&self.policy)]).collect();
+                let documents: Result<Vec<_>, _> = queues
+                    .chain([serde_saphyr::to_string(&self.policy)])
+                    .collect();
                 Ok(documents?.join("---\n"))
             }
         }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::notes::{Error, Place};
 use crate::api::{
-    POLICY_NAME, PlacementRule, PolicySpec, Queue, QueueChoice, QueueSettings, QueueSpec, QueueType, ROOT, RuleName,
-    SchedulerPolicy, check_path, limits, queue_object_name,
+    POLICY_NAME, PlacementRule, PolicySpec, Queue, QueueChoice, QueueSettings, QueueSpec,
+    QueueType, ROOT, RuleName, SchedulerPolicy, check_path, limits, queue_object_name,
 };
 
 pub struct Model {
@@ -24,11 +24,19 @@ pub struct Declared {
 
 impl Model {
     pub fn new(place: &Place) -> Model {
-        Model { queues: BTreeMap::new(), policy: PolicySpec::default(), place: place.clone() }
+        Model {
+            queues: BTreeMap::new(),
+            policy: PolicySpec::default(),
+            place: place.clone(),
+        }
     }
 
     pub fn root(&mut self) -> &mut QueueSettings {
-        let root = || Declared { place: self.place.clone(), is_parent: true, settings: QueueSettings::default() };
+        let root = || Declared {
+            place: self.place.clone(),
+            is_parent: true,
+            settings: QueueSettings::default(),
+        };
         &mut self.queues.entry(ROOT.into()).or_insert_with(root).settings
     }
 
@@ -37,36 +45,72 @@ impl Model {
     }
 
     pub fn into_objects(self) -> Result<(Vec<Queue>, SchedulerPolicy), Error> {
-        check_count(self.policy.placement_rules.len(), limits::PLACEMENT_RULES, "placement rules", &self.place)?;
+        check_count(
+            self.policy.placement_rules.len(),
+            limits::PLACEMENT_RULES,
+            "placement rules",
+            &self.place,
+        )?;
         let queues = self.queues.into_iter().map(|(path, queue)| {
             let name = queue_object_name(&path);
             let type_ = queue.is_parent.then_some(QueueType::Parent);
-            Queue::new(&name, QueueSpec { path: Some(path), type_, settings: queue.settings })
+            Queue::new(
+                &name,
+                QueueSpec {
+                    path: Some(path),
+                    type_,
+                    settings: queue.settings,
+                },
+            )
         });
-        Ok((queues.collect(), SchedulerPolicy::new(POLICY_NAME, self.policy)))
+        Ok((
+            queues.collect(),
+            SchedulerPolicy::new(POLICY_NAME, self.policy),
+        ))
     }
 }
 
 pub fn check_count(count: usize, limit: usize, things: &str, place: &Place) -> Result<(), Error> {
-    if count > limit { Err(place.error(format!("there are more {things} than the limit of {limit}"))) } else { Ok(()) }
+    if count > limit {
+        Err(place.error(format!("there are more {things} than the limit of {limit}")))
+    } else {
+        Ok(())
+    }
 }
 
 pub fn checked_path(path: String, place: &Place) -> Result<String, Error> {
-    check_path(&path).map(|()| path).map_err(|fault| place.error(fault))
+    check_path(&path)
+        .map(|()| path)
+        .map_err(|fault| place.error(fault))
 }
 
 pub fn choice(name: RuleName, create: bool) -> QueueChoice {
-    QueueChoice { name, create: Some(create), queue: None }
+    QueueChoice {
+        name,
+        create: Some(create),
+        queue: None,
+    }
 }
 
 pub fn fixed_choice(path: &str, create: bool) -> QueueChoice {
-    QueueChoice { queue: Some(path.into()), ..choice(RuleName::Default, create) }
+    QueueChoice {
+        queue: Some(path.into()),
+        ..choice(RuleName::Default, create)
+    }
 }
 
 pub fn rule(choice: QueueChoice) -> PlacementRule {
-    PlacementRule { choice, parent: None, matching: None }
+    PlacementRule {
+        choice,
+        parent: None,
+        matching: None,
+    }
 }
 
 pub fn reject() -> PlacementRule {
-    rule(QueueChoice { name: RuleName::Reject, create: None, queue: None })
+    rule(QueueChoice {
+        name: RuleName::Reject,
+        create: None,
+        queue: None,
+    })
 }

@@ -45,15 +45,24 @@ pub struct Notes(Vec<Note>);
 
 impl Place {
     pub fn whole(file: &str) -> Place {
-        Place { file: file.into(), line: None }
+        Place {
+            file: file.into(),
+            line: None,
+        }
     }
 
     pub fn at_line(&self, line: usize) -> Place {
-        Place { file: self.file.clone(), line: Some(line) }
+        Place {
+            file: self.file.clone(),
+            line: Some(line),
+        }
     }
 
     pub fn error(&self, message: impl Into<String>) -> Error {
-        Error { place: self.clone(), message: message.into() }
+        Error {
+            place: self.clone(),
+            message: message.into(),
+        }
     }
 }
 
@@ -65,7 +74,11 @@ impl Kind {
 
 impl Notes {
     pub fn add(&mut self, kind: Kind, place: &Place, message: impl Into<String>) {
-        self.0.push(Note { place: place.clone(), kind, message: message.into() });
+        self.0.push(Note {
+            place: place.clone(),
+            kind,
+            message: message.into(),
+        });
     }
 
     /// A default that many queues use is noted once.
@@ -87,6 +100,12 @@ impl fmt::Display for Place {
 
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}: {}", self.place, format!("{:?}", self.kind).to_lowercase(), self.message)
+        write!(
+            f,
+            "{}: {}: {}",
+            self.place,
+            format!("{:?}", self.kind).to_lowercase(),
+            self.message
+        )
     }
 }

@@ -9,12 +9,21 @@ use super::notes::{Kind, Notes};
 use super::values::Setting;
 use super::xml::Element;
 
-const FIELDS: [&str; 7] = ["name", "value", "final", "description", "source", "tag", "display-name"];
+const FIELDS: [&str; 7] = [
+    "name",
+    "value",
+    "final",
+    "description",
+    "source",
+    "tag",
+    "display-name",
+];
 const EXPANSION_ROUNDS: usize = 8;
 /// Variables stand for names and numbers. Bounding them keeps a small file from growing without end.
 const VARIABLE_LENGTH: usize = 256;
 
-static VARIABLE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$\{([^}$ ]+)\}").expect("a valid pattern"));
+static VARIABLE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\$\{([^}$ ]+)\}").expect("a valid pattern"));
 
 #[derive(Default)]
 pub struct Properties {
@@ -36,25 +45,50 @@ impl Properties {
     }
 
     fn add(&mut self, property: &Element, notes: &mut Notes) {
-        for other in property.children.iter().filter(|child| !FIELDS.contains(&child.name.as_str())) {
+        for other in property
+            .children
+            .iter()
+            .filter(|child| !FIELDS.contains(&child.name.as_str()))
+        {
             other.note_unknown(&FIELDS, notes);
         }
         let child = |name| property.children.iter().rfind(|child| child.name == name);
-        let field = |name| child(name).map(|child| child.text.as_str()).or(property.attribute(name)).unwrap_or("");
+        let field = |name| {
+            child(name)
+                .map(|child| child.text.as_str())
+                .or(property.attribute(name))
+                .unwrap_or("")
+        };
         let name = field("name").trim();
         if name.is_empty() {
-            return notes.add(Kind::Ignored, &property.place, "the <property> has no <name>");
+            return notes.add(
+                Kind::Ignored,
+                &property.place,
+                "the <property> has no <name>",
+            );
         }
         let place = child("name").unwrap_or(property).place.clone();
         if !name.starts_with(super::capacity::PREFIX) && !self.site_files.contains(&place.file) {
             self.site_files.push(place.file.clone());
         }
-        let setting = Setting { name: name.into(), text: field("value").into(), place };
+        let setting = Setting {
+            name: name.into(),
+            text: field("value").into(),
+            place,
+        };
         if setting.text.is_empty() {
             return; // As in Hadoop, it sets nothing.
         }
-        if let Some(first) = self.settings.get(name).filter(|_| self.finals.contains(name)) {
-            return setting.note(Kind::Ignored, format!("the value at {} is final", first.place), notes);
+        if let Some(first) = self
+            .settings
+            .get(name)
+            .filter(|_| self.finals.contains(name))
+        {
+            return setting.note(
+                Kind::Ignored,
+                format!("the value at {} is final", first.place),
+                notes,
+            );
         }
         if field("final").trim().eq_ignore_ascii_case("true") {
             self.finals.insert(name.into());
@@ -67,22 +101,33 @@ impl Properties {
 
     /// Replaces `${name}` by that property. Any other variable stays, and is an error where a number is needed.
     pub fn expand_variables(&mut self) {
-        let mut values: BTreeMap<_, _> = self.settings.iter().map(|(k, v)| (k.clone(), v.text.clone())).collect();
+        let mut values: BTreeMap<_, _> = self
+            .settings
+            .iter()
+            .map(|(k, v)| (k.clone(), v.text.clone()))
+            .collect();
         for _ in 0..EXPANSION_ROUNDS {
             values.retain(|_, text| text.len() <= VARIABLE_LENGTH);
             let nested = values.iter().filter(|(_, text)| text.contains("${"));
-            let expanded: Vec<_> = nested.map(|(name, text)| (name.clone(), expand(text, &values))).collect();
+            let expanded: Vec<_> = nested
+                .map(|(name, text)| (name.clone(), expand(text, &values)))
+                .collect();
             values.extend(expanded);
         }
         values.retain(|_, text| text.len() <= VARIABLE_LENGTH);
-        for setting in self.settings.values_mut().filter(|setting| setting.text.contains("${")) {
+        for setting in self
+            .settings
+            .values_mut()
+            .filter(|setting| setting.text.contains("${"))
+        {
             setting.text = expand(&setting.text, &values);
         }
     }
 
     /// A value of nothing but white space counts as none.
     pub fn take(&mut self, name: &str) -> Option<Setting> {
-        self.take_verbatim(name).filter(|setting| !setting.value().is_empty())
+        self.take_verbatim(name)
+            .filter(|setting| !setting.value().is_empty())
     }
 
     pub fn take_verbatim(&mut self, name: &str) -> Option<Setting> {
@@ -93,7 +138,11 @@ impl Properties {
     pub fn take_switch(&mut self, name: &str, notes: &mut Notes) -> Option<bool> {
         let setting = self.take(name)?;
         if setting.boolean().is_none() {
-            setting.note(Kind::Ignored, "it is neither true nor false, so the default holds", notes);
+            setting.note(
+                Kind::Ignored,
+                "it is neither true nor false, so the default holds",
+                notes,
+            );
         }
         setting.boolean()
     }
@@ -104,15 +153,23 @@ impl Properties {
 
     pub fn below<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a Setting> {
         let from = self.settings.range(prefix.to_string()..);
-        from.take_while(move |(name, _)| name.starts_with(prefix)).map(|(_, setting)| setting)
+        from.take_while(move |(name, _)| name.starts_with(prefix))
+            .map(|(_, setting)| setting)
     }
 
     pub fn take_below(&mut self, prefix: &str) -> Vec<Setting> {
-        let names: Vec<_> = self.below(prefix).map(|setting| setting.name.clone()).collect();
+        let names: Vec<_> = self
+            .below(prefix)
+            .map(|setting| setting.name.clone())
+            .collect();
         names.iter().filter_map(|name| self.take(name)).collect()
     }
 }
 
 fn expand(text: &str, values: &BTreeMap<String, String>) -> String {
-    VARIABLE.replace_all(text, |found: &Captures| values.get(&found[1]).map_or(&found[0], |v| v).to_string()).into()
+    VARIABLE
+        .replace_all(text, |found: &Captures| {
+            values.get(&found[1]).map_or(&found[0], |v| v).to_string()
+        })
+        .into()
 }

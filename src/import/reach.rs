@@ -12,9 +12,17 @@ const NAMES_SHOWN: usize = 5;
 
 pub fn warn_of_unreachable_queues(model: &Model, unmapped: &BTreeSet<Identity>, notes: &mut Notes) {
     let rules = &model.policy.placement_rules;
-    let last = rules.iter().position(|rule| rule.choice.name == RuleName::Reject && rule.matching.is_none());
-    let rules: Vec<_> = rules.iter().take(last.map_or(usize::MAX, |last| last + 1)).collect();
-    let takes_any_name = rules.is_empty() || rules.iter().any(|rule| rule.choice.name == RuleName::Specified);
+    let last = rules
+        .iter()
+        .position(|rule| rule.choice.name == RuleName::Reject && rule.matching.is_none());
+    let rules: Vec<_> = rules
+        .iter()
+        .take(last.map_or(usize::MAX, |last| last + 1))
+        .collect();
+    let takes_any_name = rules.is_empty()
+        || rules
+            .iter()
+            .any(|rule| rule.choice.name == RuleName::Specified);
     for (path, queue) in model.leaves() {
         let submitters = submitters(model, path);
         let message = if !takes_any_name && !rules.iter().any(|rule| leads_to(rule, path)) {
@@ -22,8 +30,16 @@ pub fn warn_of_unreachable_queues(model: &Model, unmapped: &BTreeSet<Identity>, 
         } else if submitters.is_empty() {
             format!("nobody can reach {path}: its ACLs and those above it admit nobody")
         } else if submitters.is_subset(unmapped) {
-            let names: Vec<_> = submitters.iter().take(NAMES_SHOWN).map(|identity| identity.1.as_str()).collect();
-            let more = if submitters.len() > NAMES_SHOWN { ", …" } else { "" };
+            let names: Vec<_> = submitters
+                .iter()
+                .take(NAMES_SHOWN)
+                .map(|identity| identity.1.as_str())
+                .collect();
+            let more = if submitters.len() > NAMES_SHOWN {
+                ", …"
+            } else {
+                ""
+            };
             format!(
                 "nobody can reach {path} unless Kubernetes knows them by YARN's names ({}{more}); see --map",
                 names.join(", ")
@@ -37,8 +53,14 @@ pub fn warn_of_unreachable_queues(model: &Model, unmapped: &BTreeSet<Identity>, 
 }
 
 fn submitters(model: &Model, path: &str) -> BTreeSet<Identity> {
-    let queues = lineage(path).filter_map(|path| model.queues.get(path)).map(|queue| &queue.settings);
-    queues.flat_map(|queue| [&queue.acl_submit_apps, &queue.acl_administer_apps]).flatten().flat_map(members).collect()
+    let queues = lineage(path)
+        .filter_map(|path| model.queues.get(path))
+        .map(|queue| &queue.settings);
+    queues
+        .flat_map(|queue| [&queue.acl_submit_apps, &queue.acl_administer_apps])
+        .flatten()
+        .flat_map(members)
+        .collect()
 }
 
 fn leads_to(rule: &PlacementRule, path: &str) -> bool {

@@ -14,22 +14,86 @@ const CLASS: &str = "yarn.resourcemanager.scheduler.class";
 
 /// What is said of a property that nothing used; the first prefix that fits decides.
 const UNUSED: [(&str, Kind, &str); 17] = [
-    (fair::PREFIX, Kind::Ignored, "the Fair Scheduler is not the one in use"),
-    (capacity::PREFIX, Kind::Ignored, "the Capacity Scheduler is not the one in use"),
-    ("yarn.resourcemanager.monitor.capacity.", Kind::Ignored, "it is for the Capacity Scheduler's preemption"),
-    ("yarn.scheduler.minimum-allocation", Kind::Unsupported, "requests are never rounded up"),
-    ("yarn.scheduler.increment-allocation", Kind::Unsupported, "requests are never rounded up"),
-    ("yarn.resource-types", Kind::Unsupported, "nodes name their own resources, and requests are never rounded up"),
-    ("yarn.scheduler.", Kind::Unsupported, "kyarn has no such setting"),
-    ("yarn.resourcemanager.scheduler.monitor.", Kind::Unsupported, "kyarn has no scheduling monitors"),
-    ("yarn.resourcemanager.am.max-attempts", Kind::Unsupported, "set maxAttempts on each Application"),
-    ("yarn.resourcemanager.am.global.max-attempts", Kind::Unsupported, "set maxAttempts on each Application"),
-    ("yarn.resourcemanager.am-scheduling.", Kind::Unsupported, "masterAvoidance.maxWait bounds the wait instead"),
-    ("yarn.resourcemanager.reservation-system.", Kind::Unsupported, "kyarn has no advance booking"),
-    ("yarn.cluster.max-application-priority", Kind::Unsupported, "priorities have no ceiling"),
-    ("yarn.admin.acl", Kind::Unsupported, "RBAC says who administers the cluster"),
-    ("mapred.fairscheduler.", Kind::Ignored, "it is for MapReduce 1"),
-    ("mapred.capacity-scheduler.", Kind::Ignored, "it is for MapReduce 1"),
+    (
+        fair::PREFIX,
+        Kind::Ignored,
+        "the Fair Scheduler is not the one in use",
+    ),
+    (
+        capacity::PREFIX,
+        Kind::Ignored,
+        "the Capacity Scheduler is not the one in use",
+    ),
+    (
+        "yarn.resourcemanager.monitor.capacity.",
+        Kind::Ignored,
+        "it is for the Capacity Scheduler's preemption",
+    ),
+    (
+        "yarn.scheduler.minimum-allocation",
+        Kind::Unsupported,
+        "requests are never rounded up",
+    ),
+    (
+        "yarn.scheduler.increment-allocation",
+        Kind::Unsupported,
+        "requests are never rounded up",
+    ),
+    (
+        "yarn.resource-types",
+        Kind::Unsupported,
+        "nodes name their own resources, and requests are never rounded up",
+    ),
+    (
+        "yarn.scheduler.",
+        Kind::Unsupported,
+        "kyarn has no such setting",
+    ),
+    (
+        "yarn.resourcemanager.scheduler.monitor.",
+        Kind::Unsupported,
+        "kyarn has no scheduling monitors",
+    ),
+    (
+        "yarn.resourcemanager.am.max-attempts",
+        Kind::Unsupported,
+        "set maxAttempts on each Application",
+    ),
+    (
+        "yarn.resourcemanager.am.global.max-attempts",
+        Kind::Unsupported,
+        "set maxAttempts on each Application",
+    ),
+    (
+        "yarn.resourcemanager.am-scheduling.",
+        Kind::Unsupported,
+        "masterAvoidance.maxWait bounds the wait instead",
+    ),
+    (
+        "yarn.resourcemanager.reservation-system.",
+        Kind::Unsupported,
+        "kyarn has no advance booking",
+    ),
+    (
+        "yarn.cluster.max-application-priority",
+        Kind::Unsupported,
+        "priorities have no ceiling",
+    ),
+    (
+        "yarn.admin.acl",
+        Kind::Unsupported,
+        "RBAC says who administers the cluster",
+    ),
+    (
+        "mapred.fairscheduler.",
+        Kind::Ignored,
+        "it is for MapReduce 1",
+    ),
+    (
+        "mapred.capacity-scheduler.",
+        Kind::Ignored,
+        "it is for MapReduce 1",
+    ),
     ("mapred.queue.", Kind::Ignored, "it is for MapReduce 1"),
 ];
 
@@ -46,21 +110,38 @@ pub fn choose_scheduler(
     notes: &mut Notes,
 ) -> Result<Scheduler, Error> {
     let class = properties.take(CLASS);
-    let names = |scheduler| class.as_ref().is_some_and(|class| class.value().to_lowercase().ends_with(scheduler));
-    let file_with = |prefix: &str| properties.below(prefix).next().map(|setting| Place::whole(&setting.place.file));
+    let names = |scheduler| {
+        class
+            .as_ref()
+            .is_some_and(|class| class.value().to_lowercase().ends_with(scheduler))
+    };
+    let file_with = |prefix: &str| {
+        properties
+            .below(prefix)
+            .next()
+            .map(|setting| Place::whole(&setting.place.file))
+    };
     let capacity_file = file_with(&format!("{}root.", capacity::PREFIX));
     let class_file = class.as_ref().map(|class| Place::whole(&class.place.file));
     let scheduler = match (allocations, capacity_file) {
         (Some(allocations), Some(file)) if names("capacityscheduler") => {
-            notes.add(Kind::Ignored, &allocations.place, format!("the whole file: {CLASS} names another scheduler"));
+            notes.add(
+                Kind::Ignored,
+                &allocations.place,
+                format!("the whole file: {CLASS} names another scheduler"),
+            );
             Scheduler::Capacity(file)
         }
         (Some(allocations), _) => Scheduler::Fair(allocations),
         (None, Some(file)) => Scheduler::Capacity(file),
         (None, None) => {
-            let fair_file = file_with(fair::PREFIX).or(class_file.clone().filter(|_| names("fairscheduler")));
+            let fair_file =
+                file_with(fair::PREFIX).or(class_file.clone().filter(|_| names("fairscheduler")));
             let (file, scheduler) = match (fair_file, file_with(capacity::PREFIX).or(class_file)) {
-                (Some(file), _) => (file.clone(), Scheduler::Fair(Element::empty("allocations", file))),
+                (Some(file), _) => (
+                    file.clone(),
+                    Scheduler::Fair(Element::empty("allocations", file)),
+                ),
                 (None, Some(file)) => (file.clone(), Scheduler::Capacity(file)),
                 (None, None) => {
                     return Err(first_file.error(
@@ -68,25 +149,50 @@ pub fn choose_scheduler(
                     ));
                 }
             };
-            notes.add(Kind::Warning, &file, "no queues were found; pass the scheduler's own file too");
+            notes.add(
+                Kind::Warning,
+                &file,
+                "no queues were found; pass the scheduler's own file too",
+            );
             scheduler
         }
     };
-    let chosen = if matches!(scheduler, Scheduler::Fair(_)) { "fairscheduler" } else { "capacityscheduler" };
+    let chosen = if matches!(scheduler, Scheduler::Fair(_)) {
+        "fairscheduler"
+    } else {
+        "capacityscheduler"
+    };
     if let Some(class) = class.as_ref().filter(|_| !names(chosen)) {
-        class.note(Kind::Unsupported, "it names another scheduler than the one whose file is imported", notes);
+        class.note(
+            Kind::Unsupported,
+            "it names another scheduler than the one whose file is imported",
+            notes,
+        );
     }
     Ok(scheduler)
 }
 
-pub fn read(model: &mut Model, properties: &mut Properties, notes: &mut Notes) -> Result<(), Error> {
-    let avoidance = properties.take_switch("yarn.resourcemanager.am-scheduling.node-blacklisting-enabled", notes);
+pub fn read(
+    model: &mut Model,
+    properties: &mut Properties,
+    notes: &mut Notes,
+) -> Result<(), Error> {
+    let avoidance = properties.take_switch(
+        "yarn.resourcemanager.am-scheduling.node-blacklisting-enabled",
+        notes,
+    );
     model.policy.master_avoidance.enabled = Some(avoidance.unwrap_or(false));
     let largest = take_largest_container("yarn.scheduler.", properties)?;
     if !largest.is_empty() {
-        model.root().max_container_allocation.get_or_insert_default();
+        model
+            .root()
+            .max_container_allocation
+            .get_or_insert_default();
         // In YARN a queue can only lower the cluster's limit.
-        let limits = model.queues.values_mut().filter_map(|queue| queue.settings.max_container_allocation.as_mut());
+        let limits = model
+            .queues
+            .values_mut()
+            .filter_map(|queue| queue.settings.max_container_allocation.as_mut());
         for limit in limits {
             for (resource, largest) in &largest.0 {
                 let own = limit.0.entry(resource.clone()).or_insert(*largest);
@@ -103,7 +209,9 @@ pub fn take_largest_container(prefix: &str, properties: &mut Properties) -> Resu
         if let Some(setting) = properties.take(&format!("{prefix}maximum-allocation-{unit}"))
             && let units @ 0.. = setting.integer()?
         {
-            largest.0.insert(resource.into(), amount(resource, units as f64));
+            largest
+                .0
+                .insert(resource.into(), amount(resource, units as f64));
         }
     }
     Ok(largest)
@@ -112,7 +220,10 @@ pub fn take_largest_container(prefix: &str, properties: &mut Properties) -> Resu
 pub fn note_the_rest(mut properties: Properties, notes: &mut Notes) {
     let mut unrelated = BTreeMap::<_, usize>::new();
     for setting in properties.take_below("") {
-        match UNUSED.iter().find(|(prefix, ..)| setting.name.starts_with(prefix)) {
+        match UNUSED
+            .iter()
+            .find(|(prefix, ..)| setting.name.starts_with(prefix))
+        {
             Some((_, kind, remark)) => setting.note(*kind, remark, notes),
             None => *unrelated.entry(setting.place.file).or_default() += 1,
         }

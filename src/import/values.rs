@@ -22,13 +22,18 @@ impl Setting {
     }
 
     pub fn note(&self, kind: Kind, remark: impl AsRef<str>, notes: &mut Notes) {
-        notes.add(kind, &self.place, format!("{}: {}", self.name, remark.as_ref()));
+        notes.add(
+            kind,
+            &self.place,
+            format!("{}: {}", self.name, remark.as_ref()),
+        );
     }
 
     /// `expected` says what would be right.
     pub fn bad(&self, expected: &str) -> Error {
         let shown: String = self.value().chars().take(100).collect();
-        self.place.error(format!("{} is {shown:?}; write {expected}", self.name))
+        self.place
+            .error(format!("{} is {shown:?}; write {expected}", self.name))
     }
 
     pub fn number(&self) -> Result<f64, Error> {
@@ -47,7 +52,11 @@ impl Setting {
     pub fn count(&self, notes: &mut Notes) -> Result<u32, Error> {
         let count = self.integer()?;
         if count < 0 {
-            self.note(Kind::Warning, "a limit below 0 lets no application run, in YARN too; 0 is written", notes);
+            self.note(
+                Kind::Warning,
+                "a limit below 0 lets no application run, in YARN too; 0 is written",
+                notes,
+            );
         }
         Ok(count.clamp(0, i32::MAX.into()) as u32)
     }
@@ -64,7 +73,11 @@ impl Setting {
     /// The allocation file's reading of a switch.
     pub fn is_true(&self, notes: &mut Notes) -> bool {
         self.boolean().unwrap_or_else(|| {
-            self.note(Kind::Warning, format!("YARN reads {:?} as false", self.value()), notes);
+            self.note(
+                Kind::Warning,
+                format!("YARN reads {:?} as false", self.value()),
+                notes,
+            );
             false
         })
     }
@@ -72,7 +85,11 @@ impl Setting {
     pub fn weight(&self, weight: f64, notes: &mut Notes) -> f64 {
         let largest = f64::from(limits::QUEUE_WEIGHT);
         if weight > largest {
-            self.note(Kind::Approximated, format!("lowered to the largest weight, {largest}"), notes);
+            self.note(
+                Kind::Approximated,
+                format!("lowered to the largest weight, {largest}"),
+                notes,
+            );
         }
         at_least_zero(weight).min(largest)
     }
@@ -96,16 +113,31 @@ impl Setting {
             return everybody();
         }
         if users.ends_with(',') && !groups.trim().is_empty() {
-            self.note(Kind::Warning, "the names after the first space are groups, in YARN too", notes);
+            self.note(
+                Kind::Warning,
+                "the names after the first space are groups, in YARN too",
+                notes,
+            );
         }
-        Acl { users: self.names(users, notes), groups: self.names(groups, notes), namespaces: Vec::new() }
+        Acl {
+            users: self.names(users, notes),
+            groups: self.names(groups, notes),
+            namespaces: Vec::new(),
+        }
     }
 
     fn names(&self, list: &str, notes: &mut Notes) -> Vec<String> {
         if items(list).any(|name| name == "*") {
-            self.note(Kind::Ignored, "a * among other names matches nobody in YARN, and is left out", notes);
+            self.note(
+                Kind::Ignored,
+                "a * among other names matches nobody in YARN, and is left out",
+                notes,
+            );
         }
-        items(list).filter(|name| *name != "*").map(String::from).collect()
+        items(list)
+            .filter(|name| *name != "*")
+            .map(String::from)
+            .collect()
     }
 
     /// kyarn's name for one of YARN's resource types.
@@ -118,8 +150,15 @@ impl Setting {
                 self.note(Kind::Assumed, "yarn.io/gpu is nvidia.com/gpu", notes);
                 "nvidia.com/gpu".into()
             }
-            _ if name.starts_with(char::is_alphabetic) && name.chars().all(is_plain) && name.len() <= 253 => {
-                self.note(Kind::Assumed, format!("nodes have a resource named {name}"), notes);
+            _ if name.starts_with(char::is_alphabetic)
+                && name.chars().all(is_plain)
+                && name.len() <= 253 =>
+            {
+                self.note(
+                    Kind::Assumed,
+                    format!("nodes have a resource named {name}"),
+                    notes,
+                );
                 name.into()
             }
             _ => return Err(self.bad("a resource's name before each =, such as vcores")),
@@ -128,18 +167,26 @@ impl Setting {
 }
 
 pub fn everybody() -> Acl {
-    Acl { users: vec!["*".into()], ..Acl::default() }
+    Acl {
+        users: vec!["*".into()],
+        ..Acl::default()
+    }
 }
 
 /// The parts of a list with commas.
 pub fn items(list: &str) -> impl Iterator<Item = &str> {
-    list.split(',').map(str::trim).filter(|item| !item.is_empty())
+    list.split(',')
+        .map(str::trim)
+        .filter(|item| !item.is_empty())
 }
 
 /// A finite number, perhaps with the letter that ends a Java literal.
 pub fn number(text: &str) -> Option<f64> {
     let digits = text.strip_suffix(['f', 'F', 'd', 'D']).unwrap_or(text);
-    digits.parse().ok().filter(|number: &f64| number.is_finite())
+    digits
+        .parse()
+        .ok()
+        .filter(|number: &f64| number.is_finite())
 }
 
 /// Unlike `max`, it never gives -0, which the schema would refuse as "-0%".

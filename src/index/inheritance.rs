@@ -34,17 +34,23 @@ pub fn in_force(
     fill!(above => max_container_allocation, size_based_weight, max_user_share, min_runtime, evict_above_max);
     fill!(above => default_lifetime, max_lifetime, default_partition);
 
-    if above.allow_preemption_from == Some(false) && (parent.is_some() || settings.allow_preemption_from.is_none()) {
+    if above.allow_preemption_from == Some(false)
+        && (parent.is_some() || settings.allow_preemption_from.is_none())
+    {
         settings.allow_preemption_from = Some(false);
     }
-    if settings.state.is_none_or(|state| state == QueueState::Running) {
+    if settings
+        .state
+        .is_none_or(|state| state == QueueState::Running)
+    {
         settings.state = parent.and_then(|parent| parent.state);
     }
     if is_parent && settings.scheduling_policy == Some(SchedulingPolicy::Fifo) {
         settings.scheduling_policy = Some(SchedulingPolicy::Fair);
     }
     settings.node_selector = both(settings.node_selector, &above.node_selector);
-    settings.master_node_selector = both(settings.master_node_selector, &above.master_node_selector);
+    settings.master_node_selector =
+        both(settings.master_node_selector, &above.master_node_selector);
     settings
 }
 

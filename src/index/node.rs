@@ -30,13 +30,20 @@ impl NodeFacts {
         let tainted = |key| traits.taints.iter().any(|taint| taint.key == key);
         let status = node.status.as_ref();
         let mut allocatable = amounts(status.and_then(|status| status.allocatable.as_ref()));
-        let max_pods = allocatable.0.remove("pods").and_then(|pods| u32::try_from(pods).ok()).unwrap_or(u32::MAX);
+        let max_pods = allocatable
+            .0
+            .remove("pods")
+            .and_then(|pods| u32::try_from(pods).ok())
+            .unwrap_or(u32::MAX);
         allocatable.0.retain(|_, amount| *amount > 0);
-        let mut conditions = status.into_iter().flat_map(|status| status.conditions.iter().flatten());
+        let mut conditions = status
+            .into_iter()
+            .flat_map(|status| status.conditions.iter().flatten());
         NodeFacts {
             allocatable,
             max_pods,
-            ready: conditions.all(|condition| condition.type_ != "Ready" || condition.status == "True"),
+            ready: conditions
+                .all(|condition| condition.type_ != "Ready" || condition.status == "True"),
             cordoned: tainted(UNSCHEDULABLE),
             control_plane: tainted(CONTROL_PLANE),
             out_of_service: tainted(OUT_OF_SERVICE),
@@ -47,15 +54,21 @@ impl NodeFacts {
 
 fn traits(node: &Node) -> NodeTraits {
     let spec = node.spec.as_ref();
-    let (soft_taints, mut taints): (Vec<_>, Vec<_>) = (spec.into_iter().flat_map(|spec| spec.taints.iter().flatten()))
-        .map(|taint| Taint {
-            key: taint.key.clone(),
-            value: taint.value.clone().unwrap_or_default(),
-            effect: taint.effect.clone(),
-        })
-        .partition(|taint| taint.effect == "PreferNoSchedule");
+    let (soft_taints, mut taints): (Vec<_>, Vec<_>) = (spec
+        .into_iter()
+        .flat_map(|spec| spec.taints.iter().flatten()))
+    .map(|taint| Taint {
+        key: taint.key.clone(),
+        value: taint.value.clone().unwrap_or_default(),
+        effect: taint.effect.clone(),
+    })
+    .partition(|taint| taint.effect == "PreferNoSchedule");
     // The node controller adds this taint only a moment after the cordon.
-    let cordon = Taint { key: UNSCHEDULABLE.into(), value: String::new(), effect: "NoSchedule".into() };
+    let cordon = Taint {
+        key: UNSCHEDULABLE.into(),
+        value: String::new(),
+        effect: "NoSchedule".into(),
+    };
     if spec.is_some_and(|spec| spec.unschedulable == Some(true)) && !taints.contains(&cordon) {
         taints.push(cordon);
     }
@@ -79,13 +92,21 @@ mod tests {
     fn a_node_needs_only_allocatable() {
         let node = facts("status: {allocatable: {cpu: '4', hugepages-2Mi: '0'}}");
         assert_eq!(node.allocatable, Amounts::from_iter([("cpu", 4000)]));
-        assert_eq!((node.max_pods, node.ready, node.cordoned), (u32::MAX, true, false));
+        assert_eq!(
+            (node.max_pods, node.ready, node.cordoned),
+            (u32::MAX, true, false)
+        );
     }
 
     #[test]
     fn the_pod_count_is_not_a_resource() {
-        let node = facts("status: {allocatable: {pods: '110'}, conditions: [{type: Ready, status: Unknown}]}");
-        assert_eq!((node.max_pods, node.ready, node.allocatable.is_empty()), (110, false, true));
+        let node = facts(
+            "status: {allocatable: {pods: '110'}, conditions: [{type: Ready, status: Unknown}]}",
+        );
+        assert_eq!(
+            (node.max_pods, node.ready, node.allocatable.is_empty()),
+            (110, false, true)
+        );
     }
 
     #[test]
@@ -94,7 +115,10 @@ mod tests {
         let cordoned = facts("spec: {unschedulable: true}");
         assert!(cordoned.cordoned);
         assert_eq!(facts(&format!("spec: {{{taint}}}")), cordoned);
-        assert_eq!(facts(&format!("spec: {{unschedulable: true, {taint}}}")), cordoned);
+        assert_eq!(
+            facts(&format!("spec: {{unschedulable: true, {taint}}}")),
+            cordoned
+        );
     }
 
     #[test]
@@ -103,6 +127,13 @@ mod tests {
             "spec: {taints: [{key: a, effect: PreferNoSchedule},
                              {key: node.kubernetes.io/out-of-service, effect: NoExecute}]}",
         );
-        assert_eq!((node.traits.soft_taints.len(), node.traits.taints.len(), node.out_of_service), (1, 1, true));
+        assert_eq!(
+            (
+                node.traits.soft_taints.len(),
+                node.traits.taints.len(),
+                node.out_of_service
+            ),
+            (1, 1, true)
+        );
     }
 }

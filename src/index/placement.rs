@@ -39,18 +39,28 @@ pub fn place(
     submission: &Submission<'_>,
 ) -> Result<(String, String), Refusal> {
     if rules.is_empty() {
-        let rule = if submission.queue.is_some() { "specified" } else { "default" };
+        let rule = if submission.queue.is_some() {
+            "specified"
+        } else {
+            "default"
+        };
         let path = named_path(submission)?;
         if !exists(catalog, &path) {
             return Err(not_found(&path));
         }
         return check_queue(catalog, &path, submission).map(|()| (path, rule.into()));
     }
-    let applicable =
-        rules.iter().enumerate().filter(|(_, rule)| rule.matching.as_ref().is_none_or(|acl| submission.is_in(acl)));
+    let applicable = rules.iter().enumerate().filter(|(_, rule)| {
+        rule.matching
+            .as_ref()
+            .is_none_or(|acl| submission.is_in(acl))
+    });
     for (position, rule) in applicable {
         if rule.choice.name == RuleName::Reject {
-            let asked = submission.queue.map(|queue| format!(" (it names {})", full_path(queue))).unwrap_or_default();
+            let asked = submission
+                .queue
+                .map(|queue| format!(" (it names {})", full_path(queue)))
+                .unwrap_or_default();
             return Err(Refusal::Final(format!(
                 "placementRules[{position}] of the SchedulerPolicy rejects it: no earlier rule gave it a queue{asked}"
             )));
@@ -61,14 +71,20 @@ pub fn place(
         }
     }
     // In YARN all work has a user, so its rules may end with one that goes by the user. Here that can yield nothing.
-    let lacks_user = submission.user.is_none() && rules.iter().any(|rule| rule.choice.name == RuleName::User);
+    let lacks_user =
+        submission.user.is_none() && rules.iter().any(|rule| rule.choice.name == RuleName::User);
     if lacks_user && submission.queue.is_none_or(|queue| queue == "default") {
-        return check_queue(catalog, DEFAULT_QUEUE, submission).map(|()| (DEFAULT_QUEUE.into(), "default".into()));
+        return check_queue(catalog, DEFAULT_QUEUE, submission)
+            .map(|()| (DEFAULT_QUEUE.into(), "default".into()));
     }
-    let unmet = submission.queue.map(full_path).filter(|path| !exists(catalog, path));
-    Err(unmet.map_or(Refusal::Final("no placement rule of the SchedulerPolicy gives it a queue".into()), |path| {
-        not_found(&path)
-    }))
+    let unmet = submission
+        .queue
+        .map(full_path)
+        .filter(|path| !exists(catalog, path));
+    Err(unmet.map_or(
+        Refusal::Final("no placement rule of the SchedulerPolicy gives it a queue".into()),
+        |path| not_found(&path),
+    ))
 }
 
 fn named_path(submission: &Submission<'_>) -> Result<String, Refusal> {
@@ -86,7 +102,9 @@ pub fn move_target(catalog: &Catalog, submission: &Submission<'_>) -> Result<Str
 }
 
 fn not_found(path: &str) -> Refusal {
-    Refusal::NotFound(format!("the queue {path} does not exist; kubectl get yqueue lists those that do"))
+    Refusal::NotFound(format!(
+        "the queue {path} does not exist; kubectl get yqueue lists those that do"
+    ))
 }
 
 /// As in YARN, a queue that a rule has made does not count: where work goes must not depend on who else is running.
@@ -95,7 +113,11 @@ fn exists(catalog: &Catalog, path: &str) -> bool {
 }
 
 /// `None` passes on to the next rule.
-fn apply(catalog: &Catalog, rule: &PlacementRule, submission: &Submission<'_>) -> Result<Option<String>, Refusal> {
+fn apply(
+    catalog: &Catalog,
+    rule: &PlacementRule,
+    submission: &Submission<'_>,
+) -> Result<Option<String>, Refusal> {
     let parent = match &rule.parent {
         Some(choice) => choose(catalog, choice, ROOT, submission)?,
         None => Some(ROOT.into()),
@@ -114,20 +136,31 @@ fn choose(
 ) -> Result<Option<String>, Refusal> {
     let child = |name: &str| format!("{parent}.{}", name.trim().replace('.', "_dot_"));
     let reference = |name: &str| {
-        if parent == ROOT || full_path(name) == name { full_path(name) } else { format!("{parent}.{name}") }
+        if parent == ROOT || full_path(name) == name {
+            full_path(name)
+        } else {
+            format!("{parent}.{name}")
+        }
     };
     let path = match choice.name {
-        RuleName::Specified => submission.queue.filter(|queue| *queue != "default").map(reference),
+        RuleName::Specified => submission
+            .queue
+            .filter(|queue| *queue != "default")
+            .map(reference),
         RuleName::User => submission.user.map(child),
         RuleName::PrimaryGroup => submission.groups.first().map(|group| child(group)),
-        RuleName::SecondaryGroupExistingQueue => {
-            submission.groups.iter().map(|group| child(group)).find(|path| exists(catalog, path))
-        }
+        RuleName::SecondaryGroupExistingQueue => submission
+            .groups
+            .iter()
+            .map(|group| child(group))
+            .find(|path| exists(catalog, path)),
         RuleName::Namespace => Some(child(submission.namespace)),
         RuleName::Default => Some(reference(choice.queue.as_deref().unwrap_or("default"))),
         RuleName::Reject => None,
     };
-    path.iter().try_for_each(|path| check_path(path)).map_err(Refusal::Final)?;
+    path.iter()
+        .try_for_each(|path| check_path(path))
+        .map_err(Refusal::Final)?;
     Ok(path.filter(|path| choice.create.unwrap_or(true) || exists(catalog, path)))
 }
 
@@ -136,25 +169,41 @@ fn check_queue(catalog: &Catalog, path: &str, submission: &Submission<'_>) -> Re
     let refuse = |message: String| Err(Refusal::Final(message));
     match catalog.lineage(path).next() {
         Some((found, queue)) if found == path && queue.is_parent => {
-            return refuse(format!("{path} is a parent queue, and applications run in leaves; name a queue below it"));
+            return refuse(format!(
+                "{path} is a parent queue, and applications run in leaves; name a queue below it"
+            ));
         }
         Some((found, _)) if found == path => {}
         Some((found, queue)) if !queue.is_parent => {
-            return refuse(format!("{path} cannot be made, since {found} is a leaf; give that queue type: Parent"));
+            return refuse(format!(
+                "{path} cannot be made, since {found} is a leaf; give that queue type: Parent"
+            ));
         }
         _ if catalog.is_full() => {
-            return refuse(format!("{path} cannot be made: there may be at most {} queues", limits::QUEUES));
+            return refuse(format!(
+                "{path} cannot be made: there may be at most {} queues",
+                limits::QUEUES
+            ));
         }
         _ => {}
     }
-    let nearest_spec =
-        catalog.lineage(path).find(|(path, queue)| queue.origin != Origin::Made && parent_path(path).is_some());
-    if let Some((deleted, _)) = nearest_spec.filter(|(_, queue)| matches!(queue.origin, Origin::Draining(_))) {
-        return Err(Refusal::NotFound(format!("the queue {deleted} has been deleted, and only lets its work finish")));
+    let nearest_spec = catalog
+        .lineage(path)
+        .find(|(path, queue)| queue.origin != Origin::Made && parent_path(path).is_some());
+    if let Some((deleted, _)) =
+        nearest_spec.filter(|(_, queue)| matches!(queue.origin, Origin::Draining(_)))
+    {
+        return Err(Refusal::NotFound(format!(
+            "the queue {deleted} has been deleted, and only lets its work finish"
+        )));
     }
-    let stopped = catalog.lineage(path).filter(|(_, queue)| queue.settings.state == Some(QueueState::Stopped));
+    let stopped = catalog
+        .lineage(path)
+        .filter(|(_, queue)| queue.settings.state == Some(QueueState::Stopped));
     if let Some((stopped, _)) = stopped.last() {
-        return refuse(format!("the queue {stopped} is Stopped, and takes no new applications"));
+        return refuse(format!(
+            "the queue {stopped} is Stopped, and takes no new applications"
+        ));
     }
     check_acls(catalog, path, submission)
 }
@@ -162,10 +211,16 @@ fn check_queue(catalog: &Catalog, path: &str, submission: &Submission<'_>) -> Re
 /// A match on the queue or any ancestor is enough. Root is open to all until it has a list of submitters.
 fn check_acls(catalog: &Catalog, path: &str, submission: &Submission<'_>) -> Result<(), Refusal> {
     let allowed = catalog.lineage(path).any(|(path, queue)| {
-        let acls = [&queue.settings.acl_submit_apps, &queue.settings.acl_administer_apps];
-        (path == ROOT && acls[0].is_none()) || acls.into_iter().flatten().any(|acl| submission.is_in(acl))
+        let acls = [
+            &queue.settings.acl_submit_apps,
+            &queue.settings.acl_administer_apps,
+        ];
+        (path == ROOT && acls[0].is_none())
+            || acls.into_iter().flatten().any(|acl| submission.is_in(acl))
     });
-    let who = submission.user.map_or("work with no user".into(), |user| format!("the user {user}"));
+    let who = submission.user.map_or("work with no user".into(), |user| {
+        format!("the user {user}")
+    });
     let namespace = submission.namespace;
     allowed.then_some(()).ok_or_else(|| {
         Refusal::Final(format!(

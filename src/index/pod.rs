@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::{
-    Container, NodeSelectorRequirement, NodeSelectorTerm, Pod, PodSpec, PodStatus, ResourceRequirements,
+    Container, NodeSelectorRequirement, NodeSelectorTerm, Pod, PodSpec, PodStatus,
+    ResourceRequirements,
 };
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity as Text;
 
@@ -14,7 +15,10 @@ const OS: &str = "kubernetes.io/os";
 
 /// What the kubelet counts for a stored pod, without resources of which it requests 0.
 pub fn requests(pod: &Pod) -> Amounts {
-    pod.spec.as_ref().map(|spec| effective_requests(spec, pod.status.as_ref())).unwrap_or_default()
+    pod.spec
+        .as_ref()
+        .map(|spec| effective_requests(spec, pod.status.as_ref()))
+        .unwrap_or_default()
 }
 
 /// The same for a template, in which a lone limit has yet to become the request.
@@ -25,7 +29,11 @@ pub fn template_requests(spec: &PodSpec) -> Amounts {
 /// Text that is no quantity is left out: the API server stores none.
 pub fn amounts(quantities: Option<&BTreeMap<String, Text>>) -> Amounts {
     let read = |resource, text: &Text| Some(text.0.parse::<Quantity>().ok()?.amount(resource));
-    quantities.into_iter().flatten().filter_map(|(resource, text)| Some((resource, read(resource, text)?))).collect()
+    quantities
+        .into_iter()
+        .flatten()
+        .filter_map(|(resource, text)| Some((resource, read(resource, text)?)))
+        .collect()
 }
 
 pub fn is_sidecar(init_container: &Container) -> bool {
@@ -57,7 +65,9 @@ fn effective_requests(spec: &PodSpec, status: Option<&PodStatus>) -> Amounts {
 }
 
 fn declared(resources: Option<&ResourceRequirements>) -> Amounts {
-    let Some(resources) = resources else { return Amounts::default() };
+    let Some(resources) = resources else {
+        return Amounts::default();
+    };
     let mut declared = amounts(resources.limits.as_ref());
     declared.0.extend(amounts(resources.requests.as_ref()).0);
     declared
@@ -67,13 +77,22 @@ fn declared(resources: Option<&ResourceRequirements>) -> Amounts {
 fn held_by(container: &Container, status: Option<&PodStatus>) -> Amounts {
     let wanted = declared(container.resources.as_ref());
     let Some(status) = status else { return wanted };
-    let mut statuses = status.container_statuses.iter().chain(&status.init_container_statuses).flatten();
-    let Some(actual) = statuses.find(|actual| actual.name == container.name) else { return wanted };
-    let Some(resources) = &actual.resources else { return wanted };
+    let mut statuses = status
+        .container_statuses
+        .iter()
+        .chain(&status.init_container_statuses)
+        .flatten();
+    let Some(actual) = statuses.find(|actual| actual.name == container.name) else {
+        return wanted;
+    };
+    let Some(resources) = &actual.resources else {
+        return wanted;
+    };
     let mut held = amounts(resources.requests.as_ref());
     raise(&mut held, amounts(actual.allocated_resources.as_ref()));
-    let infeasible = (status.conditions.iter().flatten())
-        .any(|condition| condition.type_ == "PodResizePending" && condition.reason.as_deref() == Some("Infeasible"));
+    let infeasible = (status.conditions.iter().flatten()).any(|condition| {
+        condition.type_ == "PodResizePending" && condition.reason.as_deref() == Some("Infeasible")
+    });
     if !infeasible {
         raise(&mut held, wanted);
     }
@@ -82,7 +101,12 @@ fn held_by(container: &Container, status: Option<&PodStatus>) -> Amounts {
 
 /// A lone pod-level limit of CPU or memory becomes the request only if no container requests that resource.
 fn apply_pod_level(total: &mut Amounts, resources: &ResourceRequirements) {
-    let requested = |resource: &str| resources.requests.as_ref().is_some_and(|named| named.contains_key(resource));
+    let requested = |resource: &str| {
+        resources
+            .requests
+            .as_ref()
+            .is_some_and(|named| named.contains_key(resource))
+    };
     for (resource, amount) in declared(Some(resources)).0 {
         let replaces = match resource.as_str() {
             CPU | MEMORY => requested(&resource) || !total.0.contains_key(&resource),
@@ -102,14 +126,29 @@ fn raise(amounts: &mut Amounts, floor: Amounts) {
 }
 
 pub fn node_rules(spec: &PodSpec) -> NodeRules {
-    let affinity = spec.affinity.as_ref().and_then(|affinity| affinity.node_affinity.as_ref());
-    let required = affinity.and_then(|affinity| affinity.required_during_scheduling_ignored_during_execution.as_ref());
-    let preferred =
-        affinity.and_then(|affinity| affinity.preferred_during_scheduling_ignored_during_execution.as_ref());
+    let affinity = spec
+        .affinity
+        .as_ref()
+        .and_then(|affinity| affinity.node_affinity.as_ref());
+    let required = affinity.and_then(|affinity| {
+        affinity
+            .required_during_scheduling_ignored_during_execution
+            .as_ref()
+    });
+    let preferred = affinity.and_then(|affinity| {
+        affinity
+            .preferred_during_scheduling_ignored_during_execution
+            .as_ref()
+    });
     let mut rules = NodeRules {
         selector: spec.node_selector.clone().unwrap_or_default(),
-        required: required.map(|required| required.node_selector_terms.iter().map(node_term).collect()),
-        preferred: preferred.into_iter().flatten().map(|term| (term.weight, node_term(&term.preference))).collect(),
+        required: required
+            .map(|required| required.node_selector_terms.iter().map(node_term).collect()),
+        preferred: preferred
+            .into_iter()
+            .flatten()
+            .map(|term| (term.weight, node_term(&term.preference)))
+            .collect(),
         tolerations: (spec.tolerations.iter().flatten())
             .map(|toleration| Toleration {
                 key: toleration.key.clone().unwrap_or_default(),
@@ -130,10 +169,17 @@ fn require_os(rules: &mut NodeRules, os: &str) {
     let other = if os == "windows" { "linux" } else { "windows" };
     let test = (OS.to_owned(), Test::NotIn(vec![other.into()]));
     match &mut rules.required {
-        None => rules.required = Some(vec![NodeTerm { labels: vec![test], name: Vec::new() }]),
+        None => {
+            rules.required = Some(vec![NodeTerm {
+                labels: vec![test],
+                name: Vec::new(),
+            }])
+        }
         Some(terms) => {
             terms.retain(|term| *term != NodeTerm::default());
-            terms.iter_mut().for_each(|term| term.labels.push(test.clone()));
+            terms
+                .iter_mut()
+                .for_each(|term| term.labels.push(test.clone()));
         }
     }
 }
@@ -141,8 +187,16 @@ fn require_os(rules: &mut NodeRules, os: &str) {
 /// A term that cannot be read matches no node, as in kube-scheduler.
 pub fn node_term(term: &NodeSelectorTerm) -> NodeTerm {
     let test = |rule: &NodeSelectorRequirement| label_test(&rule.operator, rule.values.as_deref());
-    let labels = term.match_expressions.iter().flatten().map(|rule| Some((rule.key.clone(), test(rule)?)));
-    let name = term.match_fields.iter().flatten().map(|rule| test(rule).filter(|_| rule.key == "metadata.name"));
+    let labels = term
+        .match_expressions
+        .iter()
+        .flatten()
+        .map(|rule| Some((rule.key.clone(), test(rule)?)));
+    let name = term
+        .match_fields
+        .iter()
+        .flatten()
+        .map(|rule| test(rule).filter(|_| rule.key == "metadata.name"));
     match (labels.collect(), name.collect()) {
         (Some(labels), Some(name)) => NodeTerm { labels, name },
         _ => NodeTerm::default(),
@@ -176,9 +230,16 @@ mod tests {
 
     #[test]
     fn an_init_container_runs_beside_the_sidecars_before_it() {
-        let (main, sidecar, init) = (container(1, ""), container(2, "restartPolicy: Always"), container(4, ""));
-        let with =
-            |first, second| requested(&format!("spec: {{containers: [{main}], initContainers: [{first}, {second}]}}"));
+        let (main, sidecar, init) = (
+            container(1, ""),
+            container(2, "restartPolicy: Always"),
+            container(4, ""),
+        );
+        let with = |first, second| {
+            requested(&format!(
+                "spec: {{containers: [{main}], initContainers: [{first}, {second}]}}"
+            ))
+        };
         assert_eq!(with(&sidecar, &init), "cpu 6");
         assert_eq!(with(&init, &sidecar), "cpu 4");
         assert_eq!(with(&sidecar, &sidecar), "cpu 5");
@@ -187,22 +248,44 @@ mod tests {
     #[test]
     fn a_lone_limit_is_the_request() {
         let resources = "{limits: {cpu: '2', memory: 1Gi}, requests: {cpu: '0'}}";
-        assert_eq!(requested(&format!("spec: {{containers: [{{name: c, resources: {resources}}}]}}")), "memory 1Gi");
+        assert_eq!(
+            requested(&format!(
+                "spec: {{containers: [{{name: c, resources: {resources}}}]}}"
+            )),
+            "memory 1Gi"
+        );
     }
 
     #[test]
     fn pod_level_resources_replace_the_sum_and_overhead_is_added() {
-        let with = |rest| requested(&format!("spec: {{containers: [{}], {rest}}}", container(1, "")));
-        assert_eq!(with("resources: {requests: {cpu: '3'}}, overhead: {cpu: 250m}"), "cpu 3.25");
-        assert_eq!(with("resources: {limits: {cpu: '3', memory: 2Gi}}"), "cpu 1, memory 2Gi");
+        let with = |rest| {
+            requested(&format!(
+                "spec: {{containers: [{}], {rest}}}",
+                container(1, "")
+            ))
+        };
+        assert_eq!(
+            with("resources: {requests: {cpu: '3'}}, overhead: {cpu: 250m}"),
+            "cpu 3.25"
+        );
+        assert_eq!(
+            with("resources: {limits: {cpu: '3', memory: 2Gi}}"),
+            "cpu 1, memory 2Gi"
+        );
     }
 
     #[test]
     fn a_resize_counts_the_larger_size_unless_it_is_infeasible() {
         let resized = |from, to, reason| {
             let condition = format!("{{type: PodResizePending, status: 'True', reason: {reason}}}");
-            let status = format!("{{containerStatuses: [{}], conditions: [{condition}]}}", container(from, ""));
-            requested(&format!("{{spec: {{containers: [{}]}}, status: {status}}}", container(to, "")))
+            let status = format!(
+                "{{containerStatuses: [{}], conditions: [{condition}]}}",
+                container(from, "")
+            );
+            requested(&format!(
+                "{{spec: {{containers: [{}]}}, status: {status}}}",
+                container(to, "")
+            ))
         };
         assert_eq!(resized(2, 1, "Deferred"), "cpu 2");
         assert_eq!(resized(2, 8, "Deferred"), "cpu 8");
@@ -210,9 +293,18 @@ mod tests {
     }
 
     fn allows(spec: &str, labels: &[(&str, &str)]) -> bool {
-        let labels = labels.iter().map(|(key, value)| (key.to_string(), value.to_string())).collect();
-        let node = NodeTraits { name: "n1".into(), labels, ..NodeTraits::default() };
-        node_rules(&serde_saphyr::from_str(spec).unwrap()).check(&node).is_ok()
+        let labels = labels
+            .iter()
+            .map(|(key, value)| (key.to_string(), value.to_string()))
+            .collect();
+        let node = NodeTraits {
+            name: "n1".into(),
+            labels,
+            ..NodeTraits::default()
+        };
+        node_rules(&serde_saphyr::from_str(spec).unwrap())
+            .check(&node)
+            .is_ok()
     }
 
     fn requiring(terms: &str) -> String {
@@ -233,6 +325,9 @@ mod tests {
     fn a_pod_keeps_off_nodes_of_another_system() {
         assert!(!allows("os: {name: windows}", &[(OS, "linux")]));
         assert!(allows("os: {name: linux}", &[(OS, "linux")]) && allows("os: {name: linux}", &[]));
-        assert!(!allows(&format!("{{os: {{name: linux}}, {}}}", requiring("{}")), &[(OS, "linux")]));
+        assert!(!allows(
+            &format!("{{os: {{name: linux}}, {}}}", requiring("{}")),
+            &[(OS, "linux")]
+        ));
     }
 }

@@ -3,8 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::node::NodeFacts;
-use crate::api::{self, Amounts, Bound, Bounds, Labels, OTHER_RESOURCES, PolicySpec, QueueSettings, QueueState};
-use crate::scheduler::{self, Entitlement, NodeRules, NodeSpec, NodeState, Partition, Portion, Portions, Resources};
+use crate::api::{
+    self, Amounts, Bound, Bounds, Labels, OTHER_RESOURCES, PolicySpec, QueueSettings, QueueState,
+};
+use crate::scheduler::{
+    self, Entitlement, NodeRules, NodeSpec, NodeState, Partition, Portion, Portions, Resources,
+};
 use crate::scheduler::{DEFAULT_PARTITION, PODS, Test, has_labels};
 
 /// Every name widens the scheduler's totals, so tenants' pods can add only this many.
@@ -46,7 +50,10 @@ impl Terms {
             }
         }
         let full_sizes = self.partitions.clone().into_iter().map(|name| {
-            let declared = policy.partitions.iter().find(|partition| partition.name == name);
+            let declared = policy
+                .partitions
+                .iter()
+                .find(|partition| partition.name == name);
             let size = declared.map(|partition| &partition.cluster_resources);
             size.or(name.is_empty().then_some(&policy.cluster_resources))
                 .map(|size| self.resources(size))
@@ -60,8 +67,14 @@ impl Terms {
             wait_before_kill: policy.preemption.wait_time_before_kill(),
             pack: policy.node_order == Some(api::NodeOrder::Pack),
             locality_delay: policy.locality_delay.unwrap_or_default().0,
-            default_user_max_running: policy.user_limits.default.as_ref().and_then(|limit| limit.max_running_apps),
-            user_max_running: users.filter_map(|(user, limit)| Some((user.clone(), limit.max_running_apps?))).collect(),
+            default_user_max_running: policy
+                .user_limits
+                .default
+                .as_ref()
+                .and_then(|limit| limit.max_running_apps),
+            user_max_running: users
+                .filter_map(|(user, limit)| Some((user.clone(), limit.max_running_apps?)))
+                .collect(),
         };
         self.policy = policy;
         settings
@@ -76,7 +89,9 @@ impl Terms {
     }
 
     pub fn resource_name(&self, resource: usize) -> &str {
-        self.resources.get(resource).map_or(UNKNOWN_RESOURCE, String::as_str)
+        self.resources
+            .get(resource)
+            .map_or(UNKNOWN_RESOURCE, String::as_str)
     }
 
     fn resources(&mut self, amounts: &Amounts) -> Resources {
@@ -90,8 +105,12 @@ impl Terms {
 
     pub fn requests(&mut self, amounts: &Amounts) -> Resources {
         let named = amounts.0.iter().map(|(name, amount)| {
-            let has_room = self.resources.len() < NAMES_FROM_PODS || self.positions.contains_key(name);
-            (self.resource(if has_room { name } else { UNKNOWN_RESOURCE }), *amount)
+            let has_room =
+                self.resources.len() < NAMES_FROM_PODS || self.positions.contains_key(name);
+            (
+                self.resource(if has_room { name } else { UNKNOWN_RESOURCE }),
+                *amount,
+            )
         });
         named.chain([(PODS, 1)]).collect()
     }
@@ -105,12 +124,21 @@ impl Terms {
 
     /// The named partitions that are declared now.
     pub fn partitions(&self) -> impl Iterator<Item = (Partition, &api::Partition)> {
-        let position = |declared: &api::Partition| self.partitions.iter().position(|name| *name == declared.name);
-        self.policy.partitions.iter().filter_map(move |declared| Some((position(declared)?, declared)))
+        let position = |declared: &api::Partition| {
+            self.partitions
+                .iter()
+                .position(|name| *name == declared.name)
+        };
+        self.policy
+            .partitions
+            .iter()
+            .filter_map(move |declared| Some((position(declared)?, declared)))
     }
 
     pub fn partition_named(&self, name: &str) -> Option<Partition> {
-        self.partitions().find(|(_, declared)| declared.name == name).map(|(partition, _)| partition)
+        self.partitions()
+            .find(|(_, declared)| declared.name == name)
+            .map(|(partition, _)| partition)
     }
 
     /// A pod's partition: the one it names, or that its own or its queue's selectors imply, else the one that it
@@ -124,61 +152,111 @@ impl Terms {
         is_master: bool,
     ) -> Result<Partition, &'a str> {
         let by_name = |name: &'a str| self.partition_named(name).ok_or(name);
-        let queue_selectors = [queue.node_selector.as_ref(), queue.master_node_selector.as_ref().filter(|_| is_master)];
+        let queue_selectors = [
+            queue.node_selector.as_ref(),
+            queue.master_node_selector.as_ref().filter(|_| is_master),
+        ];
         let demands = |key: &String, value: &String| {
             let pins = |(label, test): &(String, Test)| {
                 label == key && matches!(test, Test::In(only) if only[..] == [value.as_str()])
             };
-            queue_selectors.into_iter().flatten().chain([&rules.selector]).any(|labels| labels.get(key) == Some(value))
-                || rules.required.as_ref().is_some_and(|terms| terms.iter().all(|term| term.labels.iter().any(pins)))
+            queue_selectors
+                .into_iter()
+                .flatten()
+                .chain([&rules.selector])
+                .any(|labels| labels.get(key) == Some(value))
+                || rules
+                    .required
+                    .as_ref()
+                    .is_some_and(|terms| terms.iter().all(|term| term.labels.iter().any(pins)))
         };
         let implied = || {
-            self.partitions()
-                .find(|(_, declared)| declared.node_selector.iter().all(|(key, value)| demands(key, value)))
+            self.partitions().find(|(_, declared)| {
+                declared
+                    .node_selector
+                    .iter()
+                    .all(|(key, value)| demands(key, value))
+            })
         };
         stated
             .map(by_name)
             .or_else(|| implied().map(|(partition, _)| Ok(partition)))
-            .or_else(|| inherited.or(queue.default_partition.as_deref()).filter(|name| !name.is_empty()).map(by_name))
+            .or_else(|| {
+                inherited
+                    .or(queue.default_partition.as_deref())
+                    .filter(|name| !name.is_empty())
+                    .map(by_name)
+            })
             .unwrap_or(Ok(DEFAULT_PARTITION))
     }
 
     pub fn node_spec(&mut self, node: &NodeFacts, suspect: bool) -> NodeSpec {
         let labels = &node.traits.labels;
-        let partition = self.partitions().find(|(_, declared)| has_labels(labels, &declared.node_selector));
+        let partition = self
+            .partitions()
+            .find(|(_, declared)| has_labels(labels, &declared.node_selector));
         let partition = partition.map_or(DEFAULT_PARTITION, |(partition, _)| partition);
         let state = match node {
             _ if !has_labels(labels, &self.policy.node_selector) => NodeState::Outside,
-            NodeFacts { ready: false, .. } | NodeFacts { out_of_service: true, .. } => NodeState::NotReady,
+            NodeFacts { ready: false, .. }
+            | NodeFacts {
+                out_of_service: true,
+                ..
+            } => NodeState::NotReady,
             NodeFacts { cordoned: true, .. } => NodeState::Cordoned,
             _ => NodeState::Open,
         };
         let mut allocatable = self.resources(&node.allocatable);
         allocatable.set(PODS, node.max_pods.into());
-        NodeSpec { traits: node.traits.clone(), allocatable, partition, state, set_aside: node.control_plane, suspect }
+        NodeSpec {
+            traits: node.traits.clone(),
+            allocatable,
+            partition,
+            state,
+            set_aside: node.control_plane,
+            suspect,
+        }
     }
 
     /// `settings` are those in force, with inheritance and defaults applied.
     pub fn queue_spec(&mut self, settings: &QueueSettings) -> scheduler::QueueSpec {
-        let pairs = |labels: &Option<Labels>| labels.clone().unwrap_or_default().into_iter().collect();
-        let max_container = settings.max_container_allocation.iter().flat_map(|amounts| &amounts.0);
+        let pairs =
+            |labels: &Option<Labels>| labels.clone().unwrap_or_default().into_iter().collect();
+        let max_container = settings
+            .max_container_allocation
+            .iter()
+            .flat_map(|amounts| &amounts.0);
         scheduler::QueueSpec {
             policy: match settings.scheduling_policy.unwrap_or_default() {
-                api::SchedulingPolicy::Drf => scheduler::Policy::Drf,
-                api::SchedulingPolicy::Fair => scheduler::Policy::Fair,
-                api::SchedulingPolicy::Fifo => scheduler::Policy::Fifo,
+                api::SchedulingPolicy::Drf => scheduler::SchedulingPolicy::Drf,
+                api::SchedulingPolicy::Fair => scheduler::SchedulingPolicy::Fair,
+                api::SchedulingPolicy::Fifo => scheduler::SchedulingPolicy::Fifo,
             },
-            entitlements: self.partitions.clone().iter().map(|name| self.entitlement(settings, name)).collect(),
+            entitlements: self
+                .partitions
+                .clone()
+                .iter()
+                .map(|name| self.entitlement(settings, name))
+                .collect(),
             size_based_weight: settings.size_based_weight.unwrap_or(false),
             paused: settings.state == Some(QueueState::Paused),
             max_running_apps: settings.max_running_apps,
-            max_am_share: Some(settings.max_am_share.unwrap_or(api::DEFAULT_MAX_AM_SHARE).min(1.0))
-                .filter(|share| *share >= 0.0),
+            max_am_share: Some(
+                settings
+                    .max_am_share
+                    .unwrap_or(api::DEFAULT_MAX_AM_SHARE)
+                    .min(1.0),
+            )
+            .filter(|share| *share >= 0.0),
             max_user_share: settings.max_user_share.filter(|share| *share < 1.0),
-            max_container: max_container.map(|(name, amount)| (self.resource(name), *amount)).collect(),
+            max_container: max_container
+                .map(|(name, amount)| (self.resource(name), *amount))
+                .collect(),
             min_share_timeout: settings.min_share_preemption_timeout.map(|span| span.0),
             fair_share_timeout: settings.fair_share_preemption_timeout.map(|span| span.0),
-            fair_share_threshold: settings.fair_share_preemption_threshold.unwrap_or(api::DEFAULT_PREEMPTION_THRESHOLD),
+            fair_share_threshold: settings
+                .fair_share_preemption_threshold
+                .unwrap_or(api::DEFAULT_PREEMPTION_THRESHOLD),
             protected: settings.allow_preemption_from == Some(false),
             min_runtime: settings.min_runtime.unwrap_or_default().0,
             evict_above_max: settings.evict_above_max.unwrap_or(false),
@@ -188,16 +266,25 @@ impl Terms {
     }
 
     fn entitlement(&mut self, settings: &QueueSettings, partition: &str) -> Entitlement {
-        let own = settings.partitions.as_ref().and_then(|shares| shares.get(partition));
+        let own = settings
+            .partitions
+            .as_ref()
+            .and_then(|shares| shares.get(partition));
         let min = if partition.is_empty() {
             settings.min_resources.as_ref()
         } else {
             own.and_then(|own| own.min_resources.as_ref())
         };
         Entitlement {
-            weight: own.and_then(|own| own.weight).or(settings.weight).unwrap_or(1.0),
+            weight: own
+                .and_then(|own| own.weight)
+                .or(settings.weight)
+                .unwrap_or(1.0),
             min: self.portions(min),
-            max: self.portions(own.and_then(|own| own.max_resources.as_ref()).or(settings.max_resources.as_ref())),
+            max: self.portions(
+                own.and_then(|own| own.max_resources.as_ref())
+                    .or(settings.max_resources.as_ref()),
+            ),
         }
     }
 

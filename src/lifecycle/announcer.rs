@@ -40,30 +40,68 @@ impl Announcer {
     }
 
     pub fn announce(&mut self, application: &Application, outbox: &mut Outbox) {
-        let Some(stored) = &application.status else { return };
-        for News { warning, reason, mut note } in self.news(stored) {
+        let Some(stored) = &application.status else {
+            return;
+        };
+        for News {
+            warning,
+            reason,
+            mut note,
+        } in self.news(stored)
+        {
             note.truncate(note.floor_char_boundary(NOTE_BYTES));
             let regarding = ObjectRef::of(&application.metadata);
-            let event = Event { kind: Kind::Application, regarding, warning, reason, note };
+            let event = Event {
+                kind: Kind::Application,
+                regarding,
+                warning,
+                reason,
+                note,
+            };
             outbox.send(Purpose::Event, Urgency::Report, Write::Event(event));
         }
     }
 
     fn news(&mut self, status: &ApplicationStatus) -> Vec<News> {
         let mut news = Vec::new();
-        let mut say = |warning, reason, note| news.push(News { warning, reason, note });
-        let (queue, diagnostics) = (status.queue.as_deref().unwrap_or_default(), status.diagnostics.as_deref());
-        for attempt in status.attempts.iter().filter(|attempt| attempt.finish_time.is_some()) {
+        let mut say = |warning, reason, note| {
+            news.push(News {
+                warning,
+                reason,
+                note,
+            })
+        };
+        let (queue, diagnostics) = (
+            status.queue.as_deref().unwrap_or_default(),
+            status.diagnostics.as_deref(),
+        );
+        for attempt in status
+            .attempts
+            .iter()
+            .filter(|attempt| attempt.finish_time.is_some())
+        {
             let (number, is_last) = (attempt.number, attempt.number == status.attempt_number());
             // The end of the last attempt is told with the end of the application.
             let is_news = number > self.ended && !(is_last && status.state.is_final());
-            if is_news && let (Some(exit_status), Some(story)) = (attempt.exit_status, &attempt.diagnostics) {
-                let reason = if exit_status == PREEMPTED { "AttemptPreempted" } else { "AttemptFailed" };
-                say(true, reason, format!("attempt {number} ended with exit status {exit_status}: {story}"));
+            if is_news
+                && let (Some(exit_status), Some(story)) =
+                    (attempt.exit_status, &attempt.diagnostics)
+            {
+                let reason = if exit_status == PREEMPTED {
+                    "AttemptPreempted"
+                } else {
+                    "AttemptFailed"
+                };
+                say(
+                    true,
+                    reason,
+                    format!("attempt {number} ended with exit status {exit_status}: {story}"),
+                );
             }
             self.ended = self.ended.max(number);
         }
-        let is_new_attempt = std::mem::replace(&mut self.attempt, status.attempt_number()) != self.attempt;
+        let is_new_attempt =
+            std::mem::replace(&mut self.attempt, status.attempt_number()) != self.attempt;
         if is_new_attempt {
             self.waits.clear();
         }
@@ -72,13 +110,25 @@ impl Announcer {
         {
             say(false, "Moved", format!("moved from {old} to {queue}"));
         }
-        let refusal = status.conditions.iter().find(|condition| condition.type_ == MOVED).map(|it| &it.message);
+        let refusal = status
+            .conditions
+            .iter()
+            .find(|condition| condition.type_ == MOVED)
+            .map(|it| &it.message);
         if let Some(refusal) = refusal.filter(|_| self.refused_move.is_none()) {
             say(true, "MoveRefused", refusal.clone());
         }
         self.refused_move = refusal.cloned();
-        if let Some(waiting) = status.waiting.as_ref().filter(|waiting| self.waits.insert(waiting.reason)) {
-            say(needs_attention(waiting.reason), "Waiting", format!("{}: {}", waiting.reason, waiting.message));
+        if let Some(waiting) = status
+            .waiting
+            .as_ref()
+            .filter(|waiting| self.waits.insert(waiting.reason))
+        {
+            say(
+                needs_attention(waiting.reason),
+                "Waiting",
+                format!("{}: {}", waiting.reason, waiting.message),
+            );
         }
         if !self.has_failed_tasks && status.workers.iter().any(|group| group.failed > 0) {
             self.has_failed_tasks = true;
@@ -90,7 +140,11 @@ impl Announcer {
             let diagnostics = diagnostics.unwrap_or_default().into();
             match status.state {
                 State::New | State::Accepted => {}
-                State::Running => say(false, "Running", format!("attempt {} is running in {queue}", self.attempt)),
+                State::Running => say(
+                    false,
+                    "Running",
+                    format!("attempt {} is running in {queue}", self.attempt),
+                ),
                 State::Finished => say(false, "Succeeded", format!("succeeded in {queue}")),
                 State::Failed => say(true, "Failed", diagnostics),
                 State::Killed => say(true, "Killed", diagnostics),

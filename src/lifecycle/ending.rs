@@ -65,7 +65,14 @@ struct Exited<'a> {
 
 impl Ending {
     pub fn new(cause: Cause, exit_status: i32, reason: &str, account: impl Into<String>) -> Ending {
-        Ending { cause, exit_status, reason: reason.into(), account: account.into(), at: None, ran: false }
+        Ending {
+            cause,
+            exit_status,
+            reason: reason.into(),
+            account: account.into(),
+            at: None,
+            ran: false,
+        }
     }
 
     /// The kubelet's account of a pod that has ended.
@@ -78,36 +85,77 @@ impl Ending {
         };
         let exited = exited(spec, status);
         let ran = exited.iter().any(Exited::ran);
-        let culprit = (exited.iter().find(|it| it.reason() == "OOMKilled"))
-            .or_else(|| exited.iter().filter(|it| it.state.exit_code != 0).min_by_key(|it| (!it.ran(), it.at())));
+        let culprit = (exited.iter().find(|it| it.reason() == "OOMKilled")).or_else(|| {
+            exited
+                .iter()
+                .filter(|it| it.state.exit_code != 0)
+                .min_by_key(|it| (!it.ran(), it.at()))
+        });
         let launched = exited.iter().any(|it| !it.is_unaccounted());
         let ending = by_kubelet(status, launched, culprit).unwrap_or_else(|| match culprit {
             Some(container) => container.ending(spec),
             None if succeeded => Ending::new(Cause::Success, 0, "Completed", ""),
-            None => Ending::new(Cause::Failure, 1, "Error", with_detail("failed", status.message.as_deref())),
+            None => Ending::new(
+                Cause::Failure,
+                1,
+                "Error",
+                with_detail("failed", status.message.as_deref()),
+            ),
         });
-        Some(Ending { at: exited.iter().filter_map(Exited::at).max(), ran, ..ending })
+        Some(Ending {
+            at: exited.iter().filter_map(Exited::at).max(),
+            ran,
+            ..ending
+        })
     }
 
     /// The end of a pod that something else stopped, whatever its containers then did.
     pub fn interrupted(pod: &PodFacts, evicted: bool) -> Ending {
         let (exit_status, cause, reason, account) = match (&pod.notice, &pod.disruption) {
-            (Some(notice), _) => {
-                (PREEMPTED, Cause::Preempted, "Preempted", with_detail("was preempted", Some(&notice.explanation)))
-            }
-            _ if evicted => (PREEMPTED, Cause::Preempted, "Preempted", "was preempted".into()),
+            (Some(notice), _) => (
+                PREEMPTED,
+                Cause::Preempted,
+                "Preempted",
+                with_detail("was preempted", Some(&notice.explanation)),
+            ),
+            _ if evicted => (
+                PREEMPTED,
+                Cause::Preempted,
+                "Preempted",
+                "was preempted".into(),
+            ),
             (None, Some(disruption)) => {
                 let (exit_status, reason, deed) = match disruption.reason.as_str() {
-                    "EvictionByEvictionAPI" => (ABORTED, "Evicted", "was evicted, as by kubectl drain"),
-                    "PreemptionByScheduler" => (PREEMPTED, "Preempted", "was preempted by kube-scheduler"),
-                    "DeletionByTaintManager" => (ABORTED, "NodeLost", "was deleted because its node was tainted"),
-                    "DeletionByPodGC" => (ABORTED, "NodeLost", "was deleted because its node is gone"),
+                    "EvictionByEvictionAPI" => {
+                        (ABORTED, "Evicted", "was evicted, as by kubectl drain")
+                    }
+                    "PreemptionByScheduler" => {
+                        (PREEMPTED, "Preempted", "was preempted by kube-scheduler")
+                    }
+                    "DeletionByTaintManager" => (
+                        ABORTED,
+                        "NodeLost",
+                        "was deleted because its node was tainted",
+                    ),
+                    "DeletionByPodGC" => {
+                        (ABORTED, "NodeLost", "was deleted because its node is gone")
+                    }
                     "TerminationByKubelet" => (ABORTED, "Evicted", "was stopped by the kubelet"),
                     _ => (ABORTED, "Disrupted", "was stopped from outside"),
                 };
-                (exit_status, Cause::Interrupted, reason, with_detail(deed, Some(&disruption.message)))
+                (
+                    exit_status,
+                    Cause::Interrupted,
+                    reason,
+                    with_detail(deed, Some(&disruption.message)),
+                )
             }
-            (None, None) => (ABORTED, Cause::Interrupted, DELETED, "was deleted by a user or a controller".into()),
+            (None, None) => (
+                ABORTED,
+                Cause::Interrupted,
+                DELETED,
+                "was deleted by a user or a controller".into(),
+            ),
         };
         let mut ending = Ending::new(cause, exit_status, reason, account);
         if let Some(exit) = &pod.exit {
@@ -120,41 +168,84 @@ impl Ending {
     }
 
     pub fn node_gone() -> Ending {
-        Ending::new(Cause::Interrupted, ABORTED, "NodeLost", "was lost: its node is deleted or out of service")
+        Ending::new(
+            Cause::Interrupted,
+            ABORTED,
+            "NodeLost",
+            "was lost: its node is deleted or out of service",
+        )
     }
 
     pub fn vanished() -> Ending {
-        Ending::new(Cause::Interrupted, ABORTED, DELETED, "was deleted while kyarn was not watching")
+        Ending::new(
+            Cause::Interrupted,
+            ABORTED,
+            DELETED,
+            "was deleted while kyarn was not watching",
+        )
     }
 
     pub fn never_started(obstacle: &Waiting) -> Ending {
-        Ending::new(Cause::Failure, ABORTED, "LaunchFailed", format!("never started: {}", obstacle.message))
+        Ending::new(
+            Cause::Failure,
+            ABORTED,
+            "LaunchFailed",
+            format!("never started: {}", obstacle.message),
+        )
     }
 }
 
 /// The ends that the kubelet itself brought about, which it names in `status.reason`.
 fn by_kubelet(status: &PodStatus, launched: bool, culprit: Option<&Exited<'_>>) -> Option<Ending> {
-    let reason = status.reason.as_deref().filter(|reason| !reason.is_empty())?;
+    let reason = status
+        .reason
+        .as_deref()
+        .filter(|reason| !reason.is_empty())?;
     let message = status.message.as_deref();
     let code = culprit.map_or(SIGKILL_EXIT, |container| container.state.exit_code);
-    let names_own_limit = message.is_some_and(|text| text.contains("exceed") && text.contains("limit"));
-    let is_disruption =
-        matches!(reason, "Evicted" | "NodeLost" | "NodeShutdown" | "Preempting" | "Shutdown" | "Terminated");
-    let ending = |cause, status, reason, deed| Some(Ending::new(cause, status, reason, with_detail(deed, message)));
+    let names_own_limit =
+        message.is_some_and(|text| text.contains("exceed") && text.contains("limit"));
+    let is_disruption = matches!(
+        reason,
+        "Evicted" | "NodeLost" | "NodeShutdown" | "Preempting" | "Shutdown" | "Terminated"
+    );
+    let ending = |cause, status, reason, deed| {
+        Some(Ending::new(
+            cause,
+            status,
+            reason,
+            with_detail(deed, message),
+        ))
+    };
     match reason {
         "Evicted" if names_own_limit => {
             let deed = "passed its storage limit; raise resources.limits.ephemeral-storage or the volume's sizeLimit";
             ending(Cause::OverLimit, code, "StorageLimitExceeded", deed)
         }
-        "DeadlineExceeded" if launched => ending(Cause::OverLimit, code, reason, "passed its activeDeadlineSeconds"),
+        "DeadlineExceeded" if launched => ending(
+            Cause::OverLimit,
+            code,
+            reason,
+            "passed its activeDeadlineSeconds",
+        ),
         "DeadlineExceeded" => ending(Cause::Failure, ABORTED, "LaunchFailed", "never started"),
         _ if !launched => {
-            let is_misfit =
-                reason.starts_with("OutOf") || matches!(reason, "NodeAffinity" | "NodePorts" | "TaintToleration");
+            let is_misfit = reason.starts_with("OutOf")
+                || matches!(reason, "NodeAffinity" | "NodePorts" | "TaintToleration");
             let faulty_node = !is_misfit && !is_disruption;
-            ending(Cause::Rejected { faulty_node }, ABORTED, reason, "was rejected by the kubelet")
+            ending(
+                Cause::Rejected { faulty_node },
+                ABORTED,
+                reason,
+                "was rejected by the kubelet",
+            )
         }
-        _ if is_disruption => ending(Cause::Interrupted, ABORTED, reason, "was stopped by the kubelet"),
+        _ if is_disruption => ending(
+            Cause::Interrupted,
+            ABORTED,
+            reason,
+            "was stopped by the kubelet",
+        ),
         _ => None,
     }
 }
@@ -167,7 +258,12 @@ fn exited<'a>(spec: &PodSpec, status: &'a PodStatus) -> Vec<Exited<'a>> {
     };
     containers(status)
         .filter(|container| !is_sidecar(&container.name))
-        .filter_map(|it| Some(Exited { name: &it.name, state: it.state.as_ref()?.terminated.as_ref()? }))
+        .filter_map(|it| {
+            Some(Exited {
+                name: &it.name,
+                state: it.state.as_ref()?.terminated.as_ref()?,
+            })
+        })
         .collect()
 }
 
@@ -177,7 +273,11 @@ impl Exited<'_> {
     }
 
     fn at(&self) -> Option<Time> {
-        self.state.finished_at.as_ref().map(|time| Time::from(time.0)).filter(|time| time.0 > 0)
+        self.state
+            .finished_at
+            .as_ref()
+            .map(|time| Time::from(time.0))
+            .filter(|time| time.0 > 0)
     }
 
     /// The kubelet's entry for a container that it never started, or has lost.
@@ -196,7 +296,12 @@ impl Exited<'_> {
     fn ending(&self, spec: &PodSpec) -> Ending {
         let (name, code) = (self.name, self.state.exit_code);
         let failure = |reason, deed: String| {
-            Ending::new(Cause::Failure, code, reason, with_detail(&deed, self.state.message.as_deref()))
+            Ending::new(
+                Cause::Failure,
+                code,
+                reason,
+                with_detail(&deed, self.state.message.as_deref()),
+            )
         };
         match self.reason() {
             "OOMKilled" => {
@@ -204,28 +309,48 @@ impl Exited<'_> {
                 Ending::new(Cause::OverLimit, KILLED_FOR_MEMORY, "OOMKilled", account)
             }
             "ContainerStatusUnknown" | "Unknown" => {
-                let account = format!("was lost: its node no longer knows container {name}, as after a reboot");
+                let account = format!(
+                    "was lost: its node no longer knows container {name}, as after a reboot"
+                );
                 Ending::new(Cause::Interrupted, ABORTED, "NodeLost", account)
             }
-            _ if self.failed_to_start() => failure("LaunchFailed", format!("could not start container {name}")),
+            _ if self.failed_to_start() => {
+                failure("LaunchFailed", format!("could not start container {name}"))
+            }
             _ if code == SIGKILL_EXIT => {
                 let advice = memory_advice(spec, name);
-                failure("Killed", format!("was killed (exit code 137), which may be for memory: {advice}"))
+                failure(
+                    "Killed",
+                    format!("was killed (exit code 137), which may be for memory: {advice}"),
+                )
             }
-            _ => failure("Error", format!("failed: container {name} exited with code {code}")),
+            _ => failure(
+                "Error",
+                format!("failed: container {name} exited with code {code}"),
+            ),
         }
     }
 }
 
 fn memory_advice(spec: &PodSpec, name: &str) -> String {
-    let container = spec.containers.iter().chain(spec.init_containers.iter().flatten()).find(|it| it.name == name);
+    let container = spec
+        .containers
+        .iter()
+        .chain(spec.init_containers.iter().flatten())
+        .find(|it| it.name == name);
     let own = container.and_then(|container: &Container| container.resources.as_ref());
-    match own.into_iter().chain(&spec.resources).find_map(|resources| resources.limits.as_ref()?.get(MEMORY)) {
+    match own
+        .into_iter()
+        .chain(&spec.resources)
+        .find_map(|resources| resources.limits.as_ref()?.get(MEMORY))
+    {
         Some(limit) => format!(
             "container {name} has a memory limit of {}; raise resources.limits.memory, or make it use less",
             limit.0
         ),
-        None => format!("container {name} has no memory limit; raise resources.requests.memory to what it uses"),
+        None => format!(
+            "container {name} has no memory limit; raise resources.requests.memory to what it uses"
+        ),
     }
 }
 

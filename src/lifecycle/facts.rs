@@ -65,7 +65,9 @@ impl PodFacts {
         let no_status = PodStatus::default();
         let status = pod.status.as_ref().unwrap_or(&no_status);
         let spec = pod.spec.as_ref();
-        let node = spec.and_then(|spec| spec.node_name.as_deref()).filter(|node| !node.is_empty());
+        let node = spec
+            .and_then(|spec| spec.node_name.as_deref())
+            .filter(|node| !node.is_empty());
         let is_master = value(&metadata.labels, labels::ROLE) == Some(labels::MASTER_ROLE);
         let exit = Ending::of(pod);
         PodFacts {
@@ -74,10 +76,15 @@ impl PodFacts {
             created: creation_time(metadata),
             identity: Identity::of(metadata),
             node: node.map(Rc::from),
-            bound_at: holding(status, "PodScheduled").and_then(|it| Some(it.last_transition_time.as_ref()?.0.into())),
+            bound_at: holding(status, "PodScheduled")
+                .and_then(|it| Some(it.last_transition_time.as_ref()?.0.into())),
             ran: matches!(status.phase.as_deref(), Some("Running" | "Succeeded"))
                 || exit.as_ref().is_some_and(|exit| exit.ran),
-            address: status.pod_ip.as_deref().filter(|_| is_master).map(Box::from),
+            address: status
+                .pod_ip
+                .as_deref()
+                .filter(|_| is_master)
+                .map(Box::from),
             deleted_at: deletion_request(metadata),
             stopping: spec.is_some_and(|spec| spec.active_deadline_seconds == Some(1)),
             disruption: holding(status, "DisruptionTarget").map(|condition| {
@@ -104,7 +111,11 @@ impl PodFacts {
 
 impl Identity {
     fn of(metadata: &ObjectMeta) -> Identity {
-        let number = |map, key| value(map, key).and_then(|text| text.parse().ok()).unwrap_or(0);
+        let number = |map, key| {
+            value(map, key)
+                .and_then(|text| text.parse().ok())
+                .unwrap_or(0)
+        };
         Identity {
             attempt: number(&metadata.labels, labels::ATTEMPT),
             index: number(&metadata.annotations, labels::INDEX),
@@ -120,12 +131,20 @@ fn value<'a>(map: &'a Option<Labels>, key: &str) -> Option<&'a str> {
 }
 
 fn holding<'a>(status: &'a PodStatus, type_: &str) -> Option<&'a PodCondition> {
-    status.conditions.iter().flatten().find(|condition| condition.type_ == type_ && condition.status == "True")
+    status
+        .conditions
+        .iter()
+        .flatten()
+        .find(|condition| condition.type_ == type_ && condition.status == "True")
 }
 
 /// Init containers first.
 pub fn containers(status: &PodStatus) -> impl Iterator<Item = &ContainerStatus> {
-    status.init_container_statuses.iter().chain(&status.container_statuses).flatten()
+    status
+        .init_container_statuses
+        .iter()
+        .chain(&status.container_statuses)
+        .flatten()
 }
 
 /// `deletionTimestamp` is when the grace period ends.
@@ -136,8 +155,14 @@ fn deletion_request(metadata: &ObjectMeta) -> Option<Time> {
 }
 
 fn avoidance(annotations: &Option<Labels>) -> Option<Clearance> {
-    let nodes = value(annotations, labels::AVOID_NODES)?.split(',').map(String::from).collect();
-    Some(Clearance::GoAvoiding { nodes, until: value(annotations, labels::AVOID_UNTIL)?.parse().ok()? })
+    let nodes = value(annotations, labels::AVOID_NODES)?
+        .split(',')
+        .map(String::from)
+        .collect();
+    Some(Clearance::GoAvoiding {
+        nodes,
+        until: value(annotations, labels::AVOID_UNTIL)?.parse().ok()?,
+    })
 }
 
 /// How long a container may fail to start before its pod is given up.
@@ -145,17 +170,27 @@ pub const START_TIMEOUT: Duration = Duration::from_secs(600);
 
 fn obstacle(container: &ContainerStatus) -> Option<Waiting> {
     let waiting = container.state.as_ref()?.waiting.as_ref()?;
-    let (name, detail) = (&container.name, waiting.message.as_deref().unwrap_or_default());
+    let (name, detail) = (
+        &container.name,
+        waiting.message.as_deref().unwrap_or_default(),
+    );
     match waiting.reason.as_deref()? {
         // The kubelet goes back and forth between the first two; one message for both keeps the status still.
-        "ErrImagePull" | "ImagePullBackOff" | "InvalidImageName" | "ErrImageNeverPull" | "ImageInspectError" => {
-            let message = format!("the image {} of container {name} cannot be pulled", container.image);
+        "ErrImagePull" | "ImagePullBackOff" | "InvalidImageName" | "ErrImageNeverPull"
+        | "ImageInspectError" => {
+            let message = format!(
+                "the image {} of container {name} cannot be pulled",
+                container.image
+            );
             let remedy = "check the image's name and tag, and imagePullSecrets; the pod's events have the cause";
             Some(Waiting::new(WaitReason::ImagePullFailed, clip(&message)).with_remedy(remedy))
         }
         reason @ ("CreateContainerConfigError" | "CreateContainerError" | "RunContainerError") => {
             let message = format!("container {name} cannot start ({reason}): {detail}");
-            Some(Waiting::new(WaitReason::ContainerNotStarting, clip(&message)))
+            Some(Waiting::new(
+                WaitReason::ContainerNotStarting,
+                clip(&message),
+            ))
         }
         _ => None,
     }

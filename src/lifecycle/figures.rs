@@ -9,10 +9,16 @@ use crate::api::{Amounts, ApplicationStatus, CPU, PreemptedPod, WorkerStatus, li
 use crate::time::Time;
 
 /// The entry of a role. Pods that others make can name any number of roles, and only the first few are shown.
-pub fn role_status<'a>(status: &'a mut ApplicationStatus, role: &str) -> Option<&'a mut WorkerStatus> {
+pub fn role_status<'a>(
+    status: &'a mut ApplicationStatus,
+    role: &str,
+) -> Option<&'a mut WorkerStatus> {
     let workers = &mut status.workers;
     if workers.iter().all(|known| known.name != role) && workers.len() < 2 * limits::WORKER_GROUPS {
-        workers.push(WorkerStatus { name: role.into(), ..WorkerStatus::default() });
+        workers.push(WorkerStatus {
+            name: role.into(),
+            ..WorkerStatus::default()
+        });
     }
     workers.iter_mut().find(|known| known.name == role)
 }
@@ -22,7 +28,10 @@ pub fn count_ending(status: &mut ApplicationStatus, pod: &Tracked, cause: Cause,
     accrue_until(status, now);
     let add = |total: &mut u32, happened: bool| *total = total.saturating_add(u32::from(happened));
     add(&mut status.preempted_pods, cause == Cause::Preempted);
-    if let Some(role) = (!pod.is_master()).then(|| role_status(status, &pod.member.role)).flatten() {
+    if let Some(role) = (!pod.is_master())
+        .then(|| role_status(status, &pod.member.role))
+        .flatten()
+    {
         add(&mut role.succeeded, cause == Cause::Success);
         add(&mut role.failed, cause.counts());
     }
@@ -30,8 +39,15 @@ pub fn count_ending(status: &mut ApplicationStatus, pod: &Tracked, cause: Cause,
 
 /// Shows a pod's warning, its eviction, or that nothing came of the warning.
 pub fn note_preemption(status: &mut ApplicationStatus, pod: &Tracked) {
-    let evicted = pod.ending.as_ref().map_or(pod.is_leaving(), |ending| ending.cause == Cause::Preempted);
-    let notice = pod.facts.notice.as_ref().filter(|_| evicted || pod.is_live());
+    let evicted = pod
+        .ending
+        .as_ref()
+        .map_or(pod.is_leaving(), |ending| ending.cause == Cause::Preempted);
+    let notice = pod
+        .facts
+        .notice
+        .as_ref()
+        .filter(|_| evicted || pod.is_live());
     let list = &mut status.preemptions;
     let Some(notice) = notice else {
         return list.retain(|known| known.evicted || known.pod != *pod.facts.name);
@@ -58,7 +74,11 @@ pub fn measure(status: &mut ApplicationStatus, pods: &Pods, now: Time) {
 }
 
 fn accrue_until(status: &mut ApplicationStatus, now: Time) {
-    if let Some(since) = status.resource_seconds_at.replace(now).filter(|since| *since < now) {
+    if let Some(since) = status
+        .resource_seconds_at
+        .replace(now)
+        .filter(|since| *since < now)
+    {
         accrue(status, &status.allocated.clone(), since, now);
     }
 }
@@ -66,21 +86,43 @@ fn accrue_until(status: &mut ApplicationStatus, now: Time) {
 /// Accounts for the time since the status was stored, as far as the pods that are left tell it.
 pub fn catch_up(status: &mut ApplicationStatus, pods: &Pods, now: Time) {
     let names: BTreeSet<&str> = pods.all().map(|pod| &*pod.facts.name).collect();
-    let is_missing = |warned: &PreemptedPod| !warned.evicted && !names.contains(warned.pod.as_str());
-    status.preemptions.retain(|warned| !is_missing(warned) || warned.evict_time <= now);
-    for warned in status.preemptions.iter_mut().filter(|warned| is_missing(warned)) {
+    let is_missing =
+        |warned: &PreemptedPod| !warned.evicted && !names.contains(warned.pod.as_str());
+    status
+        .preemptions
+        .retain(|warned| !is_missing(warned) || warned.evict_time <= now);
+    for warned in status
+        .preemptions
+        .iter_mut()
+        .filter(|warned| is_missing(warned))
+    {
         warned.evicted = true;
         status.preempted_pods = status.preempted_pods.saturating_add(1);
     }
 
     let since = status.resource_seconds_at.unwrap_or_default();
-    let ended_since = |pod: &Tracked| pod.ending.as_ref().and_then(|ending| ending.at).is_some_and(|at| at > since);
-    let holders = || pods.all().filter(|pod| pod.facts.node.is_some() && (pod.is_live() || ended_since(pod)));
+    let ended_since = |pod: &Tracked| {
+        pod.ending
+            .as_ref()
+            .and_then(|ending| ending.at)
+            .is_some_and(|at| at > since)
+    };
+    let holders = || {
+        pods.all()
+            .filter(|pod| pod.facts.node.is_some() && (pod.is_live() || ended_since(pod)))
+    };
     let is_settled = status.state.is_final() && status.running_pods == 0;
-    if !is_settled && holders().any(|pod| !pod.is_live()) || status.allocated != pods.tally().allocated {
+    if !is_settled && holders().any(|pod| !pod.is_live())
+        || status.allocated != pods.tally().allocated
+    {
         for pod in holders() {
             let from = pod.facts.bound_at.unwrap_or(pod.facts.created).max(since);
-            accrue(status, &pod.member.requests, from, if pod.is_live() { now } else { pod.ended_at });
+            accrue(
+                status,
+                &pod.member.requests,
+                from,
+                if pod.is_live() { now } else { pod.ended_at },
+            );
         }
         stamp(status, pods, now);
     }
@@ -95,7 +137,11 @@ fn stamp(status: &mut ApplicationStatus, pods: &Pods, now: Time) {
 fn accrue(status: &mut ApplicationStatus, held: &Amounts, from: Time, to: Time) {
     let seconds = to.since(from).as_secs_f64();
     for (resource, amount) in held.0.iter().filter(|_| seconds > 0.0) {
-        let units = if resource == CPU { *amount as f64 / 1000.0 } else { *amount as f64 };
+        let units = if resource == CPU {
+            *amount as f64 / 1000.0
+        } else {
+            *amount as f64
+        };
         let total = status.resource_seconds.entry(resource.clone()).or_default();
         *total = ((*total + units * seconds) * 1000.0).round() / 1000.0;
     }

@@ -75,7 +75,9 @@ pub struct Judgement {
 
 impl Group {
     pub fn new(name: &str, stored: Option<&WorkerStatus>) -> Group {
-        let succeeded = stored.map(|stored| Ranges::parse(&stored.succeeded_indexes)).unwrap_or_default();
+        let succeeded = stored
+            .map(|stored| Ranges::parse(&stored.succeeded_indexes))
+            .unwrap_or_default();
         let name: Rc<str> = name.into();
         Group {
             launcher: Launcher::new(name.clone()),
@@ -105,10 +107,13 @@ impl Group {
         self.done = self.succeeded.count_below(self.count);
         self.cancel_launches();
         self.launcher.try_again();
-        let resting = self.tasks.range(..self.count).filter_map(|(index, task)| match task.stage {
-            Stage::Resting(until) => Some((until, *index)),
-            _ => None,
-        });
+        let resting = self
+            .tasks
+            .range(..self.count)
+            .filter_map(|(index, task)| match task.stage {
+                Stage::Resting(until) => Some((until, *index)),
+                _ => None,
+            });
         (self.resting, self.ready) = (resting.collect(), BTreeSet::new());
     }
 
@@ -127,14 +132,24 @@ impl Group {
     pub fn start_afresh(&mut self) -> Vec<Uid> {
         self.cancel_launches();
         (self.resting, self.ready, self.live, self.frontier) = Default::default();
-        std::mem::take(&mut self.tasks).into_values().filter_map(|task| task.last_failed_pod).collect()
+        std::mem::take(&mut self.tasks)
+            .into_values()
+            .filter_map(|task| task.last_failed_pod)
+            .collect()
     }
 
     /// The one place where a task changes its stage, so that the sets and counts follow.
     fn enter(&mut self, index: u32, stage: Stage) {
-        let Some(task) = self.tasks.get_mut(&index) else { return };
+        let Some(task) = self.tasks.get_mut(&index) else {
+            return;
+        };
         match std::mem::replace(&mut task.stage, stage.clone()) {
-            Stage::Resting(until) => _ = (self.resting.remove(&(until, index)), self.ready.remove(&index)),
+            Stage::Resting(until) => {
+                _ = (
+                    self.resting.remove(&(until, index)),
+                    self.ready.remove(&index),
+                )
+            }
             Stage::Launching => {}
             Stage::Live(_) => self.live -= 1,
         }
@@ -147,7 +162,11 @@ impl Group {
     }
 
     fn begin(&mut self, identity: Identity) -> &mut Task {
-        self.tasks.entry(identity.index).or_insert(Task { identity, stage: Stage::Launching, last_failed_pod: None })
+        self.tasks.entry(identity.index).or_insert(Task {
+            identity,
+            stage: Stage::Launching,
+            last_failed_pod: None,
+        })
     }
 
     /// Makes `pod` its task's present run, unless the task has one or is past it. Says whether it is wanted.
@@ -182,19 +201,25 @@ impl Group {
     pub fn release(&mut self, pod: &Tracked, until: Time) {
         let index = pod.facts.identity.index;
         if self.is_present_run(pod) {
-            self.tasks.entry(index).and_modify(|task| task.identity.run = task.identity.run.saturating_add(1));
+            self.tasks
+                .entry(index)
+                .and_modify(|task| task.identity.run = task.identity.run.saturating_add(1));
             self.enter(index, Stage::Resting(until));
         }
     }
 
     pub fn judge(&mut self, pod: &Tracked, ending: &Ending) -> Judgement {
         let Identity { index, run, .. } = pod.facts.identity;
-        let mut judgement = Judgement { spent: vec![pod.facts.uid.clone()], exhausted: None };
+        let mut judgement = Judgement {
+            spent: vec![pod.facts.uid.clone()],
+            exhausted: None,
+        };
         let is_present_run = self.is_present_run(pod);
         if let (Cause::Failure, Some(node)) = (ending.cause, &pod.facts.node) {
             self.failed_on.retain(|known| known != node);
             self.failed_on.push(node.clone());
-            self.failed_on.drain(..self.failed_on.len().saturating_sub(FAILED_NODES_KEPT));
+            self.failed_on
+                .drain(..self.failed_on.len().saturating_sub(FAILED_NODES_KEPT));
         }
         // Its end may have freed some of a quota.
         self.launcher.try_again();
@@ -202,18 +227,35 @@ impl Group {
             (_, None) => {}
             (Cause::Success, Some(_)) => judgement.spent.extend(self.succeed(index)),
             (Cause::Failure | Cause::OverLimit, Some(task)) => {
-                judgement.spent = task.last_failed_pod.replace(pod.facts.uid.clone()).into_iter().collect();
+                judgement.spent = task
+                    .last_failed_pod
+                    .replace(pod.facts.uid.clone())
+                    .into_iter()
+                    .collect();
                 if is_present_run {
-                    let Identity { failures, memory_kills, .. } = &mut task.identity;
+                    let Identity {
+                        failures,
+                        memory_kills,
+                        ..
+                    } = &mut task.identity;
                     *failures = failures.saturating_add(1);
-                    *memory_kills = memory_kills.saturating_add(u32::from(ending.exit_status == KILLED_FOR_MEMORY));
+                    *memory_kills = memory_kills
+                        .saturating_add(u32::from(ending.exit_status == KILLED_FOR_MEMORY));
                     let failures = *failures;
-                    judgement.exhausted = (failures > self.max_retries && index < self.count).then_some(failures);
-                    self.release(pod, pod.ended_at + back_off(failures, FIRST_DELAY, LONGEST_DELAY));
+                    judgement.exhausted =
+                        (failures > self.max_retries && index < self.count).then_some(failures);
+                    self.release(
+                        pod,
+                        pod.ended_at + back_off(failures, FIRST_DELAY, LONGEST_DELAY),
+                    );
                 }
             }
             (Cause::Rejected { .. }, Some(_)) => {
-                self.release(pod, pod.ended_at + back_off(run.saturating_sub(1), FIRST_DELAY, Duration::from_secs(30)));
+                self.release(
+                    pod,
+                    pod.ended_at
+                        + back_off(run.saturating_sub(1), FIRST_DELAY, Duration::from_secs(30)),
+                );
             }
             (Cause::Preempted | Cause::Interrupted, Some(_)) => self.release(pod, AT_ONCE),
         }
@@ -221,7 +263,11 @@ impl Group {
     }
 
     fn succeed(&mut self, index: u32) -> Option<Uid> {
-        if self.tasks.get(&index).is_some_and(|task| task.stage == Stage::Launching) {
+        if self
+            .tasks
+            .get(&index)
+            .is_some_and(|task| task.stage == Stage::Launching)
+        {
             self.launcher.retain(|identity| identity.index != index);
         }
         self.enter(index, Stage::Launching);
@@ -243,10 +289,19 @@ impl Group {
             // Tasks that rest keep their places, or a group that fails at once would run through all of its tasks.
             let resting = size(self.resting.len());
             let has_room = active.saturating_add(resting) < self.parallelism && resting < window;
-            let Some(index) = self.ready.first().copied().or_else(|| has_room.then(|| self.next_fresh())?) else {
+            let Some(index) = self
+                .ready
+                .first()
+                .copied()
+                .or_else(|| has_room.then(|| self.next_fresh())?)
+            else {
                 return;
             };
-            let task = self.begin(Identity { index, run: 1, ..Identity::default() });
+            let task = self.begin(Identity {
+                index,
+                run: 1,
+                ..Identity::default()
+            });
             task.identity.attempt = attempt;
             let identity = task.identity;
             self.enter(index, Stage::Launching);
@@ -292,7 +347,10 @@ impl Group {
 
     /// Tasks that could run now but have no pod.
     pub fn uncreated(&self) -> u32 {
-        self.left().min(self.parallelism).saturating_sub(self.live).saturating_sub(size(self.resting.len()))
+        self.left()
+            .min(self.parallelism)
+            .saturating_sub(self.live)
+            .saturating_sub(size(self.resting.len()))
     }
 
     pub fn min_available(&self) -> u32 {
@@ -313,9 +371,16 @@ impl Group {
 
     pub fn backing_off(&self) -> Option<Waiting> {
         let (until, index) = self.resting.first()?;
-        let message = format!("task {index} of {} did not succeed, and waits before it runs again", self.name);
+        let message = format!(
+            "task {index} of {} did not succeed, and waits before it runs again",
+            self.name
+        );
         let waiting = Waiting::new(WaitReason::RetryBackOff, message);
-        Some(Waiting { role: Some(self.name.to_string()), until: Some(*until), ..waiting })
+        Some(Waiting {
+            role: Some(self.name.to_string()),
+            until: Some(*until),
+            ..waiting
+        })
     }
 }
 

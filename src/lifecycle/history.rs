@@ -28,15 +28,27 @@ pub struct Conclusion {
 
 impl Conclusion {
     pub fn success() -> Conclusion {
-        Conclusion { final_status: FinalStatus::Succeeded, reason: "Succeeded", diagnostics: None }
+        Conclusion {
+            final_status: FinalStatus::Succeeded,
+            reason: "Succeeded",
+            diagnostics: None,
+        }
     }
 
     pub fn failure(reason: &'static str, diagnostics: String) -> Conclusion {
-        Conclusion { final_status: FinalStatus::Failed, reason, diagnostics: Some(diagnostics) }
+        Conclusion {
+            final_status: FinalStatus::Failed,
+            reason,
+            diagnostics: Some(diagnostics),
+        }
     }
 
     pub fn killed(reason: &'static str, diagnostics: String) -> Conclusion {
-        Conclusion { final_status: FinalStatus::Killed, reason, diagnostics: Some(diagnostics) }
+        Conclusion {
+            final_status: FinalStatus::Killed,
+            reason,
+            diagnostics: Some(diagnostics),
+        }
     }
 
     pub fn on_request() -> Conclusion {
@@ -74,18 +86,26 @@ impl History for ApplicationStatus {
     }
 
     fn open_attempt(&mut self) -> Option<&mut Attempt> {
-        self.attempts.last_mut().filter(|attempt| attempt.finish_time.is_none())
+        self.attempts
+            .last_mut()
+            .filter(|attempt| attempt.finish_time.is_none())
     }
 
     fn begin_attempt(&mut self, start: Time) -> u32 {
         let number = self.attempt_number().saturating_add(1);
-        self.attempts.push(Attempt { number, start_time: Some(start), ..Attempt::default() });
+        self.attempts.push(Attempt {
+            number,
+            start_time: Some(start),
+            ..Attempt::default()
+        });
         keep_latest(&mut self.attempts, limits::ATTEMPTS_KEPT);
         number
     }
 
     fn end_attempt(&mut self, ending: &Ending, story: String, at: Time, avoid: bool) {
-        let Some(attempt) = self.open_attempt() else { return };
+        let Some(attempt) = self.open_attempt() else {
+            return;
+        };
         attempt.finish_time = attempt.start_time.max(Some(at));
         attempt.exit_status = Some(ending.exit_status);
         attempt.reason = Some(ending.reason.clone());
@@ -93,7 +113,10 @@ impl History for ApplicationStatus {
             return;
         }
         attempt.node_blamed = ending.cause.blames_node() && attempt.node.is_some();
-        let blamed = attempt.node.clone().filter(|_| attempt.node_blamed && avoid);
+        let blamed = attempt
+            .node
+            .clone()
+            .filter(|_| attempt.node_blamed && avoid);
         attempt.diagnostics = Some(story.clone());
         self.diagnostics = Some(story);
         if let Some(node) = blamed {
@@ -120,12 +143,19 @@ impl History for ApplicationStatus {
                 self.attempts.retain(|attempt| attempt.node.is_some());
                 self.conclude(Conclusion::failure("Rejected", diagnostics.clone()), now);
             }
-            Placement::Placed { queue, placed_by, requested_queue, refused_move } => {
+            Placement::Placed {
+                queue,
+                placed_by,
+                requested_queue,
+                refused_move,
+            } => {
                 self.state = self.state.max(State::Accepted);
                 self.queue = Some(queue.clone());
                 self.placed_by = Some(placed_by.clone());
                 self.requested_queue.clone_from(requested_queue);
-                let refusal = refused_move.as_ref().map(|why| Condition::new(MOVED, false, "Refused", why, now));
+                let refusal = refused_move
+                    .as_ref()
+                    .map(|why| Condition::new(MOVED, false, "Refused", why, now));
                 let refusal = refusal.map(|condition| condition.following(&self.conditions));
                 self.conditions.retain(|condition| condition.type_ != MOVED);
                 self.conditions.extend(refusal);
@@ -134,7 +164,11 @@ impl History for ApplicationStatus {
     }
 
     fn conclude(&mut self, conclusion: Conclusion, now: Time) {
-        let Conclusion { final_status, reason, diagnostics } = conclusion;
+        let Conclusion {
+            final_status,
+            reason,
+            diagnostics,
+        } = conclusion;
         let (state, condition) = match final_status {
             FinalStatus::Failed => (State::Failed, FAILED),
             FinalStatus::Killed => (State::Killed, FAILED),
@@ -144,32 +178,57 @@ impl History for ApplicationStatus {
             attempt.finish_time = attempt.start_time.max(Some(now));
             attempt.reason = Some(reason.into());
             attempt.diagnostics.clone_from(&diagnostics);
-            attempt.exit_status = attempt.exit_status.or(attempt.node.as_ref().map(|_| KILLED_BY_SCHEDULER));
+            attempt.exit_status = attempt
+                .exit_status
+                .or(attempt.node.as_ref().map(|_| KILLED_BY_SCHEDULER));
         }
         self.conditions.retain(|condition| condition.type_ != MOVED);
-        self.conditions.push(Condition::new(condition, true, reason, diagnostics.clone().unwrap_or_default(), now));
+        self.conditions.push(Condition::new(
+            condition,
+            true,
+            reason,
+            diagnostics.clone().unwrap_or_default(),
+            now,
+        ));
         (self.state, self.final_status, self.diagnostics) = (state, final_status, diagnostics);
         self.finish_time = Some(now);
     }
 
     fn revive(&mut self) {
-        self.state = if self.queue.is_some() { State::Accepted } else { State::New };
+        self.state = if self.queue.is_some() {
+            State::Accepted
+        } else {
+            State::New
+        };
         (self.final_status, self.finish_time) = (FinalStatus::Undefined, None);
         self.conditions.clear();
     }
 
     fn was_killed(&self) -> bool {
-        self.conditions.iter().any(|it| it.type_ == FAILED && [KILLED, LIFETIME_EXCEEDED].contains(&it.reason.as_str()))
+        self.conditions.iter().any(|it| {
+            it.type_ == FAILED && [KILLED, LIFETIME_EXCEEDED].contains(&it.reason.as_str())
+        })
     }
 
     /// The first retry is at once; a master that keeps ending soon after its start waits longer each time.
     fn master_due(&self) -> Time {
-        let Some((open, earlier)) = self.attempts.split_last() else { return Time::default() };
-        let was_brief = |attempt: &&Attempt| {
-            attempt.finish_time.zip(attempt.start_time).is_some_and(|(finish, start)| finish.since(start) < STEADY)
+        let Some((open, earlier)) = self.attempts.split_last() else {
+            return Time::default();
         };
-        let streak = earlier.iter().rev().take_while(was_brief).take_while(|it| it.exit_status != Some(PREEMPTED));
-        let repeats = u32::try_from(streak.count()).unwrap_or(u32::MAX).saturating_sub(1);
+        let was_brief = |attempt: &&Attempt| {
+            attempt
+                .finish_time
+                .zip(attempt.start_time)
+                .is_some_and(|(finish, start)| finish.since(start) < STEADY)
+        };
+        let streak = earlier
+            .iter()
+            .rev()
+            .take_while(was_brief)
+            .take_while(|it| it.exit_status != Some(PREEMPTED));
+        let repeats = u32::try_from(streak.count())
+            .unwrap_or(u32::MAX)
+            .saturating_sub(1);
         match back_off(repeats, Duration::from_secs(1), Duration::from_secs(300)) {
             Duration::ZERO => Time::default(),
             delay => open.start_time.unwrap_or_default() + delay,
@@ -177,7 +236,10 @@ impl History for ApplicationStatus {
     }
 
     fn memory_kills(&self) -> u32 {
-        self.attempts.iter().map(|attempt| u32::from(attempt.exit_status == Some(KILLED_FOR_MEMORY))).sum()
+        self.attempts
+            .iter()
+            .map(|attempt| u32::from(attempt.exit_status == Some(KILLED_FOR_MEMORY)))
+            .sum()
     }
 }
 

@@ -54,7 +54,13 @@ pub struct Launching<'a> {
 
 impl Launcher {
     pub fn new(role: Rc<str>) -> Launcher {
-        Launcher { role, launches: BTreeMap::new(), burst: FIRST_BURST, retry: Retry::default(), refusal: None }
+        Launcher {
+            role,
+            launches: BTreeMap::new(),
+            burst: FIRST_BURST,
+            retry: Retry::default(),
+            refusal: None,
+        }
     }
 
     pub fn pending(&self) -> u32 {
@@ -62,12 +68,20 @@ impl Launcher {
     }
 
     pub fn want(&mut self, name: String, identity: Identity) {
-        self.launches.entry(name).or_insert(Launch { identity, stage: Stage::ToCreate, existed: false });
+        self.launches.entry(name).or_insert(Launch {
+            identity,
+            stage: Stage::ToCreate,
+            existed: false,
+        });
     }
 
     /// Has a live read confirm that a pod is gone, and says whether one has.
     pub fn confirm_gone(&mut self, name: String, now: Time) -> bool {
-        let launch = Launch { identity: Identity::default(), stage: Stage::ToRead(now), existed: true };
+        let launch = Launch {
+            identity: Identity::default(),
+            stage: Stage::ToRead(now),
+            existed: true,
+        };
         self.launches.entry(name).or_insert(launch).stage == Stage::Vanished
     }
 
@@ -98,8 +112,16 @@ impl Launcher {
     }
 
     pub fn flush(&mut self, launching: &mut Launching<'_>, build: impl Fn(&str, Identity) -> Pod) {
-        let Launching { application, outbox, serial } = launching;
-        let creating = self.launches.values().filter(|launch| matches!(launch.stage, Stage::Creating(_))).count();
+        let Launching {
+            application,
+            outbox,
+            serial,
+        } = launching;
+        let creating = self
+            .launches
+            .values()
+            .filter(|launch| matches!(launch.stage, Stage::Creating(_)))
+            .count();
         let mut room = (self.burst as usize).saturating_sub(creating);
         let mut launches: Vec<_> = self.launches.iter_mut().collect();
         launches.sort_by_key(|(_, launch)| launch.identity.index);
@@ -114,12 +136,22 @@ impl Launcher {
                 Stage::ToRead(at) if outbox.is_due(at.max(self.retry.not_before)) => {
                     launch.stage = Stage::Reading(next);
                     let namespace = application.metadata.namespace.clone().unwrap_or_default();
-                    Write::ReadPod { namespace, name: name.clone() }
+                    Write::ReadPod {
+                        namespace,
+                        name: name.clone(),
+                    }
                 }
                 _ => continue,
             };
             **serial = next;
-            outbox.send(Purpose::Launch { name: name.clone(), serial: next }, Urgency::Progress, write);
+            outbox.send(
+                Purpose::Launch {
+                    name: name.clone(),
+                    serial: next,
+                },
+                Urgency::Progress,
+                write,
+            );
         }
     }
 
@@ -129,7 +161,9 @@ impl Launcher {
     }
 
     pub fn complete(&mut self, name: &str, outcome: Outcome, application: &Application, now: Time) {
-        let Some(launch) = self.launches.get_mut(name) else { return };
+        let Some(launch) = self.launches.get_mut(name) else {
+            return;
+        };
         let creating = matches!(launch.stage, Stage::Creating(_));
         launch.stage = match outcome {
             Outcome::Done(_) | Outcome::Conflict if creating => Stage::ToRead(now + WATCH_PATIENCE),
@@ -146,10 +180,14 @@ impl Launcher {
             }
             Outcome::Done(_) => {}
             // The name may be free after all, so this is no reason to wait as long as for a pod that was made.
-            Outcome::Conflict if creating => launch.stage = Stage::ToRead(now + Duration::from_secs(1)),
+            Outcome::Conflict if creating => {
+                launch.stage = Stage::ToRead(now + Duration::from_secs(1))
+            }
             Outcome::NotFound if creating => self.fail(Some("its namespace is gone"), now),
             Outcome::NotFound => {}
-            Outcome::Refused(reason) if creating => self.fail(Some(&without_name(&reason, name)), now),
+            Outcome::Refused(reason) if creating => {
+                self.fail(Some(&without_name(&reason, name)), now)
+            }
             Outcome::Refused(_) | Outcome::Conflict | Outcome::Unknown(_) => self.fail(None, now),
         }
     }
@@ -165,18 +203,33 @@ impl Launcher {
     }
 
     pub fn waiting(&self) -> Option<Waiting> {
-        let refusal = self.refusal.as_ref().filter(|_| !self.launches.is_empty())?;
-        let waiting = Waiting::new(WaitReason::PodRefused, format!("the API server refuses its pod: {refusal}"))
-            .with_remedy("edit the template, or the quota or policy that is named; kyarn keeps trying");
-        Some(Waiting { role: Some(self.role.to_string()), ..waiting })
+        let refusal = self
+            .refusal
+            .as_ref()
+            .filter(|_| !self.launches.is_empty())?;
+        let waiting = Waiting::new(
+            WaitReason::PodRefused,
+            format!("the API server refuses its pod: {refusal}"),
+        )
+        .with_remedy("edit the template, or the quota or policy that is named; kyarn keeps trying");
+        Some(Waiting {
+            role: Some(self.role.to_string()),
+            ..waiting
+        })
     }
 }
 
 fn is_owned(pod: &Pod, application: &Application) -> bool {
-    pod.metadata.owner_references.iter().flatten().any(|owner| Some(&owner.uid) == application.metadata.uid.as_ref())
+    pod.metadata
+        .owner_references
+        .iter()
+        .flatten()
+        .any(|owner| Some(&owner.uid) == application.metadata.uid.as_ref())
 }
 
 /// The same refusal should read the same for every pod.
 fn without_name(reason: &str, name: &str) -> String {
-    reason.replace(&format!("pods \"{name}\" is forbidden: "), "").replace(&format!("Pod \"{name}\" is invalid: "), "")
+    reason
+        .replace(&format!("pods \"{name}\" is forbidden: "), "")
+        .replace(&format!("Pod \"{name}\" is invalid: "), "")
 }

@@ -22,7 +22,11 @@ pub struct Master {
 
 impl Default for Master {
     fn default() -> Master {
-        Master { launcher: Launcher::new(MASTER_ROLE.into()), is_missing: false, has_made_workers: false }
+        Master {
+            launcher: Launcher::new(MASTER_ROLE.into()),
+            is_missing: false,
+            has_made_workers: false,
+        }
     }
 }
 
@@ -38,13 +42,28 @@ impl Master {
     pub fn begin_attempt(turn: &mut Turn<'_>, start: Time) {
         let application = &turn.store.application;
         let number = turn.status.begin_attempt(start);
-        if let Some(attempt) = turn.status.open_attempt().filter(|_| application.spec.master.is_some()) {
-            let identity = Identity { attempt: number, ..Identity::default() };
+        if let Some(attempt) = turn
+            .status
+            .open_attempt()
+            .filter(|_| application.spec.master.is_some())
+        {
+            let identity = Identity {
+                attempt: number,
+                ..Identity::default()
+            };
             attempt.pod = Some(pod_name(application, MASTER_ROLE, identity));
         }
         // A pod is kept for as long as its attempt is.
-        let oldest = turn.status.attempts.first().map_or(0, |attempt| attempt.number);
-        for master in turn.pods.masters().filter(|pod| pod.member.own && pod.facts.identity.attempt < oldest) {
+        let oldest = turn
+            .status
+            .attempts
+            .first()
+            .map_or(0, |attempt| attempt.number);
+        for master in turn
+            .pods
+            .masters()
+            .filter(|pod| pod.member.own && pod.facts.identity.attempt < oldest)
+        {
             turn.remover.order(master, Removal::Delete);
         }
         turn.pods.touch_all();
@@ -54,13 +73,20 @@ impl Master {
     pub fn pod<'a>(turn: &'a Turn<'_>) -> Option<&'a Tracked> {
         let name = turn.status.attempts.last()?.pod.as_deref()?;
         let is_void = |pod: &Tracked| pod.gone && pod.facts.node.is_none();
-        turn.pods.masters().find(|pod| pod.member.own && *pod.facts.name == *name && !is_void(pod))
+        turn.pods
+            .masters()
+            .find(|pod| pod.member.own && *pod.facts.name == *name && !is_void(pod))
     }
 
     pub fn admit(&mut self, pod: &Tracked, turn: &mut Turn<'_>) {
         self.launcher.arrived(&pod.facts.name);
-        let attempt = turn.status.open_attempt().filter(|attempt| attempt.pod.as_deref() == Some(&pod.facts.name));
-        let Some(attempt) = attempt else { return turn.dismiss(pod, Removal::Stop) };
+        let attempt = turn
+            .status
+            .open_attempt()
+            .filter(|attempt| attempt.pod.as_deref() == Some(&pod.facts.name));
+        let Some(attempt) = attempt else {
+            return turn.dismiss(pod, Removal::Stop);
+        };
         if let Some(node) = &pod.facts.node {
             attempt.node = Some(node.to_string());
         }
@@ -71,15 +97,26 @@ impl Master {
 
     pub fn review(&mut self, turn: &mut Turn<'_>) -> Turnover {
         let now = turn.now();
-        let Some(attempt) = turn.status.open_attempt() else { return Turnover::None };
-        let (Some(name), has_run) = (attempt.pod.clone(), attempt.node.is_some()) else { return Turnover::None };
+        let Some(attempt) = turn.status.open_attempt() else {
+            return Turnover::None;
+        };
+        let (Some(name), has_run) = (attempt.pod.clone(), attempt.node.is_some()) else {
+            return Turnover::None;
+        };
         match Master::pod(turn).cloned() {
             Some(pod) => match &pod.ending {
                 Some(ending) => self.end_attempt(ending, master_story(&pod), pod.ended_at, turn),
                 None => Turnover::None,
             },
-            None if (has_run || self.has_made_workers) && self.launcher.confirm_gone(name.clone(), now) => {
-                let ending = match turn.status.preemptions.iter().find(|warned| warned.evicted && warned.pod == name) {
+            None if (has_run || self.has_made_workers)
+                && self.launcher.confirm_gone(name.clone(), now) =>
+            {
+                let ending = match turn
+                    .status
+                    .preemptions
+                    .iter()
+                    .find(|warned| warned.evicted && warned.pod == name)
+                {
                     Some(warned) => Ending::new(
                         Cause::Preempted,
                         PREEMPTED,
@@ -88,17 +125,29 @@ impl Master {
                     ),
                     None => Ending::vanished(),
                 };
-                self.end_attempt(&ending, format!("master pod {name} {}", ending.account), now, turn)
+                self.end_attempt(
+                    &ending,
+                    format!("master pod {name} {}", ending.account),
+                    now,
+                    turn,
+                )
             }
             None => Turnover::None,
         }
     }
 
-    fn end_attempt(&mut self, ending: &Ending, story: String, at: Time, turn: &mut Turn<'_>) -> Turnover {
+    fn end_attempt(
+        &mut self,
+        ending: &Ending,
+        story: String,
+        at: Time,
+        turn: &mut Turn<'_>,
+    ) -> Turnover {
         let spec = &turn.store.application.spec;
         self.launcher.retain(|_| false);
         self.has_made_workers = false;
-        turn.status.end_attempt(ending, story.clone(), at, turn.context.avoidance.enabled());
+        turn.status
+            .end_attempt(ending, story.clone(), at, turn.context.avoidance.enabled());
         if ending.cause == Cause::Success {
             if spec.complete_when() == CompleteWhen::MasterExits {
                 turn.conclude(Conclusion::success());
@@ -106,13 +155,17 @@ impl Master {
             return Turnover::Ended;
         }
         if ending.cause.counts() {
-            let validity = spec.attempt_failures_validity_interval.filter(|interval| !interval.0.is_zero());
+            let validity = spec
+                .attempt_failures_validity_interval
+                .filter(|interval| !interval.0.is_zero());
             let failures = &mut turn.status.failure_times;
-            failures.retain(|failure| validity.is_none_or(|interval| at.since(*failure) <= interval.0));
+            failures
+                .retain(|failure| validity.is_none_or(|interval| at.since(*failure) <= interval.0));
             failures.push(at);
             let (failures, allowed) = (failures.len(), spec.max_attempts());
             if failures >= allowed as usize {
-                let diagnostics = format!("{story}; no attempt is left ({failures} of {allowed} failed)");
+                let diagnostics =
+                    format!("{story}; no attempt is left ({failures} of {allowed} failed)");
                 turn.conclude(Conclusion::failure("AttemptsExhausted", diagnostics));
                 return Turnover::Ended;
             }
@@ -123,7 +176,8 @@ impl Master {
 
     pub fn launch(&mut self, turn: &mut Turn<'_>, may_create: bool, serial: &mut u64) {
         let application = &turn.store.application;
-        let (Some(master), Some(attempt)) = (&application.spec.master, turn.status.open_attempt()) else {
+        let (Some(master), Some(attempt)) = (&application.spec.master, turn.status.open_attempt())
+        else {
             self.is_missing = false;
             return self.launcher.retain(|_| false);
         };
@@ -133,17 +187,42 @@ impl Master {
             && turn.outbox.is_due(turn.status.master_due());
         if self.is_missing && may_create {
             let memory_kills = turn.status.memory_kills();
-            self.launcher.want(name, Identity { attempt: number, run: number, memory_kills, ..Identity::default() });
+            self.launcher.want(
+                name,
+                Identity {
+                    attempt: number,
+                    run: number,
+                    memory_kills,
+                    ..Identity::default()
+                },
+            );
         }
-        let part = Part::Master { avoid_until: turn.now() + turn.context.avoidance.max_wait() };
-        let blueprint =
-            Blueprint { application, status: turn.status, role: MASTER_ROLE, template: &master.template, part };
-        let mut launching = Launching { application, outbox: turn.outbox, serial };
-        self.launcher.flush(&mut launching, |name, identity| blueprint.pod(name, identity));
+        let part = Part::Master {
+            avoid_until: turn.now() + turn.context.avoidance.max_wait(),
+        };
+        let blueprint = Blueprint {
+            application,
+            status: turn.status,
+            role: MASTER_ROLE,
+            template: &master.template,
+            part,
+        };
+        let mut launching = Launching {
+            application,
+            outbox: turn.outbox,
+            serial,
+        };
+        self.launcher.flush(&mut launching, |name, identity| {
+            blueprint.pod(name, identity)
+        });
     }
 
     pub fn lets_workers_start(turn: &Turn<'_>) -> bool {
-        let has_succeeded = turn.status.attempts.last().is_some_and(|attempt| attempt.exit_status == Some(0));
+        let has_succeeded = turn
+            .status
+            .attempts
+            .last()
+            .is_some_and(|attempt| attempt.exit_status == Some(0));
         turn.store.application.spec.master.is_none()
             || has_succeeded
             || Master::pod(turn).is_some_and(Tracked::is_running)
@@ -153,7 +232,10 @@ impl Master {
     pub fn has_orphaned(worker: &Tracked, turn: &Turn<'_>) -> bool {
         let is_down = |master: &Tracked| match &master.ending {
             Some(ending) => ending.cause != Cause::Success && master.ended_at < worker.ended_at,
-            None => master.facts.deleted_at.is_some_and(|deleted| deleted < worker.ended_at),
+            None => master
+                .facts
+                .deleted_at
+                .is_some_and(|deleted| deleted < worker.ended_at),
         };
         !turn.store.application.spec.keeps_containers() && Master::pod(turn).is_some_and(is_down)
     }
@@ -163,24 +245,43 @@ impl Master {
         let number = turn.status.attempt_number();
         let is_other = |pod: &&Tracked| pod.member.own && pod.facts.identity.attempt != number;
         let is_placed = |pod: &Tracked| pod.facts.node.is_some() || pod.assumed_bound;
-        turn.pods.masters().filter(is_other).find(|pod| pod.is_live() && is_placed(pod)).map(still_running)
+        turn.pods
+            .masters()
+            .filter(is_other)
+            .find(|pod| pod.is_live() && is_placed(pod))
+            .map(still_running)
     }
 
     pub fn waiting(&self, turn: &Turn<'_>) -> Option<Waiting> {
         let (pod, due) = (Master::pod(turn), turn.status.master_due());
         let backing_off = || {
-            let message = format!("attempt {} waits, because those before it ended soon", turn.status.attempt_number());
-            Waiting { until: Some(due), ..Waiting::new(WaitReason::RetryBackOff, message) }
+            let message = format!(
+                "attempt {} waits, because those before it ended soon",
+                turn.status.attempt_number()
+            );
+            Waiting {
+                until: Some(due),
+                ..Waiting::new(WaitReason::RetryBackOff, message)
+            }
         };
         let waiting = (turn.lost_master())
             .or_else(|| Master::predecessor(turn))
-            .or_else(|| pod.filter(|pod| pod.is_live() && pod.is_leaving()).map(still_running))
+            .or_else(|| {
+                pod.filter(|pod| pod.is_live() && pod.is_leaving())
+                    .map(still_running)
+            })
             .or_else(|| (pod.is_none() && due > turn.now()).then(backing_off))
             .or_else(|| self.launcher.waiting());
-        waiting.map(|waiting| Waiting { role: Some(MASTER_ROLE.into()), ..waiting })
+        waiting.map(|waiting| Waiting {
+            role: Some(MASTER_ROLE.into()),
+            ..waiting
+        })
     }
 }
 
 fn still_running(master: &Tracked) -> Waiting {
-    Waiting::new(WaitReason::PreviousMasterRunning, format!("master {} has yet to stop", master.facts.whereabouts()))
+    Waiting::new(
+        WaitReason::PreviousMasterRunning,
+        format!("master {} has yet to stop", master.facts.whereabouts()),
+    )
 }

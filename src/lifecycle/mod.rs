@@ -95,7 +95,8 @@ impl Lifecycle {
     pub fn observe(&mut self, application: &Application) {
         let existed = self.store.exists();
         self.store.observe(application);
-        let is_stranger = !existed && (self.store.status().is_some() || self.application().spec.source.is_none());
+        let is_stranger =
+            !existed && (self.store.status().is_some() || self.application().spec.source.is_none());
         if self.work.is_none() || is_stranger || self.is_outrun() {
             self.status = self.store.status().cloned().unwrap_or_default();
             self.work = None;
@@ -106,7 +107,8 @@ impl Lifecycle {
     fn is_outrun(&self) -> bool {
         self.store.status().is_some_and(|stored| {
             let is_for_good = stored.state.is_final() && (stored.was_killed() || !self.is_record());
-            stored.attempt_number() > self.status.attempt_number() && !self.status.attempts.is_empty()
+            stored.attempt_number() > self.status.attempt_number()
+                && !self.status.attempts.is_empty()
                 || is_for_good && stored.state != self.status.state
         })
     }
@@ -128,7 +130,8 @@ impl Lifecycle {
 
     /// The scheduler has given the pod a node, or taken it back; the watch has yet to show it.
     pub fn assume_node(&mut self, uid: &str, node: Option<&str>) {
-        self.pods.update(uid, |pod| pod.assumed_bound = node.is_some());
+        self.pods
+            .update(uid, |pod| pod.assumed_bound = node.is_some());
     }
 
     /// The scheduler has sent the pod's eviction (`true`), or had it refused (`false`).
@@ -142,7 +145,10 @@ impl Lifecycle {
         let holds = if self.application().metadata.deletion_timestamp.is_some() {
             // Its pods are the garbage collector's now, and nothing will ask about those that are gone.
             self.pods.take_changed();
-            Holds::all(Waiting::new(WaitReason::ApplicationEnded, "its application is being deleted"))
+            Holds::all(Waiting::new(
+                WaitReason::ApplicationEnded,
+                "its application is being deleted",
+            ))
         } else {
             let holds = self.decide(&context, &mut outbox);
             self.write(context.runnable, &mut outbox);
@@ -150,15 +156,29 @@ impl Lifecycle {
         };
         self.pods.end_step();
         (self.holds, self.max_wait) = (holds, context.avoidance.max_wait());
-        Step { writes: outbox.writes, wake_at: outbox.wake_at.0 }
+        Step {
+            writes: outbox.writes,
+            wake_at: outbox.wake_at.0,
+        }
     }
 
     /// Takes up the stored status.
     fn resume(&mut self, context: &Context<'_>) -> Work {
         let application = &self.store.application;
-        let submitted = application.metadata.creation_timestamp.as_ref().map(|_| creation_time(&application.metadata));
-        let first_pod = self.pods.all().map(|pod| pod.facts.created).min().filter(|_| self.is_record());
-        self.status.start_time.get_or_insert(first_pod.or(submitted).unwrap_or(context.now));
+        let submitted = application
+            .metadata
+            .creation_timestamp
+            .as_ref()
+            .map(|_| creation_time(&application.metadata));
+        let first_pod = self
+            .pods
+            .all()
+            .map(|pod| pod.facts.created)
+            .min()
+            .filter(|_| self.is_record());
+        self.status
+            .start_time
+            .get_or_insert(first_pod.or(submitted).unwrap_or(context.now));
         self.announcer = Announcer::after(&self.status);
         self.pods.reset();
         figures::catch_up(&mut self.status, &self.pods, context.now);
@@ -169,16 +189,33 @@ impl Lifecycle {
     }
 
     fn decide(&mut self, context: &Context<'_>, outbox: &mut Outbox) -> Holds {
-        let counted_until = self.status.resource_seconds_at.filter(|_| self.work.is_none());
+        let counted_until = self
+            .status
+            .resource_seconds_at
+            .filter(|_| self.work.is_none());
         let mut work = self.work.take().unwrap_or_else(|| self.resume(context));
-        let Lifecycle { store, status, pods, remover, .. } = self;
+        let Lifecycle {
+            store,
+            status,
+            pods,
+            remover,
+            ..
+        } = self;
         if status.application_id.is_none() && !context.application_id.is_empty() {
             status.application_id = Some(context.application_id.into());
         }
         status.observed_generation = store.application.metadata.generation;
         pods.sweep(context.node_health, context.now);
         figures::measure(status, pods, context.now);
-        let mut turn = Turn { context, store, status, pods, remover, outbox, counted_until };
+        let mut turn = Turn {
+            context,
+            store,
+            status,
+            pods,
+            remover,
+            outbox,
+            counted_until,
+        };
         let (waiting, holds) = match &mut work {
             Work::Run(run) => {
                 run.advance(&mut turn);
@@ -200,11 +237,28 @@ impl Lifecycle {
     }
 
     fn ended(&self) -> Waiting {
-        let (name, state) = (self.application().metadata.name.as_deref().unwrap_or_default(), self.status.state);
-        let why = self.status.diagnostics.as_ref().map(|why| format!(": {why}")).unwrap_or_default();
-        let waiting = Waiting::new(WaitReason::ApplicationEnded, format!("its application {name} is {state}{why}"));
+        let (name, state) = (
+            self.application()
+                .metadata
+                .name
+                .as_deref()
+                .unwrap_or_default(),
+            self.status.state,
+        );
+        let why = self
+            .status
+            .diagnostics
+            .as_ref()
+            .map(|why| format!(": {why}"))
+            .unwrap_or_default();
+        let waiting = Waiting::new(
+            WaitReason::ApplicationEnded,
+            format!("its application {name} is {state}{why}"),
+        );
         if self.is_record() && self.status.was_killed() {
-            return waiting.with_remedy(format!("to let its pods run again: kubectl delete yapp {name}"));
+            return waiting.with_remedy(format!(
+                "to let its pods run again: kubectl delete yapp {name}"
+            ));
         }
         waiting
     }
@@ -217,12 +271,23 @@ impl Lifecycle {
             return;
         }
         let has_ended = self.status.state.is_final();
-        let is_admitted = runnable && self.status.queue.is_some() || self.status.attempt_number() > 1;
-        let awaited = if self.is_record() { self.status.was_killed() } else { is_admitted || has_ended };
+        let is_admitted =
+            runnable && self.status.queue.is_some() || self.status.attempt_number() > 1;
+        let awaited = if self.is_record() {
+            self.status.was_killed()
+        } else {
+            is_admitted || has_ended
+        };
         self.store.save(&self.status, awaited, outbox);
         self.announcer.announce(&self.store.application, outbox);
         if self.store.has_decisions_of(&self.status) {
-            let namespace = self.store.application.metadata.namespace.as_deref().unwrap_or_default();
+            let namespace = self
+                .store
+                .application
+                .metadata
+                .namespace
+                .as_deref()
+                .unwrap_or_default();
             self.remover.flush(&self.pods, namespace, outbox);
             if self.remover.is_idle() && self.expiry().is_some_and(|expiry| outbox.is_due(expiry)) {
                 self.store.delete(outbox);
@@ -267,7 +332,10 @@ impl Lifecycle {
         let (application, status) = (self.application(), &self.status);
         let attempt = status.attempts.last();
         let (mut roles, workers_outlive_master) = match &self.work {
-            Some(Work::Run(run)) => (run.needs(application, status), application.spec.keeps_containers()),
+            Some(Work::Run(run)) => (
+                run.needs(application, status),
+                application.spec.keeps_containers(),
+            ),
             Some(Work::Record(record)) => (Vec::new(), record.workers_outlive_master()),
             None => (Vec::new(), false),
         };
@@ -280,8 +348,12 @@ impl Lifecycle {
         let has_placed_master = attempt.is_some_and(|attempt| attempt.node.is_some());
         Needs {
             attempt: status.attempt_number().max(1),
-            since: attempt.and_then(|it| it.start_time).unwrap_or_else(|| creation_time(&application.metadata)),
-            started: status.state == State::Running || has_placed_master || self.pods.tally().placed > 0,
+            since: attempt
+                .and_then(|it| it.start_time)
+                .unwrap_or_else(|| creation_time(&application.metadata)),
+            started: status.state == State::Running
+                || has_placed_master
+                || self.pods.tally().placed > 0,
             workers_outlive_master,
             roles: if has_ended { Vec::new() } else { roles },
         }
@@ -289,15 +361,30 @@ impl Lifecycle {
 
     /// As of the last step.
     pub fn clearance(&self, uid: &str) -> Clearance {
-        let Some(pod) = self.pods.get(uid) else { return Clearance::Go };
-        let is_of_later_attempt = pod.member.own && pod.facts.identity.attempt > self.status.attempt_number();
-        match if pod.is_master() { &self.holds.master } else { &self.holds.workers } {
+        let Some(pod) = self.pods.get(uid) else {
+            return Clearance::Go;
+        };
+        let is_of_later_attempt =
+            pod.member.own && pod.facts.identity.attempt > self.status.attempt_number();
+        match if pod.is_master() {
+            &self.holds.master
+        } else {
+            &self.holds.workers
+        } {
             Some(waiting) => Clearance::Hold(Box::new(waiting.clone())),
             _ if pod.dismissed || is_of_later_attempt => {
                 let message = "its application's present attempt has no use for it";
-                Clearance::Hold(Box::new(Waiting::new(WaitReason::ApplicationEnded, message)))
+                Clearance::Hold(Box::new(Waiting::new(
+                    WaitReason::ApplicationEnded,
+                    message,
+                )))
             }
-            _ if pod.member.own => pod.facts.avoidance.as_deref().cloned().unwrap_or(Clearance::Go),
+            _ if pod.member.own => pod
+                .facts
+                .avoidance
+                .as_deref()
+                .cloned()
+                .unwrap_or(Clearance::Go),
             _ if !pod.is_master() || self.status.avoided_nodes.is_empty() => Clearance::Go,
             _ => Clearance::GoAvoiding {
                 nodes: self.status.avoided_nodes.clone(),
@@ -308,8 +395,14 @@ impl Lifecycle {
 
     /// The nodes that may be to blame for a master's failure, with the time of each.
     pub fn blamed_nodes(&self) -> Vec<(&str, Time)> {
-        let blaming = self.status.attempts.iter().filter(|attempt| attempt.node_blamed);
-        blaming.filter_map(|attempt| attempt.node.as_deref().zip(attempt.finish_time)).collect()
+        let blaming = self
+            .status
+            .attempts
+            .iter()
+            .filter(|attempt| attempt.node_blamed);
+        blaming
+            .filter_map(|attempt| attempt.node.as_deref().zip(attempt.finish_time))
+            .collect()
     }
 }
 

@@ -35,7 +35,11 @@ pub struct Outbox {
 
 impl Outbox {
     pub fn new(now: Time) -> Outbox {
-        Outbox { now, writes: Vec::new(), wake_at: Earliest::default() }
+        Outbox {
+            now,
+            writes: Vec::new(),
+            wake_at: Earliest::default(),
+        }
     }
 
     pub fn send(&mut self, purpose: Purpose, urgency: Urgency, write: Write) {

@@ -49,7 +49,11 @@ impl Tracked {
 
     /// For messages: what became of it.
     pub fn story(&self) -> String {
-        format!("{} {}", self.facts.whereabouts(), self.ending.as_ref().map_or("", |ending| &ending.account))
+        format!(
+            "{} {}",
+            self.facts.whereabouts(),
+            self.ending.as_ref().map_or("", |ending| &ending.account)
+        )
     }
 
     fn end(&mut self, ending: Rc<Ending>, now: Time) {
@@ -64,14 +68,21 @@ impl Tracked {
     fn verdict(&self, exit: &Rc<Ending>, earlier: &PodFacts) -> Rc<Ending> {
         let facts = &self.facts;
         let deleted_first = earlier.exit.is_none() && earlier.deleted_at.is_some()
-            || facts.deleted_at.is_some_and(|deleted| exit.at.is_none_or(|ended| deleted <= ended));
+            || facts
+                .deleted_at
+                .is_some_and(|deleted| exit.at.is_none_or(|ended| deleted <= ended));
         // The kubelet's own account of these says more than its condition does.
-        let told_by_kubelet = matches!(exit.cause, Cause::OverLimit | Cause::Interrupted | Cause::Rejected { .. });
+        let told_by_kubelet = matches!(
+            exit.cause,
+            Cause::OverLimit | Cause::Interrupted | Cause::Rejected { .. }
+        );
         match &earlier.obstacle {
             _ if deleted_first || facts.disruption.is_some() && !told_by_kubelet => {
                 Rc::new(Ending::interrupted(facts, self.assumed_evicted))
             }
-            Some(obstacle) if facts.stopping && !exit.ran => Rc::new(Ending::never_started(obstacle)),
+            Some(obstacle) if facts.stopping && !exit.ran => {
+                Rc::new(Ending::never_started(obstacle))
+            }
             _ => exit.clone(),
         }
     }
@@ -105,7 +116,8 @@ pub struct Tally {
 impl Tally {
     /// Adds a pod to the totals (`present`), or takes it out.
     fn count(&mut self, pod: &Tracked, present: bool) {
-        let step = |total: &mut u32| *total = total.saturating_add_signed(if present { 1 } else { -1 });
+        let step =
+            |total: &mut u32| *total = total.saturating_add_signed(if present { 1 } else { -1 });
         let uid = &pod.facts.uid;
         if pod.is_master() {
             toggle(&mut self.masters, uid.clone(), present);
@@ -115,7 +127,11 @@ impl Tally {
         }
         let role = self.roles.entry(pod.member.role.clone()).or_default();
         role.min_available = role.min_available.max(pod.member.min_available);
-        step(if pod.facts.node.is_some() { &mut role.bound } else { &mut role.unbound });
+        step(if pod.facts.node.is_some() {
+            &mut role.bound
+        } else {
+            &mut role.unbound
+        });
         if role.bound == 0 && role.unbound == 0 {
             self.roles.remove(&pod.member.role);
         }
@@ -130,7 +146,8 @@ impl Tally {
         }
         if let Some(node) = &pod.facts.node {
             step(&mut self.bound);
-            self.allocated.add(&pod.member.requests, if present { 1 } else { -1 });
+            self.allocated
+                .add(&pod.member.requests, if present { 1 } else { -1 });
             self.allocated.0.retain(|_, amount| *amount != 0);
             let neighbours = self.by_node.entry(node.clone()).or_default();
             toggle(neighbours, uid.clone(), present);
@@ -181,7 +198,10 @@ impl Pods {
 
     /// The pods whose containers fail to start, with since when; the longest stuck first.
     pub fn stuck(&self) -> impl Iterator<Item = (Time, &Tracked)> {
-        self.tally.stuck.iter().filter_map(|(since, uid)| Some((*since, self.get(uid)?)))
+        self.tally
+            .stuck
+            .iter()
+            .filter_map(|(since, uid)| Some((*since, self.get(uid)?)))
     }
 
     pub fn observe(&mut self, facts: PodFacts, member: Member, now: Time) {
@@ -206,7 +226,11 @@ impl Pods {
         self.update(&uid, |pod| {
             let earlier = std::mem::replace(&mut pod.facts, facts);
             pod.member = member;
-            pod.stuck_since = pod.facts.obstacle.as_ref().map(|_| pod.stuck_since.unwrap_or(now));
+            pod.stuck_since = pod
+                .facts
+                .obstacle
+                .as_ref()
+                .map(|_| pod.stuck_since.unwrap_or(now));
             if let Some(exit) = pod.facts.exit.as_ref().filter(|_| pod.is_live()) {
                 pod.end(pod.verdict(exit, &earlier), now);
             }
@@ -215,13 +239,18 @@ impl Pods {
     }
 
     pub fn forget(&mut self, uid: &str, now: Time) {
-        let Some(uid) = self.get(uid).map(|pod| pod.facts.uid.clone()) else { return };
+        let Some(uid) = self.get(uid).map(|pod| pod.facts.uid.clone()) else {
+            return;
+        };
         if self.changed.is_none() {
             return self.remove(&uid);
         }
         self.update(&uid, |pod| {
             pod.gone = true;
-            pod.end(Rc::new(Ending::interrupted(&pod.facts, pod.assumed_evicted)), now);
+            pod.end(
+                Rc::new(Ending::interrupted(&pod.facts, pod.assumed_evicted)),
+                now,
+            );
         });
         self.gone.push(uid.clone());
         self.touch(uid);
@@ -229,7 +258,11 @@ impl Pods {
 
     /// Ends the pods of nodes on which nothing can be running.
     pub fn sweep(&mut self, node_health: &dyn Fn(&str) -> NodeHealth, now: Time) {
-        let gone = self.tally.by_node.iter().filter(|(node, _)| node_health(node) == NodeHealth::Gone);
+        let gone = self
+            .tally
+            .by_node
+            .iter()
+            .filter(|(node, _)| node_health(node) == NodeHealth::Gone);
         for uid in gone.flat_map(|(_, pods)| pods).cloned().collect::<Vec<_>>() {
             self.update(&uid, |pod| pod.end(Rc::new(Ending::node_gone()), now));
             self.touch(uid);
@@ -238,9 +271,17 @@ impl Pods {
 
     /// The pods that are being deleted on nodes that cannot confirm it.
     pub fn stranded(&self, node_health: &dyn Fn(&str) -> NodeHealth) -> Vec<Tracked> {
-        let lost = self.tally.by_node.iter().filter(|(node, _)| node_health(node) == NodeHealth::Lost);
-        let pods = lost.flat_map(|(_, pods)| pods).filter_map(|uid| self.get(uid));
-        pods.filter(|pod| pod.is_leaving() && !pod.dismissed).cloned().collect()
+        let lost = self
+            .tally
+            .by_node
+            .iter()
+            .filter(|(node, _)| node_health(node) == NodeHealth::Lost);
+        let pods = lost
+            .flat_map(|(_, pods)| pods)
+            .filter_map(|uid| self.get(uid));
+        pods.filter(|pod| pod.is_leaving() && !pod.dismissed)
+            .cloned()
+            .collect()
     }
 
     pub fn update(&mut self, uid: &str, change: impl FnOnce(&mut Tracked)) {
@@ -272,9 +313,19 @@ impl Pods {
 
     /// The pods that have changed since the last call: the live ones, then the others in the order of their ends.
     pub fn take_changed(&mut self) -> Vec<Tracked> {
-        let changed = self.changed.as_mut().map(std::mem::take).unwrap_or_default();
-        let mut pods: Vec<_> = changed.iter().filter_map(|uid| self.get(uid)).cloned().collect();
-        pods.sort_by_key(|pod| (!pod.is_live()).then_some((pod.ended_at, pod.facts.created, pod.facts.identity.run)));
+        let changed = self
+            .changed
+            .as_mut()
+            .map(std::mem::take)
+            .unwrap_or_default();
+        let mut pods: Vec<_> = changed
+            .iter()
+            .filter_map(|uid| self.get(uid))
+            .cloned()
+            .collect();
+        pods.sort_by_key(|pod| {
+            (!pod.is_live()).then_some((pod.ended_at, pod.facts.created, pod.facts.identity.run))
+        });
         pods
     }
 

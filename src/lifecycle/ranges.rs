@@ -47,7 +47,10 @@ impl Ranges {
     }
 
     pub fn count_below(&self, limit: u32) -> u32 {
-        self.0.range(..limit).map(|(first, last)| last.saturating_add(1).min(limit) - first).sum()
+        self.0
+            .range(..limit)
+            .map(|(first, last)| last.saturating_add(1).min(limit) - first)
+            .sum()
     }
 
     /// Takes in as much of `other` as can be written in `most` ranges.
@@ -64,7 +67,11 @@ impl fmt::Display for Ranges {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (position, (first, last)) in self.0.iter().enumerate() {
             let comma = if position == 0 { "" } else { "," };
-            if first == last { write!(f, "{comma}{first}") } else { write!(f, "{comma}{first}-{last}") }?;
+            if first == last {
+                write!(f, "{comma}{first}")
+            } else {
+                write!(f, "{comma}{first}-{last}")
+            }?;
         }
         Ok(())
     }
@@ -79,7 +86,10 @@ mod tests {
         let ranges = Ranges::parse("7,0-2,x,9-8,3,5-6,4294967295");
         assert_eq!(ranges.to_string(), "0-3,5-7,4294967295");
         assert_eq!([0, 4, 5].map(|index| ranges.next_missing(index)), [4, 4, 8]);
-        assert_eq!([0, 6, u32::MAX].map(|limit| ranges.count_below(limit)), [0, 5, 7]);
+        assert_eq!(
+            [0, 6, u32::MAX].map(|limit| ranges.count_below(limit)),
+            [0, 5, 7]
+        );
     }
 
     #[test]

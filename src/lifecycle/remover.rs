@@ -34,7 +34,8 @@ impl Remover {
 
     /// Drops an order that has done its work, so that a stopped pod can later be deleted.
     pub fn observe(&mut self, pod: &Tracked) {
-        let stopped = |(removal, _): &(Removal, Retry)| *removal == Removal::Stop && pod.facts.exit.is_some();
+        let stopped =
+            |(removal, _): &(Removal, Retry)| *removal == Removal::Stop && pod.facts.exit.is_some();
         if pod.gone || self.orders.get(&pod.facts.uid).is_some_and(stopped) {
             self.orders.remove(&pod.facts.uid);
         }
@@ -46,7 +47,9 @@ impl Remover {
 
     pub fn flush(&mut self, pods: &Pods, namespace: &str, outbox: &mut Outbox) {
         while let Some((at, uid)) = self.due.pop_first() {
-            let (Some((removal, _)), Some(pod)) = (self.orders.get(&uid), pods.get(&uid)) else { continue };
+            let (Some((removal, _)), Some(pod)) = (self.orders.get(&uid), pods.get(&uid)) else {
+                continue;
+            };
             let facts = &pod.facts;
             let stop = *removal == Removal::Stop && facts.node.is_some();
             if pod.is_leaving() || stop && facts.stopping {
@@ -56,17 +59,38 @@ impl Remover {
                 self.due.insert((at, uid));
                 break;
             }
-            let object = ObjectRef { namespace: namespace.into(), name: facts.name.to_string(), uid: uid.to_string() };
-            let write =
-                if stop { Write::Stop(object) } else { Write::Delete { kind: Kind::Pod, object, version: None } };
+            let object = ObjectRef {
+                namespace: namespace.into(),
+                name: facts.name.to_string(),
+                uid: uid.to_string(),
+            };
+            let write = if stop {
+                Write::Stop(object)
+            } else {
+                Write::Delete {
+                    kind: Kind::Pod,
+                    object,
+                    version: None,
+                }
+            };
             self.in_flight += 1;
-            outbox.send(Purpose::Remove(uid), if pod.is_live() { Urgency::Progress } else { Urgency::Report }, write);
+            outbox.send(
+                Purpose::Remove(uid),
+                if pod.is_live() {
+                    Urgency::Progress
+                } else {
+                    Urgency::Report
+                },
+                write,
+            );
         }
     }
 
     pub fn complete(&mut self, uid: Uid, outcome: &Outcome, now: Time) {
         self.in_flight = self.in_flight.saturating_sub(1);
-        let Some((removal, retry)) = self.orders.get_mut(&uid) else { return };
+        let Some((removal, retry)) = self.orders.get_mut(&uid) else {
+            return;
+        };
         match outcome {
             Outcome::Done(_) => return,
             // Where a policy forbids the edit, the logs matter less than the room.

@@ -58,16 +58,24 @@ impl Run {
 
     fn follow_spec(&mut self, turn: &mut Turn<'_>) {
         let application = &turn.store.application;
-        if self.generation.replace(application.metadata.generation) == Some(application.metadata.generation) {
+        if self.generation.replace(application.metadata.generation)
+            == Some(application.metadata.generation)
+        {
             return;
         }
         for spec in &application.spec.workers {
             if self.group(&spec.name).is_none() {
-                self.groups.push(Group::new(&spec.name, figures::role_status(turn.status, &spec.name).as_deref()));
+                self.groups.push(Group::new(
+                    &spec.name,
+                    figures::role_status(turn.status, &spec.name).as_deref(),
+                ));
             }
         }
         for group in &mut self.groups {
-            let removed = WorkerGroup { count: Some(0), ..WorkerGroup::default() };
+            let removed = WorkerGroup {
+                count: Some(0),
+                ..WorkerGroup::default()
+            };
             group.configure(spec_of(application, &group.name).unwrap_or(&removed));
         }
         self.master.launcher.try_again();
@@ -84,17 +92,25 @@ impl Run {
     /// Takes in the pods that have changed. One of a later attempt is left alone: our status may be the stale one.
     fn absorb(&mut self, turn: &mut Turn<'_>) {
         let mut changed = turn.changed_pods();
-        changed.retain(|pod| !pod.member.own || pod.facts.identity.attempt <= turn.status.attempt_number());
+        changed.retain(|pod| {
+            !pod.member.own || pod.facts.identity.attempt <= turn.status.attempt_number()
+        });
         let mut by_run: Vec<_> = changed.iter().filter(|pod| !pod.judged).collect();
         // The latest run first, so that earlier ones are seen for what they are.
-        by_run.sort_by_key(|pod| std::cmp::Reverse((pod.facts.identity.run, pod.facts.identity.attempt)));
+        by_run.sort_by_key(|pod| {
+            std::cmp::Reverse((pod.facts.identity.run, pod.facts.identity.attempt))
+        });
         for pod in by_run {
             if pod.facts.ran && turn.store.application.spec.master.is_none() {
                 turn.status.mark_running(turn.context.now);
             }
             self.admit(pod, turn);
         }
-        for uid in changed.iter().filter(|pod| !pod.judged).map(|pod| &pod.facts.uid) {
+        for uid in changed
+            .iter()
+            .filter(|pod| !pod.judged)
+            .map(|pod| &pod.facts.uid)
+        {
             if let Some(pod) = turn.pods.get(uid).cloned() {
                 self.judge(&pod, turn);
             }
@@ -116,7 +132,11 @@ impl Run {
                 group.release(pod, AT_ONCE);
             }
             turn.dismiss(pod, Removal::Stop);
-        } else if !pod.dismissed && !self.group(&pod.member.role).is_some_and(|group| group.adopt(pod)) && pod.is_live()
+        } else if !pod.dismissed
+            && !self
+                .group(&pod.member.role)
+                .is_some_and(|group| group.adopt(pod))
+            && pod.is_live()
         {
             self.withdraw(pod, turn);
         }
@@ -131,9 +151,16 @@ impl Run {
     }
 
     fn judge(&mut self, pod: &Tracked, turn: &mut Turn<'_>) {
-        let Some(ending) = pod.ending.as_deref() else { return };
-        let is_moot = pod.dismissed || turn.has_ended() || !pod.is_master() && Master::has_orphaned(pod, turn);
-        turn.mark_judged(pod, Some(ending.cause).filter(|cause| !is_moot || *cause == Cause::Preempted));
+        let Some(ending) = pod.ending.as_deref() else {
+            return;
+        };
+        let is_moot = pod.dismissed
+            || turn.has_ended()
+            || !pod.is_master() && Master::has_orphaned(pod, turn);
+        turn.mark_judged(
+            pod,
+            Some(ending.cause).filter(|cause| !is_moot || *cause == Cause::Preempted),
+        );
         if !pod.member.own {
             return;
         }
@@ -141,21 +168,39 @@ impl Run {
             // Its node is gone. Should that come back, it must not find the pod.
             turn.remover.order(pod, Removal::Delete);
         }
-        let Some(group) = self.group(&pod.member.role) else { return };
+        let Some(group) = self.group(&pod.member.role) else {
+            return;
+        };
         if is_moot {
             group.release(pod, AT_ONCE);
             return self.finished.push_back(pod.facts.uid.clone());
         }
         let is_news = group.is_present_run(pod) && !turn.is_old_news(pod);
         let judgement = group.judge(pod, ending);
-        self.finished.extend(judgement.spent.into_iter().filter(|uid| turn.pods.get(uid).is_some_and(|it| !it.gone)));
+        self.finished.extend(
+            judgement
+                .spent
+                .into_iter()
+                .filter(|uid| turn.pods.get(uid).is_some_and(|it| !it.gone)),
+        );
         let task = format!("task {} of {}", pod.facts.identity.index, pod.member.role);
         if let Some(failures) = judgement.exhausted {
-            if let Some(attempt) = turn.status.open_attempt().filter(|attempt| attempt.pod.is_none()) {
+            if let Some(attempt) = turn
+                .status
+                .open_attempt()
+                .filter(|attempt| attempt.pod.is_none())
+            {
                 attempt.exit_status = Some(ending.exit_status);
             }
-            let times = if failures == 1 { "once".into() } else { format!("{failures} times") };
-            let diagnostics = format!("{task} failed {times}, and has no retry left: {}", pod.story());
+            let times = if failures == 1 {
+                "once".into()
+            } else {
+                format!("{failures} times")
+            };
+            let diagnostics = format!(
+                "{task} failed {times}, and has no retry left: {}",
+                pod.story()
+            );
             turn.conclude(Conclusion::failure("TaskFailed", diagnostics));
         } else if is_news && ending.cause.counts() {
             turn.status.diagnostics = Some(format!("{task}: {}", pod.story()));
@@ -171,8 +216,15 @@ impl Run {
                 self.groups.iter_mut().for_each(Group::cancel_launches);
             }
             Turnover::Retried => {
-                self.finished.extend(self.groups.iter_mut().flat_map(Group::start_afresh));
-                for guest in turn.pods.all().filter(|pod| !pod.member.own).cloned().collect::<Vec<_>>() {
+                self.finished
+                    .extend(self.groups.iter_mut().flat_map(Group::start_afresh));
+                for guest in turn
+                    .pods
+                    .all()
+                    .filter(|pod| !pod.member.own)
+                    .cloned()
+                    .collect::<Vec<_>>()
+                {
                     turn.dismiss(&guest, Removal::Stop);
                 }
             }
@@ -183,7 +235,10 @@ impl Run {
     /// Ends the application if its workers have finished and that is its end, and says whether it did.
     fn complete_with_workers(&mut self, turn: &mut Turn<'_>) -> bool {
         let by_workers = turn.store.application.spec.complete_when() == CompleteWhen::WorkersFinish;
-        if !by_workers || turn.has_ended() || turn.status.queue.is_none() || self.groups.iter().any(|it| it.left() > 0)
+        if !by_workers
+            || turn.has_ended()
+            || turn.status.queue.is_none()
+            || self.groups.iter().any(|it| it.left() > 0)
         {
             return false;
         }
@@ -192,9 +247,14 @@ impl Run {
             if attempt.pod.is_some() && !self.groups.iter().any(Group::has_tasks) {
                 return false;
             }
-            let exit_status = if attempt.pod.is_some() { KILLED_AFTER_COMPLETION } else { 0 };
+            let exit_status = if attempt.pod.is_some() {
+                KILLED_AFTER_COMPLETION
+            } else {
+                0
+            };
             let ending = Ending::new(Cause::Success, exit_status, "WorkersFinished", "");
-            turn.status.end_attempt(&ending, String::new(), turn.context.now, false);
+            turn.status
+                .end_attempt(&ending, String::new(), turn.context.now, false);
         }
         turn.conclude(Conclusion::success());
         true
@@ -213,13 +273,23 @@ impl Run {
                 self.withdraw(&pod, turn);
             }
         }
-        for group in self.groups.iter_mut().filter(|group| group.is_over_parallelism()) {
+        for group in self
+            .groups
+            .iter_mut()
+            .filter(|group| group.is_over_parallelism())
+        {
             if turn.pods.tally().role(&group.name).unbound == 0 {
                 continue;
             }
-            let is_request = |pod: &&Tracked| pod.facts.node.is_none() && pod.member.role == group.name;
-            let mut requests: Vec<_> =
-                turn.pods.all().filter(is_request).filter(|pod| group.is_present_run(pod)).cloned().collect();
+            let is_request =
+                |pod: &&Tracked| pod.facts.node.is_none() && pod.member.role == group.name;
+            let mut requests: Vec<_> = turn
+                .pods
+                .all()
+                .filter(is_request)
+                .filter(|pod| group.is_present_run(pod))
+                .cloned()
+                .collect();
             requests.sort_by_key(|pod| pod.facts.identity.index);
             while let Some(pod) = requests.pop().filter(|_| group.is_over_parallelism()) {
                 group.release(&pod, AT_ONCE);
@@ -235,8 +305,14 @@ impl Run {
         let may_create = is_admitted && store.has_decisions_of(turn.status);
         self.workers_may_start = is_admitted && Master::lets_workers_start(turn);
         self.master.launch(turn, may_create, &mut self.serial);
-        let master = Master::pod(turn).filter(|master| master.is_live()).map(|master| master.facts.clone());
-        let unblocked: Vec<bool> = self.groups.iter().map(|group| self.is_unblocked(group, application)).collect();
+        let master = Master::pod(turn)
+            .filter(|master| master.is_live())
+            .map(|master| master.facts.clone());
+        let unblocked: Vec<bool> = self
+            .groups
+            .iter()
+            .map(|group| self.is_unblocked(group, application))
+            .collect();
         for (group, unblocked) in self.groups.iter_mut().zip(unblocked) {
             let role = group.name.clone();
             if unblocked {
@@ -246,28 +322,57 @@ impl Run {
                 group.cancel_launches();
                 continue;
             };
-            group.launch(attempt, turn.pods.tally().role(&role).unbound, |it| pod_name(application, &role, it));
-            let part = Part::Worker { count: spec.count(), master: master.as_deref(), failed_on: &group.failed_on };
-            let blueprint = Blueprint { application, status: turn.status, role: &role, template: &spec.template, part };
-            let mut launching = Launching { application, outbox: turn.outbox, serial: &mut self.serial };
-            group.launcher.flush(&mut launching, |name, identity| blueprint.pod(name, identity));
+            group.launch(attempt, turn.pods.tally().role(&role).unbound, |it| {
+                pod_name(application, &role, it)
+            });
+            let part = Part::Worker {
+                count: spec.count(),
+                master: master.as_deref(),
+                failed_on: &group.failed_on,
+            };
+            let blueprint = Blueprint {
+                application,
+                status: turn.status,
+                role: &role,
+                template: &spec.template,
+                part,
+            };
+            let mut launching = Launching {
+                application,
+                outbox: turn.outbox,
+                serial: &mut self.serial,
+            };
+            group.launcher.flush(&mut launching, |name, identity| {
+                blueprint.pod(name, identity)
+            });
         }
     }
 
     fn is_unblocked(&self, group: &Group, application: &Application) -> bool {
-        self.workers_may_start && self.has_finished_before(&group.name, application, &mut Vec::new())
+        self.workers_may_start
+            && self.has_finished_before(&group.name, application, &mut Vec::new())
     }
 
     /// Whether all that `role` comes after has finished, directly or through a group that has no tasks.
-    fn has_finished_before<'a>(&self, role: &str, application: &'a Application, seen: &mut Vec<&'a str>) -> bool {
-        spec_of(application, role).into_iter().flat_map(|spec| &spec.after).all(|name| {
-            if seen.contains(&name.as_str()) {
-                return true;
-            }
-            seen.push(name);
-            self.groups.iter().all(|group| *group.name != **name || group.left() == 0)
-                && self.has_finished_before(name, application, seen)
-        })
+    fn has_finished_before<'a>(
+        &self,
+        role: &str,
+        application: &'a Application,
+        seen: &mut Vec<&'a str>,
+    ) -> bool {
+        spec_of(application, role)
+            .into_iter()
+            .flat_map(|spec| &spec.after)
+            .all(|name| {
+                if seen.contains(&name.as_str()) {
+                    return true;
+                }
+                seen.push(name);
+                self.groups
+                    .iter()
+                    .all(|group| *group.name != **name || group.left() == 0)
+                    && self.has_finished_before(name, application, seen)
+            })
     }
 
     /// Deletes the oldest finished workers beyond those kept, once the stored status no longer needs them as proof.
@@ -277,15 +382,34 @@ impl Run {
             return;
         }
         self.pruned_at.clone_from(version);
-        self.finished.retain(|uid| turn.pods.get(uid).is_some_and(|pod| !pod.gone));
-        let stored = turn.store.status().into_iter().flat_map(|stored| &stored.workers);
-        let stored: Vec<_> = stored.map(|group| (&group.name, Ranges::parse(&group.succeeded_indexes))).collect();
-        let excess = self.finished.len().saturating_sub(limits::FINISHED_PODS_KEPT);
+        self.finished
+            .retain(|uid| turn.pods.get(uid).is_some_and(|pod| !pod.gone));
+        let stored = turn
+            .store
+            .status()
+            .into_iter()
+            .flat_map(|stored| &stored.workers);
+        let stored: Vec<_> = stored
+            .map(|group| (&group.name, Ranges::parse(&group.succeeded_indexes)))
+            .collect();
+        let excess = self
+            .finished
+            .len()
+            .saturating_sub(limits::FINISHED_PODS_KEPT);
         for uid in self.finished.drain(..excess).rev().collect::<Vec<_>>() {
-            let Some(pod) = turn.pods.get(&uid) else { continue };
+            let Some(pod) = turn.pods.get(&uid) else {
+                continue;
+            };
             let (role, index) = (&*pod.member.role, pod.facts.identity.index);
-            let is_stored = stored.iter().any(|(name, done)| *name == role && done.contains(index));
-            if is_stored || turn.has_ended() || !self.group(role).is_some_and(|group| group.has_succeeded(index)) {
+            let is_stored = stored
+                .iter()
+                .any(|(name, done)| *name == role && done.contains(index));
+            if is_stored
+                || turn.has_ended()
+                || !self
+                    .group(role)
+                    .is_some_and(|group| group.has_succeeded(index))
+            {
                 turn.remover.order(pod, Removal::Delete);
             } else {
                 self.finished.push_front(uid);
@@ -299,43 +423,90 @@ impl Run {
         for group in &mut self.groups {
             if let Some(status) = figures::role_status(turn.status, &group.name) {
                 group.report(status);
-                status.pending = if has_ended { 0 } else { group.left().saturating_sub(status.running) };
+                status.pending = if has_ended {
+                    0
+                } else {
+                    group.left().saturating_sub(status.running)
+                };
             }
         }
     }
 
     pub fn waiting(&self, turn: &Turn<'_>) -> Option<Waiting> {
         (self.master.waiting(turn))
-            .or_else(|| self.groups.iter().find_map(|group| group.launcher.waiting()))
+            .or_else(|| {
+                self.groups
+                    .iter()
+                    .find_map(|group| group.launcher.waiting())
+            })
             .or_else(|| turn.stuck_pod())
             .or_else(|| turn.context.waiting.clone())
-            .or_else(|| self.groups.iter().find_map(Group::backing_off).filter(|_| self.workers_may_start))
+            .or_else(|| {
+                self.groups
+                    .iter()
+                    .find_map(Group::backing_off)
+                    .filter(|_| self.workers_may_start)
+            })
     }
 
     pub fn holds(&self, turn: &Turn<'_>) -> Holds {
         let workers = (!Master::lets_workers_start(turn)).then(master_not_running);
-        Holds { master: Master::predecessor(turn), workers }
+        Holds {
+            master: Master::predecessor(turn),
+            workers,
+        }
     }
 
-    pub fn needs<'a>(&'a self, application: &'a Application, status: &ApplicationStatus) -> Vec<RoleNeeds<'a>> {
-        let has_open_attempt = status.attempts.last().is_some_and(|attempt| attempt.finish_time.is_none());
-        let master = application.spec.master.iter().filter(|_| has_open_attempt).map(|master| RoleNeeds {
-            role: MASTER_ROLE,
-            template: Some(&master.template),
-            uncreated: u32::from(self.master.is_missing),
-            min_available: 0,
-        });
-        let workers = self.groups.iter().filter(|group| group.left() > 0).map(|group| RoleNeeds {
-            role: &group.name,
-            template: spec_of(application, &group.name).map(|spec| &*spec.template),
-            uncreated: if self.is_unblocked(group, application) { group.uncreated() } else { 0 },
-            min_available: group.min_available(),
-        });
+    pub fn needs<'a>(
+        &'a self,
+        application: &'a Application,
+        status: &ApplicationStatus,
+    ) -> Vec<RoleNeeds<'a>> {
+        let has_open_attempt = status
+            .attempts
+            .last()
+            .is_some_and(|attempt| attempt.finish_time.is_none());
+        let master = application
+            .spec
+            .master
+            .iter()
+            .filter(|_| has_open_attempt)
+            .map(|master| RoleNeeds {
+                role: MASTER_ROLE,
+                template: Some(&master.template),
+                uncreated: u32::from(self.master.is_missing),
+                min_available: 0,
+            });
+        let workers = self
+            .groups
+            .iter()
+            .filter(|group| group.left() > 0)
+            .map(|group| RoleNeeds {
+                role: &group.name,
+                template: spec_of(application, &group.name).map(|spec| &*spec.template),
+                uncreated: if self.is_unblocked(group, application) {
+                    group.uncreated()
+                } else {
+                    0
+                },
+                min_available: group.min_available(),
+            });
         master.chain(workers).collect()
     }
 
-    pub fn complete(&mut self, name: &str, serial: u64, outcome: Outcome, application: &Application, now: Time) {
-        let mut launchers = self.groups.iter_mut().map(|group| &mut group.launcher).chain([&mut self.master.launcher]);
+    pub fn complete(
+        &mut self,
+        name: &str,
+        serial: u64,
+        outcome: Outcome,
+        application: &Application,
+        now: Time,
+    ) {
+        let mut launchers = self
+            .groups
+            .iter_mut()
+            .map(|group| &mut group.launcher)
+            .chain([&mut self.master.launcher]);
         if let Some(launcher) = launchers.find(|launcher| launcher.awaits(name, serial)) {
             launcher.complete(name, outcome, application, now);
         }
@@ -343,14 +514,24 @@ impl Run {
 }
 
 fn spec_of<'a>(application: &'a Application, role: &str) -> Option<&'a WorkerGroup> {
-    application.spec.workers.iter().find(|group| group.name == role)
+    application
+        .spec
+        .workers
+        .iter()
+        .find(|group| group.name == role)
 }
 
 /// A pod that the master made ends with that master. One that comes later is held, not deleted: whatever made it
 /// would only make another.
 fn admit_guest(pod: &Tracked, turn: &mut Turn<'_>) {
     let keeps = turn.store.application.spec.keeps_containers();
-    let last_failure = turn.status.attempts.iter().rev().nth(1).and_then(|attempt| attempt.finish_time);
+    let last_failure = turn
+        .status
+        .attempts
+        .iter()
+        .rev()
+        .nth(1)
+        .and_then(|attempt| attempt.finish_time);
     // A creation time is cut to the second.
     let created_by = pod.facts.created + Duration::from_secs(1);
     let is_outdated = !keeps && last_failure.is_some_and(|failure| created_by <= failure);

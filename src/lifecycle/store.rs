@@ -33,14 +33,24 @@ enum InFlight {
 
 /// The decisions that must be stored before any pod is made or removed because of them.
 fn decisions(status: &ApplicationStatus) -> (Option<(u32, bool)>, bool, bool) {
-    let attempt = status.attempts.last().map(|attempt| (attempt.number, attempt.finish_time.is_some()));
+    let attempt = status
+        .attempts
+        .last()
+        .map(|attempt| (attempt.number, attempt.finish_time.is_some()));
     (attempt, status.queue.is_some(), status.state.is_final())
 }
 
 impl Store {
     pub fn new(application: Application) -> Store {
         let retry = Retry::default();
-        Store { application, gathers: true, in_flight: None, retry, behind_since: None, deleted: false }
+        Store {
+            application,
+            gathers: true,
+            in_flight: None,
+            retry,
+            behind_since: None,
+            deleted: false,
+        }
     }
 
     pub fn exists(&self) -> bool {
@@ -52,12 +62,14 @@ impl Store {
     }
 
     pub fn has_decisions_of(&self, status: &ApplicationStatus) -> bool {
-        self.status().is_some_and(|stored| decisions(stored) == decisions(status))
+        self.status()
+            .is_some_and(|stored| decisions(stored) == decisions(status))
     }
 
     pub fn observe(&mut self, application: &Application) {
         let (new, known) = (&application.metadata, &self.application.metadata);
-        let repeated = new.resource_version.is_some() && new.resource_version == known.resource_version;
+        let repeated =
+            new.resource_version.is_some() && new.resource_version == known.resource_version;
         if !(is_stale(new, known) || repeated && new.uid == known.uid) {
             self.application = application.clone();
             self.retry = Retry::default();
@@ -75,10 +87,22 @@ impl Store {
 
     pub fn create(&mut self, outbox: &mut Outbox) {
         if self.is_free(outbox) {
-            let mut record = Application { status: None, ..self.application.clone() };
+            let mut record = Application {
+                status: None,
+                ..self.application.clone()
+            };
             record.metadata.creation_timestamp = None;
-            record.metadata.labels.get_or_insert_default().insert(labels::MANAGED.into(), "true".into());
-            self.send(InFlight::Create, Urgency::Report, Write::Create(record.into()), outbox);
+            record
+                .metadata
+                .labels
+                .get_or_insert_default()
+                .insert(labels::MANAGED.into(), "true".into());
+            self.send(
+                InFlight::Create,
+                Urgency::Report,
+                Write::Create(record.into()),
+                outbox,
+            );
         }
     }
 
@@ -100,14 +124,26 @@ impl Store {
                 version: metadata.resource_version.clone().unwrap_or_default(),
                 status: Status::Application(Box::new(status.clone())),
             };
-            let urgency = if urgent { Urgency::Progress } else { Urgency::Report };
-            self.send(InFlight::Status(Box::new(status.clone())), urgency, write, outbox);
+            let urgency = if urgent {
+                Urgency::Progress
+            } else {
+                Urgency::Report
+            };
+            self.send(
+                InFlight::Status(Box::new(status.clone())),
+                urgency,
+                write,
+                outbox,
+            );
         }
     }
 
     fn lag(&self, status: &ApplicationStatus) -> Duration {
-        let Some(stored) = self.status() else { return NEWS_LAG };
-        let reason = |status: &ApplicationStatus| status.waiting.as_ref().map(|waiting| waiting.reason);
+        let Some(stored) = self.status() else {
+            return NEWS_LAG;
+        };
+        let reason =
+            |status: &ApplicationStatus| status.waiting.as_ref().map(|waiting| waiting.reason);
         let is_news = stored.state != status.state
             || stored.observed_generation != status.observed_generation
             || stored.queue != status.queue
@@ -132,14 +168,21 @@ impl Store {
         if self.is_free(outbox) {
             let metadata = &self.application.metadata;
             let (object, version) = (ObjectRef::of(metadata), metadata.resource_version.clone());
-            let write = Write::Delete { kind: Kind::Application, object, version };
+            let write = Write::Delete {
+                kind: Kind::Application,
+                object,
+                version,
+            };
             self.send(InFlight::Delete, Urgency::Report, write, outbox);
         }
     }
 
     pub fn complete(&mut self, outcome: Outcome, now: Time) {
         match (self.in_flight.take(), outcome) {
-            (Some(InFlight::Status(sent)), Outcome::Done(Some(Object::Application(mut stored)))) => {
+            (
+                Some(InFlight::Status(sent)),
+                Outcome::Done(Some(Object::Application(mut stored))),
+            ) => {
                 // The server may prune or respell what it was sent; to compare with its reply would never settle.
                 stored.status = Some(*sent);
                 if !is_stale(&stored.metadata, &self.application.metadata) {
@@ -147,7 +190,9 @@ impl Store {
                 }
                 (self.retry, self.behind_since) = (Retry::default(), None);
             }
-            (Some(InFlight::Create), Outcome::Done(Some(Object::Application(stored)))) => self.observe(&stored),
+            (Some(InFlight::Create), Outcome::Done(Some(Object::Application(stored)))) => {
+                self.observe(&stored)
+            }
             (Some(InFlight::Delete), Outcome::Done(_)) => self.deleted = true,
             _ => _ = self.retry.failed(now),
         }

@@ -2,19 +2,28 @@
 
 use std::rc::Rc;
 
-use k8s_openapi::api::core::v1::{Container, EnvVar, Pod, PodSpec, PodTemplateSpec, ResourceRequirements};
+use k8s_openapi::api::core::v1::{
+    Container, EnvVar, Pod, PodSpec, PodTemplateSpec, ResourceRequirements,
+};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::{Resource, ResourceExt};
 
 use super::facts::{Identity, PodFacts};
 use crate::api::labels::{self, MASTER_ROLE};
-use crate::api::{Amount, Application, ApplicationStatus, Labels, MEMORY, Quantity, limits, name_digest};
+use crate::api::{
+    Amount, Application, ApplicationStatus, Labels, MEMORY, Quantity, limits, name_digest,
+};
 use crate::time::Time;
 
 /// The same for the same run of the same application, so that to create a pod twice is to create it once. It must
 /// never change: the names are stored.
 pub fn pod_name(application: &Application, role: &str, identity: Identity) -> String {
-    let Identity { attempt, index, run, .. } = identity;
+    let Identity {
+        attempt,
+        index,
+        run,
+        ..
+    } = identity;
     let mut digest = name_digest(&format!("{}/{role}", application.uid().unwrap_or_default()));
     digest.truncate(6);
     let suffix = match role {
@@ -23,7 +32,10 @@ pub fn pod_name(application: &Application, role: &str, identity: Identity) -> St
     };
     // A pod's name is its host name, and that is one DNS label.
     let stem = format!("{}-{role}", application.name_any()).replace('.', "-");
-    let stem: String = stem.chars().take(limits::NAME_LENGTH.saturating_sub(suffix.len())).collect();
+    let stem: String = stem
+        .chars()
+        .take(limits::NAME_LENGTH.saturating_sub(suffix.len()))
+        .collect();
     format!("{}{suffix}", stem.trim_end_matches('-'))
 }
 
@@ -37,8 +49,14 @@ pub struct Blueprint<'a> {
 }
 
 pub enum Part<'a> {
-    Master { avoid_until: Time },
-    Worker { count: u32, master: Option<&'a PodFacts>, failed_on: &'a [Rc<str>] },
+    Master {
+        avoid_until: Time,
+    },
+    Worker {
+        count: u32,
+        master: Option<&'a PodFacts>,
+        failed_on: &'a [Rc<str>],
+    },
 }
 
 impl Blueprint<'_> {
@@ -54,11 +72,19 @@ impl Blueprint<'_> {
         let growth = factor.powf(f64::from(identity.memory_kills));
         let variables = self.variables(identity);
         grow_memory(spec.resources.as_mut(), growth);
-        for container in spec.containers.iter_mut().chain(spec.init_containers.iter_mut().flatten()) {
+        for container in spec
+            .containers
+            .iter_mut()
+            .chain(spec.init_containers.iter_mut().flatten())
+        {
             grow_memory(container.resources.as_mut(), growth);
             prepend(&variables, container);
         }
-        Pod { metadata: self.metadata(name, identity), spec: Some(spec), status: None }
+        Pod {
+            metadata: self.metadata(name, identity),
+            spec: Some(spec),
+            status: None,
+        }
     }
 
     fn metadata(&self, name: &str, identity: Identity) -> ObjectMeta {
@@ -83,7 +109,10 @@ impl Blueprint<'_> {
                     annotate(labels::AVOID_UNTIL, Time::default().to_string());
                 }
                 annotate(labels::INDEX, identity.index.to_string());
-                let history = [(labels::FAILURES, identity.failures), (labels::MEMORY_KILLS, identity.memory_kills)];
+                let history = [
+                    (labels::FAILURES, identity.failures),
+                    (labels::MEMORY_KILLS, identity.memory_kills),
+                ];
                 for (key, count) in history.into_iter().filter(|(_, count)| *count > 0) {
                     annotate(key, count.to_string());
                 }
@@ -94,7 +123,10 @@ impl Blueprint<'_> {
             namespace: self.application.namespace(),
             labels: Some(labels),
             annotations: Some(annotations),
-            owner_references: self.application.controller_owner_ref(&()).map(|owner| vec![owner]),
+            owner_references: self
+                .application
+                .controller_owner_ref(&())
+                .map(|owner| vec![owner]),
             ..ObjectMeta::default()
         }
     }
@@ -115,7 +147,12 @@ impl Blueprint<'_> {
                 ("INDEX", Some(identity.index.to_string())),
                 ("COUNT", Some(count.to_string())),
                 ("MASTER_POD", master.map(|master| master.name.to_string())),
-                ("MASTER_IP", master.and_then(|master| master.address.as_deref()).map(String::from)),
+                (
+                    "MASTER_IP",
+                    master
+                        .and_then(|master| master.address.as_deref())
+                        .map(String::from),
+                ),
             ]);
         }
         // The kubelet expands $(NAME) in a value.
@@ -124,7 +161,10 @@ impl Blueprint<'_> {
             value: Some(value.replace('$', "$$")),
             value_from: None,
         };
-        variables.into_iter().filter_map(|(name, value)| Some(variable(name, value?))).collect()
+        variables
+            .into_iter()
+            .filter_map(|(name, value)| Some(variable(name, value?)))
+            .collect()
     }
 }
 
@@ -144,9 +184,14 @@ fn prepend(variables: &[EnvVar], container: &mut Container) {
 
 fn grow_memory(resources: Option<&mut ResourceRequirements>, growth: f64) {
     const MEBIBYTE: f64 = 1_048_576.0;
-    let Some(resources) = resources.filter(|_| growth > 1.0) else { return };
+    let Some(resources) = resources.filter(|_| growth > 1.0) else {
+        return;
+    };
     let amounts = [&mut resources.requests, &mut resources.limits];
-    for text in amounts.into_iter().filter_map(|amounts| amounts.as_mut()?.get_mut(MEMORY)) {
+    for text in amounts
+        .into_iter()
+        .filter_map(|amounts| amounts.as_mut()?.get_mut(MEMORY))
+    {
         if let Ok(quantity) = text.0.parse::<Quantity>() {
             let bytes = (quantity.amount(MEMORY) as f64 * growth / MEBIBYTE).ceil() * MEBIBYTE;
             text.0 = Quantity::of(MEMORY, Amount::from(bytes as i64)).to_string();

@@ -32,7 +32,10 @@ pub struct Holds {
 
 impl Holds {
     pub fn all(waiting: Waiting) -> Holds {
-        Holds { master: Some(waiting.clone()), workers: Some(waiting) }
+        Holds {
+            master: Some(waiting.clone()),
+            workers: Some(waiting),
+        }
     }
 }
 
@@ -58,8 +61,13 @@ impl Turn<'_> {
 
     /// Whether the status already reflects the end of `pod`.
     pub fn is_old_news(&self, pod: &Tracked) -> bool {
-        let Some(ending) = &pod.ending else { return false };
-        pod.judged || self.counted_until.is_some_and(|until| ending.at.is_none_or(|at| at <= until))
+        let Some(ending) = &pod.ending else {
+            return false;
+        };
+        pod.judged
+            || self
+                .counted_until
+                .is_some_and(|until| ending.at.is_none_or(|at| at <= until))
     }
 
     /// Records that the end of `pod` has been acted on. An end that means nothing has no `cause`.
@@ -97,13 +105,28 @@ impl Turn<'_> {
             return false;
         }
         let lifetime = self.context.lifetime;
-        self.status.expiry_time = self.status.start_time.zip(lifetime).map(|(start, lifetime)| start + lifetime);
+        self.status.expiry_time = self
+            .status
+            .start_time
+            .zip(lifetime)
+            .map(|(start, lifetime)| start + lifetime);
         if self.store.application.spec.kill == Some(true) {
             self.conclude(Conclusion::on_request());
-        } else if self.status.expiry_time.is_some_and(|expiry| self.outbox.is_due(expiry)) {
+        } else if self
+            .status
+            .expiry_time
+            .is_some_and(|expiry| self.outbox.is_due(expiry))
+        {
             let lifetime = Span(lifetime.unwrap_or_default());
-            let wait = self.status.waiting.as_ref().map(|waiting| format!("; it was waiting: {}", waiting.message));
-            let diagnostics = format!("killed at the end of its lifetime of {lifetime}{}", wait.unwrap_or_default());
+            let wait = self
+                .status
+                .waiting
+                .as_ref()
+                .map(|waiting| format!("; it was waiting: {}", waiting.message));
+            let diagnostics = format!(
+                "killed at the end of its lifetime of {lifetime}{}",
+                wait.unwrap_or_default()
+            );
             self.conclude(Conclusion::expired(diagnostics));
         }
         self.has_ended()
@@ -125,20 +148,32 @@ impl Turn<'_> {
     /// The wait for a master on a node that does not answer.
     pub fn lost_master(&self) -> Option<Waiting> {
         let is_lost = |node: &str| (self.context.node_health)(node) == NodeHealth::Lost;
-        let master = self.pods.masters().find(|it| it.is_live() && it.facts.node.as_deref().is_some_and(is_lost))?;
-        let message =
-            format!("master {} may still be running, but the node does not answer", master.facts.whereabouts());
-        let remedy = "if the node is down for good, delete it or taint it node.kubernetes.io/out-of-service";
+        let master = self
+            .pods
+            .masters()
+            .find(|it| it.is_live() && it.facts.node.as_deref().is_some_and(is_lost))?;
+        let message = format!(
+            "master {} may still be running, but the node does not answer",
+            master.facts.whereabouts()
+        );
+        let remedy =
+            "if the node is down for good, delete it or taint it node.kubernetes.io/out-of-service";
         Some(Waiting::new(WaitReason::NodeLost, message).with_remedy(remedy))
     }
 
     /// The wait for a container that does not start.
     pub fn stuck_pod(&self) -> Option<Waiting> {
         let (_, pod) = self.pods.stuck().find(|(_, pod)| !pod.dismissed)?;
-        Some(Waiting { role: Some(pod.member.role.to_string()), ..*pod.facts.obstacle.clone()? })
+        Some(Waiting {
+            role: Some(pod.member.role.to_string()),
+            ..*pod.facts.obstacle.clone()?
+        })
     }
 }
 
 pub fn master_not_running() -> Waiting {
-    Waiting::new(WaitReason::MasterNotRunning, "its application's master is not running")
+    Waiting::new(
+        WaitReason::MasterNotRunning,
+        "its application's master is not running",
+    )
 }

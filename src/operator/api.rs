@@ -38,12 +38,27 @@ pub struct Call {
 
 impl Call {
     pub fn get(name: &'static str, path: String) -> Call {
-        Call { name, method: Method::GET, path, content_type: "application/json", body: Vec::new() }
+        Call {
+            name,
+            method: Method::GET,
+            path,
+            content_type: "application/json",
+            body: Vec::new(),
+        }
     }
 
-    pub fn with_body(name: &'static str, method: Method, path: String, body: &impl serde::Serialize) -> Call {
+    pub fn with_body(
+        name: &'static str,
+        method: Method,
+        path: String,
+        body: &impl serde::Serialize,
+    ) -> Call {
         // Only maps with keys that are not strings fail to encode, and the server would refuse the empty body.
-        Call { method, body: serde_json::to_vec(body).unwrap_or_default(), ..Call::get(name, path) }
+        Call {
+            method,
+            body: serde_json::to_vec(body).unwrap_or_default(),
+            ..Call::get(name, path)
+        }
     }
 }
 
@@ -53,17 +68,29 @@ pub enum Failure {
     #[error("{0}")]
     NoReply(String),
     #[error("{}", .status.message.as_deref().unwrap_or_default())]
-    Answered { code: u16, retry_after: Option<Duration>, status: Box<Status> },
+    Answered {
+        code: u16,
+        retry_after: Option<Duration>,
+        status: Box<Status>,
+    },
 }
 
 impl Failure {
     pub fn answered(code: u16, retry_after: Option<Duration>, body: &[u8]) -> Failure {
         let mut status: Box<Status> = serde_json::from_slice(body).unwrap_or_default();
         status.message.get_or_insert_with(|| {
-            let text: String = String::from_utf8_lossy(body).trim().chars().take(EXCERPT).collect();
+            let text: String = String::from_utf8_lossy(body)
+                .trim()
+                .chars()
+                .take(EXCERPT)
+                .collect();
             format!("HTTP {code} {}", text.replace(char::is_control, " "))
         });
-        Failure::Answered { code, retry_after, status }
+        Failure::Answered {
+            code,
+            retry_after,
+            status,
+        }
     }
 
     /// Names the deepest cause: the layers above it only say that a request failed.
@@ -87,12 +114,29 @@ impl Failure {
 }
 
 impl Api {
-    pub fn new(mut config: kube::Config, patience: Duration, metrics: Metrics) -> anyhow::Result<Api> {
+    pub fn new(
+        mut config: kube::Config,
+        patience: Duration,
+        metrics: Metrics,
+    ) -> anyhow::Result<Api> {
         config.default_retry = false;
-        config.headers.push((USER_AGENT, HeaderValue::from_static(concat!("kyarn/", env!("CARGO_PKG_VERSION")))));
-        let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
-        let client = kube::Client::try_from(config).with_context(|| format!("cannot make a client for {server}"))?;
-        Ok(Api { client, server, patience, metrics })
+        config.headers.push((
+            USER_AGENT,
+            HeaderValue::from_static(concat!("kyarn/", env!("CARGO_PKG_VERSION"))),
+        ));
+        let server = config
+            .cluster_url
+            .to_string()
+            .trim_end_matches('/')
+            .to_owned();
+        let client = kube::Client::try_from(config)
+            .with_context(|| format!("cannot make a client for {server}"))?;
+        Ok(Api {
+            client,
+            server,
+            patience,
+            metrics,
+        })
     }
 
     pub async fn call(&self, call: &Call) -> Result<Bytes, Failure> {
@@ -100,7 +144,13 @@ impl Api {
     }
 
     pub async fn call_within(&self, limit: Duration, call: &Call) -> Result<Bytes, Failure> {
-        let whole = async { self.send(call).await?.collect_bytes().await.map_err(Failure::no_reply) };
+        let whole = async {
+            self.send(call)
+                .await?
+                .collect_bytes()
+                .await
+                .map_err(Failure::no_reply)
+        };
         self.measured(limit, call, whole).await
     }
 
@@ -118,20 +168,36 @@ impl Api {
         let start = Instant::now();
         let late = |_| Err(Failure::NoReply(format!("no reply within {limit:?}")));
         let result = timeout(limit, reply).await.unwrap_or_else(late);
-        self.metrics.count_call(call.name, result.as_ref().map_or_else(Failure::code, |_| Some(200)), start.elapsed());
+        self.metrics.count_call(
+            call.name,
+            result.as_ref().map_or_else(Failure::code, |_| Some(200)),
+            start.elapsed(),
+        );
         result
     }
 
     async fn send(&self, call: &Call) -> Result<Body, Failure> {
-        let request = http::Request::builder().method(&call.method).uri(&call.path);
-        let request = request.header(CONTENT_TYPE, call.content_type).body(call.body.clone().into());
-        let response = self.client.send(request.map_err(Failure::no_reply)?).await.map_err(Failure::no_reply)?;
+        let request = http::Request::builder()
+            .method(&call.method)
+            .uri(&call.path);
+        let request = request
+            .header(CONTENT_TYPE, call.content_type)
+            .body(call.body.clone().into());
+        let response = self
+            .client
+            .send(request.map_err(Failure::no_reply)?)
+            .await
+            .map_err(Failure::no_reply)?;
         let (head, body) = response.into_parts();
         if head.status.is_success() {
             return Ok(body);
         }
-        let seconds = head.headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-        let retry_after = seconds.map(|seconds| Duration::from_secs(seconds).min(LONGEST_RETRY_AFTER));
+        let seconds = head
+            .headers
+            .get(RETRY_AFTER)
+            .and_then(|value| value.to_str().ok()?.parse().ok());
+        let retry_after =
+            seconds.map(|seconds| Duration::from_secs(seconds).min(LONGEST_RETRY_AFTER));
         let body = body.collect_bytes().await.map_err(Failure::no_reply)?;
         Err(Failure::answered(head.status.as_u16(), retry_after, &body))
     }

@@ -28,10 +28,26 @@ struct Rules {
 }
 
 const LANES: [Rules; 4] = [
-    Rules { name: "placement", share: 1.0, patience: Duration::from_millis(100) },
-    Rules { name: "progress", share: 0.5, patience: Duration::from_millis(100) },
-    Rules { name: "report", share: 0.25, patience: Duration::from_millis(200) },
-    Rules { name: "event", share: 0.125, patience: Duration::from_secs(1) },
+    Rules {
+        name: "placement",
+        share: 1.0,
+        patience: Duration::from_millis(100),
+    },
+    Rules {
+        name: "progress",
+        share: 0.5,
+        patience: Duration::from_millis(100),
+    },
+    Rules {
+        name: "report",
+        share: 0.25,
+        patience: Duration::from_millis(200),
+    },
+    Rules {
+        name: "event",
+        share: 0.125,
+        patience: Duration::from_secs(1),
+    },
 ];
 const PLACEMENT_LANE: usize = 0;
 const REPORT_LANE: usize = 2;
@@ -70,7 +86,11 @@ pub struct Slot {
 
 impl Backlog {
     pub fn new() -> Backlog {
-        Backlog { lanes: Default::default(), limit: MOST_IN_FLIGHT, last_cut: None }
+        Backlog {
+            lanes: Default::default(),
+            limit: MOST_IN_FLIGHT,
+            last_cut: None,
+        }
     }
 
     /// Gives back the Event that had to make room, if one did.
@@ -99,16 +119,26 @@ impl Backlog {
     /// A lane counts only its own and more urgent writes against its share, so slow reports hold up no binding.
     pub fn pop(&mut self, now: Instant) -> Option<(Request, Slot)> {
         let (mut in_flight, mut outranked) = (0, false);
-        let has_head_start = self.lanes[PLACEMENT_LANE].busy_since.is_some_and(|since| now < since + HEAD_START);
+        let has_head_start = self.lanes[PLACEMENT_LANE]
+            .busy_since
+            .is_some_and(|since| now < since + HEAD_START);
         for (index, (lane, rules)) in self.lanes.iter_mut().zip(&LANES).enumerate() {
             let share = (self.limit * rules.share).ceil() as usize;
             in_flight += lane.in_flight;
             outranked |= has_head_start && index >= REPORT_LANE;
-            let overdue = lane.waiting_since.is_some_and(|since| now >= since + rules.patience);
+            let overdue = lane
+                .waiting_since
+                .is_some_and(|since| now >= since + rules.patience);
             if (overdue || (!outranked && in_flight < share))
                 && let Some((request, namespace)) = lane.pop(share, now)
             {
-                return Some((request, Slot { lane: index, namespace }));
+                return Some((
+                    request,
+                    Slot {
+                        lane: index,
+                        namespace,
+                    },
+                ));
             }
             outranked |= lane.waiting > 0;
         }
@@ -141,14 +171,21 @@ impl Backlog {
 
     /// How many writes wait in each lane, by its name.
     pub fn waiting(&self) -> impl Iterator<Item = (&'static str, usize)> {
-        LANES.iter().zip(&self.lanes).map(|(rules, lane)| (rules.name, lane.waiting))
+        LANES
+            .iter()
+            .zip(&self.lanes)
+            .map(|(rules, lane)| (rules.name, lane.waiting))
     }
 }
 
 impl Lane {
     /// Passes over a namespace that holds the lane's whole `share`: its writes hang, perhaps on a webhook.
     fn pop(&mut self, share: usize, now: Instant) -> Option<(Request, Rc<str>)> {
-        let has_room = |namespace| self.tenants.get(namespace).is_some_and(|tenant| tenant.in_flight < share);
+        let has_room = |namespace| {
+            self.tenants
+                .get(namespace)
+                .is_some_and(|tenant| tenant.in_flight < share)
+        };
         let turn = self.turns.iter().position(has_room)?;
         let namespace = self.turns.remove(turn)?;
         let tenant = self.tenants.get_mut(&namespace)?;
@@ -172,8 +209,22 @@ mod tests {
 
     fn fill(backlog: &mut Backlog, namespace: &str, urgency: Urgency, count: u64, now: Instant) {
         for id in 0..count {
-            let write = Write::Evict(ObjectRef { namespace: namespace.into(), ..ObjectRef::default() });
-            assert!(backlog.push(Request { id: RequestId(id), urgency, write }, now).is_none());
+            let write = Write::Evict(ObjectRef {
+                namespace: namespace.into(),
+                ..ObjectRef::default()
+            });
+            assert!(
+                backlog
+                    .push(
+                        Request {
+                            id: RequestId(id),
+                            urgency,
+                            write
+                        },
+                        now
+                    )
+                    .is_none()
+            );
         }
     }
 
@@ -195,7 +246,11 @@ mod tests {
         let (mut backlog, now) = (Backlog::new(), Instant::now());
         fill(&mut backlog, "a", Urgency::Report, 1000, now);
         fill(&mut backlog, "a", Urgency::Placement, 1000, now);
-        assert!(start_all(&mut backlog, now).iter().all(|(request, _)| request.urgency == Urgency::Placement));
+        assert!(
+            start_all(&mut backlog, now)
+                .iter()
+                .all(|(request, _)| request.urgency == Urgency::Placement)
+        );
         let later = start_all(&mut backlog, now + Duration::from_secs(1));
         assert!(matches!(later.as_slice(), [(request, _)] if request.urgency == Urgency::Report));
     }
@@ -208,8 +263,14 @@ mod tests {
             fill(&mut backlog, "a", Urgency::Placement, 1, now);
             let mut started = start_all(&mut backlog, now);
             assert_eq!(started.len(), 1);
-            started.drain(..).filter(|_| answered).for_each(|(_, slot)| backlog.finish(slot));
-            assert_eq!(start_all(&mut backlog, if answered { now } else { now + HEAD_START }).len(), 1);
+            started
+                .drain(..)
+                .filter(|_| answered)
+                .for_each(|(_, slot)| backlog.finish(slot));
+            assert_eq!(
+                start_all(&mut backlog, if answered { now } else { now + HEAD_START }).len(),
+                1
+            );
         }
     }
 
@@ -243,10 +304,22 @@ mod tests {
     #[test]
     fn the_oldest_events_are_dropped() {
         let (mut backlog, now) = (Backlog::new(), Instant::now());
-        let event =
-            Event { kind: Kind::Pod, regarding: ObjectRef::default(), warning: false, reason: "A", note: "".into() };
-        let request = |id| Request { id: RequestId(id), urgency: Urgency::Report, write: Write::Event(event.clone()) };
+        let event = Event {
+            kind: Kind::Pod,
+            regarding: ObjectRef::default(),
+            warning: false,
+            reason: "A",
+            note: "".into(),
+        };
+        let request = |id| Request {
+            id: RequestId(id),
+            urgency: Urgency::Report,
+            write: Write::Event(event.clone()),
+        };
         let dropped = (0..MOST_EVENTS as u64 + 2).filter_map(|id| backlog.push(request(id), now));
-        assert_eq!(dropped.map(|request| request.id.0).collect::<Vec<_>>(), [0, 1]);
+        assert_eq!(
+            dropped.map(|request| request.id.0).collect::<Vec<_>>(),
+            [0, 1]
+        );
     }
 }

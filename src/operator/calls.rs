@@ -19,19 +19,38 @@ const NOTE_LENGTH: usize = 1024;
 pub fn call_for(write: &Write) -> Call {
     let of_pod = |pod, subresource| kinds::path(Kind::Pod, pod) + subresource;
     match write {
-        Write::Bind { pod, node, annotations } => {
+        Write::Bind {
+            pod,
+            node,
+            annotations,
+        } => {
             let metadata = json!({"name": pod.name, "uid": pod.uid, "annotations": annotations});
-            let binding =
-                json!({"apiVersion": "v1", "kind": "Binding", "metadata": metadata, "target": {"name": node}});
+            let binding = json!({"apiVersion": "v1", "kind": "Binding", "metadata": metadata, "target": {"name": node}});
             Call::with_body("bind", Method::POST, of_pod(pod, "/binding"), &binding)
         }
         Write::Create(object) => {
-            let path = kinds::collection(object.kind(), object.metadata().namespace.as_deref().unwrap_or_default());
-            Call { method: Method::POST, body: kinds::to_json(object).unwrap_or_default(), ..Call::get("create", path) }
+            let path = kinds::collection(
+                object.kind(),
+                object.metadata().namespace.as_deref().unwrap_or_default(),
+            );
+            Call {
+                method: Method::POST,
+                body: kinds::to_json(object).unwrap_or_default(),
+                ..Call::get("create", path)
+            }
         }
-        Write::Delete { kind, object, version } => {
+        Write::Delete {
+            kind,
+            object,
+            version,
+        } => {
             let options = json!({"preconditions": {"uid": object.uid, "resourceVersion": version}});
-            Call::with_body("delete", Method::DELETE, kinds::path(*kind, object), &options)
+            Call::with_body(
+                "delete",
+                Method::DELETE,
+                kinds::path(*kind, object),
+                &options,
+            )
         }
         Write::Evict(pod) => {
             let eviction = json!({
@@ -43,20 +62,43 @@ pub fn call_for(write: &Write) -> Call {
             Call::with_body("evict", Method::POST, of_pod(pod, "/eviction"), &eviction)
         }
         Write::Stop(pod) => {
-            let change = json!({"metadata": {"uid": pod.uid}, "spec": {"activeDeadlineSeconds": 1}});
+            let change =
+                json!({"metadata": {"uid": pod.uid}, "spec": {"activeDeadlineSeconds": 1}});
             patch("stop", MERGE_PATCH, of_pod(pod, ""), &change)
         }
-        Write::SetCondition { pod, version, condition } => {
+        Write::SetCondition {
+            pod,
+            version,
+            condition,
+        } => {
             let change = guarded(json!({"status": {"conditions": [condition]}}), pod, version);
-            patch("condition", STRATEGIC_PATCH, of_pod(pod, "/status"), &change)
+            patch(
+                "condition",
+                STRATEGIC_PATCH,
+                of_pod(pod, "/status"),
+                &change,
+            )
         }
-        Write::ReadPod { namespace, name } => {
-            Call::get("read", format!("{}/{name}", kinds::collection(Kind::Pod, namespace)))
-        }
-        Write::SetStatus { object, version, status } => set_status(object, version, status),
-        Write::Patch { kind, object, version, patch: change } => {
-            patch("patch", MERGE_PATCH, kinds::path(*kind, object), &guarded(change.clone(), object, version))
-        }
+        Write::ReadPod { namespace, name } => Call::get(
+            "read",
+            format!("{}/{name}", kinds::collection(Kind::Pod, namespace)),
+        ),
+        Write::SetStatus {
+            object,
+            version,
+            status,
+        } => set_status(object, version, status),
+        Write::Patch {
+            kind,
+            object,
+            version,
+            patch: change,
+        } => patch(
+            "patch",
+            MERGE_PATCH,
+            kinds::path(*kind, object),
+            &guarded(change.clone(), object, version),
+        ),
         Write::Event(event) => create_event(event, Timestamp::now()),
     }
 }
@@ -73,12 +115,13 @@ pub fn reply_kind(write: &Write) -> Option<Kind> {
 
 pub fn namespace(write: &Write) -> &str {
     match write {
-        Write::Bind { pod, .. } | Write::Evict(pod) | Write::Stop(pod) | Write::SetCondition { pod, .. } => {
-            &pod.namespace
-        }
-        Write::Delete { object, .. } | Write::SetStatus { object, .. } | Write::Patch { object, .. } => {
-            &object.namespace
-        }
+        Write::Bind { pod, .. }
+        | Write::Evict(pod)
+        | Write::Stop(pod)
+        | Write::SetCondition { pod, .. } => &pod.namespace,
+        Write::Delete { object, .. }
+        | Write::SetStatus { object, .. }
+        | Write::Patch { object, .. } => &object.namespace,
         Write::Create(object) => object.metadata().namespace.as_deref().unwrap_or_default(),
         Write::ReadPod { namespace, .. } => namespace,
         Write::Event(event) => &event.regarding.namespace,
@@ -86,14 +129,22 @@ pub fn namespace(write: &Write) -> &str {
 }
 
 fn patch(name: &'static str, content_type: &'static str, path: String, change: &Value) -> Call {
-    Call { content_type, ..Call::with_body(name, Method::PATCH, path, change) }
+    Call {
+        content_type,
+        ..Call::with_body(name, Method::PATCH, path, change)
+    }
 }
 
 /// Adds the preconditions to a merge patch.
 fn guarded(mut body: Value, object: &ObjectRef, version: &str) -> Value {
-    let metadata = body.as_object_mut().map(|fields| fields.entry("metadata").or_insert_with(|| json!({})));
+    let metadata = body
+        .as_object_mut()
+        .map(|fields| fields.entry("metadata").or_insert_with(|| json!({})));
     if let Some(metadata) = metadata.and_then(Value::as_object_mut) {
-        metadata.extend([("uid".into(), json!(object.uid)), ("resourceVersion".into(), json!(version))]);
+        metadata.extend([
+            ("uid".into(), json!(object.uid)),
+            ("resourceVersion".into(), json!(version)),
+        ]);
     }
     body
 }
@@ -119,11 +170,20 @@ fn set_status(object: &ObjectRef, version: &str, status: &Status) -> Call {
         {"op": "replace", "path": "/metadata/resourceVersion", "value": version},
         {"op": "add", "path": "/status", "value": status},
     ]);
-    patch("status", JSON_PATCH, kinds::path(kind, object) + "/status", &change)
+    patch(
+        "status",
+        JSON_PATCH,
+        kinds::path(kind, object) + "/status",
+        &change,
+    )
 }
 
 fn create_event(event: &Event, now: Timestamp) -> Call {
-    let ObjectRef { namespace, name, uid } = &event.regarding;
+    let ObjectRef {
+        namespace,
+        name,
+        uid,
+    } = &event.regarding;
     let body = json!({
         "apiVersion": "events.k8s.io/v1",
         "kind": "Event",
@@ -143,24 +203,38 @@ fn create_event(event: &Event, now: Timestamp) -> Call {
         "reportingController": SCHEDULER_NAME,
         "reportingInstance": SCHEDULER_NAME,
     });
-    let namespace = if namespace.is_empty() { "default" } else { namespace };
-    Call::with_body("event", Method::POST, format!("/apis/events.k8s.io/v1/namespaces/{namespace}/events"), &body)
+    let namespace = if namespace.is_empty() {
+        "default"
+    } else {
+        namespace
+    };
+    Call::with_body(
+        "event",
+        Method::POST,
+        format!("/apis/events.k8s.io/v1/namespaces/{namespace}/events"),
+        &body,
+    )
 }
 
 /// `None` if the server is too busy, did nothing, and wants the same call again later.
 pub fn outcome_of(write: &Write, failure: &Failure) -> Option<Outcome> {
     let message = failure.to_string();
-    let Failure::Answered { code, status, .. } = failure else { return Some(Outcome::Unknown(message)) };
+    let Failure::Answered { code, status, .. } = failure else {
+        return Some(Outcome::Unknown(message));
+    };
     let details = status.details.as_ref();
     let about_budget = matches!(write, Write::Evict(_))
-        && (has_cause(status, "DisruptionBudget") || message.contains("more than one PodDisruptionBudget"));
+        && (has_cause(status, "DisruptionBudget")
+            || message.contains("more than one PodDisruptionBudget"));
     Some(match code {
         _ if about_budget => Outcome::Refused(message),
         429 => return None,
         // A proxy, or a server that has yet to load the CRDs, also says 404, but names no object.
         404 if details.is_some_and(|details| details.name.is_some()) => Outcome::NotFound,
         // Creations that race for one ResourceQuota conflict over that, though their names are free.
-        409 if matches!(write, Write::Create(_)) && status.reason.as_deref() != Some("AlreadyExists") => {
+        409 if matches!(write, Write::Create(_))
+            && status.reason.as_deref() != Some("AlreadyExists") =>
+        {
             Outcome::Unknown(message)
         }
         409 => Outcome::Conflict,
@@ -173,8 +247,15 @@ pub fn outcome_of(write: &Write, failure: &Failure) -> Option<Outcome> {
 }
 
 fn has_cause(status: &Refusal, reason_or_field: &str) -> bool {
-    let mut causes = status.details.iter().flat_map(|details| details.causes.iter().flatten());
-    causes.any(|cause| [&cause.reason, &cause.field].iter().any(|text| text.as_deref() == Some(reason_or_field)))
+    let mut causes = status
+        .details
+        .iter()
+        .flat_map(|details| details.causes.iter().flatten());
+    causes.any(|cause| {
+        [&cause.reason, &cause.field]
+            .iter()
+            .any(|text| text.as_deref() == Some(reason_or_field))
+    })
 }
 
 #[cfg(test)]
@@ -185,32 +266,83 @@ mod tests {
 
     #[test]
     fn one_status_code_can_mean_several_things() {
-        let (evict, create) = (Write::Evict(ObjectRef::default()), Write::Create(Pod::default().into()));
+        let (evict, create) = (
+            Write::Evict(ObjectRef::default()),
+            Write::Create(Pod::default().into()),
+        );
         let causes = |cause| json!({"details": {"causes": [cause]}});
         let cases = [
-            (&evict, 429, causes(json!({"reason": "DisruptionBudget"})), "Some(Refused"),
+            (
+                &evict,
+                429,
+                causes(json!({"reason": "DisruptionBudget"})),
+                "Some(Refused",
+            ),
             (&evict, 429, json!("Too many requests"), "None"),
-            (&evict, 500, json!({"message": "This pod has more than one PodDisruptionBudget"}), "Some(Refused"),
-            (&evict, 500, json!({"message": "etcdserver: request timed out"}), "Some(Unknown"),
-            (&evict, 404, json!({"details": {"name": "a"}}), "Some(NotFound"),
+            (
+                &evict,
+                500,
+                json!({"message": "This pod has more than one PodDisruptionBudget"}),
+                "Some(Refused",
+            ),
+            (
+                &evict,
+                500,
+                json!({"message": "etcdserver: request timed out"}),
+                "Some(Unknown",
+            ),
+            (
+                &evict,
+                404,
+                json!({"details": {"name": "a"}}),
+                "Some(NotFound",
+            ),
             (&evict, 404, json!("page not found"), "Some(Unknown"),
-            (&create, 409, json!({"reason": "AlreadyExists"}), "Some(Conflict"),
+            (
+                &create,
+                409,
+                json!({"reason": "AlreadyExists"}),
+                "Some(Conflict",
+            ),
             (&create, 409, json!({"reason": "Conflict"}), "Some(Unknown"),
-            (&create, 422, causes(json!({"field": "spec.containers"})), "Some(Refused"),
-            (&evict, 422, causes(json!({"field": "metadata.uid"})), "Some(Conflict"),
+            (
+                &create,
+                422,
+                causes(json!({"field": "spec.containers"})),
+                "Some(Refused",
+            ),
+            (
+                &evict,
+                422,
+                causes(json!({"field": "metadata.uid"})),
+                "Some(Conflict",
+            ),
             (&create, 401, json!({}), "Some(Unknown"),
         ];
         for (write, code, body, expected) in cases {
-            let outcome = outcome_of(write, &Failure::answered(code, None, body.to_string().as_bytes()));
-            assert!(format!("{outcome:?}").starts_with(expected), "{code} {body} gave {outcome:?}");
+            let outcome = outcome_of(
+                write,
+                &Failure::answered(code, None, body.to_string().as_bytes()),
+            );
+            assert!(
+                format!("{outcome:?}").starts_with(expected),
+                "{code} {body} gave {outcome:?}"
+            );
         }
     }
 
     #[test]
     fn a_long_note_is_cut_between_characters() {
         let note = "€".repeat(NOTE_LENGTH);
-        let event = Event { kind: Kind::Queue, regarding: ObjectRef::default(), warning: false, reason: "A", note };
-        let body: Value = serde_json::from_slice(&create_event(&event, Timestamp::UNIX_EPOCH).body).unwrap();
+        let event = Event {
+            kind: Kind::Queue,
+            regarding: ObjectRef::default(),
+            warning: false,
+            reason: "A",
+            note,
+        };
+        let body: Value =
+            serde_json::from_slice(&create_event(&event, Timestamp::UNIX_EPOCH).body).unwrap();
         assert_eq!(body["note"], "€".repeat(NOTE_LENGTH / 3));
     }
 }

@@ -18,8 +18,7 @@ macro_rules! unread {
     (@parts $parts:expr) => { $parts };
 }
 
-const METADATA: &[Unread] =
-    unread!["managedFields", "annotations": unread!["kubectl.kubernetes.io/last-applied-configuration"]];
+const METADATA: &[Unread] = unread!["managedFields", "annotations": unread!["kubectl.kubernetes.io/last-applied-configuration"]];
 const CONTAINER: &[Unread] = unread![
     "args",
     "command",
@@ -41,8 +40,7 @@ const POD: &[Unread] = unread![
     ],
     "status": unread!["containerStatuses": CONTAINER_STATUS, "initContainerStatuses": CONTAINER_STATUS, "hostIPs"]
 ];
-const NODE: &[Unread] =
-    unread!["metadata": METADATA, "status": unread!["addresses", "images", "runtimeHandlers", "volumesInUse"]];
+const NODE: &[Unread] = unread!["metadata": METADATA, "status": unread!["addresses", "images", "runtimeHandlers", "volumesInUse"]];
 const OTHER: &[Unread] = unread!["metadata": METADATA];
 
 /// An object as the server sent it, read as far as its identity.
@@ -75,9 +73,27 @@ impl Stored {
             _ => OTHER,
         };
         let mut json = String::with_capacity(whole.len());
-        Trim { unread, out: &mut json }.deserialize(&mut serde_json::Deserializer::from_slice(whole))?;
-        let Identity { namespace, name, uid, resource_version } = serde_json::from_str::<Head>(&json)?.metadata;
-        Ok(Stored { kind, json, object: ObjectRef { namespace, name, uid }, version: resource_version })
+        Trim {
+            unread,
+            out: &mut json,
+        }
+        .deserialize(&mut serde_json::Deserializer::from_slice(whole))?;
+        let Identity {
+            namespace,
+            name,
+            uid,
+            resource_version,
+        } = serde_json::from_str::<Head>(&json)?.metadata;
+        Ok(Stored {
+            kind,
+            json,
+            object: ObjectRef {
+                namespace,
+                name,
+                uid,
+            },
+            version: resource_version,
+        })
     }
 
     pub fn decode(&self) -> Result<Object, String> {
@@ -126,7 +142,13 @@ impl<'de> Visitor<'de> for Trim<'_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
         self.out.push('[');
-        while items.next_element_seed(Trim { unread: self.unread, out: self.out })?.is_some() {
+        while items
+            .next_element_seed(Trim {
+                unread: self.unread,
+                out: self.out,
+            })?
+            .is_some()
+        {
             self.out.push(',');
         }
         self.close(']');
@@ -136,14 +158,21 @@ impl<'de> Visitor<'de> for Trim<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
         self.out.push('{');
         while let Some(key) = fields.next_key::<&RawValue>()? {
-            let parts = self.unread.iter().find(|field| field.0 == key.get().trim_matches('"')).map(|field| field.1);
+            let parts = self
+                .unread
+                .iter()
+                .find(|field| field.0 == key.get().trim_matches('"'))
+                .map(|field| field.1);
             if parts.is_some_and(<[Unread]>::is_empty) {
                 fields.next_value::<IgnoredAny>()?;
                 continue;
             }
             self.out.extend([key.get(), ":"]);
             match parts {
-                Some(unread) => fields.next_value_seed(Trim { unread, out: self.out })?,
+                Some(unread) => fields.next_value_seed(Trim {
+                    unread,
+                    out: self.out,
+                })?,
                 None => self.out.push_str(fields.next_value::<&RawValue>()?.get()),
             }
             self.out.push(',');
@@ -175,8 +204,14 @@ mod tests {
             pod
         };
         let stored = Stored::read(Kind::Pod, pod(true).to_string().as_bytes()).unwrap();
-        assert_eq!(serde_json::from_str::<Value>(&stored.json).unwrap(), pod(false));
-        assert_eq!((stored.object.uid.as_str(), stored.version.as_str()), ("u", "7"));
+        assert_eq!(
+            serde_json::from_str::<Value>(&stored.json).unwrap(),
+            pod(false)
+        );
+        assert_eq!(
+            (stored.object.uid.as_str(), stored.version.as_str()),
+            ("u", "7")
+        );
         assert!(stored.decode().is_ok());
     }
 
@@ -185,6 +220,9 @@ mod tests {
         let queue = json!({"metadata": {"name": "a"}, "spec": {"weight": "heavy"}}).to_string();
         let stored = Stored::read(Kind::Queue, queue.as_bytes()).unwrap();
         assert_eq!(stored.object.name, "a");
-        assert_eq!(stored.decode().unwrap_err(), r#"invalid type: string "heavy", expected f64"#);
+        assert_eq!(
+            stored.decode().unwrap_err(),
+            r#"invalid type: string "heavy", expected f64"#
+        );
     }
 }

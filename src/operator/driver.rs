@@ -79,11 +79,22 @@ impl Inputs {
 
 pub fn spawn(metrics: Metrics, scraped: bool) -> std::io::Result<Inputs> {
     let (sender, receiver) = mpsc::channel(CAPACITY);
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build()?;
-    std::thread::Builder::new().name("engine".into()).spawn(move || {
-        let history = scraped.then(QueueHistory::default);
-        runtime.block_on(Driver { metrics, history, ..Driver::default() }.run(receiver));
-    })?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build()?;
+    std::thread::Builder::new()
+        .name("engine".into())
+        .spawn(move || {
+            let history = scraped.then(QueueHistory::default);
+            runtime.block_on(
+                Driver {
+                    metrics,
+                    history,
+                    ..Driver::default()
+                }
+                .run(receiver),
+            );
+        })?;
     Ok(Inputs(sender))
 }
 
@@ -123,7 +134,8 @@ impl Driver {
             let start = Instant::now();
             if self.step() {
                 self.metrics.count_step(start.elapsed());
-                paced_until = paced_until.max(Instant::now()) + start.elapsed().clamp(STEP_INTERVAL, LONGEST_BATCH);
+                paced_until = paced_until.max(Instant::now())
+                    + start.elapsed().clamp(STEP_INTERVAL, LONGEST_BATCH);
             }
             self.report();
         }
@@ -135,7 +147,9 @@ impl Driver {
 
     fn time_to_wait(&mut self) -> Option<Duration> {
         let sample = self.history.as_ref().and_then(QueueHistory::next_sample);
-        let deadline = self.leads().then(|| self.engine.next_deadline().into_iter().chain(sample).min())??;
+        let deadline = self
+            .leads()
+            .then(|| self.engine.next_deadline().into_iter().chain(sample).min())??;
         Some(deadline.since(self.clock.now()))
     }
 
@@ -158,13 +172,15 @@ impl Driver {
             Input::Scrape(asker) => return self.scrapes.push(asker),
             Input::Begin { requests, tenure } => {
                 self.report();
-                (self.engine, self.requests, self.tenure) = (Engine::default(), Some(requests), tenure);
+                (self.engine, self.requests, self.tenure) =
+                    (Engine::default(), Some(requests), tenure);
                 (self.listed, self.listed_as_leader, self.undecodable) = Default::default();
                 self.history.iter_mut().for_each(QueueHistory::interrupt);
             }
             Input::Observe(object) => {
                 if !self.undecodable.is_empty() {
-                    self.undecodable.remove(&(object.kind(), ObjectRef::of(object.metadata())));
+                    self.undecodable
+                        .remove(&(object.kind(), ObjectRef::of(object.metadata())));
                 }
                 self.engine.observe(&object, now);
             }
@@ -174,7 +190,11 @@ impl Driver {
                     self.undecodable.remove(&(kind, object));
                 }
             }
-            Input::Undecodable { kind, object, error } => {
+            Input::Undecodable {
+                kind,
+                object,
+                error,
+            } => {
                 self.engine.undecodable(kind, &object, &error, now);
                 self.undecodable.insert((kind, object));
             }
@@ -192,7 +212,13 @@ impl Driver {
     /// Says whether a step was due.
     fn step(&mut self) -> bool {
         let now = self.clock.now();
-        if !self.leads() || !(self.changed || self.engine.next_deadline().is_some_and(|deadline| deadline <= now)) {
+        if !self.leads()
+            || !(self.changed
+                || self
+                    .engine
+                    .next_deadline()
+                    .is_some_and(|deadline| deadline <= now))
+        {
             return false;
         }
         self.changed = false;
@@ -212,7 +238,9 @@ impl Driver {
             if let Occurrence::Finished(application) = occurrence {
                 summary::print(application);
             }
-            self.history.iter_mut().for_each(|history| history.count(occurrence));
+            self.history
+                .iter_mut()
+                .for_each(|history| history.count(occurrence));
         }
         if let Some(history) = self.history.as_mut().filter(|_| leads)
             && history.next_sample().is_some_and(|due| due <= now)
@@ -234,7 +262,13 @@ impl Driver {
             history.snapshot(self.engine.queues(), now)
         });
         for kind in kinds::ALL {
-            self.metrics.show_undecodable(*kind, self.undecodable.iter().filter(|(other, _)| other == kind).count());
+            self.metrics.show_undecodable(
+                *kind,
+                self.undecodable
+                    .iter()
+                    .filter(|(other, _)| other == kind)
+                    .count(),
+            );
         }
         self.metrics.encode(queues)
     }
@@ -248,7 +282,10 @@ struct Clock {
 
 impl Default for Clock {
     fn default() -> Clock {
-        Clock { time: Timestamp::now().into(), at: Instant::now() }
+        Clock {
+            time: Timestamp::now().into(),
+            at: Instant::now(),
+        }
     }
 }
 

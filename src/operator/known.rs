@@ -34,8 +34,15 @@ struct Entry {
 impl Ledger {
     /// Records an item of a list or an event, and says whether it is news.
     pub fn show(&mut self, object: &ObjectRef, version: u64) -> bool {
-        let before = self.entries.insert(key(object), Entry { version, shown_in: Some(self.lists) });
-        version == 0 || before.is_none_or(|before| before.shown_in.is_none() || before.version != version)
+        let before = self.entries.insert(
+            key(object),
+            Entry {
+                version,
+                shown_in: Some(self.lists),
+            },
+        );
+        version == 0
+            || before.is_none_or(|before| before.shown_in.is_none() || before.version != version)
     }
 
     pub fn remove(&mut self, object: &ObjectRef) {
@@ -51,7 +58,10 @@ impl Ledger {
     pub fn expect(&mut self, object: &ObjectRef, version: u64) -> bool {
         let key = key(object);
         if version > self.through || version == 0 {
-            self.entries.entry(key).or_insert(Entry { version, shown_in: None });
+            self.entries.entry(key).or_insert(Entry {
+                version,
+                shown_in: None,
+            });
             return true;
         }
         self.entries.contains_key(&key)
@@ -65,7 +75,9 @@ impl Ledger {
     pub fn end_list(&mut self, version: u64) -> Vec<ObjectRef> {
         self.through = version;
         let list = Some(self.lists);
-        let missing = self.entries.extract_if(|_, entry| entry.shown_in != list && entry.version <= version);
+        let missing = self
+            .entries
+            .extract_if(|_, entry| entry.shown_in != list && entry.version <= version);
         let mut gone: Vec<_> = missing.filter_map(|(key, _)| object_of(&key)).collect();
         gone.sort();
         gone
@@ -73,12 +85,18 @@ impl Ledger {
 }
 
 fn key(object: &ObjectRef) -> Box<str> {
-    [object.namespace.as_str(), &object.name, &object.uid].join("/").into()
+    [object.namespace.as_str(), &object.name, &object.uid]
+        .join("/")
+        .into()
 }
 
 fn object_of(key: &str) -> Option<ObjectRef> {
     let mut parts = key.splitn(3, '/').map(String::from);
-    Some(ObjectRef { namespace: parts.next()?, name: parts.next()?, uid: parts.next()? })
+    Some(ObjectRef {
+        namespace: parts.next()?,
+        name: parts.next()?,
+        uid: parts.next()?,
+    })
 }
 
 #[cfg(test)]
@@ -86,7 +104,11 @@ mod tests {
     use super::*;
 
     fn pod(name: &str, uid: &str) -> ObjectRef {
-        ObjectRef { namespace: "etl".into(), name: name.into(), uid: uid.into() }
+        ObjectRef {
+            namespace: "etl".into(),
+            name: name.into(),
+            uid: uid.into(),
+        }
     }
 
     #[test]
@@ -99,7 +121,10 @@ mod tests {
         assert!(!ledger.show(&pod("same", "1"), 5));
         assert!(ledger.show(&pod("changed", "1"), 6));
         assert!(ledger.show(&pod("replaced", "2"), 8));
-        assert_eq!(ledger.end_list(9), [pod("deleted", "1"), pod("replaced", "1")]);
+        assert_eq!(
+            ledger.end_list(9),
+            [pod("deleted", "1"), pod("replaced", "1")]
+        );
     }
 
     #[test]
@@ -112,7 +137,10 @@ mod tests {
         ledger.begin_list();
         assert!(ledger.show(&pod("lasting", "1"), 11));
         assert_eq!(ledger.end_list(12), [pod("brief", "1")]);
-        assert!(!ledger.expect(&pod("brief", "1"), 10), "a late reply does not bring it back");
+        assert!(
+            !ledger.expect(&pod("brief", "1"), 10),
+            "a late reply does not bring it back"
+        );
         assert!(ledger.expect(&pod("lasting", "1"), 11));
     }
 }

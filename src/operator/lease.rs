@@ -50,18 +50,39 @@ enum Standing {
 impl Elector {
     pub fn new(api: Api, namespace: &str, name: &str) -> Elector {
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "kyarn".into());
-        let identity = format!("{host}_{:016x}", RandomState::new().hash_one(std::process::id()));
+        let identity = format!(
+            "{host}_{:016x}",
+            RandomState::new().hash_one(std::process::id())
+        );
         let collection = Lease::url_path(&(), Some(namespace));
-        Elector { api, collection, name: name.into(), identity, written: None, rival: None, has_stood: false }
+        Elector {
+            api,
+            collection,
+            name: name.into(),
+            identity,
+            written: None,
+            rival: None,
+            has_stood: false,
+        }
     }
 
     /// Tries once before a term's first lists, so that a replica with no rival need not make them twice.
     pub async fn stand(&mut self) -> anyhow::Result<Tenure> {
-        let (tenure, first) = (Tenure::default(), !std::mem::replace(&mut self.has_stood, true));
-        if let Err(failure @ Failure::Answered { code: 403 | 404 | 422, .. }) = self.try_to_lead(&tenure).await
+        let (tenure, first) = (
+            Tenure::default(),
+            !std::mem::replace(&mut self.has_stood, true),
+        );
+        if let Err(
+            failure @ Failure::Answered {
+                code: 403 | 404 | 422,
+                ..
+            },
+        ) = self.try_to_lead(&tenure).await
             && first
         {
-            bail!("cannot use the lease (see --lease-namespace and --no-leader-election): {failure}");
+            bail!(
+                "cannot use the lease (see --lease-namespace and --no-leader-election): {failure}"
+            );
         }
         Ok(tenure)
     }
@@ -80,7 +101,10 @@ impl Elector {
                     sleep(self.part(RENEW_AFTER)).await;
                 }
                 Err(failure) => {
-                    if !tenure.may_write() && failure.code() != Some(409) && !std::mem::replace(&mut warned, true) {
+                    if !tenure.may_write()
+                        && failure.code() != Some(409)
+                        && !std::mem::replace(&mut warned, true)
+                    {
                         warn!("writing nothing, for want of the lease: {failure}");
                     }
                     let asked = failure.retry_after().unwrap_or_default();
@@ -93,7 +117,9 @@ impl Elector {
     pub async fn release(self) {
         // A renewal that was abandoned on its way can land between the read and the write.
         for _ in 0..2 {
-            let Ok(Some(mut lease)) = self.read().await else { continue };
+            let Ok(Some(mut lease)) = self.read().await else {
+                continue;
+            };
             if holder(&lease) != Some(&self.identity) {
                 return;
             }
@@ -114,11 +140,18 @@ impl Elector {
         if tenure.was_won() && !mine {
             return Ok(Standing::Deposed);
         }
-        if self.rival.as_ref().is_some_and(|rival| Instant::now() < rival.expires) {
+        if self
+            .rival
+            .as_ref()
+            .is_some_and(|rival| Instant::now() < rival.expires)
+        {
             return Ok(Standing::Waiting);
         }
         let sent = Instant::now();
-        self.written = Some(self.write(&self.claim(found.unwrap_or_default(), mine)).await?);
+        self.written = Some(
+            self.write(&self.claim(found.unwrap_or_default(), mine))
+                .await?,
+        );
         if !tenure.was_won() {
             info!(identity = self.identity, "won the lease");
         }
@@ -130,9 +163,15 @@ impl Elector {
         let (version, duration) = match (found, &self.rival) {
             (Some(lease), _) if mine || holder(lease).is_none() => return self.rival = None,
             (Some(lease), _) => {
-                let seconds = lease.spec.as_ref().and_then(|spec| u64::try_from(spec.lease_duration_seconds?).ok());
+                let seconds = lease
+                    .spec
+                    .as_ref()
+                    .and_then(|spec| u64::try_from(spec.lease_duration_seconds?).ok());
                 let version = lease.metadata.resource_version.clone().unwrap_or_default();
-                (version, seconds.map_or(self.api.patience, Duration::from_secs))
+                (
+                    version,
+                    seconds.map_or(self.api.patience, Duration::from_secs),
+                )
             }
             // The holder of a deleted lease goes on writing until it finds out.
             (None, Some(rival)) => (String::new(), rival.duration),
@@ -141,8 +180,16 @@ impl Elector {
         if self.rival.is_none() {
             info!(leader = found.and_then(holder), "standing by");
         }
-        if self.rival.as_ref().is_none_or(|rival| rival.version != version) {
-            self.rival = Some(Rival { version, duration, expires: Instant::now() + duration });
+        if self
+            .rival
+            .as_ref()
+            .is_none_or(|rival| rival.version != version)
+        {
+            self.rival = Some(Rival {
+                version,
+                duration,
+                expires: Instant::now() + duration,
+            });
         }
     }
 
@@ -153,9 +200,17 @@ impl Elector {
         lease.spec = Some(LeaseSpec {
             holder_identity: Some(self.identity.clone()),
             lease_duration_seconds: self.api.patience.as_secs().try_into().ok(),
-            acquire_time: if mine { before.acquire_time } else { now.clone() },
+            acquire_time: if mine {
+                before.acquire_time
+            } else {
+                now.clone()
+            },
             renew_time: now,
-            lease_transitions: Some(before.lease_transitions.map_or(0, |count| count.saturating_add((!mine).into()))),
+            lease_transitions: Some(
+                before
+                    .lease_transitions
+                    .map_or(0, |count| count.saturating_add((!mine).into())),
+            ),
             ..LeaseSpec::default()
         });
         lease
@@ -163,10 +218,22 @@ impl Elector {
 
     /// Returns when the rival's claim has changed or run out, or may have.
     async fn await_change(&self) {
-        let Some(Rival { version, expires, .. }) = &self.rival else { return };
-        let query = format!("watch=true&fieldSelector=metadata.name%3D{}&resourceVersion={version}", self.name);
+        let Some(Rival {
+            version, expires, ..
+        }) = &self.rival
+        else {
+            return;
+        };
+        let query = format!(
+            "watch=true&fieldSelector=metadata.name%3D{}&resourceVersion={version}",
+            self.name
+        );
         let change = async {
-            let mut body = self.api.open(&Call::get("lease", format!("{}?{query}", self.collection))).await.ok()?;
+            let mut body = self
+                .api
+                .open(&Call::get("lease", format!("{}?{query}", self.collection)))
+                .await
+                .ok()?;
             let data = body.frame().await?.ok()?.into_data().ok()?;
             data.starts_with(br#"{"type":"MODIFIED""#).then_some(())
         };
@@ -184,12 +251,18 @@ impl Elector {
 
     async fn write(&self, lease: &Lease) -> Result<Lease, Failure> {
         let exists = lease.metadata.resource_version.is_some();
-        let (method, path) = if exists { (Method::PUT, self.path()) } else { (Method::POST, self.collection.clone()) };
-        self.call(Call::with_body("lease", method, path, lease)).await
+        let (method, path) = if exists {
+            (Method::PUT, self.path())
+        } else {
+            (Method::POST, self.collection.clone())
+        };
+        self.call(Call::with_body("lease", method, path, lease))
+            .await
     }
 
     async fn call(&self, call: Call) -> Result<Lease, Failure> {
-        serde_json::from_slice(&self.api.call_within(self.part(CALL_LIMIT), &call).await?).map_err(Failure::no_reply)
+        serde_json::from_slice(&self.api.call_within(self.part(CALL_LIMIT), &call).await?)
+            .map_err(Failure::no_reply)
     }
 
     fn path(&self) -> String {
@@ -202,5 +275,10 @@ impl Elector {
 }
 
 fn holder(lease: &Lease) -> Option<&str> {
-    lease.spec.as_ref()?.holder_identity.as_deref().filter(|holder| !holder.is_empty())
+    lease
+        .spec
+        .as_ref()?
+        .holder_identity
+        .as_deref()
+        .filter(|holder| !holder.is_empty())
 }

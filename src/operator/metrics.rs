@@ -33,7 +33,9 @@ impl Default for Metrics {
     fn default() -> Metrics {
         Metrics {
             calls: Family::default(),
-            call_seconds: Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.001, 4.0, 8))),
+            call_seconds: Family::new_with_constructor(|| {
+                Histogram::new(exponential_buckets(0.001, 4.0, 8))
+            }),
             step_seconds: Histogram::new(exponential_buckets(0.00025, 4.0, 8)),
             lists: Family::default(),
             undecodable: Family::default(),
@@ -52,8 +54,12 @@ impl Metrics {
             Some(200..300) => "2xx".into(),
             Some(code) => code.to_string(),
         };
-        self.calls.get_or_create(&[("call", call.into()), ("code", code)]).inc();
-        self.call_seconds.get_or_create(&[("call", call)]).observe(took.as_secs_f64());
+        self.calls
+            .get_or_create(&[("call", call.into()), ("code", code)])
+            .inc();
+        self.call_seconds
+            .get_or_create(&[("call", call)])
+            .observe(took.as_secs_f64());
     }
 
     pub fn count_step(&self, took: Duration) {
@@ -61,11 +67,15 @@ impl Metrics {
     }
 
     pub fn count_list(&self, kind: Kind) {
-        self.lists.get_or_create(&[("kind", kinds::name(kind))]).inc();
+        self.lists
+            .get_or_create(&[("kind", kinds::name(kind))])
+            .inc();
     }
 
     pub fn show_undecodable(&self, kind: Kind, count: usize) {
-        self.undecodable.get_or_create(&[("kind", kinds::name(kind))]).set(count as i64);
+        self.undecodable
+            .get_or_create(&[("kind", kinds::name(kind))])
+            .set(count as i64);
     }
 
     pub fn count_dropped_event(&self) {
@@ -75,7 +85,9 @@ impl Metrics {
     pub fn show_backlog(&self, backlog: &Backlog) {
         self.write_limit.set(backlog.limit() as i64);
         for (urgency, count) in backlog.waiting() {
-            self.writes_waiting.get_or_create(&[("urgency", urgency)]).set(count as i64);
+            self.writes_waiting
+                .get_or_create(&[("urgency", urgency)])
+                .set(count as i64);
         }
     }
 
@@ -92,16 +104,48 @@ impl Metrics {
             dropped_events,
         } = self.clone();
         let mut registry = Registry::with_prefix("kyarn");
-        registry.register("build", "The version of kyarn", Info::new([("version", env!("CARGO_PKG_VERSION"))]));
-        registry.register("leader", "Whether this replica schedules", ConstGauge::new(i64::from(queues.is_some())));
-        registry.register("step_duration_seconds", "Time taken by one round of decisions", step_seconds);
+        registry.register(
+            "build",
+            "The version of kyarn",
+            Info::new([("version", env!("CARGO_PKG_VERSION"))]),
+        );
+        registry.register(
+            "leader",
+            "Whether this replica schedules",
+            ConstGauge::new(i64::from(queues.is_some())),
+        );
+        registry.register(
+            "step_duration_seconds",
+            "Time taken by one round of decisions",
+            step_seconds,
+        );
         registry.register("api_requests", "Calls to the API server", calls);
-        registry.register("api_request_duration_seconds", "Time taken by calls to the API server", call_seconds);
+        registry.register(
+            "api_request_duration_seconds",
+            "Time taken by calls to the API server",
+            call_seconds,
+        );
         registry.register("lists", "Full lists of a kind that were begun", lists);
-        registry.register("undecodable_objects", "Objects that cannot be decoded", undecodable);
-        registry.register("writes_waiting", "Writes that are decided and not yet sent", writes_waiting);
-        registry.register("write_concurrency_limit", "Writes that may be in flight at once", write_limit);
-        registry.register("dropped_events", "Events that were dropped because too many waited", dropped_events);
+        registry.register(
+            "undecodable_objects",
+            "Objects that cannot be decoded",
+            undecodable,
+        );
+        registry.register(
+            "writes_waiting",
+            "Writes that are decided and not yet sent",
+            writes_waiting,
+        );
+        registry.register(
+            "write_concurrency_limit",
+            "Writes that may be in flight at once",
+            write_limit,
+        );
+        registry.register(
+            "dropped_events",
+            "Events that were dropped because too many waited",
+            dropped_events,
+        );
         if let Some(queues) = queues {
             registry.register_collector(Box::new(queues));
         }

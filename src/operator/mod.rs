@@ -73,7 +73,9 @@ pub struct Args {
 fn object_name(text: &str) -> Result<String, &'static str> {
     let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(c);
     let valid = text.starts_with(char::is_alphanumeric) && text.chars().all(allowed);
-    valid.then(|| text.into()).ok_or("use lower-case letters, digits, '-' and '.'")
+    valid
+        .then(|| text.into())
+        .ok_or("use lower-case letters, digits, '-' and '.'")
 }
 
 fn lease_duration(text: &str) -> anyhow::Result<Duration> {
@@ -94,7 +96,9 @@ struct Term {
 pub fn run(args: Args, context: Option<String>) -> anyhow::Result<()> {
     start_logging();
     exit_on_panic();
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     let result = LocalSet::new().block_on(&runtime, operate(args, context));
     // A name lookup that hangs must not hold up the exit.
     runtime.shutdown_background();
@@ -104,7 +108,9 @@ pub fn run(args: Args, context: Option<String>) -> anyhow::Result<()> {
 async fn operate(args: Args, context: Option<String>) -> anyhow::Result<()> {
     let metrics = Metrics::default();
     let config = preflight::load_config(context).await?;
-    let namespace = args.lease_namespace.unwrap_or_else(|| config.default_namespace.clone());
+    let namespace = args
+        .lease_namespace
+        .unwrap_or_else(|| config.default_namespace.clone());
     let api = Api::new(config, args.lease_duration, metrics.clone())?;
     preflight::check(&api).await?;
 
@@ -113,13 +119,19 @@ async fn operate(args: Args, context: Option<String>) -> anyhow::Result<()> {
         server::spawn(address, inputs.clone()).await?;
     }
     let mut stopped = pin!(stop_signal()?);
-    let mut elector = (!args.no_leader_election).then(|| Elector::new(api.clone(), &namespace, &args.lease_name));
+    let mut elector =
+        (!args.no_leader_election).then(|| Elector::new(api.clone(), &namespace, &args.lease_name));
     loop {
         let tenure = match &mut elector {
             Some(elector) => elector.stand().await?,
             None => Tenure::unlimited(),
         };
-        let term = Rc::new(Term { api: api.clone(), inputs: inputs.clone(), known: Known::default(), tenure });
+        let term = Rc::new(Term {
+            api: api.clone(),
+            inputs: inputs.clone(),
+            known: Known::default(),
+            tenure,
+        });
         let mut tasks = begin(&term).await;
         let cause = tokio::select! {
             Some(()) = async { elector.as_mut()?.campaign(&term.tenure).await; Some(()) } => "the lease was lost",
@@ -135,7 +147,12 @@ async fn operate(args: Args, context: Option<String>) -> anyhow::Result<()> {
 /// Starts a term's tasks. One that ends gives the cause, and ends the term.
 async fn begin(term: &Rc<Term>) -> JoinSet<&'static str> {
     let (requests, received) = mpsc::unbounded_channel();
-    term.inputs.send(Input::Begin { requests, tenure: term.tenure.clone() }).await;
+    term.inputs
+        .send(Input::Begin {
+            requests,
+            tenure: term.tenure.clone(),
+        })
+        .await;
     let mut tasks = JoinSet::new();
     tasks.spawn_local(writer::run(term.clone(), received));
     for kind in kinds::ALL {
@@ -156,11 +173,22 @@ async fn shut_down(term: &Term, elector: Option<Elector>) {
 }
 
 fn start_logging() {
-    let wanted = std::env::var("RUST_LOG").ok().filter(|filter| !filter.is_empty());
+    let wanted = std::env::var("RUST_LOG")
+        .ok()
+        .filter(|filter| !filter.is_empty());
     // kube logs each failed request without saying which it was.
-    let filter = EnvFilter::new(format!("kube_client=off,{}", wanted.as_deref().unwrap_or("info")));
-    let logger = tracing_subscriber::fmt().with_env_filter(filter).with_target(false).log_internal_errors(false);
-    logger.with_ansi(io::stderr().is_terminal()).with_writer(io::stderr).init();
+    let filter = EnvFilter::new(format!(
+        "kube_client=off,{}",
+        wanted.as_deref().unwrap_or("info")
+    ));
+    let logger = tracing_subscriber::fmt()
+        .with_env_filter(filter)
+        .with_target(false)
+        .log_internal_errors(false);
+    logger
+        .with_ansi(io::stderr().is_terminal())
+        .with_writer(io::stderr)
+        .init();
 }
 
 /// A process with a dead task would keep its lease and schedule nothing.
@@ -183,7 +211,11 @@ mod tests {
             return drop(std::thread::spawn(|| panic!("on purpose")).join());
         }
         let mut inner = std::process::Command::new(std::env::current_exe().unwrap());
-        let output = inner.arg("a_panic_in_any_thread").env(INNER, "1").output().unwrap();
+        let output = inner
+            .arg("a_panic_in_any_thread")
+            .env(INNER, "1")
+            .output()
+            .unwrap();
         assert_eq!(output.status.code(), Some(1), "{output:?}");
     }
 }

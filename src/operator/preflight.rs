@@ -15,19 +15,37 @@ use crate::cluster::Kind;
 const SETTLING: Duration = Duration::from_secs(2);
 
 pub async fn load_config(context: Option<String>) -> anyhow::Result<kube::Config> {
-    let named = context.is_some() || std::env::var_os("KUBECONFIG").is_some_and(|paths| !paths.is_empty());
-    let options = KubeConfigOptions { context, ..KubeConfigOptions::default() };
+    let named =
+        context.is_some() || std::env::var_os("KUBECONFIG").is_some_and(|paths| !paths.is_empty());
+    let options = KubeConfigOptions {
+        context,
+        ..KubeConfigOptions::default()
+    };
     // A kubeconfig that was asked for and is broken must not lead to some other cluster.
-    kube::Config::from_kubeconfig(&options).await.or_else(|error| {
-        let in_cluster = if named { None } else { kube::Config::incluster().ok() };
-        let cause = error.to_string();
-        in_cluster.ok_or_else(|| anyhow!("cannot load a kubeconfig: {}", cause.lines().next().unwrap_or_default()))
-    })
+    kube::Config::from_kubeconfig(&options)
+        .await
+        .or_else(|error| {
+            let in_cluster = if named {
+                None
+            } else {
+                kube::Config::incluster().ok()
+            };
+            let cause = error.to_string();
+            in_cluster.ok_or_else(|| {
+                anyhow!(
+                    "cannot load a kubeconfig: {}",
+                    cause.lines().next().unwrap_or_default()
+                )
+            })
+        })
 }
 
 /// A server that is only busy passes: the watches will wait for it.
 pub async fn check(api: &Api) -> anyhow::Result<()> {
-    join_all(kinds::ALL.iter().map(|kind| check_kind(api, *kind))).await.into_iter().collect()
+    join_all(kinds::ALL.iter().map(|kind| check_kind(api, *kind)))
+        .await
+        .into_iter()
+        .collect()
 }
 
 async fn check_kind(api: &Api, kind: Kind) -> anyhow::Result<()> {
@@ -36,7 +54,9 @@ async fn check_kind(api: &Api, kind: Kind) -> anyhow::Result<()> {
     let failure = loop {
         match api.call_within(api.patience, &call).await {
             Ok(_) => return Ok(()),
-            Err(Failure::Answered { code: 403 | 404, .. }) if Instant::now() < settled => sleep(SETTLING / 10).await,
+            Err(Failure::Answered {
+                code: 403 | 404, ..
+            }) if Instant::now() < settled => sleep(SETTLING / 10).await,
             Err(failure) => break failure,
         }
     };
@@ -45,7 +65,9 @@ async fn check_kind(api: &Api, kind: Kind) -> anyhow::Result<()> {
         None => bail!("cannot reach the cluster at {server}: {failure}"),
         Some(401) => bail!("the cluster at {server} does not accept these credentials: {failure}"),
         Some(403) => bail!("missing rights, which the chart's service account has: {failure}"),
-        Some(404) => bail!("the cluster at {server} has no {kind}; install the CRDs: kyarn crds | kubectl apply -f -"),
+        Some(404) => bail!(
+            "the cluster at {server} has no {kind}; install the CRDs: kyarn crds | kubectl apply -f -"
+        ),
         Some(_) => Ok(()),
     }
 }

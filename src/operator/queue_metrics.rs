@@ -17,22 +17,62 @@ use crate::time::Time;
 
 /// Usage is read this often while it may be changing, and not at all while nothing happens.
 const SAMPLE_INTERVAL: Duration = Duration::from_secs(1);
-const WAIT_BUCKETS: [f64; 10] = [0.01, 0.1, 1.0, 5.0, 15.0, 60.0, 300.0, 900.0, 3600.0, 14400.0];
-const STATES: [State; 6] = [State::New, State::Accepted, State::Running, State::Finished, State::Failed, State::Killed];
-const ENDS: [FinalStatus; 3] = [FinalStatus::Succeeded, FinalStatus::Failed, FinalStatus::Killed];
-const REASONS: [PreemptionReason; 3] =
-    [PreemptionReason::MinShare, PreemptionReason::FairShare, PreemptionReason::AboveMax];
+const WAIT_BUCKETS: [f64; 10] = [
+    0.01, 0.1, 1.0, 5.0, 15.0, 60.0, 300.0, 900.0, 3600.0, 14400.0,
+];
+const STATES: [State; 6] = [
+    State::New,
+    State::Accepted,
+    State::Running,
+    State::Finished,
+    State::Failed,
+    State::Killed,
+];
+const ENDS: [FinalStatus; 3] = [
+    FinalStatus::Succeeded,
+    FinalStatus::Failed,
+    FinalStatus::Killed,
+];
+const REASONS: [PreemptionReason; 3] = [
+    PreemptionReason::MinShare,
+    PreemptionReason::FairShare,
+    PreemptionReason::AboveMax,
+];
 
 type Figure = fn(&QueueFigures) -> Option<&Amounts>;
 const FIGURES: [(&str, &str, Figure); 8] = [
-    ("queue_fair_share", "The share among queues that have work.", |queue| Some(&queue.fair_share)),
-    ("queue_steady_fair_share", "The share if every queue had work.", |queue| Some(&queue.steady_fair_share)),
-    ("queue_min_resources", "The minimum in force.", |queue| Some(&queue.min_resources)),
-    ("queue_max_resources", "The maximum in force.", |queue| Some(&queue.max_resources)),
-    ("queue_used", "What the queue's pods hold.", |queue| Some(&queue.used)),
-    ("queue_demand", "What they hold and wait for, up to the maximum.", |queue| Some(&queue.demand)),
-    ("queue_am_used", "What the queue's masters hold.", |queue| Some(&queue.am_used)),
-    ("queue_am_limit", "What the queue's masters may hold.", |queue| queue.am_limit.as_ref()),
+    (
+        "queue_fair_share",
+        "The share among queues that have work.",
+        |queue| Some(&queue.fair_share),
+    ),
+    (
+        "queue_steady_fair_share",
+        "The share if every queue had work.",
+        |queue| Some(&queue.steady_fair_share),
+    ),
+    ("queue_min_resources", "The minimum in force.", |queue| {
+        Some(&queue.min_resources)
+    }),
+    ("queue_max_resources", "The maximum in force.", |queue| {
+        Some(&queue.max_resources)
+    }),
+    ("queue_used", "What the queue's pods hold.", |queue| {
+        Some(&queue.used)
+    }),
+    (
+        "queue_demand",
+        "What they hold and wait for, up to the maximum.",
+        |queue| Some(&queue.demand),
+    ),
+    ("queue_am_used", "What the queue's masters hold.", |queue| {
+        Some(&queue.am_used)
+    }),
+    (
+        "queue_am_limit",
+        "What the queue's masters may hold.",
+        |queue| queue.am_limit.as_ref(),
+    ),
 ];
 
 #[derive(Default)]
@@ -64,14 +104,20 @@ impl QueueHistory {
     pub fn count(&mut self, occurrence: &Occurrence) {
         match occurrence {
             Occurrence::Bound { queue, waited } => observe(&mut self.of(queue).pod_waits, waited),
-            Occurrence::Launched { queue, waited } => observe(&mut self.of(queue).application_waits, waited),
+            Occurrence::Launched { queue, waited } => {
+                observe(&mut self.of(queue).application_waits, waited)
+            }
             Occurrence::Preempted { queue, reason, ran } => {
                 let totals = self.of(queue);
                 totals.lost_pod_seconds += ran.as_secs_f64();
                 tally(&mut totals.preemptions, &REASONS, reason);
             }
             Occurrence::Finished(application) => {
-                if let Some((status, queue)) = application.status.as_ref().and_then(|s| Some((s, s.queue.as_ref()?))) {
+                if let Some((status, queue)) = application
+                    .status
+                    .as_ref()
+                    .and_then(|s| Some((s, s.queue.as_ref()?)))
+                {
                     tally(&mut self.of(queue).finished, &ENDS, &status.final_status);
                 }
             }
@@ -91,14 +137,21 @@ impl QueueHistory {
         let elapsed = now.since(self.sampled_at).as_secs_f64();
         let paths: BTreeSet<_> = queues.iter().map(|queue| &queue.status.path).collect();
         self.totals.retain(|path, _| paths.contains(path));
-        for usage in self.totals.values_mut().flat_map(|totals| totals.usage.values_mut()) {
+        for usage in self
+            .totals
+            .values_mut()
+            .flat_map(|totals| totals.usage.values_mut())
+        {
             usage.seconds += std::mem::take(&mut usage.held) * elapsed;
         }
         for queue in queues {
             let usage = &mut self.of(&queue.status.path).usage;
             for (partition, figures) in partitions(queue) {
                 for (resource, amount) in &figures.used.0 {
-                    usage.entry((partition.into(), resource.clone())).or_default().held = in_units(resource, *amount);
+                    usage
+                        .entry((partition.into(), resource.clone()))
+                        .or_default()
+                        .held = in_units(resource, *amount);
                 }
             }
         }
@@ -107,12 +160,20 @@ impl QueueHistory {
 
     /// Until the next sample, usage is another replica's to count.
     pub fn interrupt(&mut self) {
-        self.totals.values_mut().flat_map(|totals| totals.usage.values_mut()).for_each(|usage| usage.held = 0.0);
+        self.totals
+            .values_mut()
+            .flat_map(|totals| totals.usage.values_mut())
+            .for_each(|usage| usage.held = 0.0);
     }
 
     pub fn snapshot(&mut self, queues: Vec<QueueReport>, now: Time) -> Snapshot {
         self.sample(&queues, now);
-        Snapshot(queues.into_iter().map(|queue| (self.of(&queue.status.path).clone(), queue)).collect())
+        Snapshot(
+            queues
+                .into_iter()
+                .map(|queue| (self.of(&queue.status.path).clone(), queue))
+                .collect(),
+        )
     }
 
     fn of(&mut self, queue: &str) -> &mut Totals {
@@ -121,12 +182,20 @@ impl QueueHistory {
 }
 
 fn tally<T: PartialEq>(counts: &mut [u64], keys: &[T], key: &T) {
-    counts.iter_mut().zip(keys).filter(|(_, other)| *other == key).for_each(|(count, _)| *count += 1);
+    counts
+        .iter_mut()
+        .zip(keys)
+        .filter(|(_, other)| *other == key)
+        .for_each(|(count, _)| *count += 1);
 }
 
 /// The default partition has no name.
 fn partitions(queue: &QueueReport) -> impl Iterator<Item = (&str, &QueueFigures)> {
-    let named = queue.status.partitions.iter().map(|(name, figures)| (name.as_str(), figures));
+    let named = queue
+        .status
+        .partitions
+        .iter()
+        .map(|(name, figures)| (name.as_str(), figures));
     [("", &queue.status.figures)].into_iter().chain(named)
 }
 
@@ -148,52 +217,129 @@ impl Collector for Snapshot {
 
 impl Snapshot {
     fn encode_figures(&self, encoder: &mut DescriptorEncoder) -> fmt::Result {
-        self.family(encoder, "queue_info", "The queue's place in the tree, and its state.", |_, queue| {
-            let parent = queue.status.path.rsplit_once('.').unwrap_or_default().0.into();
-            let labels =
-                [("parent", parent), ("type", word(&queue.status.type_)), ("state", word(&queue.status.state))];
-            vec![(labels.into(), ConstGauge::new(1_i64))]
-        })?;
+        self.family(
+            encoder,
+            "queue_info",
+            "The queue's place in the tree, and its state.",
+            |_, queue| {
+                let parent = queue
+                    .status
+                    .path
+                    .rsplit_once('.')
+                    .unwrap_or_default()
+                    .0
+                    .into();
+                let labels = [
+                    ("parent", parent),
+                    ("type", word(&queue.status.type_)),
+                    ("state", word(&queue.status.state)),
+                ];
+                vec![(labels.into(), ConstGauge::new(1_i64))]
+            },
+        )?;
         for (name, help, figure) in FIGURES {
             self.family(encoder, name, help, |_, queue| {
-                let amounts = partitions(queue).filter_map(|(partition, all)| Some((partition, figure(all)?)));
-                let series = amounts.flat_map(|(partition, amounts)| amounts.0.iter().map(move |one| (partition, one)));
+                let amounts = partitions(queue)
+                    .filter_map(|(partition, all)| Some((partition, figure(all)?)));
+                let series = amounts.flat_map(|(partition, amounts)| {
+                    amounts.0.iter().map(move |one| (partition, one))
+                });
                 let gauge = |resource, amount| ConstGauge::new(in_units(resource, amount));
-                series.map(|(partition, (name, amount))| (of_resource(partition, name), gauge(name, *amount))).collect()
+                series
+                    .map(|(partition, (name, amount))| {
+                        (of_resource(partition, name), gauge(name, *amount))
+                    })
+                    .collect()
             })?;
         }
-        self.family(encoder, "queue_applications", "Applications in this very queue.", |_, queue| {
-            let count = |state| queue.applications.iter().find(|(other, _)| *other == state).map_or(0, |found| found.1);
-            STATES.map(|state| (vec![("state", word(&state))], ConstGauge::new(i64::from(count(state))))).into()
-        })?;
-        self.family(encoder, "queue_starved", "Whether pods wait while the queue is below a share.", |_, queue| {
-            let shares = [("min", queue.below_min_share), ("fair", queue.below_fair_share)];
-            shares.map(|(share, below)| (vec![("share", share.into())], ConstGauge::new(i64::from(below)))).into()
-        })
+        self.family(
+            encoder,
+            "queue_applications",
+            "Applications in this very queue.",
+            |_, queue| {
+                let count = |state| {
+                    queue
+                        .applications
+                        .iter()
+                        .find(|(other, _)| *other == state)
+                        .map_or(0, |found| found.1)
+                };
+                STATES
+                    .map(|state| {
+                        (
+                            vec![("state", word(&state))],
+                            ConstGauge::new(i64::from(count(state))),
+                        )
+                    })
+                    .into()
+            },
+        )?;
+        self.family(
+            encoder,
+            "queue_starved",
+            "Whether pods wait while the queue is below a share.",
+            |_, queue| {
+                let shares = [
+                    ("min", queue.below_min_share),
+                    ("fair", queue.below_fair_share),
+                ];
+                shares
+                    .map(|(share, below)| {
+                        (
+                            vec![("share", share.into())],
+                            ConstGauge::new(i64::from(below)),
+                        )
+                    })
+                    .into()
+            },
+        )
     }
 
     fn encode_totals(&self, encoder: &mut DescriptorEncoder) -> fmt::Result {
-        self.family(encoder, "queue_resource_seconds", "Requests times seconds held.", |totals, _| {
-            let series = |((partition, resource), usage): (&(String, String), &Usage)| {
-                (of_resource(partition, resource), ConstCounter::new(usage.seconds))
-            };
-            totals.usage.iter().map(series).collect()
-        })?;
-        self.family(encoder, "queue_preempted_pods", "Pods evicted from the queue.", |totals, _| {
-            counters("reason", &REASONS, &totals.preemptions)
-        })?;
-        self.family(encoder, "queue_lost_pod_seconds", "How long those pods had run.", |totals, _| {
-            vec![(Labels::new(), ConstCounter::new(totals.lost_pod_seconds))]
-        })?;
-        self.family(encoder, "queue_ended_applications", "Applications that ended.", |totals, _| {
-            counters("final_status", &ENDS, &totals.finished)
-        })?;
-        self.family(encoder, "queue_pod_wait_seconds", "From first seeing a pod to its binding.", |totals, _| {
-            if_used(&totals.pod_waits)
-        })?;
-        self.family(encoder, "queue_application_wait_seconds", "From submission to first running.", |totals, _| {
-            if_used(&totals.application_waits)
-        })
+        self.family(
+            encoder,
+            "queue_resource_seconds",
+            "Requests times seconds held.",
+            |totals, _| {
+                let series = |((partition, resource), usage): (&(String, String), &Usage)| {
+                    (
+                        of_resource(partition, resource),
+                        ConstCounter::new(usage.seconds),
+                    )
+                };
+                totals.usage.iter().map(series).collect()
+            },
+        )?;
+        self.family(
+            encoder,
+            "queue_preempted_pods",
+            "Pods evicted from the queue.",
+            |totals, _| counters("reason", &REASONS, &totals.preemptions),
+        )?;
+        self.family(
+            encoder,
+            "queue_lost_pod_seconds",
+            "How long those pods had run.",
+            |totals, _| vec![(Labels::new(), ConstCounter::new(totals.lost_pod_seconds))],
+        )?;
+        self.family(
+            encoder,
+            "queue_ended_applications",
+            "Applications that ended.",
+            |totals, _| counters("final_status", &ENDS, &totals.finished),
+        )?;
+        self.family(
+            encoder,
+            "queue_pod_wait_seconds",
+            "From first seeing a pod to its binding.",
+            |totals, _| if_used(&totals.pod_waits),
+        )?;
+        self.family(
+            encoder,
+            "queue_application_wait_seconds",
+            "From submission to first running.",
+            |totals, _| if_used(&totals.application_waits),
+        )
     }
 
     fn family<M: EncodeMetric + TypedMetric>(
@@ -206,7 +352,10 @@ impl Snapshot {
         let mut family = encoder.encode_descriptor(name, help, None, M::TYPE)?;
         for (totals, queue) in &self.0 {
             for (labels, metric) in series(totals, queue) {
-                let labels: Labels = [("queue", queue.status.path.clone())].into_iter().chain(labels).collect();
+                let labels: Labels = [("queue", queue.status.path.clone())]
+                    .into_iter()
+                    .chain(labels)
+                    .collect();
                 metric.encode(family.encode_family(&labels)?)?;
             }
         }
@@ -215,20 +364,36 @@ impl Snapshot {
 }
 
 fn of_resource(partition: &str, resource: &str) -> Labels {
-    vec![("partition", partition.into()), ("resource", resource.into())]
+    vec![
+        ("partition", partition.into()),
+        ("resource", resource.into()),
+    ]
 }
 
-fn counters(key: &'static str, values: &[impl serde::Serialize], counts: &[u64]) -> Vec<(Labels, ConstCounter)> {
-    values.iter().zip(counts).map(|(value, count)| (vec![(key, word(value))], ConstCounter::new(*count))).collect()
+fn counters(
+    key: &'static str,
+    values: &[impl serde::Serialize],
+    counts: &[u64],
+) -> Vec<(Labels, ConstCounter)> {
+    values
+        .iter()
+        .zip(counts)
+        .map(|(value, count)| (vec![(key, word(value))], ConstCounter::new(*count)))
+        .collect()
 }
 
 /// A histogram is a dozen series, and most queues of a large tree are idle.
 fn if_used(histogram: &Option<Histogram>) -> Vec<(Labels, Histogram)> {
-    histogram.iter().map(|histogram| (Labels::new(), histogram.clone())).collect()
+    histogram
+        .iter()
+        .map(|histogram| (Labels::new(), histogram.clone()))
+        .collect()
 }
 
 fn observe(histogram: &mut Option<Histogram>, waited: &Duration) {
-    histogram.get_or_insert_with(|| Histogram::new(WAIT_BUCKETS)).observe(waited.as_secs_f64());
+    histogram
+        .get_or_insert_with(|| Histogram::new(WAIT_BUCKETS))
+        .observe(waited.as_secs_f64());
 }
 
 fn word(value: &impl serde::Serialize) -> String {
@@ -242,9 +407,21 @@ mod tests {
     use crate::operator::metrics::Metrics;
 
     fn using(resource: &str, amount: Amount) -> Vec<QueueReport> {
-        let figures = QueueFigures { used: [(resource, amount)].into_iter().collect(), ..QueueFigures::default() };
-        let status = QueueStatus { path: "root.a".into(), figures, ..QueueStatus::default() };
-        vec![QueueReport { status, below_min_share: false, below_fair_share: false, applications: Vec::new() }]
+        let figures = QueueFigures {
+            used: [(resource, amount)].into_iter().collect(),
+            ..QueueFigures::default()
+        };
+        let status = QueueStatus {
+            path: "root.a".into(),
+            figures,
+            ..QueueStatus::default()
+        };
+        vec![QueueReport {
+            status,
+            below_min_share: false,
+            below_fair_share: false,
+            applications: Vec::new(),
+        }]
     }
 
     fn scrape(history: &mut QueueHistory, queues: Vec<QueueReport>, seconds: i64) -> String {
@@ -259,7 +436,8 @@ mod tests {
         history.sample(&using(CPU, 2000), Time(15_000));
         history.interrupt();
         let text = scrape(&mut history, using(CPU, 2000), 99);
-        let line = r#"kyarn_queue_resource_seconds_total{queue="root.a",partition="",resource="cpu"} 4.0"#;
+        let line =
+            r#"kyarn_queue_resource_seconds_total{queue="root.a",partition="",resource="cpu"} 4.0"#;
         assert!(text.lines().any(|found| found == line), "{text}");
     }
 

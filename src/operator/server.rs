@@ -15,16 +15,32 @@ use tracing::info;
 use super::driver::{Input, Inputs};
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-const STUCK: Unavailable = (StatusCode::SERVICE_UNAVAILABLE, "the scheduling loop does not answer\n");
-const SYNCING: Unavailable = (StatusCode::SERVICE_UNAVAILABLE, "still reading the cluster\n");
+const STUCK: Unavailable = (
+    StatusCode::SERVICE_UNAVAILABLE,
+    "the scheduling loop does not answer\n",
+);
+const SYNCING: Unavailable = (
+    StatusCode::SERVICE_UNAVAILABLE,
+    "still reading the cluster\n",
+);
 
 type Unavailable = (StatusCode, &'static str);
 
 pub async fn spawn(address: SocketAddr, inputs: Inputs) -> anyhow::Result<()> {
-    let listener = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
+    let listener = TcpListener::bind(address)
+        .await
+        .with_context(|| format!("cannot listen on {address}"))?;
     info!("listening on http://{}", listener.local_addr()?);
-    let routes = Router::new().route("/healthz", get(health)).route("/readyz", get(readiness));
-    tokio::spawn(axum::serve(listener, routes.route("/metrics", get(metrics)).with_state(inputs)).into_future());
+    let routes = Router::new()
+        .route("/healthz", get(health))
+        .route("/readyz", get(readiness));
+    tokio::spawn(
+        axum::serve(
+            listener,
+            routes.route("/metrics", get(metrics)).with_state(inputs),
+        )
+        .into_future(),
+    );
     Ok(())
 }
 
@@ -34,9 +50,17 @@ async fn health(State(inputs): State<Inputs>) -> Result<&'static str, Unavailabl
 
 /// A standby is ready too, or a rolling update would wait for ever.
 async fn readiness(State(inputs): State<Inputs>) -> Result<&'static str, Unavailable> {
-    inputs.ask(Input::Probe).await.ok_or(STUCK)?.then_some("ok\n").ok_or(SYNCING)
+    inputs
+        .ask(Input::Probe)
+        .await
+        .ok_or(STUCK)?
+        .then_some("ok\n")
+        .ok_or(SYNCING)
 }
 
 async fn metrics(State(inputs): State<Inputs>) -> Result<impl IntoResponse, Unavailable> {
-    Ok(([(CONTENT_TYPE, OPEN_METRICS)], inputs.ask(Input::Scrape).await.ok_or(STUCK)?))
+    Ok((
+        [(CONTENT_TYPE, OPEN_METRICS)],
+        inputs.ask(Input::Scrape).await.ok_or(STUCK)?,
+    ))
 }

@@ -13,7 +13,11 @@ pub fn print(application: &Application) {
 }
 
 fn summary(application: &Application) -> Value {
-    let Application { metadata, spec, status } = application;
+    let Application {
+        metadata,
+        spec,
+        status,
+    } = application;
     let status = status.clone().unwrap_or_default();
     json!({
         "event": "ApplicationFinished",
@@ -45,6 +49,9 @@ mod tests {
             "resourceSecondsAt": "2026-01-01T00:00:00Z", "finishTime": "2026-01-01T00:01:00Z"});
         let mut application = Application::new("killed", Default::default());
         application.status = serde_json::from_value(status).unwrap();
-        assert_eq!(summary(&application)["resourceSeconds"], json!({"cpu": 125.0}));
+        assert_eq!(
+            summary(&application)["resourceSeconds"],
+            json!({"cpu": 125.0})
+        );
     }
 }

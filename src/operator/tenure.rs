@@ -86,7 +86,12 @@ impl Tenure {
     }
 
     async fn lapse(&self) {
-        let remaining = || self.0.borrow().until.filter(|until| Instant::now() < *until);
+        let remaining = || {
+            self.0
+                .borrow()
+                .until
+                .filter(|until| Instant::now() < *until)
+        };
         while let Some(until) = remaining() {
             sleep_until(until).await;
         }

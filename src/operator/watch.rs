@@ -74,8 +74,15 @@ struct Watch {
 
 pub async fn run(term: Rc<Term>, kind: Kind) -> &'static str {
     let tenure = term.tenure.clone();
-    let mut watch =
-        Watch { term, kind, version: String::new(), listed: false, as_leader: false, setbacks: 0, stale_lists: 0 };
+    let mut watch = Watch {
+        term,
+        kind,
+        version: String::new(),
+        listed: false,
+        as_leader: false,
+        setbacks: 0,
+        stale_lists: 0,
+    };
     while watch.stale_lists < STALE_LISTS {
         let standing_by = !tenure.was_won();
         tokio::select! {
@@ -105,7 +112,13 @@ impl Watch {
             (self.listed, self.as_leader) = (false, self.term.tenure.was_won());
             self.list().await?;
             (self.listed, self.stale_lists) = (true, 0);
-            self.term.inputs.send(Input::Listed { kind: self.kind, as_leader: self.as_leader }).await;
+            self.term
+                .inputs
+                .send(Input::Listed {
+                    kind: self.kind,
+                    as_leader: self.as_leader,
+                })
+                .await;
         }
         let (start, before) = (Instant::now(), self.version.clone());
         let result = self.follow().await;
@@ -138,7 +151,10 @@ impl Watch {
         self.term.known.of(self.kind).begin_list();
         let mut token = String::new();
         loop {
-            let path = format!("{}?limit={PAGE}&continue={token}", kinds::collection(self.kind, ""));
+            let path = format!(
+                "{}?limit={PAGE}&continue={token}",
+                kinds::collection(self.kind, "")
+            );
             let body = self.term.api.call(&Call::get("list", path)).await?;
             let page: Page = serde_json::from_slice(&body)?;
             if self.is_past(&page.metadata.resource_version) {
@@ -146,14 +162,21 @@ impl Watch {
             }
             (self.version, token) = (page.metadata.resource_version, page.metadata.r#continue);
             for item in page.items.unwrap_or_default() {
-                self.show(&Stored::read(self.kind, item.get().as_bytes())?).await;
+                self.show(&Stored::read(self.kind, item.get().as_bytes())?)
+                    .await;
             }
             if token.is_empty() {
                 break;
             }
         }
         if let Some(room) = self.term.inputs.reserve().await {
-            room.send(Input::Forget(self.kind, self.term.known.of(self.kind).end_list(version_number(&self.version))));
+            room.send(Input::Forget(
+                self.kind,
+                self.term
+                    .known
+                    .of(self.kind)
+                    .end_list(version_number(&self.version)),
+            ));
         }
         Ok(())
     }
@@ -171,8 +194,14 @@ impl Watch {
         let mut body = self.term.api.open(&Call::get("watch", path)).await?;
         let silent = |_| Failure::NoReply("it fell silent".into());
         let mut unread = Vec::new();
-        while let Some(frame) = timeout(window + SILENCE_GRACE, body.frame()).await.map_err(silent)? {
-            let data = frame.map_err(Failure::no_reply)?.into_data().unwrap_or_default();
+        while let Some(frame) = timeout(window + SILENCE_GRACE, body.frame())
+            .await
+            .map_err(silent)?
+        {
+            let data = frame
+                .map_err(Failure::no_reply)?
+                .into_data()
+                .unwrap_or_default();
             for piece in data.split_inclusive(|byte| *byte == b'\n') {
                 unread.extend_from_slice(piece);
                 if piece.ends_with(b"\n") {
@@ -196,10 +225,16 @@ impl Watch {
             self.show(&stored).await;
         }
         if event.r#type == "DELETED" {
-            self.term.inputs.send(Input::Forget(self.kind, vec![stored.object.clone()])).await;
+            self.term
+                .inputs
+                .send(Input::Forget(self.kind, vec![stored.object.clone()]))
+                .await;
             self.term.known.of(self.kind).remove(&stored.object);
         }
-        self.term.known.of(self.kind).advance(version_number(&stored.version));
+        self.term
+            .known
+            .of(self.kind)
+            .advance(version_number(&stored.version));
         self.version = stored.version;
         Ok(())
     }
@@ -209,15 +244,29 @@ impl Watch {
     }
 
     async fn show(&self, stored: &Stored) {
-        let Some(room) = self.term.inputs.reserve().await else { return };
-        if !self.term.known.of(self.kind).show(&stored.object, version_number(&stored.version)) {
+        let Some(room) = self.term.inputs.reserve().await else {
+            return;
+        };
+        if !self
+            .term
+            .known
+            .of(self.kind)
+            .show(&stored.object, version_number(&stored.version))
+        {
             return;
         }
         let Watch { kind, .. } = *self;
         room.send(stored.decode().map(Input::Observe).unwrap_or_else(|error| {
             let object = stored.object.clone();
-            warn!(kind = kinds::name(kind), object.namespace, object.name, "cannot decode: {error}");
-            Input::Undecodable { kind, object, error }
+            warn!(
+                kind = kinds::name(kind),
+                object.namespace, object.name, "cannot decode: {error}"
+            );
+            Input::Undecodable {
+                kind,
+                object,
+                error,
+            }
         }));
     }
 }

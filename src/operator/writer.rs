@@ -31,17 +31,31 @@ struct Writer {
 }
 
 pub async fn run(term: Rc<Term>, mut requests: UnboundedReceiver<Vec<Request>>) -> &'static str {
-    let writer = Rc::new(Writer { term, backlog: RefCell::new(Backlog::new()), last_warning: RefCell::default() });
+    let writer = Rc::new(Writer {
+        term,
+        backlog: RefCell::new(Backlog::new()),
+        last_warning: RefCell::default(),
+    });
     let mut in_flight = JoinSet::new();
     let mut ticks = interval(TICK);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
         while writer.term.tenure.may_write() {
-            let Some((request, slot)) = writer.backlog.borrow_mut().pop(Instant::now()) else { break };
+            let Some((request, slot)) = writer.backlog.borrow_mut().pop(Instant::now()) else {
+                break;
+            };
             in_flight.spawn_local(writer.clone().perform(request, slot));
         }
-        writer.term.api.metrics.show_backlog(&writer.backlog.borrow());
-        let waiting = writer.backlog.borrow().waiting().any(|(_, count)| count > 0);
+        writer
+            .term
+            .api
+            .metrics
+            .show_backlog(&writer.backlog.borrow());
+        let waiting = writer
+            .backlog
+            .borrow()
+            .waiting()
+            .any(|(_, count)| count > 0);
         tokio::select! {
             batch = requests.recv() => match batch {
                 Some(batch) => writer.accept(batch).await,
@@ -56,16 +70,28 @@ pub async fn run(term: Rc<Term>, mut requests: UnboundedReceiver<Vec<Request>>) 
 impl Writer {
     async fn accept(&self, batch: Vec<Request>) {
         let now = Instant::now();
-        let dropped: Vec<_> = batch.into_iter().filter_map(|one| self.backlog.borrow_mut().push(one, now)).collect();
+        let dropped: Vec<_> = batch
+            .into_iter()
+            .filter_map(|one| self.backlog.borrow_mut().push(one, now))
+            .collect();
         for event in dropped {
             self.term.api.metrics.count_dropped_event();
-            self.term.inputs.send(Input::Outcome(event.id, Outcome::Refused("too many events wait".into()))).await;
+            self.term
+                .inputs
+                .send(Input::Outcome(
+                    event.id,
+                    Outcome::Refused("too many events wait".into()),
+                ))
+                .await;
         }
     }
 
     async fn perform(self: Rc<Self>, request: Request, slot: Slot) {
         let (outcome, gone, rest) = self.attempt(&request.write).await;
-        self.term.inputs.send(Input::Outcome(request.id, outcome)).await;
+        self.term
+            .inputs
+            .send(Input::Outcome(request.id, outcome))
+            .await;
         if let Some(gone) = gone {
             self.term.inputs.send(gone).await;
         }
@@ -78,10 +104,20 @@ impl Writer {
     /// Returns the outcome, what the engine must hear after it, and how long the slot is to stay empty.
     async fn attempt(&self, write: &Write) -> (Outcome, Option<Input>, Option<Duration>) {
         let call = calls::call_for(write);
-        let mut tries_left = if matches!(write, Write::Event(_)) { 1 } else { TRIES };
+        let mut tries_left = if matches!(write, Write::Event(_)) {
+            1
+        } else {
+            TRIES
+        };
         loop {
             let failure = match self.term.tenure.guard(self.term.api.call(&call)).await {
-                None => return (Outcome::Unknown("the lease lapsed before the reply".into()), None, None),
+                None => {
+                    return (
+                        Outcome::Unknown("the lease lapsed before the reply".into()),
+                        None,
+                        None,
+                    );
+                }
                 Some(Err(failure)) => failure,
                 Some(Ok(body)) => {
                     self.backlog.borrow_mut().adapt(false, Instant::now());
@@ -104,7 +140,11 @@ impl Writer {
             let rest = congested.then(|| failure.retry_after().unwrap_or(REST));
             tries_left -= 1;
             if outcome.is_some() || tries_left == 0 {
-                return (outcome.unwrap_or_else(|| Outcome::Unknown(failure.to_string())), None, rest);
+                return (
+                    outcome.unwrap_or_else(|| Outcome::Unknown(failure.to_string())),
+                    None,
+                    rest,
+                );
             }
             sleep(rest.unwrap_or(REST)).await;
         }
@@ -112,10 +152,20 @@ impl Writer {
 
     fn read_reply(&self, kind: Kind, body: &[u8]) -> (Outcome, Option<Input>) {
         match Stored::read(kind, body) {
-            Err(error) => (Outcome::Unknown(format!("the reply is garbled: {error}")), None),
+            Err(error) => (
+                Outcome::Unknown(format!("the reply is garbled: {error}")),
+                None,
+            ),
             Ok(stored) => {
-                let exists = self.term.known.of(kind).expect(&stored.object, version_number(&stored.version));
-                (Outcome::Done(stored.decode().ok()), (!exists).then(|| Input::Forget(kind, vec![stored.object])))
+                let exists = self
+                    .term
+                    .known
+                    .of(kind)
+                    .expect(&stored.object, version_number(&stored.version));
+                (
+                    Outcome::Done(stored.decode().ok()),
+                    (!exists).then(|| Input::Forget(kind, vec![stored.object])),
+                )
             }
         }
     }

@@ -6,7 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashSet;
 
 use super::ledger::{Plan, Pod, Tally};
-use super::{Amount, AppId, AppSpec, MEMORY, Neighbours, PODS, Partition, PodId, Role, Scheduler};
+use super::{
+    Amount, AppId, AppSpec, FilterPlugin, MEMORY, PODS, Partition, PodId, Role, Scheduler,
+};
 use crate::time::Time;
 
 /// Weights are whole numbers, so that their totals do not drift. This one stands for 1.
@@ -76,7 +78,10 @@ impl Entry {
 
 impl Ask {
     pub fn of(pod: &Pod) -> Ask {
-        Ask { role: pod.spec.role, shape: pod.spec.shape.id }
+        Ask {
+            role: pod.spec.role,
+            shape: pod.spec.shape.id,
+        }
     }
 }
 
@@ -88,11 +93,20 @@ impl Part {
 
 impl App {
     pub fn rank(&self) -> Rank {
-        Rank { priority: Reverse(self.spec.priority), since: self.spec.since, position: self.spec.position }
+        Rank {
+            priority: Reverse(self.spec.priority),
+            since: self.spec.since,
+            position: self.spec.position,
+        }
     }
 
     pub fn gang_size(&self, role: Role) -> Amount {
-        self.spec.gangs.get(role as usize).copied().unwrap_or(0).into()
+        self.spec
+            .gangs
+            .get(role as usize)
+            .copied()
+            .unwrap_or(0)
+            .into()
     }
 
     /// How many more pods of a role must start together; below 0 when it has some to spare.
@@ -132,13 +146,22 @@ impl App {
         let part = &self.parts[partition];
         let has_work = |part: &Part| part.tally.used.get(PODS) + part.tally.wanted.get(PODS) > 0;
         let idle_at_home = || partition == self.spec.home && !self.parts.iter().any(has_work);
-        let active = part.tally.used.get(PODS) > 0 || self.runnable && (has_work(part) || idle_at_home());
+        let active =
+            part.tally.used.get(PODS) > 0 || self.runnable && (has_work(part) || idle_at_home());
         let demand = || part.tally.used.float(MEMORY) + part.tally.wanted.float(MEMORY);
-        let weight = if size_based { (1.0 + demand() / MEBIBYTE).log2().max(1.0) } else { 1.0 };
+        let weight = if size_based {
+            (1.0 + demand() / MEBIBYTE).log2().max(1.0)
+        } else {
+            1.0
+        };
         Entry {
             active,
             contending: self.runnable && (!part.asks.is_empty() || part.promised > 0),
-            weight: if active { (weight * UNIT_WEIGHT) as u64 } else { 0 },
+            weight: if active {
+                (weight * UNIT_WEIGHT) as u64
+            } else {
+                0
+            },
         }
     }
 }
@@ -151,10 +174,17 @@ fn include<T: Ord>(set: &mut BTreeSet<T>, item: T, included: bool) {
     }
 }
 
-impl<N: Neighbours> Scheduler<N> {
+impl<N: FilterPlugin> Scheduler<N> {
     pub fn add_app(&mut self, spec: AppSpec) -> AppId {
         let (runnable, pods) = (spec.started && !spec.ended, FxHashSet::default());
-        let app = App { spec, runnable, pods, parts: Vec::new(), present: Vec::new(), guarded_until: Time::default() };
+        let app = App {
+            spec,
+            runnable,
+            pods,
+            parts: Vec::new(),
+            present: Vec::new(),
+            guarded_until: Time::default(),
+        };
         let id = self.apps.insert_with(|_| app);
         self.count_app(id, 1);
         id
@@ -174,8 +204,13 @@ impl<N: Neighbours> Scheduler<N> {
             return;
         }
         let moves = (app.spec.queue, &app.spec.user) != (spec.queue, &spec.user);
-        let runnable = !spec.ended && (spec.started || app.runnable && app.spec.attempt == spec.attempt && !moves);
-        let carried: Vec<_> = if moves { app.pods.iter().copied().collect() } else { Vec::new() };
+        let runnable = !spec.ended
+            && (spec.started || app.runnable && app.spec.attempt == spec.attempt && !moves);
+        let carried: Vec<_> = if moves {
+            app.pods.iter().copied().collect()
+        } else {
+            Vec::new()
+        };
         if moves {
             self.cancel_reservations_of(id);
             self.stop_app_clocks(id);
@@ -208,9 +243,21 @@ impl<N: Neighbours> Scheduler<N> {
         let leaf = app.spec.queue;
         app.part_mut(app.spec.home);
         for need in app.spec.needs.clone() {
-            let (partition, pods) = (need.shape.partition, Amount::from(need.uncreated) * Amount::from(times));
-            self.apps[id].part_mut(partition).tally.wanted.add(&need.shape.requests, pods);
-            self.for_lineage(leaf, |queue| queue.accounts[partition].tally.wanted.add(&need.shape.requests, pods));
+            let (partition, pods) = (
+                need.shape.partition,
+                Amount::from(need.uncreated) * Amount::from(times),
+            );
+            self.apps[id]
+                .part_mut(partition)
+                .tally
+                .wanted
+                .add(&need.shape.requests, pods);
+            self.for_lineage(leaf, |queue| {
+                queue.accounts[partition]
+                    .tally
+                    .wanted
+                    .add(&need.shape.requests, pods)
+            });
         }
         let app = &self.apps[id];
         if app.runnable {
@@ -218,14 +265,21 @@ impl<N: Neighbours> Scheduler<N> {
                 let running = self.running_by_user.entry(user.clone()).or_default();
                 *running = running.saturating_add_signed(times);
             }
-            self.for_lineage(leaf, |queue| queue.running = queue.running.saturating_add_signed(times));
+            self.for_lineage(leaf, |queue| {
+                queue.running = queue.running.saturating_add_signed(times)
+            });
         } else if !app.spec.ended {
-            include(&mut self.queues[leaf].unadmitted, (app.rank(), id), times > 0);
+            include(
+                &mut self.queues[leaf].unadmitted,
+                (app.rank(), id),
+                times > 0,
+            );
         }
         if times > 0 {
             self.refresh_app(id);
         } else {
-            (0..self.apps[id].parts.len()).for_each(|partition| self.enter(id, partition, Entry::default()));
+            (0..self.apps[id].parts.len())
+                .for_each(|partition| self.enter(id, partition, Entry::default()));
         }
     }
 
@@ -252,7 +306,8 @@ impl<N: Neighbours> Scheduler<N> {
         self.for_lineage(leaf, |queue| {
             let account = &mut queue.accounts[partition];
             account.active = account.active - u32::from(old.active) + u32::from(entry.active);
-            account.contending = account.contending - u32::from(old.contending) + u32::from(entry.contending);
+            account.contending =
+                account.contending - u32::from(old.contending) + u32::from(entry.contending);
         });
     }
 }

@@ -57,7 +57,9 @@ impl<I: Id, T> Arena<I, T> {
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (I, &mut T)> {
-        self.0.iter_mut().map(|(slot, item)| (I::from_slot(slot), item))
+        self.0
+            .iter_mut()
+            .map(|(slot, item)| (I::from_slot(slot), item))
     }
 }
 

@@ -7,7 +7,9 @@ use super::allocation::Party;
 use super::ledger::Plan;
 use super::victim_rules::Victim;
 use super::victims::{Hunt, Taken};
-use super::{AppId, Block, Decision, Neighbours, NodeId, Phase, PodId, QueueId, Scheduler};
+use super::{
+    AppId, Decision, FilterPlugin, NodeId, PendingReason, Phase, PodId, QueueId, Scheduler,
+};
 use crate::time::Time;
 
 /// How long a pod is left alone after its eviction was refused.
@@ -25,7 +27,7 @@ pub struct Warning {
     pub cause: Cause,
     pub evict_at: Time,
     /// The pod that the room is for, and the node that it is promised.
-    pub claimant: Option<(PodId, NodeId)>,
+    pub preemptor: Option<(PodId, NodeId)>,
 }
 
 /// Room held for one pod, or for a gang.
@@ -51,7 +53,7 @@ impl Claim {
     }
 }
 
-impl<N: Neighbours> Scheduler<N> {
+impl<N: FilterPlugin> Scheduler<N> {
     pub fn warning(&self, pod: PodId) -> Option<&Warning> {
         self.warnings.get(&pod)
     }
@@ -85,7 +87,11 @@ impl<N: Neighbours> Scheduler<N> {
         let judged = claims.len();
         claims.retain_mut(|claim| self.reaffirm(claim));
         self.claims = claims;
-        self.paid_for.retain(|pod| self.pods.get(*pod).is_some_and(|pod| matches!(pod.plan, Plan::Promised(_))));
+        self.paid_for.retain(|pod| {
+            self.pods
+                .get(*pod)
+                .is_some_and(|pod| matches!(pod.plan, Plan::Promised(_)))
+        });
         (1..judged).contains(&self.claims.len())
     }
 
@@ -98,13 +104,20 @@ impl<N: Neighbours> Scheduler<N> {
         for place in &mut claim.places {
             place.taken.retain_mut(|(victim, _)| {
                 victim.pods.retain(|pod| self.is_marked(*pod, Plan::Victim));
-                if let Some(heir) = victim.pods.first().filter(|_| !victim.pods.contains(&victim.lead)) {
+                if let Some(heir) = victim
+                    .pods
+                    .first()
+                    .filter(|_| !victim.pods.contains(&victim.lead))
+                {
                     victim.lead = *heir;
                 }
                 !victim.pods.is_empty()
             });
         }
-        let intact = claim.places.iter().all(|place| self.is_marked(place.pod, Plan::Promised(place.node)));
+        let intact = claim
+            .places
+            .iter()
+            .all(|place| self.is_marked(place.pod, Plan::Promised(place.node)));
         if !intact {
             self.detach(claim);
         }
@@ -112,7 +125,9 @@ impl<N: Neighbours> Scheduler<N> {
     }
 
     pub(super) fn detach(&mut self, claim: &Claim) {
-        claim.victims().for_each(|(victim, _)| self.unmark_remains(victim));
+        claim
+            .victims()
+            .for_each(|(victim, _)| self.unmark_remains(victim));
         for place in &claim.places {
             if self.is_marked(place.pod, Plan::Promised(place.node)) {
                 self.set_plan(place.pod, Plan::None);
@@ -128,10 +143,11 @@ impl<N: Neighbours> Scheduler<N> {
         }
     }
 
-    fn claimant(&self, claim: &Claim) -> Option<AppId> {
+    fn preemptor(&self, claim: &Claim) -> Option<AppId> {
         let first = claim.places.first()?.pod;
         let app = self.app_of(first).filter(|app| self.apps[*app].runnable)?;
-        let is_whole = self.apps[app].gang_shortfall(self.pods[first].spec.role) <= claim.places.len() as i128;
+        let is_whole =
+            self.apps[app].gang_shortfall(self.pods[first].spec.role) <= claim.places.len() as i128;
         is_whole.then_some(app)
     }
 
@@ -152,18 +168,27 @@ impl<N: Neighbours> Scheduler<N> {
                 scheduler.flush_index(applicant.partition);
                 let requests = scheduler.pods[applicant.pod].requests();
                 let mut takes = |node| scheduler.check_node_beside(&mut seeker, node, &[]).is_ok();
-                let held =
-                    nodes.next().filter(|node| requests.fits(|r| scheduler.nodes[*node].room(r)) && takes(*node));
+                let held = nodes.next().filter(|node| {
+                    requests.fits(|r| scheduler.nodes[*node].room(r)) && takes(*node)
+                });
                 let index = &scheduler.pools[applicant.partition].index;
-                held.or_else(|| scheduler.best_node(applicant.pod, index, requests, takes)).ok_or(Block::NoRoom)
+                held.or_else(|| scheduler.best_node(applicant.pod, index, requests, takes))
+                    .ok_or(PendingReason::NoRoom)
             })
         };
-        let started = self.claimant(claim).is_some_and(|app| start(self, app).is_ok());
+        let started = self
+            .preemptor(claim)
+            .is_some_and(|app| start(self, app).is_ok());
         if started {
             self.confirm_starts(&party);
         } else {
-            claim.places.iter().for_each(|place| self.set_plan(place.pod, Plan::Promised(place.node)));
-            claim.victims().for_each(|(victim, _)| self.mark(victim, Plan::Victim));
+            claim
+                .places
+                .iter()
+                .for_each(|place| self.set_plan(place.pod, Plan::Promised(place.node)));
+            claim
+                .victims()
+                .for_each(|(victim, _)| self.mark(victim, Plan::Victim));
         }
         started
     }
@@ -171,27 +196,44 @@ impl<N: Neighbours> Scheduler<N> {
     fn has_room_anywhere(&mut self, pod: PodId) -> bool {
         let partition = self.pods[pod].spec.shape.partition;
         self.flush_index(partition);
-        self.pools[partition].index.best(self.pods[pod].requests(), false, |_| true).is_some()
+        self.pools[partition]
+            .index
+            .best(self.pods[pod].requests(), false, |_| true)
+            .is_some()
     }
 
     /// Puts a detached claim back, with those of its victims that are still needed and may still be taken.
     fn reaffirm(&mut self, claim: &mut Claim) -> bool {
-        let Some(app) = self.claimant(claim) else { return false };
+        let Some(app) = self.preemptor(claim) else {
+            return false;
+        };
         let party = claim.party();
-        let Some(partition) = party.first().map(|pod| self.applicant(app, *pod).partition) else { return false };
+        let Some(partition) = party.first().map(|pod| self.applicant(app, *pod).partition) else {
+            return false;
+        };
         // Once its victims have gone, a claim keeps their room whether or not it would be made again.
-        let standing =
-            self.standing(app, partition, &self.total_requests(&party)).filter(|_| self.preemption_applies(partition));
+        let standing = self
+            .standing(app, partition, &self.total_requests(&party))
+            .filter(|_| self.preemption_applies(partition));
         let mut renewed = Claim::default();
-        for Place { pod, node, taken: before } in claim.places.drain(..) {
+        for Place {
+            pod,
+            node,
+            taken: before,
+        } in claim.places.drain(..)
+        {
             let applicant = self.applicant(app, pod);
             let mut seeker = self.seeker(applicant);
-            let allowed = self.check_fixed_limits(applicant).is_ok() && self.check_node(&mut seeker, node).is_ok();
+            let allowed = self.check_fixed_limits(applicant).is_ok()
+                && self.check_node(&mut seeker, node).is_ok();
             let mut taken = Taken::new();
             if let Some(standing) = standing.as_ref().filter(|_| allowed) {
                 let hunt = Hunt { seeker, standing };
                 for (victim, _) in before {
-                    taken.extend(self.judge(&hunt, victim.lead).inspect(|(victim, _)| self.mark(victim, Plan::Victim)));
+                    taken.extend(
+                        self.judge(&hunt, victim.lead)
+                            .inspect(|(victim, _)| self.mark(victim, Plan::Victim)),
+                    );
                 }
                 seeker = hunt.seeker;
             }
@@ -214,19 +256,43 @@ impl<N: Neighbours> Scheduler<N> {
     /// already warned keeps its time, whoever its room is for now.
     pub(super) fn publish_warnings(&mut self) {
         let places = self.claims.iter().flat_map(|claim| &claim.places);
-        let claimed = places.flat_map(|place| place.taken.iter().map(|taken| (taken, Some((place.pod, place.node)))));
+        let claimed = places.flat_map(|place| {
+            place
+                .taken
+                .iter()
+                .map(|taken| (taken, Some((place.pod, place.node))))
+        });
         let mut current = BTreeMap::new();
-        for ((victim, cause), claimant) in claimed.chain(self.excess.iter().map(|taken| (taken, None))) {
+        for ((victim, cause), preemptor) in
+            claimed.chain(self.excess.iter().map(|taken| (taken, None)))
+        {
             for pod in &victim.pods {
-                let evict_at =
-                    self.warnings.get(pod).map_or(self.now + self.settings.wait_before_kill, |old| old.evict_at);
-                current.insert(*pod, Warning { cause: *cause, evict_at, claimant });
+                let evict_at = self
+                    .warnings
+                    .get(pod)
+                    .map_or(self.now + self.settings.wait_before_kill, |old| {
+                        old.evict_at
+                    });
+                current.insert(
+                    *pod,
+                    Warning {
+                        cause: *cause,
+                        evict_at,
+                        preemptor,
+                    },
+                );
             }
         }
         let old = std::mem::take(&mut self.warnings);
-        let changed = current.iter().filter(|(pod, warning)| old.get(pod) != Some(warning));
-        self.decisions.extend(changed.map(|(pod, _)| Decision::Warn(*pod)));
-        for (pod, warning) in old.into_iter().filter(|(pod, _)| !current.contains_key(pod)) {
+        let changed = current
+            .iter()
+            .filter(|(pod, warning)| old.get(pod) != Some(warning));
+        self.decisions
+            .extend(changed.map(|(pod, _)| Decision::Warn(*pod)));
+        for (pod, warning) in old
+            .into_iter()
+            .filter(|(pod, _)| !current.contains_key(pod))
+        {
             if self.pods[pod].is_staying() {
                 self.decisions.push(Decision::Warn(pod));
             } else {
@@ -235,10 +301,14 @@ impl<N: Neighbours> Scheduler<N> {
         }
         for (pod, warning) in current {
             self.warnings.insert(pod, warning);
-            if let Some(node) = self.pods[pod].node().filter(|_| self.has_come(warning.evict_at)) {
+            if let Some(node) = self.pods[pod]
+                .node()
+                .filter(|_| self.has_come(warning.evict_at))
+            {
                 self.set_phase(pod, Phase::Terminating(node));
                 self.decisions.push(Decision::Evict(pod));
-                self.paid_for.extend(warning.claimant.map(|(claimant, _)| claimant));
+                self.paid_for
+                    .extend(warning.preemptor.map(|(preemptor, _)| preemptor));
             }
         }
     }

@@ -17,7 +17,9 @@ pub struct NodeTraits {
 
 impl NodeTraits {
     pub fn has_all(&self, labels: &[(String, String)]) -> bool {
-        labels.iter().all(|(key, value)| self.labels.get(key) == Some(value))
+        labels
+            .iter()
+            .all(|(key, value)| self.labels.get(key) == Some(value))
     }
 }
 
@@ -40,7 +42,10 @@ impl Toleration {
     fn tolerates(&self, taint: &Taint) -> bool {
         (self.key.is_empty() || self.key == taint.key)
             && (self.effect.is_empty() || self.effect == taint.effect)
-            && self.value.as_ref().is_none_or(|value| *value == taint.value)
+            && self
+                .value
+                .as_ref()
+                .is_none_or(|value| *value == taint.value)
     }
 }
 
@@ -78,7 +83,10 @@ pub struct NodeTerm {
 impl NodeTerm {
     pub fn matches(&self, node: &NodeTraits) -> bool {
         !(self.labels.is_empty() && self.name.is_empty())
-            && self.labels.iter().all(|(key, test)| test.passes(node.labels.get(key)))
+            && self
+                .labels
+                .iter()
+                .all(|(key, test)| test.passes(node.labels.get(key)))
             && self.name.iter().all(|test| test.passes(Some(&node.name)))
     }
 }
@@ -95,50 +103,69 @@ pub struct NodeRules {
 }
 
 impl NodeRules {
-    pub fn check(&self, node: &NodeTraits) -> Result<(), Misfit> {
-        self.check_taints(node).and_then(|()| self.check_affinity(node))
+    pub fn check(&self, node: &NodeTraits) -> Result<(), FilterFailure> {
+        self.check_taints(node)
+            .and_then(|()| self.check_affinity(node))
     }
 
-    pub fn check_taints(&self, node: &NodeTraits) -> Result<(), Misfit> {
-        if self.tolerates(&node.taints) { Ok(()) } else { Err(Misfit("a taint that it does not tolerate")) }
+    pub fn check_taints(&self, node: &NodeTraits) -> Result<(), FilterFailure> {
+        if self.tolerates(&node.taints) {
+            Ok(())
+        } else {
+            Err(FilterFailure("a taint that it does not tolerate"))
+        }
     }
 
-    pub fn check_affinity(&self, node: &NodeTraits) -> Result<(), Misfit> {
+    pub fn check_affinity(&self, node: &NodeTraits) -> Result<(), FilterFailure> {
         if !has_labels(&node.labels, &self.selector) {
-            Err(Misfit("nodeSelector"))
-        } else if self.required.as_ref().is_some_and(|terms| !terms.iter().any(|term| term.matches(node))) {
-            Err(Misfit("required node affinity"))
+            Err(FilterFailure("nodeSelector"))
+        } else if self
+            .required
+            .as_ref()
+            .is_some_and(|terms| !terms.iter().any(|term| term.matches(node)))
+        {
+            Err(FilterFailure("required node affinity"))
         } else {
             Ok(())
         }
     }
 
     pub fn tolerates(&self, taints: &[Taint]) -> bool {
-        taints.iter().all(|taint| self.tolerations.iter().any(|toleration| toleration.tolerates(taint)))
+        taints.iter().all(|taint| {
+            self.tolerations
+                .iter()
+                .any(|toleration| toleration.tolerates(taint))
+        })
     }
 
     pub fn preference(&self, node: &NodeTraits) -> i64 {
-        self.preferred.iter().filter(|(_, term)| term.matches(node)).map(|(weight, _)| i64::from(*weight)).sum()
+        self.preferred
+            .iter()
+            .filter(|(_, term)| term.matches(node))
+            .map(|(weight, _)| i64::from(*weight))
+            .sum()
     }
 }
 
 pub fn has_labels(labels: &BTreeMap<String, String>, wanted: &BTreeMap<String, String>) -> bool {
-    wanted.iter().all(|(key, value)| labels.get(key) == Some(value))
+    wanted
+        .iter()
+        .all(|(key, value)| labels.get(key) == Some(value))
 }
 
 /// What rules a node out, in words that complete "3 nodes are ruled out by …".
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Misfit(pub &'static str);
+pub struct FilterFailure(pub &'static str);
 
 /// The constraints that depend on other pods and on volumes. The scheduler tells it where every pod is, also while
 /// it only tries a placement out, so `place` followed by `unplace` must leave no trace.
-pub trait Neighbours {
-    /// `None` if [`Neighbours::check`] would pass this pod on every node, which must be quick to tell. Otherwise a
+pub trait FilterPlugin {
+    /// `None` if [`FilterPlugin::check`] would pass this pod on every node, which must be quick to tell. Otherwise a
     /// key that two pods share only if they get the same answers from it.
-    fn entanglement(&self, pod: PodId) -> Option<u64>;
+    fn equivalence_key(&self, pod: PodId) -> Option<u64>;
 
     /// Whether `pod`, which is not placed, may go on `node` if the placed pods in `without` were gone.
-    fn check(&self, pod: PodId, node: NodeId, without: &[PodId]) -> Result<(), Misfit>;
+    fn check(&self, pod: PodId, node: NodeId, without: &[PodId]) -> Result<(), FilterFailure>;
 
     fn place(&mut self, pod: PodId, node: NodeId);
 

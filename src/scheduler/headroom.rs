@@ -8,7 +8,10 @@ use std::time::Duration;
 use super::apps::Ask;
 use super::ledger::{Pod, Tally};
 use super::limits::Applicant;
-use super::{Amount, AppId, Block, MASTER, Neighbours, PODS, Partition, PodId, QueueId, Resources, Scheduler};
+use super::{
+    Amount, AppId, FilterPlugin, MASTER, PODS, Partition, PendingReason, PodId, QueueId, Resources,
+    Scheduler,
+};
 use crate::time::Time;
 
 /// How long a hold sees no pod leave before it lapses. It doubles each time.
@@ -20,15 +23,19 @@ const ASKS_TRIED: usize = 64;
 
 /// A limit that pods share. The last two are those of the request's own leaf.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Ceiling {
+pub enum Quota {
     Maximum(QueueId),
     AmLimit,
     UserShare,
 }
 
-impl Ceiling {
+impl Quota {
     fn taken(self, tally: &Tally) -> Resources {
-        if self == Ceiling::AmLimit { tally.masters_promised.clone() } else { tally.committed_all() }
+        if self == Quota::AmLimit {
+            tally.masters_promised.clone()
+        } else {
+            tally.committed_all()
+        }
     }
 }
 
@@ -36,7 +43,7 @@ impl Ceiling {
 pub struct Headroom {
     pub app: AppId,
     pub ask: Ask,
-    ceiling: Ceiling,
+    ceiling: Quota,
     requests: Resources,
     /// Pods that got their nodes after this have overtaken it.
     waits_since: Time,
@@ -46,19 +53,24 @@ pub struct Headroom {
     occupants: Option<(Amount, Time)>,
 }
 
-impl<N: Neighbours> Scheduler<N> {
+impl<N: FilterPlugin> Scheduler<N> {
     /// Whether a pod fits beside the room that is held under its limits and does not yield to it.
-    pub(super) fn check_headroom(&self, applicant: Applicant) -> Result<(), Block> {
+    pub(super) fn check_headroom(&self, applicant: Applicant) -> Result<(), PendingReason> {
         let holders = self.pools[applicant.partition].holding.iter();
-        let mut holds = holders.filter_map(|leaf| self.account(*leaf, applicant.partition).headroom.as_ref());
+        let mut holds =
+            holders.filter_map(|leaf| self.account(*leaf, applicant.partition).headroom.as_ref());
         holds
             .find(|held| self.holds_back(held, applicant))
-            .map_or(Ok(()), |held| Err(Block::Held(held.app, held.ceiling)))
+            .map_or(Ok(()), |held| {
+                Err(PendingReason::QuotaReserved(held.app, held.ceiling))
+            })
     }
 
     fn holds_back(&self, held: &Headroom, applicant: Applicant) -> bool {
         let (pod, partition) = (&self.pods[applicant.pod], applicant.partition);
-        if !self.is_under_ceiling(held, applicant.app, pod) || !self.has_precedence(held.app, held.ask, applicant) {
+        if !self.is_under_ceiling(held, applicant.app, pod)
+            || !self.has_precedence(held.app, held.ask, applicant)
+        {
             return false;
         }
         let tally = self.tally_under(held, partition);
@@ -66,17 +78,31 @@ impl<N: Neighbours> Scheduler<N> {
         taken.add(&held.requests, 1);
         // Masters leave only once their workers have run.
         let frees_a_master = || {
-            self.apps[applicant.app].parts[partition].tally.masters.get(PODS) > 0
+            self.apps[applicant.app].parts[partition]
+                .tally
+                .masters
+                .get(PODS)
+                > 0
                 && !self.ceiling_allows(held, partition, &held.requests, &tally.masters_promised)
         };
         !self.ceiling_allows(held, partition, pod.requests(), &taken) && !frees_a_master()
     }
 
-    pub(super) fn update_headroom(&mut self, leaf: QueueId, partition: Partition, smallest: &Resources) {
+    pub(super) fn update_headroom(
+        &mut self,
+        leaf: QueueId,
+        partition: Partition,
+        smallest: &Resources,
+    ) {
         let old = self.queues[leaf].accounts[partition].headroom.take();
         let mut headroom = self.next_in_line(leaf, partition, old, smallest);
-        headroom.iter_mut().for_each(|headroom| self.review_headroom(headroom, partition));
-        if headroom.as_ref().is_some_and(|headroom| headroom.occupants.is_some()) {
+        headroom
+            .iter_mut()
+            .for_each(|headroom| self.review_headroom(headroom, partition));
+        if headroom
+            .as_ref()
+            .is_some_and(|headroom| headroom.occupants.is_some())
+        {
             self.pools[partition].holding.insert(leaf);
         } else {
             self.pools[partition].holding.remove(&leaf);
@@ -95,22 +121,50 @@ impl<N: Neighbours> Scheduler<N> {
     ) -> Option<Headroom> {
         let queue = &self.queues[leaf];
         let limits_workers = queue.spec.max_user_share.is_some()
-            || queue.lineage.iter().any(|queue| self.account(*queue, partition).max.iter().next().is_some());
-        let apps = queue.accounts[partition].contenders.iter().map(|(_, app)| *app);
-        let asks = apps.flat_map(|app| self.apps[app].parts[partition].asks.keys().map(move |ask| (app, *ask)));
-        let mut hopefuls = asks
-            .take(ASKS_TRIED)
-            .filter(|(app, ask)| (limits_workers || ask.role == MASTER) && self.deserves_reservation(*app, partition));
+            || queue
+                .lineage
+                .iter()
+                .any(|queue| self.account(*queue, partition).max.iter().next().is_some());
+        let apps = queue.accounts[partition]
+            .contenders
+            .iter()
+            .map(|(_, app)| *app);
+        let asks = apps.flat_map(|app| {
+            self.apps[app].parts[partition]
+                .asks
+                .keys()
+                .map(move |ask| (app, *ask))
+        });
+        let mut hopefuls = asks.take(ASKS_TRIED).filter(|(app, ask)| {
+            (limits_workers || ask.role == MASTER) && self.deserves_reservation(*app, partition)
+        });
         hopefuls.find_map(|(app, ask)| {
             let party = self.party(app, partition, ask).ok()?;
             let (first, requests) = (*party.first()?, self.total_requests(&party));
             let old = old.take_if(|old| (old.app, old.ask) == (app, ask));
-            let ceiling = match self.ceiling_in_the_way(self.applicant(app, first), &requests).ok()? {
-                Some(ceiling) if old.is_some() || !requests.fits(|resource| smallest.get(resource)) => ceiling,
+            let ceiling = match self
+                .ceiling_in_the_way(self.applicant(app, first), &requests)
+                .ok()?
+            {
+                Some(ceiling)
+                    if old.is_some() || !requests.fits(|resource| smallest.get(resource)) =>
+                {
+                    ceiling
+                }
                 _ => old.as_ref()?.ceiling,
             };
-            let headroom = Headroom { ceiling, requests, ..old.unwrap_or_else(|| self.new_headroom(app, ask, first)) };
-            self.ceiling_allows(&headroom, partition, &headroom.requests, &Resources::default()).then_some(headroom)
+            let headroom = Headroom {
+                ceiling,
+                requests,
+                ..old.unwrap_or_else(|| self.new_headroom(app, ask, first))
+            };
+            self.ceiling_allows(
+                &headroom,
+                partition,
+                &headroom.requests,
+                &Resources::default(),
+            )
+            .then_some(headroom)
         })
     }
 
@@ -118,7 +172,7 @@ impl<N: Neighbours> Scheduler<N> {
         Headroom {
             app,
             ask,
-            ceiling: Ceiling::AmLimit,
+            ceiling: Quota::AmLimit,
             requests: Resources::default(),
             waits_since: self.pods[first].spec.since,
             next_look: Time::default(),
@@ -128,21 +182,34 @@ impl<N: Neighbours> Scheduler<N> {
     }
 
     /// An error is a block that no room would lift.
-    fn ceiling_in_the_way(&self, applicant: Applicant, requests: &Resources) -> Result<Option<Ceiling>, Block> {
-        let Applicant { app, leaf, partition, .. } = applicant;
+    fn ceiling_in_the_way(
+        &self,
+        applicant: Applicant,
+        requests: &Resources,
+    ) -> Result<Option<Quota>, PendingReason> {
+        let Applicant {
+            app,
+            leaf,
+            partition,
+            ..
+        } = applicant;
         match self.check_fixed_limits(applicant) {
-            Err(Block::AmShare) => return Ok(Some(Ceiling::AmLimit)),
-            Ok(()) | Err(Block::UserShare) => {}
+            Err(PendingReason::AmShare) => return Ok(Some(Quota::AmLimit)),
+            Ok(()) | Err(PendingReason::UserShare) => {}
             Err(block) => return Err(block),
         }
-        let is_full = self.user_share(app, partition).is_some_and(|(limit, held)| !limit.allows(requests, &held));
-        Ok(is_full
-            .then_some(Ceiling::UserShare)
-            .or(self.future_max_passed(leaf, partition, requests).map(Ceiling::Maximum)))
+        let is_full = self
+            .user_share(app, partition)
+            .is_some_and(|(limit, held)| !limit.allows(requests, &held));
+        Ok(is_full.then_some(Quota::UserShare).or(self
+            .future_max_passed(leaf, partition, requests)
+            .map(Quota::Maximum)))
     }
 
     fn review_headroom(&mut self, headroom: &mut Headroom, partition: Partition) {
-        let taken = headroom.ceiling.taken(&self.tally_under(headroom, partition));
+        let taken = headroom
+            .ceiling
+            .taken(&self.tally_under(headroom, partition));
         let now_there = taken.get(PODS);
         let since = match headroom.occupants {
             Some((before, since)) if now_there >= before => since,
@@ -168,39 +235,51 @@ impl<N: Neighbours> Scheduler<N> {
         while let Some(queue) = queues.pop() {
             queues.extend(&self.queues[queue].children);
             for (_, app) in &self.account(queue, partition).members {
-                let staying = self.apps[*app].parts[partition].staying.iter().map(|(_, pod)| &self.pods[*pod]);
+                let staying = self.apps[*app].parts[partition]
+                    .staying
+                    .iter()
+                    .map(|(_, pod)| &self.pods[*pod]);
                 let overtook = |pod: &Pod| {
                     pod.spec.since > headroom.waits_since
                         && *app != headroom.app
-                        && !headroom.requests.fits(|resource| pod.requests().get(resource))
+                        && !headroom
+                            .requests
+                            .fits(|resource| pod.requests().get(resource))
                 };
-                for pod in staying.filter(|pod| self.is_under_ceiling(headroom, *app, pod) && !overtook(pod)) {
+                for pod in staying
+                    .filter(|pod| self.is_under_ceiling(headroom, *app, pod) && !overtook(pod))
+                {
                     rightful.add(pod.requests(), 1);
                 }
             }
         }
         let first = self.apps[headroom.app].parts[partition].first_pod(headroom.ask);
         self.ceiling_allows(headroom, partition, &headroom.requests, &rightful)
-            && first.is_some_and(|pod| self.could_ever_run(self.applicant(headroom.app, pod), |_| true))
+            && first
+                .is_some_and(|pod| self.could_ever_run(self.applicant(headroom.app, pod), |_| true))
     }
 
     fn queue_of(&self, headroom: &Headroom) -> QueueId {
-        if let Ceiling::Maximum(queue) = headroom.ceiling { queue } else { self.apps[headroom.app].spec.queue }
+        if let Quota::Maximum(queue) = headroom.ceiling {
+            queue
+        } else {
+            self.apps[headroom.app].spec.queue
+        }
     }
 
     fn is_under_ceiling(&self, headroom: &Headroom, app: AppId, pod: &Pod) -> bool {
         self.is_below(app, self.queue_of(headroom))
             && match headroom.ceiling {
-                Ceiling::Maximum(_) => true,
-                Ceiling::AmLimit => pod.is_master(),
-                Ceiling::UserShare => self.apps[app].spec.user == self.apps[headroom.app].spec.user,
+                Quota::Maximum(_) => true,
+                Quota::AmLimit => pod.is_master(),
+                Quota::UserShare => self.apps[app].spec.user == self.apps[headroom.app].spec.user,
             }
     }
 
     fn tally_under(&self, headroom: &Headroom, partition: Partition) -> Tally {
         let account = self.account(self.queue_of(headroom), partition);
         match (headroom.ceiling, &self.apps[headroom.app].spec.user) {
-            (Ceiling::UserShare, Some(user)) => account.users.get(user).cloned().unwrap_or_default(),
+            (Quota::UserShare, Some(user)) => account.users.get(user).cloned().unwrap_or_default(),
             _ => account.tally.clone(),
         }
     }
@@ -214,11 +293,11 @@ impl<N: Neighbours> Scheduler<N> {
     ) -> bool {
         let queue = self.queue_of(headroom);
         match headroom.ceiling {
-            Ceiling::Maximum(_) => self.account(queue, partition).max.allows(requests, held),
-            Ceiling::AmLimit => self.am_share_allows(queue, partition, requests, held),
-            Ceiling::UserShare => {
-                self.user_share(headroom.app, partition).is_none_or(|(limit, _)| limit.allows(requests, held))
-            }
+            Quota::Maximum(_) => self.account(queue, partition).max.allows(requests, held),
+            Quota::AmLimit => self.am_share_allows(queue, partition, requests, held),
+            Quota::UserShare => self
+                .user_share(headroom.app, partition)
+                .is_none_or(|(limit, _)| limit.allows(requests, held)),
         }
     }
 }

@@ -5,7 +5,10 @@
 
 use std::rc::Rc;
 
-use super::{Amount, AppId, MASTER, Neighbours, NodeId, Partition, Phase, PodId, PodSpec, Resources, Scheduler, Shape};
+use super::{
+    Amount, AppId, FilterPlugin, MASTER, NodeId, Partition, Phase, PodId, PodSpec, Resources,
+    Scheduler, Shape,
+};
 use crate::time::Time;
 
 pub struct Pod {
@@ -26,7 +29,11 @@ pub enum Plan {
 impl Pod {
     /// The node that it is on, or is promised.
     pub fn node(&self) -> Option<NodeId> {
-        if let Plan::Promised(node) = self.plan { Some(node) } else { self.spec.phase.node() }
+        if let Plan::Promised(node) = self.plan {
+            Some(node)
+        } else {
+            self.spec.phase.node()
+        }
     }
 
     pub fn requests(&self) -> &Resources {
@@ -96,11 +103,22 @@ impl Tally {
     }
 }
 
-impl<N: Neighbours> Scheduler<N> {
+impl<N: FilterPlugin> Scheduler<N> {
     /// Adds a pod that counts for nothing until it is set.
     pub fn add_pod(&mut self, shape: Rc<Shape>, position: u64, since: Time) -> PodId {
-        let spec = PodSpec { app: None, role: MASTER, shape, position, since, phase: Phase::Held, avoid: None };
-        self.pods.insert_with(|_| Pod { spec, plan: Plan::None })
+        let spec = PodSpec {
+            app: None,
+            role: MASTER,
+            shape,
+            position,
+            since,
+            phase: Phase::Held,
+            avoid: None,
+        };
+        self.pods.insert_with(|_| Pod {
+            spec,
+            plan: Plan::None,
+        })
     }
 
     pub fn pod(&self, id: PodId) -> &PodSpec {
@@ -109,9 +127,15 @@ impl<N: Neighbours> Scheduler<N> {
 
     pub fn set_pod(&mut self, id: PodId, spec: PodSpec) {
         let old = &self.pods[id].spec;
-        let keeps_plan = (old.app, old.phase, old.shape.id) == (spec.app, spec.phase, spec.shape.id);
+        let keeps_plan =
+            (old.app, old.phase, old.shape.id) == (spec.app, spec.phase, spec.shape.id);
         let (old_app, new_app) = (old.app, spec.app);
-        self.change_pod(id, |pod| *pod = Pod { spec, plan: if keeps_plan { pod.plan } else { Plan::None } });
+        self.change_pod(id, |pod| {
+            *pod = Pod {
+                spec,
+                plan: if keeps_plan { pod.plan } else { Plan::None },
+            }
+        });
         if old_app != new_app {
             old_app.map(|app| self.apps[app].pods.remove(&id));
             new_app.map(|app| self.apps[app].pods.insert(id));
@@ -119,7 +143,15 @@ impl<N: Neighbours> Scheduler<N> {
     }
 
     pub fn remove_pod(&mut self, id: PodId) {
-        self.set_pod(id, PodSpec { app: None, phase: Phase::Held, avoid: None, ..self.pod(id).clone() });
+        self.set_pod(
+            id,
+            PodSpec {
+                app: None,
+                phase: Phase::Held,
+                avoid: None,
+                ..self.pod(id).clone()
+            },
+        );
         self.warnings.remove(&id);
         self.spared.remove(&id);
         self.paid_for.remove(&id);
@@ -143,20 +175,29 @@ impl<N: Neighbours> Scheduler<N> {
         if old_node != node {
             if let Some(old_node) = old_node {
                 self.nodes[old_node].pods.remove(&id);
-                self.neighbours.unplace(id, old_node);
+                self.plugin.unplace(id, old_node);
             }
             if let Some(node) = node {
                 self.nodes[node].pods.insert(id);
-                self.neighbours.place(id, node);
+                self.plugin.place(id, node);
             }
         }
-        old_node.into_iter().chain(node).for_each(|node| self.refresh_node(node));
-        old_app.filter(|_| old_app != app).into_iter().chain(app).for_each(|app| self.refresh_app(app));
+        old_node
+            .into_iter()
+            .chain(node)
+            .for_each(|node| self.refresh_node(node));
+        old_app
+            .filter(|_| old_app != app)
+            .into_iter()
+            .chain(app)
+            .for_each(|app| self.refresh_app(app));
     }
 
     /// A pod counts where its node is; until it has one, where it asks to be.
     pub(super) fn partition_of(&self, pod: &Pod) -> Partition {
-        pod.node().map_or(pod.spec.shape.partition, |node| self.nodes[node].spec.partition)
+        pod.node().map_or(pod.spec.shape.partition, |node| {
+            self.nodes[node].spec.partition
+        })
     }
 
     /// Puts a pod's contribution into the totals (1), or takes it out (-1).
@@ -182,12 +223,17 @@ impl<N: Neighbours> Scheduler<N> {
                 self.masters.remove(&id)
             };
         }
-        if let Some(user) =
-            app.spec.user.as_ref().filter(|_| pod.node().is_some() && self.queues[app.spec.queue].counts_users())
+        if let Some(user) = app
+            .spec
+            .user
+            .as_ref()
+            .filter(|_| pod.node().is_some() && self.queues[app.spec.queue].counts_users())
         {
             self.queues[app.spec.queue].accounts[partition].count_user(user, pod, times);
         }
-        self.queues[app.spec.queue].accounts[partition].clocks.outdated = true;
+        self.queues[app.spec.queue].accounts[partition]
+            .clocks
+            .outdated = true;
         let mut next = Some(app.spec.queue);
         while let Some(queue) = next.map(|queue| &mut self.queues[queue]) {
             queue.accounts[partition].tally.count(pod, times);

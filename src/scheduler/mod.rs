@@ -40,10 +40,10 @@ use std::rc::Rc;
 
 pub use arena::{AppId, NodeId, PodId, QueueId};
 pub use claims::{Cause, Warning};
-pub use diagnosis::{Diagnosis, Outlook, Wait};
+pub use diagnosis::{Diagnosis, PreemptionOutlook, Wait};
 pub use fit::*;
-pub use headroom::Ceiling;
-pub use limits::Block;
+pub use headroom::Quota;
+pub use limits::PendingReason;
 pub use queues::QueueFigures;
 pub use resources::{Amount, CPU, Limit, MEMORY, PODS, Resources};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -56,7 +56,7 @@ use crate::time::{Earliest, Time};
 pub const DEFAULT_PARTITION: Partition = 0;
 
 pub struct Scheduler<N> {
-    pub neighbours: N,
+    pub plugin: N,
     settings: Settings,
     nodes: arena::Arena<NodeId, nodes::Node>,
     pools: Vec<nodes::Pool>,
@@ -102,12 +102,12 @@ pub struct Pass {
     pub deadline: Option<Time>,
 }
 
-impl<N: Neighbours + Default> Default for Scheduler<N> {
+impl<N: FilterPlugin + Default> Default for Scheduler<N> {
     fn default() -> Self {
         let mut queues = arena::Arena::default();
         let root = queues.insert_with(|id| queues::Queue::new(id, "", &[], 1));
         Scheduler {
-            neighbours: N::default(),
+            plugin: N::default(),
             settings: Settings::default(),
             nodes: arena::Arena::default(),
             pools: vec![nodes::Pool::default()],
@@ -133,7 +133,7 @@ impl<N: Neighbours + Default> Default for Scheduler<N> {
     }
 }
 
-impl<N: Neighbours> Scheduler<N> {
+impl<N: FilterPlugin> Scheduler<N> {
     /// Decides all that can be decided at `now` for the applications that [`Scheduler::admit_apps`] has let in.
     pub fn pass(&mut self, now: Time) -> Pass {
         self.now = now;
@@ -146,7 +146,8 @@ impl<N: Neighbours> Scheduler<N> {
             self.run_starvation_clocks();
             let claims = self.claims.len();
             self.review_claims();
-            self.deadline.offer((self.claims.len() < claims).then_some(now));
+            self.deadline
+                .offer((self.claims.len() < claims).then_some(now));
         }
         let claims = self.claims.len();
         self.make_claims();
@@ -155,7 +156,10 @@ impl<N: Neighbours> Scheduler<N> {
             self.deadline.offer(now);
         }
         self.publish_warnings();
-        Pass { decisions: std::mem::take(&mut self.decisions), deadline: std::mem::take(&mut self.deadline).0 }
+        Pass {
+            decisions: std::mem::take(&mut self.decisions),
+            deadline: std::mem::take(&mut self.deadline).0,
+        }
     }
 
     /// Partitions are only ever added; one that is no longer declared simply has no nodes.
@@ -163,19 +167,28 @@ impl<N: Neighbours> Scheduler<N> {
         let partitions = settings.full_sizes.len().max(self.pools.len());
         self.pools.resize_with(partitions, nodes::Pool::default);
         for (_, queue) in self.queues.iter_mut() {
-            queue.accounts.resize_with(partitions, queues::Account::default);
+            queue
+                .accounts
+                .resize_with(partitions, queues::Account::default);
         }
         self.settings = settings;
         self.outdate_configuration();
     }
 
-    pub fn shape(&mut self, requests: Resources, rules: NodeRules, partition: Partition) -> Rc<Shape> {
+    pub fn shape(
+        &mut self,
+        requests: Resources,
+        rules: NodeRules,
+        partition: Partition,
+    ) -> Rc<Shape> {
         self.shapes.intern(requests, rules, partition)
     }
 
     fn outdate_configuration(&mut self) {
         self.admission_due = true;
-        self.pools.iter_mut().for_each(|pool| pool.shares_due = true);
+        self.pools
+            .iter_mut()
+            .for_each(|pool| pool.shares_due = true);
     }
 
     /// Whether `time` has come. If not, a pass is asked for then.

@@ -67,9 +67,21 @@ impl NodeIndex {
         }
     }
 
-    pub fn flush(&mut self, nodes: &Arena<NodeId, Node>, partition: Partition, room: fn(&Node, usize) -> Amount) {
-        let usable = |id| nodes.get(id).filter(|node| node.is_open() && node.spec.partition == partition);
-        let widths = self.outdated.iter().filter_map(|id| Some(usable(*id)?.spec.allocatable.width()));
+    pub fn flush(
+        &mut self,
+        nodes: &Arena<NodeId, Node>,
+        partition: Partition,
+        room: fn(&Node, usize) -> Amount,
+    ) {
+        let usable = |id| {
+            nodes
+                .get(id)
+                .filter(|node| node.is_open() && node.spec.partition == partition)
+        };
+        let widths = self
+            .outdated
+            .iter()
+            .filter_map(|id| Some(usable(*id)?.spec.allocatable.width()));
         let width = widths.fold(self.width.max(1), usize::max);
         if width > self.width || self.is_outdated.len() > self.leaves {
             self.grow(width);
@@ -78,7 +90,8 @@ impl NodeIndex {
             self.is_outdated[id.slot()] = false;
             let (node, leaf) = (usable(id), self.leaves + id.slot());
             for resource in 0..self.width {
-                self.room[leaf * self.width + resource] = node.map_or(ABSENT, |node| narrow(room(node, resource)));
+                self.room[leaf * self.width + resource] =
+                    node.map_or(ABSENT, |node| narrow(room(node, resource)));
             }
             self.loads[leaf] = node.map(Node::load).map_or(NO_LOADS, |load| (load, load));
             let mut branch = leaf / 2;
@@ -100,7 +113,8 @@ impl NodeIndex {
         for branch in (1..2 * self.leaves).rev() {
             promises[branch] = self.exact_promise(&query, &promises, branch);
         }
-        self.views.drain(..self.views.len().saturating_sub(MOST_VIEWS - 1));
+        self.views
+            .drain(..self.views.len().saturating_sub(MOST_VIEWS - 1));
         self.views.push(View { query, promises });
         self.wasted.set(0);
     }
@@ -132,7 +146,13 @@ impl NodeIndex {
     fn promise(&self, query: &Query, branch: usize) -> f64 {
         let (room, (least, most)) = (&self.room[branch * self.width..], self.loads[branch]);
         match query.fullest {
-            _ if query.request.iter().any(|(resource, amount)| room[*resource] < *amount) => f64::INFINITY,
+            _ if query
+                .request
+                .iter()
+                .any(|(resource, amount)| room[*resource] < *amount) =>
+            {
+                f64::INFINITY
+            }
             true => -most,
             false => least,
         }
@@ -163,16 +183,32 @@ impl NodeIndex {
 
     /// The emptiest (or fullest) node that has room for `request` and that `accept` takes. If there is none, `accept`
     /// has seen every node with room.
-    pub fn best(&self, request: &Resources, fullest: bool, accept: impl FnMut(NodeId) -> bool) -> Option<NodeId> {
+    pub fn best(
+        &self,
+        request: &Resources,
+        fullest: bool,
+        accept: impl FnMut(NodeId) -> bool,
+    ) -> Option<NodeId> {
         if self.leaves == 0 || request.iter().any(|(resource, _)| resource >= self.width) {
             return None;
         }
-        let mut wanted: SmallVec<[_; 8]> =
-            request.shared().map(|(resource, amount)| (resource, narrow(amount))).collect();
+        let mut wanted: SmallVec<[_; 8]> = request
+            .shared()
+            .map(|(resource, amount)| (resource, narrow(amount)))
+            .collect();
         wanted.push((PODS, narrow(request.get(PODS))));
-        let query = Query { request: wanted, fullest };
+        let query = Query {
+            request: wanted,
+            fullest,
+        };
         let view = self.views.iter().find(|view| view.query == query);
-        let mut search = Search { query: &query, view, visits: 0, accept, best: None };
+        let mut search = Search {
+            query: &query,
+            view,
+            visits: 0,
+            accept,
+            best: None,
+        };
         self.search(1, self.promise(&query, 1), &mut search);
         let Search { visits, best, .. } = search;
         if view.is_none() && visits > USUAL_VISITS {
@@ -182,7 +218,12 @@ impl NodeIndex {
         best.map(|(_, node)| node)
     }
 
-    fn search<F: FnMut(NodeId) -> bool>(&self, branch: usize, promise: f64, search: &mut Search<'_, F>) {
+    fn search<F: FnMut(NodeId) -> bool>(
+        &self,
+        branch: usize,
+        promise: f64,
+        search: &mut Search<'_, F>,
+    ) {
         search.visits += 1;
         if search.best.map_or(f64::INFINITY, |(best, _)| best) <= promise {
             return;
@@ -194,8 +235,12 @@ impl NodeIndex {
             }
             return;
         }
-        let promises = [2 * branch, 2 * branch + 1]
-            .map(|child| search.view.map_or_else(|| self.promise(search.query, child), |view| view.promises[child]));
+        let promises = [2 * branch, 2 * branch + 1].map(|child| {
+            search.view.map_or_else(
+                || self.promise(search.query, child),
+                |view| view.promises[child],
+            )
+        });
         let first = usize::from(promises[1] < promises[0]);
         self.search(2 * branch + first, promises[first], search);
         self.search(2 * branch + (first ^ 1), promises[first ^ 1], search);
@@ -214,11 +259,22 @@ mod tests {
     #[test]
     fn with_or_without_a_view_it_finds_what_a_look_at_every_node_finds() {
         let mut dice = fastrand::Rng::with_seed(1);
-        let size = |cpu: i128, memory: i128| [(CPU, cpu), (MEMORY, memory)].into_iter().collect::<Resources>();
+        let size = |cpu: i128, memory: i128| {
+            [(CPU, cpu), (MEMORY, memory)]
+                .into_iter()
+                .collect::<Resources>()
+        };
         let (mut nodes, mut index) = (Arena::<NodeId, Node>::default(), NodeIndex::default());
         for _ in 0..500 {
-            let spec = NodeSpec { allocatable: size(16, 64), state: NodeState::Open, ..NodeSpec::default() };
-            let mut node = Node { spec, ..Node::default() };
+            let spec = NodeSpec {
+                allocatable: size(16, 64),
+                state: NodeState::Open,
+                ..NodeSpec::default()
+            };
+            let mut node = Node {
+                spec,
+                ..Node::default()
+            };
             node.tally.projected = size(dice.i128(12..=16), dice.i128(0..=64));
             index.outdate(nodes.insert_with(|_| node));
         }
@@ -228,10 +284,17 @@ mod tests {
             index.outdate(changed);
             index.flush(&nodes, 0, Node::room);
             let (request, fullest) = (size(dice.i128(1..=5), dice.i128(1..=2) * 20), dice.bool());
-            let rank = |node: NodeId| if fullest { -nodes[node].load() } else { nodes[node].load() };
+            let rank = |node: NodeId| {
+                if fullest {
+                    -nodes[node].load()
+                } else {
+                    nodes[node].load()
+                }
+            };
             let accepts = |node: NodeId| !node.0.is_multiple_of(3);
-            let fitting =
-                nodes.iter().filter(|(id, node)| accepts(*id) && request.fits(|resource| node.room(resource)));
+            let fitting = nodes
+                .iter()
+                .filter(|(id, node)| accepts(*id) && request.fits(|resource| node.room(resource)));
             let expected = fitting.map(|(id, _)| rank(id)).reduce(f64::min);
             assert_eq!(index.best(&request, fullest, accepts).map(rank), expected);
         }

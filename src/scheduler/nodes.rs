@@ -10,8 +10,8 @@ use super::node_index::NodeIndex;
 use super::reservations::Seat;
 use super::supply::Supply;
 use super::{
-    Amount, CPU, MEMORY, Neighbours, NodeId, NodeSpec, NodeState, PODS, Partition, PodId, QueueId, Resources,
-    Scheduler, Shape,
+    Amount, CPU, FilterPlugin, MEMORY, NodeId, NodeSpec, NodeState, PODS, Partition, PodId,
+    QueueId, Resources, Scheduler, Shape,
 };
 
 #[derive(Default)]
@@ -63,8 +63,13 @@ impl Node {
     /// How full it is, reservations included. The number of pods only breaks ties.
     pub fn load(&self) -> f64 {
         let part = |resource| {
-            let reserved: f64 = self.reserved.iter().map(|seat| seat.requests.float(resource)).sum();
-            (self.tally.projected.float(resource) + reserved) / self.spec.allocatable.float(resource).max(1.0)
+            let reserved: f64 = self
+                .reserved
+                .iter()
+                .map(|seat| seat.requests.float(resource))
+                .sum();
+            (self.tally.projected.float(resource) + reserved)
+                / self.spec.allocatable.float(resource).max(1.0)
         };
         part(CPU) + part(MEMORY) + self.tally.projected.float(PODS) * 1e-9
     }
@@ -72,10 +77,16 @@ impl Node {
     pub fn current_contribution(&self) -> Resources {
         let offered = |resource| match self.spec.state {
             NodeState::Open if !self.spec.set_aside => self.own_room(resource),
-            NodeState::Open | NodeState::Cordoned => self.tally.used.get(resource) - self.foreign.get(resource),
+            NodeState::Open | NodeState::Cordoned => {
+                self.tally.used.get(resource) - self.foreign.get(resource)
+            }
             NodeState::NotReady | NodeState::Outside => 0,
         };
-        self.spec.allocatable.shared().map(|(resource, all)| (resource, offered(resource).min(all).max(0))).collect()
+        self.spec
+            .allocatable
+            .shared()
+            .map(|(resource, all)| (resource, offered(resource).min(all).max(0)))
+            .collect()
     }
 }
 
@@ -102,7 +113,10 @@ pub struct Pool {
 
 impl Pool {
     pub fn count_waiting(&mut self, shape: &Rc<Shape>, times: Amount) {
-        let (_, count) = self.waiting.entry(shape.id).or_insert_with(|| (shape.clone(), 0));
+        let (_, count) = self
+            .waiting
+            .entry(shape.id)
+            .or_insert_with(|| (shape.clone(), 0));
         *count += times;
         if *count == 0 {
             self.waiting.remove(&shape.id);
@@ -115,7 +129,7 @@ impl Pool {
     }
 }
 
-impl<N: Neighbours> Scheduler<N> {
+impl<N: FilterPlugin> Scheduler<N> {
     /// Adds a node that is outside the cluster until it is set.
     pub fn add_node(&mut self) -> NodeId {
         self.nodes.insert_with(|_| Node::default())
@@ -131,9 +145,15 @@ impl<N: Neighbours> Scheduler<N> {
 
     pub fn set_node(&mut self, id: NodeId, spec: NodeSpec) {
         let node = &mut self.nodes[id];
-        let moved: Vec<_> = node.pods.iter().copied().filter(|_| node.spec.partition != spec.partition).collect();
+        let moved: Vec<_> = node
+            .pods
+            .iter()
+            .copied()
+            .filter(|_| node.spec.partition != spec.partition)
+            .collect();
         let pool = &mut self.pools[node.spec.partition];
-        pool.capacity.add(&std::mem::take(&mut node.contribution), -1);
+        pool.capacity
+            .add(&std::mem::take(&mut node.contribution), -1);
         pool.open_nodes -= usize::from(node.is_open());
         pool.shares_due = true;
         pool.outdate(id);
@@ -146,14 +166,18 @@ impl<N: Neighbours> Scheduler<N> {
         moved.iter().for_each(|pod| self.count_pod(*pod, 1));
         self.refresh_node(id);
         for pod in moved {
-            self.app_of(pod).into_iter().for_each(|app| self.refresh_app(app));
+            self.app_of(pod)
+                .into_iter()
+                .for_each(|app| self.refresh_app(app));
         }
     }
 
     /// Removes a node that is outside the cluster, unless pods or reservations still refer to it.
     pub fn try_remove_node(&mut self, id: NodeId) -> bool {
         let node = &self.nodes[id];
-        let unused = node.spec.state == NodeState::Outside && node.pods.is_empty() && node.reserved.is_empty();
+        let unused = node.spec.state == NodeState::Outside
+            && node.pods.is_empty()
+            && node.reserved.is_empty();
         unused.then(|| self.nodes.remove(id)).is_some()
     }
 
@@ -172,14 +196,20 @@ impl<N: Neighbours> Scheduler<N> {
 
     /// Brings a pool's index of room up to date; searches need that first.
     pub(super) fn flush_index(&mut self, partition: Partition) {
-        self.pools[partition].index.flush(&self.nodes, partition, Node::room);
+        self.pools[partition]
+            .index
+            .flush(&self.nodes, partition, Node::room);
     }
 
     pub(super) fn flush_future_index(&mut self, partition: Partition) {
-        self.pools[partition].future_index.flush(&self.nodes, partition, Node::future_room);
+        self.pools[partition]
+            .future_index
+            .flush(&self.nodes, partition, Node::future_room);
     }
 
     pub(super) fn open_nodes(&self, partition: Partition) -> impl Iterator<Item = (NodeId, &Node)> {
-        self.nodes.iter().filter(move |(_, node)| node.is_open() && node.spec.partition == partition)
+        self.nodes
+            .iter()
+            .filter(move |(_, node)| node.is_open() && node.spec.partition == partition)
     }
 }

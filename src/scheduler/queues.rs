@@ -11,7 +11,10 @@ use super::ledger::{Pod, Tally};
 use super::reservations::Reservation;
 use super::shares::Share;
 use super::starvation::LeafClocks;
-use super::{Amount, AppId, Limit, Neighbours, Partition, Policy, QueueId, QueueSpec, Resources, Scheduler};
+use super::{
+    Amount, AppId, FilterPlugin, Limit, Partition, QueueId, QueueSpec, Resources, Scheduler,
+    SchedulingPolicy,
+};
 
 pub struct Queue {
     pub spec: QueueSpec,
@@ -65,7 +68,9 @@ impl Queue {
             position: 0,
             lineage: ancestors.iter().copied().chain([id]).collect(),
             children: Vec::new(),
-            accounts: std::iter::repeat_with(Account::default).take(partitions).collect(),
+            accounts: std::iter::repeat_with(Account::default)
+                .take(partitions)
+                .collect(),
             running: 0,
             unadmitted: BTreeSet::new(),
         }
@@ -108,17 +113,25 @@ pub struct QueueFigures {
     pub below_fair: bool,
 }
 
-impl<N: Neighbours> Scheduler<N> {
+impl<N: FilterPlugin> Scheduler<N> {
     pub fn root(&self) -> QueueId {
         self.root
     }
 
     pub fn add_queue(&mut self, parent: QueueId, name: &str) -> QueueId {
         let ancestors = self.queues[parent].lineage.clone();
-        let id = self.queues.insert_with(|id| Queue::new(id, name, &ancestors, self.pools.len()));
+        let id = self
+            .queues
+            .insert_with(|id| Queue::new(id, name, &ancestors, self.pools.len()));
         let mut siblings = std::mem::take(&mut self.queues[parent].children);
-        siblings.insert(siblings.partition_point(|sibling| self.queues[*sibling].name.as_str() < name), id);
-        siblings.iter().zip(0..).for_each(|(sibling, position)| self.queues[*sibling].position = position);
+        siblings.insert(
+            siblings.partition_point(|sibling| self.queues[*sibling].name.as_str() < name),
+            id,
+        );
+        siblings
+            .iter()
+            .zip(0..)
+            .for_each(|(sibling, position)| self.queues[*sibling].position = position);
         self.queues[parent].children = siblings;
         self.outdate_configuration();
         id
@@ -135,14 +148,26 @@ impl<N: Neighbours> Scheduler<N> {
         }
         let reweighed = queue.spec.size_based_weight != spec.size_based_weight;
         let recounts = queue.counts_users() != spec.max_user_share.is_some();
-        let apps = self.apps.iter().take_while(|_| recounts).filter(|(_, app)| app.spec.queue == id);
+        let apps = self
+            .apps
+            .iter()
+            .take_while(|_| recounts)
+            .filter(|(_, app)| app.spec.queue == id);
         let pods: Vec<_> = apps.flat_map(|(_, app)| &app.pods).copied().collect();
         pods.iter().for_each(|pod| self.count_pod(*pod, -1));
         self.queues[id].spec = spec;
         pods.iter().for_each(|pod| self.count_pod(*pod, 1));
         let queue = &self.queues[id];
-        let members = queue.accounts.iter().flat_map(|account| &account.members).filter(|_| reweighed);
-        members.map(|(_, app)| *app).collect::<Vec<_>>().into_iter().for_each(|app| self.refresh_app(app));
+        let members = queue
+            .accounts
+            .iter()
+            .flat_map(|account| &account.members)
+            .filter(|_| reweighed);
+        members
+            .map(|(_, app)| *app)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|app| self.refresh_app(app));
         self.outdate_configuration();
     }
 
@@ -171,7 +196,10 @@ impl<N: Neighbours> Scheduler<N> {
     /// The sum of the minimums of a queue's children.
     pub fn minimums_below(&self, id: QueueId, partition: Partition) -> Resources {
         let mut total = Resources::default();
-        self.queues[id].children.iter().for_each(|child| total.add(self.minimum(*child, partition), 1));
+        self.queues[id]
+            .children
+            .iter()
+            .for_each(|child| total.add(self.minimum(*child, partition), 1));
         total
     }
 
@@ -204,7 +232,10 @@ impl<N: Neighbours> Scheduler<N> {
             demand.add(&tally.wanted, -1);
             demand.add(&self.demand(*child, partition), 1);
         }
-        demand.shared().map(|(resource, amount)| (resource, amount.min(account.max.room(resource, 0)))).collect()
+        demand
+            .shared()
+            .map(|(resource, amount)| (resource, amount.min(account.max.room(resource, 0))))
+            .collect()
     }
 
     pub(super) fn account(&self, id: QueueId, partition: Partition) -> &Account {
@@ -212,13 +243,21 @@ impl<N: Neighbours> Scheduler<N> {
     }
 
     /// The policy by which a queue is compared with its siblings.
-    pub(super) fn parent_policy(&self, id: QueueId) -> Policy {
-        self.queues[id].parent().map(|parent| self.queues[parent].spec.policy).unwrap_or_default()
+    pub(super) fn parent_policy(&self, id: QueueId) -> SchedulingPolicy {
+        self.queues[id]
+            .parent()
+            .map(|parent| self.queues[parent].spec.policy)
+            .unwrap_or_default()
     }
 
     /// How many queues, from root down, hold both `one` and `other`.
     pub(super) fn shared_depth(&self, one: QueueId, other: QueueId) -> usize {
-        self.queues[one].lineage.iter().zip(&self.queues[other].lineage).take_while(|(a, b)| a == b).count()
+        self.queues[one]
+            .lineage
+            .iter()
+            .zip(&self.queues[other].lineage)
+            .take_while(|(a, b)| a == b)
+            .count()
     }
 
     pub(super) fn for_lineage(&mut self, leaf: QueueId, mut change: impl FnMut(&mut Queue)) {

@@ -5,28 +5,45 @@ use std::collections::BTreeMap;
 use super::claims::{Claim, Place, Warning};
 use super::ledger::Plan;
 use super::victims::Taken;
-use super::{AppId, Neighbours, Phase, PodId, Role, Scheduler};
+use super::{AppId, FilterPlugin, Phase, PodId, Role, Scheduler};
 
-impl<N: Neighbours> Scheduler<N> {
+impl<N: FilterPlugin> Scheduler<N> {
     /// Takes over a warning from before a restart. The next pass reviews it like any other.
     pub fn restore_warning(&mut self, pod: PodId, warning: Warning) {
         self.warnings.insert(pod, warning);
-        let Some((claimant, node)) = warning.claimant else { return };
+        let Some((preemptor, node)) = warning.preemptor else {
+            return;
+        };
         let partition = self.nodes[node].spec.partition;
-        let waits =
-            self.pods[claimant].spec.phase == Phase::Waiting && self.pods[claimant].spec.shape.partition == partition;
-        let Some(app) = self.app_of(claimant).filter(|_| waits) else { return };
+        let waits = self.pods[preemptor].spec.phase == Phase::Waiting
+            && self.pods[preemptor].spec.shape.partition == partition;
+        let Some(app) = self.app_of(preemptor).filter(|_| waits) else {
+            return;
+        };
         self.backdate_clocks(app, partition);
-        if self.pods[claimant].is_waiting() {
-            self.set_plan(claimant, Plan::Promised(node));
-            self.claims.push(Claim { places: vec![Place { pod: claimant, node, taken: Taken::new() }] });
+        if self.pods[preemptor].is_waiting() {
+            self.set_plan(preemptor, Plan::Promised(node));
+            self.claims.push(Claim {
+                places: vec![Place {
+                    pod: preemptor,
+                    node,
+                    taken: Taken::new(),
+                }],
+            });
         }
-        self.paid_for.extend((!self.pods[pod].is_staying()).then_some(claimant));
+        self.paid_for
+            .extend((!self.pods[pod].is_staying()).then_some(preemptor));
         if let Some(victim) = self.victim(pod, partition) {
             self.mark(&victim, Plan::Victim);
-            let place =
-                self.claims.iter_mut().rev().flat_map(|claim| &mut claim.places).find(|place| place.pod == claimant);
-            place.into_iter().for_each(|place| place.taken.push((victim.clone(), warning.cause)));
+            let place = self
+                .claims
+                .iter_mut()
+                .rev()
+                .flat_map(|claim| &mut claim.places)
+                .find(|place| place.pod == preemptor);
+            place
+                .into_iter()
+                .for_each(|place| place.taken.push((victim.clone(), warning.cause)));
         }
     }
 
@@ -65,6 +82,10 @@ impl<N: Neighbours> Scheduler<N> {
         let mut asks = self.apps[app].parts.iter().flat_map(|part| &part.asks);
         let &(_, pod) = asks.find(|(ask, _)| ask.role == role)?.1.first()?;
         let mut seeker = self.seeker(self.applicant(app, pod));
-        Some(Place { pod, node: self.emptying_node(&mut seeker)?, taken: Taken::new() })
+        Some(Place {
+            pod,
+            node: self.emptying_node(&mut seeker)?,
+            taken: Taken::new(),
+        })
     }
 }

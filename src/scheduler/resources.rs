@@ -40,7 +40,11 @@ impl Resources {
 
     /// The resources that are not 0.
     pub fn iter(&self) -> impl Iterator<Item = (usize, Amount)> + '_ {
-        self.0.iter().copied().enumerate().filter(|(_, amount)| *amount != 0)
+        self.0
+            .iter()
+            .copied()
+            .enumerate()
+            .filter(|(_, amount)| *amount != 0)
     }
 
     /// The same without [`PODS`].
@@ -63,12 +67,16 @@ impl Resources {
 
     /// Only what is requested counts: a resource that has run out does not hold back work that needs none of it.
     pub fn fits(&self, room: impl Fn(usize) -> Amount) -> bool {
-        self.iter().all(|(resource, amount)| amount <= room(resource))
+        self.iter()
+            .all(|(resource, amount)| amount <= room(resource))
     }
 
     /// How many times this fits into `room`.
     pub fn count_in(&self, room: impl Fn(usize) -> Amount) -> Amount {
-        self.iter().map(|(resource, amount)| room(resource).max(0) / amount).min().unwrap_or(Amount::MAX)
+        self.iter()
+            .map(|(resource, amount)| room(resource).max(0) / amount)
+            .min()
+            .unwrap_or(Amount::MAX)
     }
 }
 
@@ -81,7 +89,9 @@ fn wide_float(amount: Amount) -> f64 {
 impl FromIterator<(usize, Amount)> for Resources {
     fn from_iter<I: IntoIterator<Item = (usize, Amount)>>(amounts: I) -> Resources {
         let mut resources = Resources::default();
-        amounts.into_iter().for_each(|(resource, amount)| resources.set(resource, amount));
+        amounts
+            .into_iter()
+            .for_each(|(resource, amount)| resources.set(resource, amount));
         resources
     }
 }
@@ -110,7 +120,10 @@ impl Limit {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (usize, Amount)> + '_ {
-        self.0.iter().enumerate().filter_map(|(resource, bound)| Some((resource, (*bound)?)))
+        self.0
+            .iter()
+            .enumerate()
+            .filter_map(|(resource, bound)| Some((resource, (*bound)?)))
     }
 
     /// What is left of a resource beside `held`.

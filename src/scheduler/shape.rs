@@ -42,8 +42,18 @@ pub struct Shapes {
 }
 
 impl Shapes {
-    pub fn intern(&mut self, requests: Resources, rules: NodeRules, partition: Partition) -> Rc<Shape> {
+    pub fn intern(
+        &mut self,
+        requests: Resources,
+        rules: NodeRules,
+        partition: Partition,
+    ) -> Rc<Shape> {
         self.next_id += 1;
-        self.known.share(Shape { id: self.next_id, requests, rules, partition })
+        self.known.share(Shape {
+            id: self.next_id,
+            requests,
+            rules,
+            partition,
+        })
     }
 }

@@ -51,7 +51,7 @@ pub enum NodeState {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Policy {
+pub enum SchedulingPolicy {
     #[default]
     Drf,
     Fair,
@@ -60,7 +60,7 @@ pub enum Policy {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct QueueSpec {
-    pub policy: Policy,
+    pub policy: SchedulingPolicy,
     /// By partition.
     pub entitlements: Vec<Entitlement>,
     pub size_based_weight: bool,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::fill::{is_under, min_fill};
-use super::{AppId, Neighbours, Partition, QueueId, Resources, Scheduler};
+use super::{AppId, FilterPlugin, Partition, QueueId, Resources, Scheduler};
 use crate::time::Time;
 
 /// Since when a leaf with waiting pods has been short.
@@ -37,11 +37,14 @@ pub struct Dues {
 
 impl Dues {
     pub fn earliest(&self) -> Option<Time> {
-        [self.min_share, self.leaf_share, self.app_share].into_iter().flatten().min()
+        [self.min_share, self.leaf_share, self.app_share]
+            .into_iter()
+            .flatten()
+            .min()
     }
 }
 
-/// What a claimant is entitled to, judged before its pods are counted.
+/// What a preemptor is entitled to, judged before its pods are counted.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Standing {
     pub leaf: QueueId,
@@ -58,13 +61,14 @@ fn run(clock: &mut Option<Time>, short: bool, now: Time) {
     *clock = short.then(|| clock.unwrap_or(now));
 }
 
-impl<N: Neighbours> Scheduler<N> {
+impl<N: FilterPlugin> Scheduler<N> {
     pub(super) fn run_starvation_clocks(&mut self) {
         for partition in 0..self.pools.len() {
             let concerned = self.queues.iter_mut().filter_map(|(id, queue)| {
                 let account = &mut queue.accounts[partition];
                 let is_outdated = std::mem::take(&mut account.clocks.outdated);
-                (is_outdated && (account.clocks.any_runs() || !account.contenders.is_empty())).then_some(id)
+                (is_outdated && (account.clocks.any_runs() || !account.contenders.is_empty()))
+                    .then_some(id)
             });
             for leaf in concerned.collect::<Vec<_>>() {
                 self.run_leaf_clocks(leaf, partition);
@@ -79,10 +83,18 @@ impl<N: Neighbours> Scheduler<N> {
         let queue = &mut self.queues[leaf];
         let account = &mut queue.accounts[partition];
         let waits = !account.contenders.is_empty();
-        run(&mut account.clocks.below_fair, waits && is_under(fill, queue.spec.fair_share_threshold), self.now);
+        run(
+            &mut account.clocks.below_fair,
+            waits && is_under(fill, queue.spec.fair_share_threshold),
+            self.now,
+        );
         account.clocks.below_min.resize(account.min.width(), None);
         for (resource, clock) in account.clocks.below_min.iter_mut().enumerate() {
-            run(clock, waits && account.tally.used.get(resource) < account.min.get(resource), self.now);
+            run(
+                clock,
+                waits && account.tally.used.get(resource) < account.min.get(resource),
+                self.now,
+            );
         }
     }
 
@@ -90,12 +102,21 @@ impl<N: Neighbours> Scheduler<N> {
         let spec = &self.queues[leaf].spec;
         let is_short = |app: &AppId| {
             let used = &self.apps[*app].parts[partition].tally.used;
-            is_under(self.app_fill(*app, partition, used, spec.policy), spec.fair_share_threshold)
+            is_under(
+                self.app_fill(*app, partition, used, spec.policy),
+                spec.fair_share_threshold,
+            )
         };
-        let contenders =
-            self.account(leaf, partition).contenders.iter().take_while(|_| spec.fair_share_timeout.is_some());
+        let contenders = self
+            .account(leaf, partition)
+            .contenders
+            .iter()
+            .take_while(|_| spec.fair_share_timeout.is_some());
         let short: Vec<_> = contenders.map(|(_, app)| *app).filter(is_short).collect();
-        let since: Vec<_> = short.iter().map(|app| self.apps[*app].parts[partition].below_fair).collect();
+        let since: Vec<_> = short
+            .iter()
+            .map(|app| self.apps[*app].parts[partition].below_fair)
+            .collect();
         let clocks = &mut self.queues[leaf].accounts[partition].clocks;
         for app in std::mem::take(&mut clocks.short_apps) {
             self.apps[app].parts[partition].below_fair = None;
@@ -109,7 +130,11 @@ impl<N: Neighbours> Scheduler<N> {
     /// For an application that leaves its leaf.
     pub(super) fn stop_app_clocks(&mut self, id: AppId) {
         let app = &mut self.apps[id];
-        for (part, account) in app.parts.iter_mut().zip(&mut self.queues[app.spec.queue].accounts) {
+        for (part, account) in app
+            .parts
+            .iter_mut()
+            .zip(&mut self.queues[app.spec.queue].accounts)
+        {
             if part.below_fair.take().is_some() {
                 account.clocks.short_apps.retain(|short| *short != id);
             }
@@ -134,13 +159,18 @@ impl<N: Neighbours> Scheduler<N> {
         let (leaf, spec) = (app.spec.queue, &self.queues[app.spec.queue].spec);
         let account = self.account(leaf, partition);
         let due = |since: Option<Time>, timeout: Option<Duration>| Some(since? + timeout?);
-        let relevant = account.min.shared().filter(|(resource, _)| requests.get(*resource) > 0);
-        let clocks = relevant.map(|(resource, _)| account.clocks.below_min.get(resource).copied().flatten());
+        let relevant = account
+            .min
+            .shared()
+            .filter(|(resource, _)| requests.get(*resource) > 0);
+        let clocks =
+            relevant.map(|(resource, _)| account.clocks.below_min.get(resource).copied().flatten());
         let below_min = clocks.reduce(|a, b| Some(a?.max(b?))).flatten();
         let is_short = |fill: f64| is_under(fill, spec.fair_share_threshold);
         Dues {
             min_share: due(below_min, spec.min_share_timeout).filter(|_| {
-                min_fill(&account.tally.projected, &account.min, requests).is_some_and(|fill| is_under(fill, 1.0))
+                min_fill(&account.tally.projected, &account.min, requests)
+                    .is_some_and(|fill| is_under(fill, 1.0))
             }),
             leaf_share: due(account.clocks.below_fair, spec.fair_share_timeout)
                 .filter(|_| is_short(self.projected_queue_fill(leaf, partition))),
@@ -150,10 +180,15 @@ impl<N: Neighbours> Scheduler<N> {
     }
 
     /// `None` if pods of this application that request `requests` in all have no claim now.
-    pub(super) fn standing(&mut self, app: AppId, partition: Partition, requests: &Resources) -> Option<Standing> {
+    pub(super) fn standing(
+        &mut self,
+        app: AppId,
+        partition: Partition,
+        requests: &Resources,
+    ) -> Option<Standing> {
         let dues = self.dues(app, partition, requests);
-        let [min_share, leaf_share, app_share] =
-            [dues.min_share, dues.leaf_share, dues.app_share].map(|due| due.is_some_and(|due| self.has_come(due)));
+        let [min_share, leaf_share, app_share] = [dues.min_share, dues.leaf_share, dues.app_share]
+            .map(|due| due.is_some_and(|due| self.has_come(due)));
         if !(min_share || leaf_share || app_share) {
             return None;
         }
@@ -161,11 +196,19 @@ impl<N: Neighbours> Scheduler<N> {
         let lineage = &self.queues[leaf].lineage;
         let within_min = |queue: &&QueueId| {
             let account = self.account(**queue, partition);
-            let mut relevant = account.min.shared().filter(|(resource, _)| requests.get(*resource) > 0).peekable();
+            let mut relevant = account
+                .min
+                .shared()
+                .filter(|(resource, _)| requests.get(*resource) > 0)
+                .peekable();
             relevant.peek().is_some()
                 && relevant.all(|(r, min)| account.tally.projected.get(r) + requests.get(r) <= min)
         };
-        let guaranteed = if min_share { lineage.iter().rev().take_while(within_min).count() } else { 0 };
+        let guaranteed = if min_share {
+            lineage.iter().rev().take_while(within_min).count()
+        } else {
+            0
+        };
         Some(Standing {
             leaf,
             partition,
@@ -180,9 +223,15 @@ impl<N: Neighbours> Scheduler<N> {
 
     /// Whether preemption is switched on, and the partition is busy enough for it.
     pub(super) fn preemption_applies(&self, partition: Partition) -> bool {
-        let (used, capacity) = (&self.account(self.root, partition).tally.used, &self.pools[partition].capacity);
+        let (used, capacity) = (
+            &self.account(self.root, partition).tally.used,
+            &self.pools[partition].capacity,
+        );
         let threshold = self.settings.utilization_threshold;
         self.settings.preemption
-            && (threshold <= 0.0 || capacity.shared().any(|(r, _)| used.float(r) / capacity.float(r) > threshold))
+            && (threshold <= 0.0
+                || capacity
+                    .shared()
+                    .any(|(r, _)| used.float(r) / capacity.float(r) > threshold))
     }
 }

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use super::{AppId, Neighbours, Partition, QueueId, Role, Scheduler};
+use super::{AppId, FilterPlugin, Partition, QueueId, Role, Scheduler};
 use crate::time::Time;
 
 /// However slowly pods come, a partition waits no longer than this in each period.
@@ -20,11 +20,15 @@ pub struct Supply {
     waited: Duration,
 }
 
-impl<N: Neighbours> Scheduler<N> {
+impl<N: FilterPlugin> Scheduler<N> {
     /// For an application that has waited for its running slot: it has a right to the room that came free with it.
     pub fn await_first_pod(&mut self, app: AppId, now: Time) {
         self.now = now;
-        let mut needs = self.apps.get(app).into_iter().flat_map(|app| &app.spec.needs);
+        let mut needs = self
+            .apps
+            .get(app)
+            .into_iter()
+            .flat_map(|app| &app.spec.needs);
         if let Some(need) = needs.find(|need| need.uncreated > 0) {
             self.await_next_pod(app, need.role, need.shape.partition);
         }
@@ -45,11 +49,16 @@ impl<N: Neighbours> Scheduler<N> {
     }
 
     pub(super) fn awaits_pods(&mut self, partition: Partition) -> bool {
-        let Supply { awaited: Some((app, role, since)), waited, .. } = self.pools[partition].supply else {
+        let Supply {
+            awaited: Some((app, role, since)),
+            waited,
+            ..
+        } = self.pools[partition].supply
+        else {
             return false;
         };
-        let goes_on =
-            self.is_out_of_pods(app, role, partition) && !self.has_come(since + PATIENCE.saturating_sub(waited));
+        let goes_on = self.is_out_of_pods(app, role, partition)
+            && !self.has_come(since + PATIENCE.saturating_sub(waited));
         if !goes_on {
             let supply = &mut self.pools[partition].supply;
             (supply.awaited, supply.waited) = (None, waited + self.now.since(since));
@@ -59,17 +68,34 @@ impl<N: Neighbours> Scheduler<N> {
 
     fn is_out_of_pods(&self, app: AppId, role: Role, partition: Partition) -> bool {
         self.apps.get(app).is_some_and(|app| {
-            app.spec.needs.iter().any(|need| need.role == role && need.uncreated > 0)
-                && app.parts.get(partition).is_some_and(|part| part.asks.keys().all(|ask| ask.role != role))
+            app.spec
+                .needs
+                .iter()
+                .any(|need| need.role == role && need.uncreated > 0)
+                && app
+                    .parts
+                    .get(partition)
+                    .is_some_and(|part| part.asks.keys().all(|ask| ask.role != role))
         })
     }
 
     fn is_contested(&self, queue: QueueId, partition: Partition) -> bool {
-        let (account, capacity) = (self.account(queue, partition), &self.pools[partition].capacity);
+        let (account, capacity) = (
+            self.account(queue, partition),
+            &self.pools[partition].capacity,
+        );
         let room = |resource| {
             let used = account.tally.used.get(resource);
-            account.max.room(resource, used).min(capacity.get(resource) - used)
+            account
+                .max
+                .room(resource, used)
+                .min(capacity.get(resource) - used)
         };
-        account.contending > 0 && account.tally.wanted.shared().any(|(resource, wanted)| wanted > room(resource))
+        account.contending > 0
+            && account
+                .tally
+                .wanted
+                .shared()
+                .any(|(resource, wanted)| wanted > room(resource))
     }
 }

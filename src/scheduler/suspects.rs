@@ -1,6 +1,6 @@
 //! The applications that have pods to lose, fullest first.
 //!
-//! They are kept in the shape of the queue tree, so that a search passes over a queue that owes the claimant nothing
+//! They are kept in the shape of the queue tree, so that a search passes over a queue that owes the preemptor nothing
 //! with one look, however many applications are below it.
 
 use std::cmp::Reverse;
@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::apps::Rank;
 use super::starvation::Standing;
-use super::{AppId, Neighbours, Partition, Policy, QueueId, Resources, Scheduler};
+use super::{AppId, FilterPlugin, Partition, QueueId, Resources, Scheduler, SchedulingPolicy};
 
 /// Those of one partition.
 #[derive(Default)]
@@ -42,7 +42,7 @@ pub struct Walk {
 }
 
 impl Suspects {
-    pub fn of<N: Neighbours>(scheduler: &Scheduler<N>, partition: Partition) -> Suspects {
+    pub fn of<N: FilterPlugin>(scheduler: &Scheduler<N>, partition: Partition) -> Suspects {
         let mut suspects = Suspects::default();
         for (app, _) in scheduler.apps.iter() {
             suspects.update(scheduler, partition, app);
@@ -50,10 +50,21 @@ impl Suspects {
         suspects
     }
 
-    pub fn update<N: Neighbours>(&mut self, scheduler: &Scheduler<N>, partition: Partition, app: AppId) {
+    pub fn update<N: FilterPlugin>(
+        &mut self,
+        scheduler: &Scheduler<N>,
+        partition: Partition,
+        app: AppId,
+    ) {
         self.effort += 1;
-        let has_pods = scheduler.apps[app].parts.get(partition).is_some_and(|part| !part.staying.is_empty());
-        let (mut old, mut new) = (self.entries.remove(&app), has_pods.then(|| scheduler.suspect(app, partition)));
+        let has_pods = scheduler.apps[app]
+            .parts
+            .get(partition)
+            .is_some_and(|part| !part.staying.is_empty());
+        let (mut old, mut new) = (
+            self.entries.remove(&app),
+            has_pods.then(|| scheduler.suspect(app, partition)),
+        );
         self.entries.extend(new.map(|suspect| (app, suspect)));
         for queue in scheduler.lineage_of(app).iter().rev() {
             if old == new {
@@ -70,26 +81,40 @@ impl Suspects {
     /// The walk holds until the next update.
     pub fn walk(&self, root: QueueId) -> Walk {
         let first = self.lines.get(&root).and_then(BTreeSet::first);
-        Walk { heads: first.map(|first| Reverse((*first, 0))).into_iter().collect(), must_spare: None }
+        Walk {
+            heads: first
+                .map(|first| Reverse((*first, 0)))
+                .into_iter()
+                .collect(),
+            must_spare: None,
+        }
     }
 }
 
 impl Walk {
-    /// The fullest application not seen yet whose queues may all lose room to the claimant.
-    pub fn next<N: Neighbours>(
+    /// The fullest application not seen yet whose queues may all lose room to the preemptor.
+    pub fn next<N: FilterPlugin>(
         &mut self,
         scheduler: &Scheduler<N>,
         suspects: &mut Suspects,
         standing: &Standing,
     ) -> Option<AppId> {
-        let can_spare = |queue| self.must_spare.as_ref().is_none_or(|loss| scheduler.can_spare(standing, queue, loss));
+        let can_spare = |queue| {
+            self.must_spare
+                .as_ref()
+                .is_none_or(|loss| scheduler.can_spare(standing, queue, loss))
+        };
         loop {
             let Reverse((suspect, from)) = self.heads.pop()?;
             let lineage = scheduler.lineage_of(suspect.app);
             for (depth, queue) in lineage.iter().enumerate().skip(from) {
                 suspects.effort += 1;
-                let mut rest = suspects.lines.get(queue)?.range((Bound::Excluded(suspect), Bound::Unbounded));
-                self.heads.extend(rest.next().map(|next| Reverse((*next, depth))));
+                let mut rest = suspects
+                    .lines
+                    .get(queue)?
+                    .range((Bound::Excluded(suspect), Bound::Unbounded));
+                self.heads
+                    .extend(rest.next().map(|next| Reverse((*next, depth))));
                 match lineage.get(depth + 1) {
                     None => return Some(suspect.app),
                     Some(child) if scheduler.may_lose(standing, *child) && can_spare(*child) => {}
@@ -100,10 +125,15 @@ impl Walk {
     }
 }
 
-impl<N: Neighbours> Scheduler<N> {
+impl<N: FilterPlugin> Scheduler<N> {
     pub(super) fn suspect(&self, id: AppId, partition: Partition) -> Suspect {
         let app = &self.apps[id];
-        let fill = self.app_fill(id, partition, &app.parts[partition].tally.projected, Policy::Drf);
+        let fill = self.app_fill(
+            id,
+            partition,
+            &app.parts[partition].tally.projected,
+            SchedulingPolicy::Drf,
+        );
         Suspect {
             guarded: app.guarded_until > self.now,
             fill: Reverse(fill.to_bits()),

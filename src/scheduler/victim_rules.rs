@@ -6,7 +6,9 @@ use super::allocation::Party;
 use super::claims::Cause;
 use super::fill::{is_over, is_under, min_fill};
 use super::starvation::Standing;
-use super::{AppId, Neighbours, Partition, PodId, Policy, QueueId, Resources, Scheduler};
+use super::{
+    AppId, FilterPlugin, Partition, PodId, QueueId, Resources, Scheduler, SchedulingPolicy,
+};
 
 /// Pods that are evicted together or not at all.
 #[derive(Clone)]
@@ -19,7 +21,7 @@ pub struct Victim {
     pub loss: Resources,
 }
 
-impl<N: Neighbours> Scheduler<N> {
+impl<N: FilterPlugin> Scheduler<N> {
     /// A master counts as its whole application, and a gang with no pod to spare as one victim.
     pub(super) fn victim(&self, lead: PodId, partition: Partition) -> Option<Victim> {
         let pod = Some(&self.pods[lead]).filter(|pod| pod.is_staying())?;
@@ -29,34 +31,58 @@ impl<N: Neighbours> Scheduler<N> {
         if pod.is_master() && app.parts.iter().any(|part| part.promised > 0) {
             return None;
         }
-        let staying = app.parts.iter().flat_map(|part| &part.staying).map(|(_, pod)| *pod);
+        let staying = app
+            .parts
+            .iter()
+            .flat_map(|part| &part.staying)
+            .map(|(_, pod)| *pod);
         let doomed: Party = if pod.is_master() {
             staying.collect()
         } else if app.gang_size(pod.spec.role) > 1 && app.gang_shortfall(pod.spec.role) >= 0 {
-            staying.filter(|other| self.pods[*other].spec.role == pod.spec.role).collect()
+            staying
+                .filter(|other| self.pods[*other].spec.role == pod.spec.role)
+                .collect()
         } else {
             smallvec![lead]
         };
         let mut loss = Resources::default();
-        let here = doomed.iter().map(|pod| &self.pods[*pod]).filter(|pod| self.partition_of(pod) == partition);
+        let here = doomed
+            .iter()
+            .map(|pod| &self.pods[*pod])
+            .filter(|pod| self.partition_of(pod) == partition);
         here.for_each(|pod| loss.add(pod.requests(), 1));
-        let pods = if pod.is_master() && app.spec.workers_outlive_master { smallvec![lead] } else { doomed };
-        Some(Victim { lead, app: id, pods, loss })
+        let pods = if pod.is_master() && app.spec.workers_outlive_master {
+            smallvec![lead]
+        } else {
+            doomed
+        };
+        Some(Victim {
+            lead,
+            app: id,
+            pods,
+            loss,
+        })
     }
 
     /// Whether a victim is past its queue's minimum run time, and no eviction of it has just been refused.
     pub(super) fn is_exposed(&mut self, victim: &Victim) -> bool {
-        let min_runtime = self.queues[self.apps[victim.app].spec.queue].spec.min_runtime;
-        let spared = victim.pods.iter().filter_map(|pod| self.spared.get(pod).copied());
+        let min_runtime = self.queues[self.apps[victim.app].spec.queue]
+            .spec
+            .min_runtime;
+        let spared = victim
+            .pods
+            .iter()
+            .filter_map(|pod| self.spared.get(pod).copied());
         let from = spared.fold(self.pods[victim.lead].spec.since + min_runtime, Ord::max);
         // A clock that is ahead of ours must not shelter a pod that has no minimum run time.
-        (min_runtime.is_zero() && !victim.pods.iter().any(|pod| self.spared.contains_key(pod))) || self.has_come(from)
+        (min_runtime.is_zero() && !victim.pods.iter().any(|pod| self.spared.contains_key(pod)))
+            || self.has_come(from)
     }
 
-    /// On what ground a claimant may take anything at all from an application, as things stand.
-    pub(super) fn ground(&self, standing: &Standing, claimant: AppId, id: AppId) -> Option<Cause> {
+    /// On what ground a preemptor may take anything at all from an application, as things stand.
+    pub(super) fn ground(&self, standing: &Standing, preemptor: AppId, id: AppId) -> Option<Cause> {
         let (leaf, partition) = (self.apps[id].spec.queue, standing.partition);
-        if id == claimant || self.queues[leaf].spec.protected {
+        if id == preemptor || self.queues[leaf].spec.protected {
             return None;
         }
         if leaf == standing.leaf {
@@ -70,13 +96,26 @@ impl<N: Neighbours> Scheduler<N> {
         let side = self.queues[leaf].lineage.get(depth..)?;
         let policy = self.contest_policy(*side.first()?, self.queues[leaf].spec.policy);
         let justified = side.iter().all(|queue| self.may_lose(standing, *queue))
-            && is_over(self.app_fill(id, partition, &self.apps[id].parts[partition].tally.projected, policy), 1.0);
+            && is_over(
+                self.app_fill(
+                    id,
+                    partition,
+                    &self.apps[id].parts[partition].tally.projected,
+                    policy,
+                ),
+                1.0,
+            );
         justified.then_some(Cause::FairShare)
     }
 
     /// The same for one victim, whose loss must leave its minimums, and for a fair share its side, full.
-    pub(super) fn ground_for(&self, standing: &Standing, claimant: AppId, victim: &Victim) -> Option<Cause> {
-        let cause = self.ground(standing, claimant, victim.app)?;
+    pub(super) fn ground_for(
+        &self,
+        standing: &Standing,
+        preemptor: AppId,
+        victim: &Victim,
+    ) -> Option<Cause> {
+        let cause = self.ground(standing, preemptor, victim.app)?;
         let (leaf, partition) = (self.apps[victim.app].spec.queue, standing.partition);
         let after = |usage: &Resources| {
             let mut left = usage.clone();
@@ -96,21 +135,31 @@ impl<N: Neighbours> Scheduler<N> {
                 self.app_fill(victim.app, partition, &left, self.queues[leaf].spec.policy)
             }
         };
-        (queues.iter().all(keeps_minimum) && (cause == Cause::MinShare || !is_under(side_fill(), 1.0))).then_some(cause)
+        (queues.iter().all(keeps_minimum)
+            && (cause == Cause::MinShare || !is_under(side_fill(), 1.0)))
+        .then_some(cause)
     }
 
-    /// If not, the claimant has no ground against any application in or below the queue.
+    /// If not, the preemptor has no ground against any application in or below the queue.
     pub(super) fn may_lose(&self, standing: &Standing, queue: QueueId) -> bool {
         let (depth, partition) = (self.shared_depth(queue, standing.leaf), standing.partition);
-        let Some(side) = self.queues[queue].lineage.get(depth) else { return true };
+        let Some(side) = self.queues[queue].lineage.get(depth) else {
+            return true;
+        };
         let fill = || {
             let policy = self.contest_policy(*side, self.parent_policy(queue));
-            self.queue_fill(queue, partition, &self.account(queue, partition).tally.projected, policy)
+            self.queue_fill(
+                queue,
+                partition,
+                &self.account(queue, partition).tally.projected,
+                policy,
+            )
         };
-        depth >= standing.guaranteed_from || standing.under_share.get(depth) == Some(&true) && is_over(fill(), 1.0)
+        depth >= standing.guaranteed_from
+            || standing.under_share.get(depth) == Some(&true) && is_over(fill(), 1.0)
     }
 
-    /// False for a side that would be left under its share, unless the claimant's minimum allows that.
+    /// False for a side that would be left under its share, unless the preemptor's minimum allows that.
     pub(super) fn can_spare(&self, standing: &Standing, queue: QueueId, loss: &Resources) -> bool {
         let depth = self.shared_depth(queue, standing.leaf);
         self.queues[queue].lineage.get(depth) != Some(&queue)
@@ -125,7 +174,11 @@ impl<N: Neighbours> Scheduler<N> {
     }
 
     /// Where the sides are compared on every resource, a memory-only policy further down must not hide a hog.
-    fn contest_policy(&self, side: QueueId, own: Policy) -> Policy {
-        if self.parent_policy(side) == Policy::Drf { Policy::Drf } else { own }
+    fn contest_policy(&self, side: QueueId, own: SchedulingPolicy) -> SchedulingPolicy {
+        if self.parent_policy(side) == SchedulingPolicy::Drf {
+            SchedulingPolicy::Drf
+        } else {
+            own
+        }
     }
 }

@@ -17,7 +17,9 @@ const TOP: f64 = 68.0;
 const USED: &str = "#4c8fd1";
 const WAITING: &str = "#dde5ee";
 const SHARE: &str = "#c2410c";
-const TICK_SECONDS: [u64; 14] = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 86_400];
+const TICK_SECONDS: [u64; 14] = [
+    1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 86_400,
+];
 
 /// One row for each leaf that ever had work, and one column for each resource that was asked for.
 #[derive(Default)]
@@ -35,13 +37,32 @@ struct Levels {
 impl Chart {
     pub fn sample(&mut self, at: Duration, queues: &[QueueReport]) {
         let mut now = BTreeMap::<String, &QueueFigures>::new();
-        for status in queues.iter().map(|queue| &queue.status).filter(|it| it.type_ != Some(QueueType::Parent)) {
+        for status in queues
+            .iter()
+            .map(|queue| &queue.status)
+            .filter(|it| it.type_ != Some(QueueType::Parent))
+        {
             now.insert(status.path.clone(), &status.figures);
-            now.extend(status.partitions.iter().map(|(name, figures)| (format!("{} in {name}", status.path), figures)));
+            now.extend(
+                status
+                    .partitions
+                    .iter()
+                    .map(|(name, figures)| (format!("{} in {name}", status.path), figures)),
+            );
         }
         for (row, figures) in &now {
-            for (resource, _) in figures.demand.0.iter().chain(&figures.used.0).filter(|(_, amount)| **amount > 0) {
-                self.rows.entry(row.clone()).or_default().entry(resource.clone()).or_default();
+            for (resource, _) in figures
+                .demand
+                .0
+                .iter()
+                .chain(&figures.used.0)
+                .filter(|(_, amount)| **amount > 0)
+            {
+                self.rows
+                    .entry(row.clone())
+                    .or_default()
+                    .entry(resource.clone())
+                    .or_default();
             }
         }
         for (row, columns) in &mut self.rows {
@@ -60,7 +81,10 @@ impl Chart {
 
     pub fn to_svg(&self, end: Duration) -> String {
         let resources: BTreeSet<_> = self.rows.values().flat_map(BTreeMap::keys).collect();
-        let (width, height) = (CELL_WIDTH * resources.len().max(1) as f64, TOP + CELL_HEIGHT * self.rows.len() as f64);
+        let (width, height) = (
+            CELL_WIDTH * resources.len().max(1) as f64,
+            TOP + CELL_HEIGHT * self.rows.len() as f64,
+        );
         // Some room after the last instant, so that the final state shows.
         let end = end.max(Duration::from_secs(10)).mul_f64(1.03);
         let svg = html! {
@@ -87,8 +111,16 @@ impl Chart {
 
     /// One scale for a whole column, so that queues can be compared. Demand may be far above it, and is cut off.
     fn highest(&self, resource: &str) -> Amount {
-        let series = self.rows.values().filter_map(|columns| columns.get(resource)).flatten();
-        series.map(|(_, levels)| levels.used.max(levels.share)).max().unwrap_or(0).max(1)
+        let series = self
+            .rows
+            .values()
+            .filter_map(|columns| columns.get(resource))
+            .flatten();
+        series
+            .map(|(_, levels)| levels.used.max(levels.share))
+            .max()
+            .unwrap_or(0)
+            .max(1)
     }
 }
 
@@ -109,10 +141,18 @@ fn plot(series: &[(Duration, Levels)], resource: &str, top: Amount, end: Duratio
     let x = |at: Duration| at.as_secs_f64() / end.as_secs_f64() * PLOT_WIDTH;
     let y = |amount: Amount| PLOT_HEIGHT * (1.0 - amount.min(top) as f64 / top as f64);
     let line = |level: fn(&Levels) -> Amount| {
-        steps(series.iter().take_while(|(at, _)| *at <= end).map(|(at, levels)| (x(*at), y(level(levels)))))
+        steps(
+            series
+                .iter()
+                .take_while(|(at, _)| *at <= end)
+                .map(|(at, levels)| (x(*at), y(level(levels)))),
+        )
     };
     let wanted = end.as_secs() / 7 + 1;
-    let tick = TICK_SECONDS.into_iter().find(|tick| *tick >= wanted).unwrap_or(wanted.next_multiple_of(86_400));
+    let tick = TICK_SECONDS
+        .into_iter()
+        .find(|tick| *tick >= wanted)
+        .unwrap_or(wanted.next_multiple_of(86_400));
     html! {
         path d={(line(|levels| levels.demand)) "V" (PLOT_HEIGHT) "Z"} fill=(WAITING) {}
         path d={(line(|levels| levels.used)) "V" (PLOT_HEIGHT) "Z"} fill=(USED) {}
@@ -132,6 +172,9 @@ fn plot(series: &[(Duration, Levels)], resource: &str, top: Amount, end: Duratio
 /// A stepped line across the plot. Of the changes within one half of a pixel, the last stands.
 fn steps(points: impl Iterator<Item = (f64, f64)>) -> String {
     let by_place: BTreeMap<_, _> = points.map(|(x, y)| ((x * 2.0) as u32, y)).collect();
-    let moves: String = by_place.iter().map(|(x, y)| format!("H{}V{y:.1}", f64::from(*x) / 2.0)).collect();
+    let moves: String = by_place
+        .iter()
+        .map(|(x, y)| format!("H{}V{y:.1}", f64::from(*x) / 2.0))
+        .collect();
     format!("M0 {PLOT_HEIGHT}{moves}H{PLOT_WIDTH}")
 }

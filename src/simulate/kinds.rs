@@ -36,7 +36,9 @@ pub struct KnownKind {
 }
 
 impl KnownKind {
-    fn of<K: Resource<DynamicType = ()> + JsonSchema>(decode: fn(&Value) -> Result<Item, String>) -> KnownKind {
+    fn of<K: Resource<DynamicType = ()> + JsonSchema>(
+        decode: fn(&Value) -> Result<Item, String>,
+    ) -> KnownKind {
         KnownKind {
             name: K::kind(&()).into(),
             api_version: K::api_version(&()).into(),
@@ -53,11 +55,15 @@ impl KnownKind {
 
 pub fn schema_of<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::default().with(|settings| settings.inline_subschemas = true);
-    settings.into_generator().into_root_schema_for::<T>().to_value()
+    settings
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .to_value()
 }
 
 fn typed<T: DeserializeOwned>(value: &Value) -> Result<T, String> {
-    serde_path_to_error::deserialize(value).map_err(|error| format!("{}: {}", error.path(), error.inner()))
+    serde_path_to_error::deserialize(value)
+        .map_err(|error| format!("{}: {}", error.path(), error.inner()))
 }
 
 macro_rules! watched_kinds {

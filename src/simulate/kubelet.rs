@@ -63,15 +63,27 @@ impl Kubelets {
         match &*change.object {
             Object::Node(node) => self.observe_node(node, change.deleted, now),
             Object::Pod(pod) => {
-                let Some(node) = pods::node_of(pod) else { return };
+                let Some(node) = pods::node_of(pod) else {
+                    return;
+                };
                 let key = Key::of(&change.object);
                 if change.deleted || pods::has_ended(pod) {
                     return self.release(&key);
                 }
                 if !self.runs.contains_key(&key) {
-                    self.machines.entry(node.into()).or_default().pods.insert(key.clone());
+                    self.machines
+                        .entry(node.into())
+                        .or_default()
+                        .pods
+                        .insert(key.clone());
                     let holds = Amounts::default();
-                    let run = Run { node: node.into(), holds, started: None, told_to_stop: None, alarm: None };
+                    let run = Run {
+                        node: node.into(),
+                        holds,
+                        started: None,
+                        told_to_stop: None,
+                        alarm: None,
+                    };
                     self.runs.insert(key.clone(), run);
                 }
                 self.set_alarm(&key, Some(now));
@@ -82,11 +94,19 @@ impl Kubelets {
 
     /// Acts on every pod that is due. Those that run come first, so that the room they leave is free for the rest.
     pub fn tick(&mut self, server: &mut Server, now: Time) {
-        let mut due: Vec<_> = self.alarms.iter().take_while(|(at, _)| *at <= now).map(|(_, key)| key.clone()).collect();
+        let mut due: Vec<_> = self
+            .alarms
+            .iter()
+            .take_while(|(at, _)| *at <= now)
+            .map(|(_, key)| key.clone())
+            .collect();
         due.sort_by_cached_key(|key| {
             let pod = server.store.pod(key);
             let version = pod.and_then(|pod| pod.resource_version()?.parse::<u64>().ok());
-            (pod.is_some_and(|pod| pods::phase(pod) == "Pending"), version)
+            (
+                pod.is_some_and(|pod| pods::phase(pod) == "Pending"),
+                version,
+            )
         });
         for key in due {
             let next = self.tend(&key, server, now);
@@ -105,8 +125,15 @@ impl Kubelets {
     fn observe_node(&mut self, node: &Node, deleted: bool, now: Time) {
         let machine = self.machines.entry(node.name_any()).or_default();
         let status = node.status.clone().unwrap_or_default();
-        let ready = status.conditions.iter().flatten().any(|found| found.type_ == "Ready" && found.status == "True");
-        let mut taints = node.spec.iter().flat_map(|spec| spec.taints.iter().flatten());
+        let ready = status
+            .conditions
+            .iter()
+            .flatten()
+            .any(|found| found.type_ == "Ready" && found.status == "True");
+        let mut taints = node
+            .spec
+            .iter()
+            .flat_map(|spec| spec.taints.iter().flatten());
         let out_of_service = taints.any(|taint| taint.key == "node.kubernetes.io/out-of-service");
         machine.health = match machine.health {
             _ if deleted || (out_of_service && !ready) => Health::Gone,
@@ -116,12 +143,20 @@ impl Kubelets {
         };
         machine.broken = Script::of(&node.metadata).broken;
         let allocatable = status.allocatable.iter().flatten();
-        machine.allocatable = allocatable.filter_map(|(name, it)| Some((name, pods::amount(name, it)?))).collect();
-        machine.pods.clone().iter().for_each(|key| self.set_alarm(key, Some(now)));
+        machine.allocatable = allocatable
+            .filter_map(|(name, it)| Some((name, pods::amount(name, it)?)))
+            .collect();
+        machine
+            .pods
+            .clone()
+            .iter()
+            .for_each(|key| self.set_alarm(key, Some(now)));
     }
 
     fn set_alarm(&mut self, key: &Key, at: Option<Time>) {
-        let Some(run) = self.runs.get_mut(key) else { return };
+        let Some(run) = self.runs.get_mut(key) else {
+            return;
+        };
         if let Some(old) = std::mem::replace(&mut run.alarm, at) {
             self.alarms.remove(&(old, key.clone()));
         }
@@ -130,7 +165,9 @@ impl Kubelets {
 
     fn release(&mut self, key: &Key) {
         self.set_alarm(key, None);
-        let Some(run) = self.runs.remove(key) else { return };
+        let Some(run) = self.runs.remove(key) else {
+            return;
+        };
         if let Some(machine) = self.machines.get_mut(&run.node) {
             machine.used.add(&run.holds, -1);
             machine.pods.remove(key);
@@ -153,7 +190,9 @@ impl Kubelets {
             }
             Health::LostSince(_) => {
                 let message = "Taint manager: deleting due to NoExecute taint";
-                server.store.update_pod(key, |pod| pods::mark_disrupted(pod, "DeletionByTaintManager", message, now));
+                server.store.update_pod(key, |pod| {
+                    pods::mark_disrupted(pod, "DeletionByTaintManager", message, now)
+                });
                 server.delete(key, now);
                 return None;
             }
@@ -166,7 +205,8 @@ impl Kubelets {
                 (Some((at, end)), expired) if at <= now => server.store.update_pod(key, |pod| {
                     containers::end(pod, end, now);
                     if expired {
-                        let message = "Pod was active on the node longer than the specified deadline";
+                        let message =
+                            "Pod was active on the node longer than the specified deadline";
                         containers::fail(pod, "DeadlineExceeded", message.into());
                     }
                 }),
@@ -184,21 +224,33 @@ impl Kubelets {
 impl Run {
     /// Says whether the pod runs. One that was running when the cluster was copied is taken as it is.
     fn launch(&mut self, machine: &mut Machine, key: &Key, server: &mut Server, now: Time) -> bool {
-        let Some(pod) = server.store.pod(key) else { return false };
+        let Some(pod) = server.store.pod(key) else {
+            return false;
+        };
         let mut requests = index::pod::requests(pod);
         requests.0.insert("pods".into(), 1);
         if pods::phase(pod) == "Running" {
-            self.started =
-                Some(pod.status.as_ref().and_then(|it| it.start_time.as_ref()).map_or(now, |it| it.0.into()));
+            self.started = Some(
+                pod.status
+                    .as_ref()
+                    .and_then(|it| it.start_time.as_ref())
+                    .map_or(now, |it| it.0.into()),
+            );
         } else if let Some(resource) = machine.lacks(&requests) {
             let message = format!("Pod was rejected: Node didn't have enough resource: {resource}");
-            server.store.update_pod(key, |pod| containers::fail(pod, &format!("OutOf{resource}"), message));
+            server.store.update_pod(key, |pod| {
+                containers::fail(pod, &format!("OutOf{resource}"), message)
+            });
             return false;
         } else if machine.broken {
-            server.store.update_pod(key, |pod| containers::end(pod, End::StartError, now));
+            server
+                .store
+                .update_pod(key, |pod| containers::end(pod, End::StartError, now));
             return false;
         } else {
-            server.store.update_pod(key, |pod| containers::start(pod, now));
+            server
+                .store
+                .update_pod(key, |pod| containers::start(pod, now));
             self.started = Some(now);
         }
         machine.used.add(&requests, 1);
@@ -210,22 +262,36 @@ impl Run {
     fn next_end(&mut self, pod: &Pod, now: Time) -> (Option<(Time, End)>, bool) {
         let (script, started) = (Script::of(&pod.metadata), self.started.unwrap_or(now));
         let seconds = |seconds: i64| Duration::from_secs(seconds.max(0).unsigned_abs());
-        let deadline = pod.spec.as_ref().and_then(|spec| spec.active_deadline_seconds).map(|it| started + seconds(it));
+        let deadline = pod
+            .spec
+            .as_ref()
+            .and_then(|spec| spec.active_deadline_seconds)
+            .map(|it| started + seconds(it));
         let deleted = pod.metadata.deletion_timestamp.is_some();
         if deleted || deadline.is_some_and(|deadline| deadline <= now) {
             self.told_to_stop.get_or_insert(now);
         }
         let stop = self.told_to_stop.or(deadline).map(|told| {
-            match pod.spec.as_ref().and_then(|spec| spec.termination_grace_period_seconds).map(seconds) {
+            match pod
+                .spec
+                .as_ref()
+                .and_then(|spec| spec.termination_grace_period_seconds)
+                .map(seconds)
+            {
                 Some(grace) if grace < script.stops_in => (told + grace, End::Code(SIGKILL_EXIT)),
-                _ => (told + script.stops_in, End::Code(script.stop_exit_code.unwrap_or(SIGTERM_EXIT))),
+                _ => (
+                    told + script.stops_in,
+                    End::Code(script.stop_exit_code.unwrap_or(SIGTERM_EXIT)),
+                ),
             }
         });
         let own = own_end(pod, &script).map(|(after, end)| (started + after, end));
         match (own, stop) {
             (Some(own), stop) if stop.is_none_or(|stop| own.0 <= stop.0) => (Some(own), false),
             // Wake at the deadline itself, since the time to stop counts from there.
-            (_, Some((_, end))) if self.told_to_stop.is_none() => (deadline.map(|at| (at, end)), true),
+            (_, Some((_, end))) if self.told_to_stop.is_none() => {
+                (deadline.map(|at| (at, end)), true)
+            }
             _ => (stop, !deleted),
         }
     }
@@ -237,10 +303,18 @@ fn own_end(pod: &Pod, script: &Script) -> Option<(Duration, End)> {
         let resources = pod.spec.as_ref()?.containers.first()?.resources.as_ref()?;
         pods::amount(MEMORY, resources.limits.as_ref()?.get(MEMORY)?)
     };
-    if script.uses_memory.is_some_and(|used| limit().is_some_and(|limit| used > limit)) {
+    if script
+        .uses_memory
+        .is_some_and(|used| limit().is_some_and(|limit| used > limit))
+    {
         return Some((script.runs_for.unwrap_or_default(), End::OutOfMemory));
     }
-    let end = match script.exit(pod.annotations().get(labels::TRY).and_then(|it| it.parse().ok()).unwrap_or(1)) {
+    let end = match script.exit(
+        pod.annotations()
+            .get(labels::TRY)
+            .and_then(|it| it.parse().ok())
+            .unwrap_or(1),
+    ) {
         Exit::Code(code) => End::Code(code),
         Exit::OutOfMemory => End::OutOfMemory,
     };
@@ -250,8 +324,15 @@ fn own_end(pod: &Pod, script: &Script) -> Option<(Duration, End)> {
 impl Machine {
     fn lacks(&self, requests: &Amounts) -> Option<String> {
         let exceeds = |(resource, amount): &(&String, &i128)| {
-            self.allocatable.0.get(*resource).is_some_and(|total| self.used.get(resource) + *amount > *total)
+            self.allocatable
+                .0
+                .get(*resource)
+                .is_some_and(|total| self.used.get(resource) + *amount > *total)
         };
-        requests.0.iter().find(exceeds).map(|(resource, _)| resource.clone())
+        requests
+            .0
+            .iter()
+            .find(exceeds)
+            .map(|(resource, _)| resource.clone())
     }
 }

@@ -33,8 +33,14 @@ struct Document {
 impl Document {
     fn blame(&self, fault: &str) -> String {
         let metadata = &self.value["metadata"];
-        let namespace = metadata["namespace"].as_str().filter(|namespace| *namespace != "default");
-        let object = match (self.value["kind"].as_str(), namespace, metadata["name"].as_str()) {
+        let namespace = metadata["namespace"]
+            .as_str()
+            .filter(|namespace| *namespace != "default");
+        let object = match (
+            self.value["kind"].as_str(),
+            namespace,
+            metadata["name"].as_str(),
+        ) {
             (Some(kind), Some(namespace), Some(name)) => format!("{kind} {namespace}/{name}"),
             (Some(kind), None, Some(name)) => format!("{kind} {name}"),
             _ => format!("object {}", self.number),
@@ -47,12 +53,20 @@ impl Document {
 pub fn load(paths: &[PathBuf]) -> anyhow::Result<Loaded> {
     let mut documents = Vec::new();
     for path in paths {
-        files_in(path)?.iter().try_for_each(|file| read(file).map(|more| documents.extend(more)))?;
+        files_in(path)?
+            .iter()
+            .try_for_each(|file| read(file).map(|more| documents.extend(more)))?;
     }
-    snapshot::move_to_start(documents.iter_mut().map(|document| &mut document.value).collect());
+    snapshot::move_to_start(
+        documents
+            .iter_mut()
+            .map(|document| &mut document.value)
+            .collect(),
+    );
 
     let mut validator = Validator::new()?;
-    let (mut faults, mut decoded, mut skipped) = (Vec::new(), Vec::new(), BTreeMap::<_, usize>::new());
+    let (mut faults, mut decoded, mut skipped) =
+        (Vec::new(), Vec::new(), BTreeMap::<_, usize>::new());
     for mut document in documents {
         match decode(&mut document.value, &mut validator) {
             Ok(Some((kind, manifest))) => decoded.push((kind, manifest, document)),
@@ -64,9 +78,14 @@ pub fn load(paths: &[PathBuf]) -> anyhow::Result<Loaded> {
     faults.extend(broken_rules(&decoded, &validator));
     report(&faults)?;
 
-    let manifests: Vec<_> = decoded.into_iter().map(|(_, manifest, _)| manifest).collect();
-    let mut notes: Vec<_> =
-        skipped.iter().map(|(kind, count)| format!("skipped {count} of kind {kind}, which is not simulated")).collect();
+    let manifests: Vec<_> = decoded
+        .into_iter()
+        .map(|(_, manifest, _)| manifest)
+        .collect();
+    let mut notes: Vec<_> = skipped
+        .iter()
+        .map(|(kind, count)| format!("skipped {count} of kind {kind}, which is not simulated"))
+        .collect();
     ensure!(
         !manifests.is_empty(),
         "there is nothing to simulate: give Nodes, Queues and Applications or Pods\n{}",
@@ -77,11 +96,20 @@ pub fn load(paths: &[PathBuf]) -> anyhow::Result<Loaded> {
 }
 
 fn full_kind(value: &Value) -> String {
-    format!("{} ({})", value["kind"].as_str().unwrap_or_default(), value["apiVersion"].as_str().unwrap_or_default())
+    format!(
+        "{} ({})",
+        value["kind"].as_str().unwrap_or_default(),
+        value["apiVersion"].as_str().unwrap_or_default()
+    )
 }
 
 fn report(faults: &[String]) -> anyhow::Result<()> {
-    let shown = faults.iter().take(FAULTS_SHOWN).cloned().collect::<Vec<_>>().join("\n  ");
+    let shown = faults
+        .iter()
+        .take(FAULTS_SHOWN)
+        .cloned()
+        .collect::<Vec<_>>()
+        .join("\n  ");
     match faults.len() {
         0 => Ok(()),
         1 => bail!("{shown}"),
@@ -90,8 +118,13 @@ fn report(faults: &[String]) -> anyhow::Result<()> {
     }
 }
 
-fn decode(value: &mut Value, validator: &mut Validator) -> Result<Option<(&'static KnownKind, Manifest)>, Vec<String>> {
-    let Some(kind) = kind_of(value).map_err(|fault| vec![fault])? else { return Ok(None) };
+fn decode(
+    value: &mut Value,
+    validator: &mut Validator,
+) -> Result<Option<(&'static KnownKind, Manifest)>, Vec<String>> {
+    let Some(kind) = kind_of(value).map_err(|fault| vec![fault])? else {
+        return Ok(None);
+    };
     normalise(kind, value).map_err(|fault| vec![fault])?;
     let faults = validator.check_fields(kind, value);
     if !faults.is_empty() {
@@ -105,24 +138,52 @@ fn decode(value: &mut Value, validator: &mut Validator) -> Result<Option<(&'stat
 }
 
 /// Some rules compare an edit with what it replaces, so `decoded` is in the order of applying.
-fn broken_rules(decoded: &[(&KnownKind, Manifest, Document)], validator: &Validator) -> Vec<String> {
+fn broken_rules(
+    decoded: &[(&KnownKind, Manifest, Document)],
+    validator: &Validator,
+) -> Vec<String> {
     let mut standing = HashMap::new();
     let mut faults = Vec::new();
-    for (kind, manifest, document) in decoded.iter().filter(|(_, manifest, _)| manifest.item.metadata().name.is_some())
+    for (kind, manifest, document) in decoded
+        .iter()
+        .filter(|(_, manifest, _)| manifest.item.metadata().name.is_some())
     {
         let metadata = manifest.item.metadata();
         let key = (&kind.name, &metadata.namespace, &metadata.name);
-        let is_there = |(_, deletion): &(_, Option<_>)| deletion.is_none_or(|deletion| deletion > manifest.at);
+        let is_there =
+            |(_, deletion): &(_, Option<_>)| deletion.is_none_or(|deletion| deletion > manifest.at);
         let (old, deletion) = standing.remove(&key).filter(is_there).unzip();
-        faults.extend(validator.check_rules(kind, &document.value, old).iter().map(|fault| document.blame(fault)));
-        standing.insert(key, (&document.value, deletion.flatten().into_iter().chain(manifest.delete_at).min()));
+        faults.extend(
+            validator
+                .check_rules(kind, &document.value, old)
+                .iter()
+                .map(|fault| document.blame(fault)),
+        );
+        standing.insert(
+            key,
+            (
+                &document.value,
+                deletion
+                    .flatten()
+                    .into_iter()
+                    .chain(manifest.delete_at)
+                    .min(),
+            ),
+        );
     }
     faults
 }
 
 fn surprises(manifests: &[Manifest]) -> Vec<String> {
-    let objects =
-        || manifests.iter().filter_map(|it| if let Item::Watched(object) = &it.item { Some(object) } else { None });
+    let objects = || {
+        manifests.iter().filter_map(|it| {
+            if let Item::Watched(object) = &it.item {
+                Some(object)
+            } else {
+                None
+            }
+        })
+    };
     let is_stranded = |object: &&Object| {
         matches!(object, Object::Pod(pod) if pods::node_of(pod).is_none() && !pods::has_ended(pod)
             && pod.spec.as_ref().and_then(|spec| spec.scheduler_name.as_deref()) != Some(SCHEDULER_NAME))
@@ -142,16 +203,25 @@ fn files_in(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
     if !path.is_dir() {
         return Ok(vec![path.into()]);
     }
-    let entries = path.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>);
+    let entries = path
+        .read_dir()
+        .and_then(Iterator::collect::<io::Result<Vec<_>>>);
     let mut entries = entries.with_context(|| format!("cannot read {}", path.display()))?;
     entries.retain(|entry| !entry.file_name().to_string_lossy().starts_with('.'));
     entries.sort_by_key(|entry| entry.file_name());
     let mut files = Vec::new();
     for entry in entries {
-        let extension = entry.path().extension().unwrap_or_default().to_ascii_lowercase();
+        let extension = entry
+            .path()
+            .extension()
+            .unwrap_or_default()
+            .to_ascii_lowercase();
         if entry.file_type().is_ok_and(|found| found.is_dir()) {
             files.extend(files_in(&entry.path())?);
-        } else if ["yaml", "yml", "json"].iter().any(|known| extension == *known) {
+        } else if ["yaml", "yml", "json"]
+            .iter()
+            .any(|known| extension == *known)
+        {
             files.push(entry.path());
         }
     }
@@ -161,7 +231,10 @@ fn files_in(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
 fn read(path: &Path) -> anyhow::Result<Vec<Document>> {
     let (file, bytes): (Rc<str>, _) = if path == Path::new("-") {
         let mut bytes = Vec::new();
-        ("standard input".into(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+        (
+            "standard input".into(),
+            io::stdin().read_to_end(&mut bytes).map(|_| bytes),
+        )
     } else {
         (path.display().to_string().into(), std::fs::read(path))
     };
@@ -171,34 +244,64 @@ fn read(path: &Path) -> anyhow::Result<Vec<Document>> {
         !malformed && !text.contains('\0'),
         "{file}: this is not UTF-8 text, nor UTF-16 with a byte order mark; save it as UTF-8"
     );
-    let values = parse(&text).with_context(|| file.to_string())?.into_iter().flat_map(unpack);
-    Ok(values.zip(1..).map(|(value, number)| Document { file: file.clone(), number, value }).collect())
+    let values = parse(&text)
+        .with_context(|| file.to_string())?
+        .into_iter()
+        .flat_map(unpack);
+    Ok(values
+        .zip(1..)
+        .map(|(value, number)| Document {
+            file: file.clone(),
+            number,
+            value,
+        })
+        .collect())
 }
 
 fn parse(text: &str) -> anyhow::Result<Vec<Value>> {
-    if let Ok(values) = serde_json::Deserializer::from_str(text).into_iter().collect() {
+    if let Ok(values) = serde_json::Deserializer::from_str(text)
+        .into_iter()
+        .collect()
+    {
         return Ok(values);
     }
     // A copy of a large cluster is far over the usual limits on size. Those on depth and on aliases stay.
     let mut budget = serde_saphyr::Budget::default();
     budget.enforce_alias_anchor_ratio = false;
-    (budget.max_documents, budget.max_events, budget.max_nodes) = (usize::MAX, usize::MAX, usize::MAX);
+    (budget.max_documents, budget.max_events, budget.max_nodes) =
+        (usize::MAX, usize::MAX, usize::MAX);
     (budget.max_total_scalar_bytes, budget.max_reader_input_bytes) = (usize::MAX, None);
     let options = serde_saphyr::options! { budget: Some(budget), with_snippet: false };
-    serde_saphyr::from_multiple_with_options(text, options).map_err(|error| anyhow::anyhow!("{error}"))
+    serde_saphyr::from_multiple_with_options(text, options)
+        .map_err(|error| anyhow::anyhow!("{error}"))
 }
 
 /// The objects in a document, which may be empty or a list.
 fn unpack(mut value: Value) -> Vec<Value> {
-    let item_kind = value["kind"].as_str().and_then(|kind| kind.strip_suffix("List")).map(String::from);
+    let item_kind = value["kind"]
+        .as_str()
+        .and_then(|kind| kind.strip_suffix("List"))
+        .map(String::from);
     let api_version = value["apiVersion"].clone();
-    match (value.get_mut("items").filter(|_| item_kind.is_some()).map(Value::take), value) {
+    match (
+        value
+            .get_mut("items")
+            .filter(|_| item_kind.is_some())
+            .map(Value::take),
+        value,
+    ) {
         (Some(mut items), _) => {
             // The API's own lists, such as NodeList, leave these off their items.
-            let typed = items.as_array_mut().into_iter().flatten().filter(|_| item_kind.as_deref() != Some(""));
+            let typed = items
+                .as_array_mut()
+                .into_iter()
+                .flatten()
+                .filter(|_| item_kind.as_deref() != Some(""));
             for item in typed.filter_map(Value::as_object_mut) {
-                item.entry("kind").or_insert_with(|| item_kind.clone().into());
-                item.entry("apiVersion").or_insert_with(|| api_version.clone());
+                item.entry("kind")
+                    .or_insert_with(|| item_kind.clone().into());
+                item.entry("apiVersion")
+                    .or_insert_with(|| api_version.clone());
             }
             unpack(items)
         }

@@ -39,17 +39,27 @@ impl Manifest {
             check_templates(application)?;
         }
         let script = Script::read(item.metadata(), place)?;
-        Ok(Manifest { item, at: script.at, delete_at: script.delete_at })
+        Ok(Manifest {
+            item,
+            at: script.at,
+            delete_at: script.delete_at,
+        })
     }
 }
 
 fn check_templates(application: &Application) -> Result<(), String> {
-    let master = application.spec.master.iter().map(|master| ("master".to_string(), &master.template));
+    let master = application
+        .spec
+        .master
+        .iter()
+        .map(|master| ("master".to_string(), &master.template));
     let workers = application.spec.workers.iter().enumerate();
-    for (field, template) in master.chain(workers.map(|(index, group)| (format!("workers[{index}]"), &group.template)))
+    for (field, template) in
+        master.chain(workers.map(|(index, group)| (format!("workers[{index}]"), &group.template)))
     {
         if let Some(metadata) = &template.metadata {
-            Script::read(metadata, Place::Template).map_err(|fault| format!("spec.{field}.template.{fault}"))?;
+            Script::read(metadata, Place::Template)
+                .map_err(|fault| format!("spec.{field}.template.{fault}"))?;
         }
     }
     Ok(())
@@ -59,28 +69,47 @@ fn check_templates(application: &Application) -> Result<(), String> {
 pub fn kind_of(value: &Value) -> Result<Option<&'static KnownKind>, String> {
     let text = |field: &str| {
         value.get(field).and_then(Value::as_str).ok_or_else(|| {
-            let keys = value.as_object().into_iter().flat_map(|fields| fields.keys().map(String::as_str));
+            let keys = value
+                .as_object()
+                .into_iter()
+                .flat_map(|fields| fields.keys().map(String::as_str));
             match spelling::closest(field, keys).filter(|written| *written != field) {
                 Some(written) => format!("{written}: unknown field; did you mean {field}?"),
-                None => format!("{field}: is missing; every Kubernetes manifest has apiVersion and kind"),
+                None => format!(
+                    "{field}: is missing; every Kubernetes manifest has apiVersion and kind"
+                ),
             }
         })
     };
     let (name, api_version) = (text("kind")?, text("apiVersion")?);
-    let group = |api_version: &str| api_version.rsplit_once('/').map_or("", |(group, _)| group).to_lowercase();
-    let ours = strsim::damerau_levenshtein(&group(api_version), "kyarn.io") <= 3 || api_version.starts_with("kyarn");
-    let related =
-        |kind: &&KnownKind| if ours { kind.is_custom() } else { group(&kind.api_version) == group(api_version) };
+    let group = |api_version: &str| {
+        api_version
+            .rsplit_once('/')
+            .map_or("", |(group, _)| group)
+            .to_lowercase()
+    };
+    let ours = strsim::damerau_levenshtein(&group(api_version), "kyarn.io") <= 3
+        || api_version.starts_with("kyarn");
+    let related = |kind: &&KnownKind| {
+        if ours {
+            kind.is_custom()
+        } else {
+            group(&kind.api_version) == group(api_version)
+        }
+    };
     let names = || KINDS.iter().filter(related).map(|kind| kind.name.as_str());
-    let is_like = |known: &str| strsim::damerau_levenshtein(&known.to_lowercase(), &name.to_lowercase()) <= 1;
+    let is_like =
+        |known: &str| strsim::damerau_levenshtein(&known.to_lowercase(), &name.to_lowercase()) <= 1;
     match KINDS.iter().find(|kind| kind.name == name) {
         Some(kind) if kind.api_version == api_version => Ok(Some(kind)),
-        Some(kind) if ours || related(&kind) || group(api_version).is_empty() => {
-            Err(format!("apiVersion: {api_version:?} has no {name}; write {}", kind.api_version))
-        }
-        None if ours || !name.is_ascii() || names().any(is_like) => {
-            Err(format!("kind: {name:?} is unknown; {}", spelling::advice(name, names())))
-        }
+        Some(kind) if ours || related(&kind) || group(api_version).is_empty() => Err(format!(
+            "apiVersion: {api_version:?} has no {name}; write {}",
+            kind.api_version
+        )),
+        None if ours || !name.is_ascii() || names().any(is_like) => Err(format!(
+            "kind: {name:?} is unknown; {}",
+            spelling::advice(name, names())
+        )),
         _ => Ok(None),
     }
 }
@@ -92,7 +121,10 @@ pub fn normalise(kind: &KnownKind, value: &mut Value) -> Result<(), String> {
         metadata.remove("managedFields");
         if !kind.namespaced {
             metadata.remove("namespace");
-        } else if metadata.get("namespace").is_none_or(|namespace| namespace == "") {
+        } else if metadata
+            .get("namespace")
+            .is_none_or(|namespace| namespace == "")
+        {
             metadata.insert("namespace".into(), "default".into());
         }
     }
@@ -100,7 +132,9 @@ pub fn normalise(kind: &KnownKind, value: &mut Value) -> Result<(), String> {
         return spell_quantities(value, "");
     }
     if let Some(fields) = value.as_object_mut().filter(|_| kind.name != "Application") {
-        fields.entry("spec").or_insert_with(|| Value::Object(Default::default()));
+        fields
+            .entry("spec")
+            .or_insert_with(|| Value::Object(Default::default()));
     }
     Ok(())
 }
@@ -124,8 +158,14 @@ fn spell_quantities(value: &mut Value, path: &str) -> Result<(), String> {
             .enumerate()
             .try_for_each(|(index, item)| spell_quantities(item, &format!("{path}[{index}]"))),
         Value::Object(fields) => fields.iter_mut().try_for_each(|(key, field)| {
-            let holds_quantities = QUANTITY_MAPS.iter().any(|map| path.rsplit('.').next() == Some(map));
-            let path = if path.is_empty() { key.clone() } else { format!("{path}.{key}") };
+            let holds_quantities = QUANTITY_MAPS
+                .iter()
+                .any(|map| path.rsplit('.').next() == Some(map));
+            let path = if path.is_empty() {
+                key.clone()
+            } else {
+                format!("{path}.{key}")
+            };
             if !holds_quantities || field.is_object() {
                 return spell_quantities(field, &path);
             }

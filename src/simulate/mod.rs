@@ -72,7 +72,11 @@ enum Format {
 
 /// `--chart *.yaml` must not overwrite a manifest.
 fn svg_path(text: &str) -> Result<PathBuf, &'static str> {
-    if text.to_lowercase().ends_with(".svg") { Ok(text.into()) } else { Err("the chart's name must end in .svg") }
+    if text.to_lowercase().ends_with(".svg") {
+        Ok(text.into())
+    } else {
+        Err("the chart's name must end in .svg")
+    }
 }
 
 /// With more objects than this, most of a run's time would go into rewording the reasons of those that wait.
@@ -81,11 +85,19 @@ const LARGE_RUN_REPORT_INTERVAL: Duration = Duration::from_secs(120);
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let Loaded { manifests, notes } = load(&args.files)?;
-    notes.iter().for_each(|note| eprintln!("note: {}", printable(note)));
-    let report_interval = if manifests.len() > LARGE_RUN { LARGE_RUN_REPORT_INTERVAL } else { Duration::ZERO };
+    notes
+        .iter()
+        .for_each(|note| eprintln!("note: {}", printable(note)));
+    let report_interval = if manifests.len() > LARGE_RUN {
+        LARGE_RUN_REPORT_INTERVAL
+    } else {
+        Duration::ZERO
+    };
     let mut simulation = Simulation::new(manifests);
     simulation.set_report_interval(report_interval);
-    args.restart_at.iter().for_each(|at| simulation.restart_at(at.0));
+    args.restart_at
+        .iter()
+        .for_each(|at| simulation.restart_at(at.0));
     let mut chart = args.chart.map(|path| (path, Chart::default()));
     let ending = simulation.run_watched(args.until.map(|until| until.0), |simulation| {
         if let Some((_, chart)) = &mut chart {
@@ -104,17 +116,25 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 
 /// Timers that come to nothing can run on after the last event.
 fn end_time(simulation: &Simulation, ending: Ending) -> Duration {
-    let last = simulation.events().last().filter(|_| ending == Ending::Settled);
+    let last = simulation
+        .events()
+        .last()
+        .filter(|_| ending == Ending::Settled);
     last.map_or(simulation.elapsed(), |event| event.at)
 }
 
 fn print(simulation: &Simulation, ending: Ending, format: Format) -> io::Result<()> {
-    let (report, at) = (simulation.report(), report::clock(end_time(simulation, ending)));
+    let (report, at) = (
+        simulation.report(),
+        report::clock(end_time(simulation, ending)),
+    );
     let last_words = match ending {
         Ending::Settled => format!("Ended at {at}: nothing more can happen."),
         Ending::TimeLimit => format!("Stopped at {at}, as --until asks."),
         Ending::Repeating => {
-            format!("Stopped at {at}: the same things keep happening and no work gets done. --until goes further.")
+            format!(
+                "Stopped at {at}: the same things keep happening and no work gets done. --until goes further."
+            )
         }
     };
     let mut out = BufWriter::new(io::stdout().lock());

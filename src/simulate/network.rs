@@ -44,7 +44,8 @@ struct Watch {
 
 impl Network {
     pub fn request(&mut self, Request { id, write, .. }: Request, now: Time) {
-        let lost = |what: &str| Message::Reply(id, Outcome::Unknown(format!("simulated fault: {what}")));
+        let lost =
+            |what: &str| Message::Reply(id, Outcome::Unknown(format!("simulated fault: {what}")));
         let mut arrival = now + self.delay();
         if self.mishap() {
             return self.send(arrival, lost("the request was lost"));
@@ -68,8 +69,13 @@ impl Network {
     }
 
     pub fn publish(&mut self, change: Change, now: Time) {
-        let (delay, breaks, repeats) = (self.delay(), self.mishap() && self.mishap(), self.mishap());
-        let outage = if breaks { self.some_time() } else { Duration::ZERO };
+        let (delay, breaks, repeats) =
+            (self.delay(), self.mishap() && self.mishap(), self.mishap());
+        let outage = if breaks {
+            self.some_time()
+        } else {
+            Duration::ZERO
+        };
         let kind = change.object.kind();
         let watch = self.watches.entry(kind).or_default();
         if watch.broken {
@@ -98,23 +104,34 @@ impl Network {
     /// Mends a watch, and returns the objects whose deletion it missed.
     pub fn relist(&mut self, kind: Kind, store: &Store) -> Vec<ObjectRef> {
         let watch = self.watches.entry(kind).or_default();
-        let listed = store.list(kind).map(|object| ObjectRef::of(object.metadata())).collect();
+        let listed = store
+            .list(kind)
+            .map(|object| ObjectRef::of(object.metadata()))
+            .collect();
         watch.broken = false;
-        std::mem::replace(&mut watch.shown, listed).difference(&watch.shown).cloned().collect()
+        std::mem::replace(&mut watch.shown, listed)
+            .difference(&watch.shown)
+            .cloned()
+            .collect()
     }
 
     /// The operator has died. Returns those of its writes that land all the same.
     pub fn cut(&mut self) -> Vec<Write> {
         self.watches.clear();
-        let writes = std::mem::take(&mut self.under_way).into_values().filter_map(|message| match message {
-            Message::Write(write, _) => Some(*write),
-            _ => None,
-        });
+        let writes = std::mem::take(&mut self.under_way)
+            .into_values()
+            .filter_map(|message| match message {
+                Message::Write(write, _) => Some(*write),
+                _ => None,
+            });
         writes.filter(|_| self.roll() < 0.5).collect()
     }
 
     pub fn receive(&mut self, now: Time) -> Option<Message> {
-        self.under_way.first_entry().filter(|first| first.key().0 <= now).map(|first| first.remove())
+        self.under_way
+            .first_entry()
+            .filter(|first| first.key().0 <= now)
+            .map(|first| first.remove())
     }
 
     pub fn next_arrival(&self) -> Option<Time> {
@@ -135,11 +152,18 @@ impl Network {
     }
 
     fn some_time(&mut self) -> Duration {
-        let longest = self.faults.as_ref().map_or(Duration::ZERO, |faults| faults.max_delay);
+        let longest = self
+            .faults
+            .as_ref()
+            .map_or(Duration::ZERO, |faults| faults.max_delay);
         longest.mul_f64(self.roll())
     }
 
     fn delay(&mut self) -> Duration {
-        if self.mishap() { self.some_time() } else { Duration::ZERO }
+        if self.mishap() {
+            self.some_time()
+        } else {
+            Duration::ZERO
+        }
     }
 }

@@ -8,11 +8,18 @@ use crate::api::{Amount, Quantity, pod_condition};
 use crate::time::Time;
 
 pub fn node_of(pod: &Pod) -> Option<&str> {
-    pod.spec.as_ref()?.node_name.as_deref().filter(|name| !name.is_empty())
+    pod.spec
+        .as_ref()?
+        .node_name
+        .as_deref()
+        .filter(|name| !name.is_empty())
 }
 
 pub fn phase(pod: &Pod) -> &str {
-    pod.status.as_ref().and_then(|status| status.phase.as_deref()).unwrap_or("Pending")
+    pod.status
+        .as_ref()
+        .and_then(|status| status.phase.as_deref())
+        .unwrap_or("Pending")
 }
 
 pub fn has_ended(pod: &Pod) -> bool {
@@ -20,60 +27,111 @@ pub fn has_ended(pod: &Pod) -> bool {
 }
 
 pub fn is_gated(pod: &Pod) -> bool {
-    pod.spec.as_ref().and_then(|spec| spec.scheduling_gates.as_ref()).is_some_and(|gates| !gates.is_empty())
+    pod.spec
+        .as_ref()
+        .and_then(|spec| spec.scheduling_gates.as_ref())
+        .is_some_and(|gates| !gates.is_empty())
 }
 
 pub fn amount(resource: &str, quantity: &resource::Quantity) -> Option<Amount> {
-    quantity.0.parse::<Quantity>().ok().map(|quantity| quantity.amount(resource))
+    quantity
+        .0
+        .parse::<Quantity>()
+        .ok()
+        .map(|quantity| quantity.amount(resource))
 }
 
 pub fn set_condition(pod: &mut Pod, mut condition: PodCondition) {
-    condition.last_transition_time = condition.last_transition_time.map(|time| stamp(time.0.into()));
-    let conditions = pod.status.get_or_insert_default().conditions.get_or_insert_default();
-    match conditions.iter_mut().find(|old| old.type_ == condition.type_) {
+    condition.last_transition_time = condition
+        .last_transition_time
+        .map(|time| stamp(time.0.into()));
+    let conditions = pod
+        .status
+        .get_or_insert_default()
+        .conditions
+        .get_or_insert_default();
+    match conditions
+        .iter_mut()
+        .find(|old| old.type_ == condition.type_)
+    {
         Some(old) => *old = condition,
         None => conditions.push(condition),
     }
 }
 
 pub fn mark_disrupted(pod: &mut Pod, reason: &str, message: &str, now: Time) {
-    set_condition(pod, pod_condition("DisruptionTarget", true, reason, message.into(), now));
+    set_condition(
+        pod,
+        pod_condition("DisruptionTarget", true, reason, message.into(), now),
+    );
 }
 
 pub fn apply_defaults(pod: &mut Pod, now: Time) {
     let spec = pod.spec.get_or_insert_default();
-    spec.scheduler_name.get_or_insert_with(|| "default-scheduler".into());
+    spec.scheduler_name
+        .get_or_insert_with(|| "default-scheduler".into());
     spec.restart_policy.get_or_insert_with(|| "Always".into());
-    let containers = spec.containers.iter_mut().chain(spec.init_containers.iter_mut().flatten());
+    let containers = spec
+        .containers
+        .iter_mut()
+        .chain(spec.init_containers.iter_mut().flatten());
     for resources in containers.filter_map(|container| container.resources.as_mut()) {
         for (resource, limit) in resources.limits.iter().flatten() {
-            resources.requests.get_or_insert_default().entry(resource.clone()).or_insert_with(|| limit.clone());
+            resources
+                .requests
+                .get_or_insert_default()
+                .entry(resource.clone())
+                .or_insert_with(|| limit.clone());
         }
     }
-    pod.status.get_or_insert_default().phase.get_or_insert_with(|| "Pending".into());
+    pod.status
+        .get_or_insert_default()
+        .phase
+        .get_or_insert_with(|| "Pending".into());
     if is_gated(pod) {
         let message = "Scheduling is blocked due to non-empty scheduling gates".into();
-        set_condition(pod, pod_condition("PodScheduled", false, "SchedulingGated", message, now));
+        set_condition(
+            pod,
+            pod_condition("PodScheduled", false, "SchedulingGated", message, now),
+        );
     }
 }
 
 /// Why the API server would refuse the pod. An error starts with the field.
 pub fn check(pod: &Pod) -> Result<(), String> {
-    let containers = pod.spec.as_ref().map(|spec| spec.containers.as_slice()).unwrap_or_default();
+    let containers = pod
+        .spec
+        .as_ref()
+        .map(|spec| spec.containers.as_slice())
+        .unwrap_or_default();
     if containers.is_empty() {
         return Err("spec.containers: a pod needs at least one container".into());
     }
-    containers.iter().enumerate().try_for_each(|(index, container)| {
-        check_limits(container).map_err(|fault| format!("spec.containers[{index}].resources.requests.{fault}"))
-    })
+    containers
+        .iter()
+        .enumerate()
+        .try_for_each(|(index, container)| {
+            check_limits(container)
+                .map_err(|fault| format!("spec.containers[{index}].resources.requests.{fault}"))
+        })
 }
 
 fn check_limits(container: &Container) -> Result<(), String> {
-    let Some(resources) = &container.resources else { return Ok(()) };
+    let Some(resources) = &container.resources else {
+        return Ok(());
+    };
     for (resource, request) in resources.requests.iter().flatten() {
-        let limit = resources.limits.as_ref().and_then(|limits| limits.get(resource));
-        if let Some(limit) = limit.filter(|limit| amount(resource, limit) < amount(resource, request)) {
-            return Err(format!("{resource}: {} is more than the limit of {}", request.0, limit.0));
+        let limit = resources
+            .limits
+            .as_ref()
+            .and_then(|limits| limits.get(resource));
+        if let Some(limit) =
+            limit.filter(|limit| amount(resource, limit) < amount(resource, request))
+        {
+            return Err(format!(
+                "{resource}: {} is more than the limit of {}",
+                request.0, limit.0
+            ));
         }
     }
     Ok(())

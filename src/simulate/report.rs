@@ -84,14 +84,40 @@ impl<'a> Report<'a> {
             "WORK LOST",
         ];
         let rows = self.summary.iter().map(|(queue, summary)| {
-            let counts = [summary.submitted, summary.finished, summary.failed, summary.killed].map(|it| it.to_string());
-            let waits = [summary.median_wait, summary.longest_wait, summary.longest_pod_wait]
-                .map(|wait| if summary.waits.is_empty() { "-".into() } else { Span(wait).to_string() });
+            let counts = [
+                summary.submitted,
+                summary.finished,
+                summary.failed,
+                summary.killed,
+            ]
+            .map(|it| it.to_string());
+            let waits = [
+                summary.median_wait,
+                summary.longest_wait,
+                summary.longest_pod_wait,
+            ]
+            .map(|wait| {
+                if summary.waits.is_empty() {
+                    "-".into()
+                } else {
+                    Span(wait).to_string()
+                }
+            });
             let lost = match summary.preempted_pods {
                 0 => "-".into(),
-                _ => format!("{} ({:.0} CPU-seconds)", Span(summary.lost_pod_seconds), summary.lost_cpu_seconds),
+                _ => format!(
+                    "{} ({:.0} CPU-seconds)",
+                    Span(summary.lost_pod_seconds),
+                    summary.lost_cpu_seconds
+                ),
             };
-            [&[queue.to_string()][..], &counts, &waits, &[summary.preempted_pods.to_string(), lost]].concat()
+            [
+                &[queue.to_string()][..],
+                &counts,
+                &waits,
+                &[summary.preempted_pods.to_string(), lost],
+            ]
+            .concat()
         });
         write_table(out, &header, rows.collect())
     }
@@ -102,16 +128,21 @@ impl<'a> Report<'a> {
             .applications
             .iter()
             .filter_map(|application| {
-                let status = application.status.as_ref().filter(|status| !status.state.is_final())?;
+                let status = application
+                    .status
+                    .as_ref()
+                    .filter(|status| !status.state.is_final())?;
                 Some(vec![
-                    qualified(application.metadata.namespace.as_deref(), application.metadata.name.as_deref()?),
+                    qualified(
+                        application.metadata.namespace.as_deref(),
+                        application.metadata.name.as_deref()?,
+                    ),
                     status.queue.clone().unwrap_or_else(|| NO_QUEUE.into()),
                     status.state.to_string(),
                     status.allocated.to_string(),
-                    status
-                        .waiting
-                        .as_ref()
-                        .map_or("-".into(), |waiting| format!("{}: {}", waiting.reason, waiting.message)),
+                    status.waiting.as_ref().map_or("-".into(), |waiting| {
+                        format!("{}: {}", waiting.reason, waiting.message)
+                    }),
                 ])
             })
             .collect();
@@ -119,7 +150,11 @@ impl<'a> Report<'a> {
             return Ok(());
         }
         writeln!(out)?;
-        write_table(out, &["UNFINISHED", "QUEUE", "STATE", "HOLDS", "WAITING"], rows)
+        write_table(
+            out,
+            &["UNFINISHED", "QUEUE", "STATE", "HOLDS", "WAITING"],
+            rows,
+        )
     }
 }
 
@@ -131,27 +166,50 @@ fn summarise(events: &[Event]) -> BTreeMap<&str, QueueSummary> {
     for event in events.iter().filter(|event| event.application.is_some()) {
         let name = (&event.namespace, &event.application);
         let of_earlier = |index: &usize| {
-            applications.get(*index).is_some_and(|it| it.iter().any(|it| it.type_ == EventType::Submitted))
+            applications
+                .get(*index)
+                .is_some_and(|it| it.iter().any(|it| it.type_ == EventType::Submitted))
         };
-        if current.get(&name).is_none_or(|index| event.type_ == EventType::Submitted && of_earlier(index)) {
+        if current
+            .get(&name)
+            .is_none_or(|index| event.type_ == EventType::Submitted && of_earlier(index))
+        {
             current.insert(name, applications.len());
             applications.push(Vec::new());
         }
-        current.get(&name).and_then(|index| applications.get_mut(*index)).into_iter().for_each(|it| it.push(event));
+        current
+            .get(&name)
+            .and_then(|index| applications.get_mut(*index))
+            .into_iter()
+            .for_each(|it| it.push(event));
     }
     for events in &applications {
-        let queue = events.iter().rev().find_map(|event| event.queue.as_deref()).unwrap_or(NO_QUEUE);
+        let queue = events
+            .iter()
+            .rev()
+            .find_map(|event| event.queue.as_deref())
+            .unwrap_or(NO_QUEUE);
         queues.entry(queue).or_default().count(events);
-        for event in events.iter().filter(|event| event.type_ == EventType::Preempted) {
-            let summary = queues.entry(event.queue.as_deref().unwrap_or(queue)).or_default();
+        for event in events
+            .iter()
+            .filter(|event| event.type_ == EventType::Preempted)
+        {
+            let summary = queues
+                .entry(event.queue.as_deref().unwrap_or(queue))
+                .or_default();
             summary.preempted_pods += 1;
             summary.lost_pod_seconds = summary.lost_pod_seconds.saturating_add(event.after);
-            summary.lost_cpu_seconds += event.requests.get(CPU) as f64 / 1000.0 * event.after.as_secs_f64();
+            summary.lost_cpu_seconds +=
+                event.requests.get(CPU) as f64 / 1000.0 * event.after.as_secs_f64();
         }
     }
     for summary in queues.values_mut() {
         summary.waits.sort();
-        summary.median_wait = summary.waits.get(summary.waits.len().saturating_sub(1) / 2).copied().unwrap_or_default();
+        summary.median_wait = summary
+            .waits
+            .get(summary.waits.len().saturating_sub(1) / 2)
+            .copied()
+            .unwrap_or_default();
         summary.longest_wait = summary.waits.last().copied().unwrap_or_default();
     }
     queues
@@ -160,16 +218,24 @@ fn summarise(events: &[Event]) -> BTreeMap<&str, QueueSummary> {
 impl QueueSummary {
     fn count(&mut self, application: &[&Event]) {
         let of_type = |type_| application.iter().filter(move |event| event.type_ == type_);
-        let Some(submitted) = of_type(EventType::Submitted).next() else { return };
-        let ended_as =
-            |state: State| u32::from(of_type(EventType::Finished).any(|it| it.reason == Some(state.to_string())));
+        let Some(submitted) = of_type(EventType::Submitted).next() else {
+            return;
+        };
+        let ended_as = |state: State| {
+            u32::from(of_type(EventType::Finished).any(|it| it.reason == Some(state.to_string())))
+        };
         self.submitted += 1;
         self.finished += ended_as(State::Finished);
         self.failed += ended_as(State::Failed);
         self.killed += ended_as(State::Killed);
-        self.waits.extend(of_type(EventType::Started).next().map(|started| started.at.saturating_sub(submitted.at)));
-        self.longest_pod_wait =
-            of_type(EventType::Started).map(|it| it.after).fold(self.longest_pod_wait, Duration::max);
+        self.waits.extend(
+            of_type(EventType::Started)
+                .next()
+                .map(|started| started.at.saturating_sub(submitted.at)),
+        );
+        self.longest_pod_wait = of_type(EventType::Started)
+            .map(|it| it.after)
+            .fold(self.longest_pod_wait, Duration::max);
     }
 }
 
@@ -178,12 +244,27 @@ fn gather(events: &[Event]) -> Vec<Vec<&Event>> {
     let mut lines = Vec::<Vec<&Event>>::new();
     let mut places = BTreeMap::new();
     for event in events {
-        let Event { type_, namespace, application, role, reason, message, exit_code, .. } = event;
-        let key = event
-            .pod
-            .as_ref()
-            .and(application.as_ref())
-            .map(|_| (type_, namespace, application, role, reason, message, exit_code));
+        let Event {
+            type_,
+            namespace,
+            application,
+            role,
+            reason,
+            message,
+            exit_code,
+            ..
+        } = event;
+        let key = event.pod.as_ref().and(application.as_ref()).map(|_| {
+            (
+                type_,
+                namespace,
+                application,
+                role,
+                reason,
+                message,
+                exit_code,
+            )
+        });
         let place = key.map_or(lines.len(), |key| *places.entry(key).or_insert(lines.len()));
         match lines.get_mut(place) {
             Some(line) => line.push(event),
@@ -195,22 +276,41 @@ fn gather(events: &[Event]) -> Vec<Vec<&Event>> {
 
 pub fn clock(time: Duration) -> String {
     let (seconds, millis) = (time.as_secs(), time.subsec_millis());
-    let fraction = if millis == 0 { String::new() } else { format!(".{millis:03}") };
-    format!("{}:{:02}:{:02}{fraction}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+    let fraction = if millis == 0 {
+        String::new()
+    } else {
+        format!(".{millis:03}")
+    };
+    format!(
+        "{}:{:02}:{:02}{fraction}",
+        seconds / 3600,
+        seconds / 60 % 60,
+        seconds % 60
+    )
 }
 
 fn qualified(namespace: Option<&str>, name: &str) -> String {
-    namespace.filter(|namespace| *namespace != "default").map_or(name.into(), |namespace| format!("{namespace}/{name}"))
+    namespace
+        .filter(|namespace| *namespace != "default")
+        .map_or(name.into(), |namespace| format!("{namespace}/{name}"))
 }
 
 fn subject(event: &Event, count: usize) -> String {
     match event.type_ {
-        EventType::Applied | EventType::Deleted => return event.message.clone().unwrap_or_default(),
+        EventType::Applied | EventType::Deleted => {
+            return event.message.clone().unwrap_or_default();
+        }
         EventType::Restarted => return "the operator".into(),
         _ => {}
     }
-    let name =
-        qualified(event.namespace.as_deref(), event.application.as_ref().or(event.pod.as_ref()).map_or("", |it| it));
+    let name = qualified(
+        event.namespace.as_deref(),
+        event
+            .application
+            .as_ref()
+            .or(event.pod.as_ref())
+            .map_or("", |it| it),
+    );
     match (&event.role, count) {
         (Some(role), 1) => format!("{name} {role}"),
         (Some(role), _) => format!("{name} {role} x{count}"),
@@ -220,24 +320,44 @@ fn subject(event: &Event, count: usize) -> String {
 
 fn details(event: &Event, alike: &[&Event]) -> String {
     const NODES_NAMED: usize = 4;
-    let nodes: BTreeSet<_> = alike.iter().filter_map(|event| event.node.as_deref()).collect();
+    let nodes: BTreeSet<_> = alike
+        .iter()
+        .filter_map(|event| event.node.as_deref())
+        .collect();
     let place = match (event.type_, nodes.len()) {
         (EventType::Applied | EventType::Deleted, _) => return String::new(),
-        (EventType::Submitted | EventType::Moved, _) => event.queue.as_ref().map(|queue| format!("to {queue}")),
+        (EventType::Submitted | EventType::Moved, _) => {
+            event.queue.as_ref().map(|queue| format!("to {queue}"))
+        }
         (_, 0) => None,
         (_, 1..=NODES_NAMED) => Some(format!("on {}", Vec::from_iter(nodes).join(", "))),
         (_, count) => Some(format!("on {count} nodes")),
     };
     let code = event.exit_code.map(|code| format!("exit code {code}"));
-    let reason = event.reason.clone().filter(|reason| !["Completed", "Error"].contains(&reason.as_str()));
-    let why = [reason, event.message.clone()].into_iter().flatten().reduce(|reason, text| format!("{reason}: {text}"));
-    [place, code, why].into_iter().flatten().collect::<Vec<_>>().join(", ")
+    let reason = event
+        .reason
+        .clone()
+        .filter(|reason| !["Completed", "Error"].contains(&reason.as_str()));
+    let why = [reason, event.message.clone()]
+        .into_iter()
+        .flatten()
+        .reduce(|reason, text| format!("{reason}: {text}"));
+    [place, code, why]
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn write_table(out: &mut dyn Write, header: &[&str], rows: Vec<Vec<String>>) -> io::Result<()> {
     let mut table = comfy_table::Table::new();
-    table.load_style(comfy_table::presets::NOTHING).set_header(header);
-    table.add_rows(rows.iter().map(|row| row.iter().map(|cell| crate::escape::printable(cell).replace('\n', " "))));
+    table
+        .load_style(comfy_table::presets::NOTHING)
+        .set_header(header);
+    table.add_rows(rows.iter().map(|row| {
+        row.iter()
+            .map(|cell| crate::escape::printable(cell).replace('\n', " "))
+    }));
     for column in table.column_iter_mut() {
         column.set_padding((0, 1));
     }

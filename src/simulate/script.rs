@@ -61,12 +61,20 @@ impl Script {
     pub fn read(metadata: &ObjectMeta, place: Place) -> Result<Script, String> {
         let mut script = Script::default();
         for key in metadata.labels.iter().flat_map(|labels| labels.keys()) {
-            let fault = if key.starts_with(PREFIX) { Some("must be an annotation".into()) } else { misspelling(key) };
-            fault.map_or(Ok(()), |fault| Err(format!("metadata.labels[{key}]: {fault}")))?;
+            let fault = if key.starts_with(PREFIX) {
+                Some("must be an annotation".into())
+            } else {
+                misspelling(key)
+            };
+            fault.map_or(Ok(()), |fault| {
+                Err(format!("metadata.labels[{key}]: {fault}"))
+            })?;
         }
         for (key, value) in metadata.annotations.iter().flatten() {
             match key.strip_prefix(PREFIX) {
-                Some(name) => check_place(name, place).and_then(|()| script.set(name, value.trim())),
+                Some(name) => {
+                    check_place(name, place).and_then(|()| script.set(name, value.trim()))
+                }
                 None => misspelling(key).map_or(Ok(()), Err),
             }
             .map_err(|fault| format!("metadata.annotations[{key}]: {fault}"))?;
@@ -85,54 +93,87 @@ impl Script {
     pub fn of(metadata: &ObjectMeta) -> Script {
         let mut script = Script::default();
         for (key, value) in metadata.annotations.iter().flatten() {
-            key.strip_prefix(PREFIX).and_then(|name| script.set(name, value.trim()).ok());
+            key.strip_prefix(PREFIX)
+                .and_then(|name| script.set(name, value.trim()).ok());
         }
         script
     }
 
     /// How the given try, from 1, ends.
     pub fn exit(&self, try_number: usize) -> Exit {
-        self.exits.get(try_number.saturating_sub(1)).or(self.exits.last()).copied().unwrap_or(Exit::Code(0))
+        self.exits
+            .get(try_number.saturating_sub(1))
+            .or(self.exits.last())
+            .copied()
+            .unwrap_or(Exit::Code(0))
     }
 
     fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
-        let duration = || value.parse::<Span>().map(|span| span.0).map_err(|error| error.to_string());
+        let duration = || {
+            value
+                .parse::<Span>()
+                .map(|span| span.0)
+                .map_err(|error| error.to_string())
+        };
         match name {
             "at" => self.at = duration()?,
             "delete-at" => self.delete_at = Some(duration()?),
             "runs-for" => self.runs_for = Some(duration()?),
             "stops-in" => self.stops_in = duration()?,
             "exit-codes" => {
-                self.exits = value.split(',').map(|exit| parse_exit(exit.trim())).collect::<Result<_, _>>()?
+                self.exits = value
+                    .split(',')
+                    .map(|exit| parse_exit(exit.trim()))
+                    .collect::<Result<_, _>>()?
             }
             "stop-exit-code" => self.stop_exit_code = Some(parse_code(value)?),
             "uses-memory" => {
-                self.uses_memory = Some(value.parse::<Quantity>().map_err(|error| error.to_string())?.amount(MEMORY));
+                self.uses_memory = Some(
+                    value
+                        .parse::<Quantity>()
+                        .map_err(|error| error.to_string())?
+                        .amount(MEMORY),
+                );
             }
-            _ => self.broken = value.parse().map_err(|_| format!("{value:?} is neither \"true\" nor \"false\""))?,
+            _ => {
+                self.broken = value
+                    .parse()
+                    .map_err(|_| format!("{value:?} is neither \"true\" nor \"false\""))?
+            }
         }
         Ok(())
     }
 }
 
 fn parse_code(text: &str) -> Result<i32, String> {
-    text.parse::<u8>().map(i32::from).map_err(|_| format!("{text:?} is not an exit code from 0 to 255"))
+    text.parse::<u8>()
+        .map(i32::from)
+        .map_err(|_| format!("{text:?} is not an exit code from 0 to 255"))
 }
 
 fn parse_exit(text: &str) -> Result<Exit, String> {
     if text.eq_ignore_ascii_case("OOM") {
         return Ok(Exit::OutOfMemory);
     }
-    parse_code(text).map(Exit::Code).map_err(|fault| format!("{fault}; write a list like \"1,OOM,0\""))
+    parse_code(text)
+        .map(Exit::Code)
+        .map_err(|fault| format!("{fault}; write a list like \"1,OOM,0\""))
 }
 
 fn check_place(name: &str, place: Place) -> Result<(), String> {
     let Some((_, home)) = SETTINGS.iter().find(|(known, _)| *known == name) else {
-        return Err(format!("unknown annotation; {}", spelling::advice(name, SETTINGS.map(|(known, _)| known))));
+        return Err(format!(
+            "unknown annotation; {}",
+            spelling::advice(name, SETTINGS.map(|(known, _)| known))
+        ));
     };
     match (home, place) {
-        (Place::AnyObject, Place::Template) => Err("belongs in the Application's own metadata".into()),
-        (Place::Template, Place::AnyObject | Place::Node) => Err("belongs on a pod or a pod template".into()),
+        (Place::AnyObject, Place::Template) => {
+            Err("belongs in the Application's own metadata".into())
+        }
+        (Place::Template, Place::AnyObject | Place::Node) => {
+            Err("belongs on a pod or a pod template".into())
+        }
         (Place::Node, other) if other != Place::Node => Err("belongs on a Node".into()),
         _ => Ok(()),
     }
@@ -141,12 +182,19 @@ fn check_place(name: &str, place: Place) -> Result<(), String> {
 /// Any key may be somebody else's, so only one that is very like ours is taken for a slip.
 fn misspelling(key: &str) -> Option<String> {
     let (prefix, name) = key.split_once('/')?;
-    if STATED.contains(&key) || !prefix.split('.').any(|part| strsim::damerau_levenshtein(part, "kyarn") <= 1) {
+    if STATED.contains(&key)
+        || !prefix
+            .split('.')
+            .any(|part| strsim::damerau_levenshtein(part, "kyarn") <= 1)
+    {
         return None;
     }
     let meant = match SETTINGS.iter().find(|(known, _)| *known == name) {
         Some((known, _)) => format!("{PREFIX}{known}"),
-        None => STATED.iter().find(|known| strsim::damerau_levenshtein(key, known) <= 2)?.to_string(),
+        None => STATED
+            .iter()
+            .find(|known| strsim::damerau_levenshtein(key, known) <= 2)?
+            .to_string(),
     };
     Some(format!("unknown key; did you mean {meant}?"))
 }

@@ -33,22 +33,45 @@ impl Server {
         if self.store.get(&key).is_some() {
             return self.store.update(&key, |stored| edit(stored, object));
         }
-        if !key.namespace.is_empty() && self.store.get(&Key::new(Kind::Namespace, "", &key.namespace)).is_none() {
-            let metadata = ObjectMeta { name: Some(key.namespace), ..ObjectMeta::default() };
-            self.apply(Namespace { metadata, ..Namespace::default() }.into(), now);
+        if !key.namespace.is_empty()
+            && self
+                .store
+                .get(&Key::new(Kind::Namespace, "", &key.namespace))
+                .is_none()
+        {
+            let metadata = ObjectMeta {
+                name: Some(key.namespace),
+                ..ObjectMeta::default()
+            };
+            self.apply(
+                Namespace {
+                    metadata,
+                    ..Namespace::default()
+                }
+                .into(),
+                now,
+            );
         }
         self.store.insert(object, now);
     }
 
     /// A pod that runs is given its grace period; anything else goes at once.
     pub fn delete(&mut self, key: &Key, now: Time) {
-        match self.store.pod(key).filter(|pod| pods::node_of(pod).is_some() && !pods::has_ended(pod)) {
+        match self
+            .store
+            .pod(key)
+            .filter(|pod| pods::node_of(pod).is_some() && !pods::has_ended(pod))
+        {
             Some(pod) if pod.metadata.deletion_timestamp.is_some() => {}
             Some(_) => self.store.update_pod(key, |pod| {
-                let stated = pod.spec.as_ref().and_then(|spec| spec.termination_grace_period_seconds);
+                let stated = pod
+                    .spec
+                    .as_ref()
+                    .and_then(|spec| spec.termination_grace_period_seconds);
                 let grace = stated.unwrap_or_else(|| usual_grace(pod)).max(0);
                 pod.metadata.deletion_grace_period_seconds = Some(grace);
-                pod.metadata.deletion_timestamp = Some(stamp(now + Duration::from_secs(grace.unsigned_abs())));
+                pod.metadata.deletion_timestamp =
+                    Some(stamp(now + Duration::from_secs(grace.unsigned_abs())));
             }),
             None => self.remove(key, now),
         }
@@ -58,59 +81,115 @@ impl Server {
     pub fn remove(&mut self, key: &Key, now: Time) {
         let mut orphans = self.store.remove(key);
         if key.kind == Kind::Namespace {
-            orphans.extend(self.store.all().map(Key::of).filter(|held| held.namespace == key.name));
+            orphans.extend(
+                self.store
+                    .all()
+                    .map(Key::of)
+                    .filter(|held| held.namespace == key.name),
+            );
         }
         orphans.iter().for_each(|orphan| self.delete(orphan, now));
     }
 
     pub fn write(&mut self, write: &Write, now: Time) -> Outcome {
-        self.try_write(write, now).map_or_else(|failure| failure, Outcome::Done)
+        self.try_write(write, now)
+            .map_or_else(|failure| failure, Outcome::Done)
     }
 
     fn try_write(&mut self, write: &Write, now: Time) -> Result<Option<Object>, Outcome> {
         match write {
-            Write::Bind { pod, node, annotations } => self.bind(pod, node, annotations, now)?,
+            Write::Bind {
+                pod,
+                node,
+                annotations,
+            } => self.bind(pod, node, annotations, now)?,
             Write::Create(object) => return self.create(object.clone(), now),
-            Write::Delete { kind, object, version } => self.delete(&self.find(*kind, object, version.as_ref())?, now),
+            Write::Delete {
+                kind,
+                object,
+                version,
+            } => self.delete(&self.find(*kind, object, version.as_ref())?, now),
             Write::Evict(pod) => self.evict(&self.find(Kind::Pod, pod, None)?, now)?,
-            Write::Stop(pod) => self.store.update_pod(&self.find(Kind::Pod, pod, None)?, |pod| {
-                pod.spec.get_or_insert_default().active_deadline_seconds = Some(1);
-            }),
-            Write::SetCondition { pod, version, condition } => {
+            Write::Stop(pod) => self
+                .store
+                .update_pod(&self.find(Kind::Pod, pod, None)?, |pod| {
+                    pod.spec.get_or_insert_default().active_deadline_seconds = Some(1);
+                }),
+            Write::SetCondition {
+                pod,
+                version,
+                condition,
+            } => {
                 let key = self.find(Kind::Pod, pod, Some(version))?;
-                self.store.update_pod(&key, |pod| pods::set_condition(pod, (**condition).clone()));
+                self.store
+                    .update_pod(&key, |pod| pods::set_condition(pod, (**condition).clone()));
             }
-            Write::ReadPod { namespace, name } => return self.read(&Key::new(Kind::Pod, namespace, name)),
-            Write::SetStatus { object, version, status } => return self.set_status(object, version, status),
-            Write::Patch { kind, object, version, patch } => {
-                self.patch(&self.find(*kind, object, Some(version))?, patch)?
+            Write::ReadPod { namespace, name } => {
+                return self.read(&Key::new(Kind::Pod, namespace, name));
             }
+            Write::SetStatus {
+                object,
+                version,
+                status,
+            } => return self.set_status(object, version, status),
+            Write::Patch {
+                kind,
+                object,
+                version,
+                patch,
+            } => self.patch(&self.find(*kind, object, Some(version))?, patch)?,
             Write::Event(_) => {}
         }
         Ok(None)
     }
 
     /// Checks a write's preconditions.
-    fn find(&self, kind: Kind, object: &ObjectRef, version: Option<&String>) -> Result<Key, Outcome> {
+    fn find(
+        &self,
+        kind: Kind,
+        object: &ObjectRef,
+        version: Option<&String>,
+    ) -> Result<Key, Outcome> {
         let key = Key::referred(kind, object);
         let stored = self.store.get(&key).ok_or(Outcome::NotFound)?.metadata();
         let same = stored.uid.as_ref() == Some(&object.uid);
         let unchanged = version.is_none() || version == stored.resource_version.as_ref();
-        if same && unchanged { Ok(key) } else { Err(Outcome::Conflict) }
+        if same && unchanged {
+            Ok(key)
+        } else {
+            Err(Outcome::Conflict)
+        }
     }
 
     fn read(&self, key: &Key) -> Result<Option<Object>, Outcome> {
-        self.store.get(key).cloned().map(Some).ok_or(Outcome::NotFound)
+        self.store
+            .get(key)
+            .cloned()
+            .map(Some)
+            .ok_or(Outcome::NotFound)
     }
 
-    fn bind(&mut self, pod: &ObjectRef, node: &str, annotations: &Labels, now: Time) -> Result<(), Outcome> {
+    fn bind(
+        &mut self,
+        pod: &ObjectRef,
+        node: &str,
+        annotations: &Labels,
+        now: Time,
+    ) -> Result<(), Outcome> {
         let key = self.find(Kind::Pod, pod, None)?;
-        if self.store.pod(&key).is_some_and(|pod| pods::node_of(pod).is_some() || pods::is_gated(pod)) {
+        if self
+            .store
+            .pod(&key)
+            .is_some_and(|pod| pods::node_of(pod).is_some() || pods::is_gated(pod))
+        {
             return Err(Outcome::Conflict);
         }
         self.store.update_pod(&key, |pod| {
             pod.spec.get_or_insert_default().node_name = Some(node.into());
-            pod.metadata.annotations.get_or_insert_default().extend(annotations.clone());
+            pod.metadata
+                .annotations
+                .get_or_insert_default()
+                .extend(annotations.clone());
             let mut scheduled = pod_condition("PodScheduled", true, "", String::new(), now);
             (scheduled.reason, scheduled.message) = (None, None);
             pods::set_condition(pod, scheduled);
@@ -120,7 +199,12 @@ impl Server {
 
     fn create(&mut self, mut object: Object, now: Time) -> Result<Option<Object>, Outcome> {
         let key = Key::of(&object);
-        if !key.namespace.is_empty() && self.store.get(&Key::new(Kind::Namespace, "", &key.namespace)).is_none() {
+        if !key.namespace.is_empty()
+            && self
+                .store
+                .get(&Key::new(Kind::Namespace, "", &key.namespace))
+                .is_none()
+        {
             return Err(Outcome::NotFound);
         }
         match &mut object {
@@ -133,7 +217,11 @@ impl Server {
             return Err(Outcome::Conflict);
         }
         let metadata = object.metadata_mut();
-        (metadata.uid, metadata.creation_timestamp, metadata.generation) = (None, None, None);
+        (
+            metadata.uid,
+            metadata.creation_timestamp,
+            metadata.generation,
+        ) = (None, None, None);
         apply_defaults(&mut object, now);
         let key = self.store.insert(object, now);
         let created = self.read(&key);
@@ -145,11 +233,19 @@ impl Server {
 
     /// The garbage collector also removes what is made for an owner that has just gone.
     fn has_lost_its_application(&self, key: &Key) -> bool {
-        let owners = self.store.get(key).and_then(|object| object.metadata().owner_references.as_ref());
-        owners.into_iter().flatten().filter(|owner| owner.kind == "Application").any(|owner| {
-            let application = self.store.application(&key.namespace, &owner.name);
-            application.is_none_or(|application| application.metadata.uid.as_ref() != Some(&owner.uid))
-        })
+        let owners = self
+            .store
+            .get(key)
+            .and_then(|object| object.metadata().owner_references.as_ref());
+        owners
+            .into_iter()
+            .flatten()
+            .filter(|owner| owner.kind == "Application")
+            .any(|owner| {
+                let application = self.store.application(&key.namespace, &owner.name);
+                application
+                    .is_none_or(|application| application.metadata.uid.as_ref() != Some(&owner.uid))
+            })
     }
 
     fn evict(&mut self, key: &Key, now: Time) -> Result<(), Outcome> {
@@ -158,29 +254,40 @@ impl Server {
             return Err(Outcome::Refused(refusal));
         }
         if pod.metadata.deletion_timestamp.is_none() {
-            let mark =
-                |pod: &mut Pod| pods::mark_disrupted(pod, "EvictionByEvictionAPI", "Eviction API: evicting", now);
+            let mark = |pod: &mut Pod| {
+                pods::mark_disrupted(pod, "EvictionByEvictionAPI", "Eviction API: evicting", now)
+            };
             self.store.update_pod(key, mark);
             self.delete(key, now);
         }
         Ok(())
     }
 
-    fn set_status(&mut self, object: &ObjectRef, version: &String, status: &Status) -> Result<Option<Object>, Outcome> {
+    fn set_status(
+        &mut self,
+        object: &ObjectRef,
+        version: &String,
+        status: &Status,
+    ) -> Result<Option<Object>, Outcome> {
         let kind = match status {
             Status::Application(_) => Kind::Application,
             Status::Queue(_) => Kind::Queue,
             Status::SchedulerPolicy(_) => Kind::SchedulerPolicy,
         };
         let key = self.find(kind, object, Some(version))?;
-        self.store.update(&key, |stored| match (stored, status.clone()) {
-            (Object::Application(stored), Status::Application(status)) => replace(&mut stored.status, Some(*status)),
-            (Object::Queue(stored), Status::Queue(status)) => replace(&mut stored.status, Some(*status)),
-            (Object::SchedulerPolicy(stored), Status::SchedulerPolicy(status)) => {
-                replace(&mut stored.status, Some(*status))
-            }
-            _ => false,
-        });
+        self.store
+            .update(&key, |stored| match (stored, status.clone()) {
+                (Object::Application(stored), Status::Application(status)) => {
+                    replace(&mut stored.status, Some(*status))
+                }
+                (Object::Queue(stored), Status::Queue(status)) => {
+                    replace(&mut stored.status, Some(*status))
+                }
+                (Object::SchedulerPolicy(stored), Status::SchedulerPolicy(status)) => {
+                    replace(&mut stored.status, Some(*status))
+                }
+                _ => false,
+            });
         self.read(&key)
     }
 
@@ -196,7 +303,9 @@ impl Server {
 
 /// A pod that states no grace period is given the time that its script says it needs.
 fn usual_grace(pod: &Pod) -> i64 {
-    i64::try_from(Script::of(&pod.metadata).stops_in.as_secs()).unwrap_or(i64::MAX).max(DEFAULT_GRACE_SECONDS)
+    i64::try_from(Script::of(&pod.metadata).stops_in.as_secs())
+        .unwrap_or(i64::MAX)
+        .max(DEFAULT_GRACE_SECONDS)
 }
 
 /// Says whether that changed anything.
@@ -211,23 +320,41 @@ fn merge(target: &mut Value, patch: &Value) {
     for (name, change) in changes {
         match change {
             Value::Null => drop(fields.remove(name)),
-            _ => merge(fields.entry(name).or_insert_with(|| Value::Object(Default::default())), change),
+            _ => merge(
+                fields
+                    .entry(name)
+                    .or_insert_with(|| Value::Object(Default::default())),
+                change,
+            ),
         }
     }
 }
 
 /// As `kubectl apply` does it: the identity and the status stay.
 fn edit(stored: &mut Object, mut new: Object) -> bool {
-    let (labels, annotations) = (new.metadata_mut().labels.take(), new.metadata_mut().annotations.take());
+    let (labels, annotations) = (
+        new.metadata_mut().labels.take(),
+        new.metadata_mut().annotations.take(),
+    );
     let new_spec = match (&mut *stored, new) {
-        (Object::Application(stored), Object::Application(new)) => replace(&mut stored.spec, new.spec),
+        (Object::Application(stored), Object::Application(new)) => {
+            replace(&mut stored.spec, new.spec)
+        }
         (Object::Queue(stored), Object::Queue(new)) => replace(&mut stored.spec, new.spec),
-        (Object::SchedulerPolicy(stored), Object::SchedulerPolicy(new)) => replace(&mut stored.spec, new.spec),
+        (Object::SchedulerPolicy(stored), Object::SchedulerPolicy(new)) => {
+            replace(&mut stored.spec, new.spec)
+        }
         (Object::Pod(stored), Object::Pod(new)) => {
-            let (spec, new) = (stored.spec.get_or_insert_default(), new.spec.unwrap_or_default());
+            let (spec, new) = (
+                stored.spec.get_or_insert_default(),
+                new.spec.unwrap_or_default(),
+            );
             replace(&mut spec.scheduling_gates, new.scheduling_gates)
                 | replace(&mut spec.tolerations, new.tolerations)
-                | replace(&mut spec.active_deadline_seconds, new.active_deadline_seconds)
+                | replace(
+                    &mut spec.active_deadline_seconds,
+                    new.active_deadline_seconds,
+                )
         }
         (stored, mut new) => {
             *new.metadata_mut() = stored.metadata().clone();
@@ -236,7 +363,9 @@ fn edit(stored: &mut Object, mut new: Object) -> bool {
         }
     };
     let metadata = stored.metadata_mut();
-    metadata.generation = metadata.generation.map(|generation| generation.saturating_add(new_spec.into()));
+    metadata.generation = metadata
+        .generation
+        .map(|generation| generation.saturating_add(new_spec.into()));
     (metadata.labels, metadata.annotations) = (labels, annotations);
     true
 }
@@ -245,24 +374,45 @@ fn apply_defaults(object: &mut Object, now: Time) {
     match object {
         Object::Pod(pod) => pods::apply_defaults(pod, now),
         Object::Node(node) => register(node),
-        Object::Namespace(namespace) => label_with_name(&mut namespace.metadata, "kubernetes.io/metadata.name"),
+        Object::Namespace(namespace) => {
+            label_with_name(&mut namespace.metadata, "kubernetes.io/metadata.name")
+        }
         _ => {}
     }
 }
 
 fn label_with_name(metadata: &mut ObjectMeta, label: &str) {
-    metadata.labels.get_or_insert_default().entry(label.into()).or_insert(metadata.name.clone().unwrap_or_default());
+    metadata
+        .labels
+        .get_or_insert_default()
+        .entry(label.into())
+        .or_insert(metadata.name.clone().unwrap_or_default());
 }
 
 /// Fills in what a kubelet would report.
 fn register(node: &mut Node) {
     label_with_name(&mut node.metadata, "kubernetes.io/hostname");
-    node.metadata.labels.get_or_insert_default().entry("kubernetes.io/os".into()).or_insert_with(|| "linux".into());
+    node.metadata
+        .labels
+        .get_or_insert_default()
+        .entry("kubernetes.io/os".into())
+        .or_insert_with(|| "linux".into());
     let status = node.status.get_or_insert_default();
-    let allocatable = status.allocatable.get_or_insert_with(|| status.capacity.clone().unwrap_or_default());
-    allocatable.entry("pods".into()).or_insert_with(|| Quantity(ANY_NUMBER_OF_PODS.into()));
+    let allocatable = status
+        .allocatable
+        .get_or_insert_with(|| status.capacity.clone().unwrap_or_default());
+    allocatable
+        .entry("pods".into())
+        .or_insert_with(|| Quantity(ANY_NUMBER_OF_PODS.into()));
     let conditions = status.conditions.get_or_insert_default();
-    if !conditions.iter().any(|condition| condition.type_ == "Ready") {
-        conditions.push(NodeCondition { type_: "Ready".into(), status: "True".into(), ..NodeCondition::default() });
+    if !conditions
+        .iter()
+        .any(|condition| condition.type_ == "Ready")
+    {
+        conditions.push(NodeCondition {
+            type_: "Ready".into(),
+            status: "True".into(),
+            ..NodeCondition::default()
+        });
     }
 }

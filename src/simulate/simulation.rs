@@ -68,15 +68,24 @@ pub struct Simulation {
 
 impl Simulation {
     pub fn new(manifests: impl IntoIterator<Item = Manifest>) -> Simulation {
-        let mut simulation = Simulation { now: START, ..Simulation::default() };
+        let mut simulation = Simulation {
+            now: START,
+            ..Simulation::default()
+        };
         simulation.start_engine();
-        manifests.into_iter().for_each(|manifest| simulation.add(manifest));
+        manifests
+            .into_iter()
+            .for_each(|manifest| simulation.add(manifest));
         simulation
     }
 
     /// For tests: takes objects as JSON, and does not check them against their schemas.
     pub fn of_objects(objects: impl IntoIterator<Item = Value>) -> Result<Simulation, String> {
-        objects.into_iter().map(Manifest::decode).collect::<Result<Vec<_>, _>>().map(Simulation::new)
+        objects
+            .into_iter()
+            .map(Manifest::decode)
+            .collect::<Result<Vec<_>, _>>()
+            .map(Simulation::new)
     }
 
     /// Call it before the first instant.
@@ -92,17 +101,36 @@ impl Simulation {
     }
 
     /// A time that has passed means now.
-    pub fn add(&mut self, Manifest { item, at, delete_at }: Manifest) {
+    pub fn add(
+        &mut self,
+        Manifest {
+            item,
+            at,
+            delete_at,
+        }: Manifest,
+    ) {
         let deletion = delete_at.map(|deletion| (deletion, Input::Delete(item.clone())));
         self.plan(at, Turn::InOrder, Input::Apply(item));
         if let Some((deletion, input)) = deletion {
-            self.plan(deletion, if deletion > at { Turn::MakeWay } else { Turn::InOrder }, input);
+            self.plan(
+                deletion,
+                if deletion > at {
+                    Turn::MakeWay
+                } else {
+                    Turn::InOrder
+                },
+                input,
+            );
         }
     }
 
     /// Deletes an object now, as its user might.
     pub fn delete(&mut self, object: Object) {
-        self.plan(Duration::ZERO, Turn::InOrder, Input::Delete(Item::Watched(object)));
+        self.plan(
+            Duration::ZERO,
+            Turn::InOrder,
+            Input::Delete(Item::Watched(object)),
+        );
     }
 
     pub fn restart_at(&mut self, at: Duration) {
@@ -120,7 +148,11 @@ impl Simulation {
     }
 
     /// Calls `watch` after each instant in which anything happened.
-    pub fn run_watched(&mut self, limit: Option<Duration>, mut watch: impl FnMut(&Simulation)) -> Ending {
+    pub fn run_watched(
+        &mut self,
+        limit: Option<Duration>,
+        mut watch: impl FnMut(&Simulation),
+    ) -> Ending {
         while let Some(next) = self.next_instant() {
             match limit.map(|limit| START + limit) {
                 _ if self.spinning => return Ending::Repeating,
@@ -147,7 +179,10 @@ impl Simulation {
 
     /// Whether no message is under way, and the engine has nothing in mind.
     pub fn is_quiet(&self) -> bool {
-        self.network.next_arrival().or(self.engine.next_deadline()).is_none()
+        self.network
+            .next_arrival()
+            .or(self.engine.next_deadline())
+            .is_none()
     }
 
     pub fn store(&self) -> &Store {
@@ -178,19 +213,34 @@ impl Simulation {
 
     fn plan(&mut self, at: Duration, turn: Turn, input: Input) {
         self.planned += 1;
-        self.agenda.insert((self.now.max(START + at), turn, self.planned), input);
+        self.agenda
+            .insert((self.now.max(START + at), turn, self.planned), input);
     }
 
     fn next_instant(&self) -> Option<Time> {
         let input = self.agenda.first_key_value().map(|((at, ..), _)| *at);
-        let sources = [input, self.kubelets.next_alarm(), self.network.next_arrival(), self.engine.next_deadline()];
+        let sources = [
+            input,
+            self.kubelets.next_alarm(),
+            self.network.next_arrival(),
+            self.engine.next_deadline(),
+        ];
         // A duration too long to count saturates, and means never.
-        sources.into_iter().flatten().min().filter(|next| next.0 < i64::MAX).map(|next| next.max(self.now))
+        sources
+            .into_iter()
+            .flatten()
+            .min()
+            .filter(|next| next.0 < i64::MAX)
+            .map(|next| next.max(self.now))
     }
 
     fn run_instant(&mut self) {
         let progress = self.timeline.progress;
-        while let Some(input) = self.agenda.first_entry().filter(|first| first.key().0 <= self.now) {
+        while let Some(input) = self
+            .agenda
+            .first_entry()
+            .filter(|first| first.key().0 <= self.now)
+        {
             let input = input.remove();
             self.take_input(input);
             self.timeline.progress += 1;
@@ -199,7 +249,11 @@ impl Simulation {
         loop {
             let before = self.timeline.progress;
             self.round();
-            idle_rounds = if self.timeline.progress == before { idle_rounds + 1 } else { 0 };
+            idle_rounds = if self.timeline.progress == before {
+                idle_rounds + 1
+            } else {
+                0
+            };
             self.spinning = idle_rounds > IDLE_ROUNDS;
             if self.spinning || self.next_instant() != Some(self.now) {
                 break;
@@ -217,14 +271,27 @@ impl Simulation {
     }
 
     fn note_progress(&mut self, progress: bool) {
-        self.idle_instants = if progress { 0 } else { self.idle_instants.saturating_add(1) };
+        self.idle_instants = if progress {
+            0
+        } else {
+            self.idle_instants.saturating_add(1)
+        };
         if progress {
             self.give_up_at = None;
         } else if self.idle_instants == IDLE_INSTANTS {
-            let statuses = self.store().applications().filter_map(|application| application.status.as_ref());
-            let expiries = statuses.filter(|status| !status.state.is_final()).filter_map(|status| status.expiry_time);
+            let statuses = self
+                .store()
+                .applications()
+                .filter_map(|application| application.status.as_ref());
+            let expiries = statuses
+                .filter(|status| !status.state.is_final())
+                .filter_map(|status| status.expiry_time);
             let input = self.agenda.last_key_value().map(|((at, ..), _)| *at);
-            self.give_up_at = expiries.chain(input).chain(self.kubelets.last_alarm()).chain([self.now]).max();
+            self.give_up_at = expiries
+                .chain(input)
+                .chain(self.kubelets.last_alarm())
+                .chain([self.now])
+                .max();
         }
     }
 
@@ -256,7 +323,11 @@ impl Simulation {
             application: name_if(Kind::Application),
             pod: name_if(Kind::Pod),
             node: name_if(Kind::Node),
-            queue: if let Object::Queue(queue) = object { Some(queue.path()) } else { None },
+            queue: if let Object::Queue(queue) = object {
+                Some(queue.path())
+            } else {
+                None
+            },
             message: Some(format!("{:?} {}", key.kind, key.name)),
             ..Event::new(type_, self.now)
         });
@@ -272,19 +343,30 @@ impl Simulation {
         let mut kinds: Vec<_> = self.store().all().map(Object::kind).collect();
         kinds.dedup();
         kinds.into_iter().for_each(|kind| self.relist(kind));
-        self.timeline.events.push(Event::new(EventType::Restarted, self.now));
+        self.timeline
+            .events
+            .push(Event::new(EventType::Restarted, self.now));
     }
 
     /// On a perfect network writes cost nothing. A faulty one gets the operator's pacing.
     fn start_engine(&mut self) {
         let paced = self.network.faults.is_some();
-        self.engine = if paced { Engine::default() } else { Engine::with_report_interval(self.report_interval) };
+        self.engine = if paced {
+            Engine::default()
+        } else {
+            Engine::with_report_interval(self.report_interval)
+        };
     }
 
     fn relist(&mut self, kind: Kind) {
         let missed = self.network.relist(kind, &self.server.store);
-        self.server.store.list(kind).for_each(|object| self.engine.observe(object, self.now));
-        missed.iter().for_each(|object| self.engine.forget(kind, object, self.now));
+        self.server
+            .store
+            .list(kind)
+            .for_each(|object| self.engine.observe(object, self.now));
+        missed
+            .iter()
+            .for_each(|object| self.engine.forget(kind, object, self.now));
     }
 
     /// Everything that has arrived is taken in, and then the engine decides once.
@@ -314,7 +396,12 @@ impl Simulation {
             }
             Message::Reply(id, outcome) => self.engine.complete(id, outcome, self.now),
             Message::Watch(change) => {
-                let gone = change.deleted.then(|| (change.object.kind(), ObjectRef::of(change.object.metadata())));
+                let gone = change.deleted.then(|| {
+                    (
+                        change.object.kind(),
+                        ObjectRef::of(change.object.metadata()),
+                    )
+                });
                 self.engine.observe(&change.object, self.now);
                 if let Some((kind, object)) = gone {
                     self.engine.forget(kind, &object, self.now);
@@ -331,7 +418,11 @@ impl Simulation {
                 self.timeline.observe(&change, self.now);
                 self.network.publish(change, self.now);
             }
-            if self.kubelets.next_alarm().is_none_or(|alarm| alarm > self.now) {
+            if self
+                .kubelets
+                .next_alarm()
+                .is_none_or(|alarm| alarm > self.now)
+            {
                 return;
             }
             self.kubelets.tick(&mut self.server, self.now);

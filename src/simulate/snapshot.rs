@@ -25,12 +25,21 @@ static TIMESTAMP: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z").ok());
 
 pub fn move_to_start(mut objects: Vec<&mut Value>) {
-    let Some(taken) = objects.iter().filter_map(|object| latest(object)).max() else { return };
+    let Some(taken) = objects.iter().filter_map(|object| latest(object)).max() else {
+        return;
+    };
     // Whole seconds, rounded so that nothing lies in the future.
-    let shift = START.0.saturating_sub(taken.0).div_euclid(1000).saturating_mul(1000);
+    let shift = START
+        .0
+        .saturating_sub(taken.0)
+        .div_euclid(1000)
+        .saturating_mul(1000);
     for object in &mut objects {
         for part in ["metadata", "status"] {
-            object.get_mut(part).into_iter().for_each(|part| move_times(part, shift));
+            object
+                .get_mut(part)
+                .into_iter()
+                .for_each(|part| move_times(part, shift));
         }
     }
 }
@@ -53,11 +62,15 @@ fn latest(value: &Value) -> Option<Time> {
 fn move_times(value: &mut Value, shift: i64) {
     match (value, &*TIMESTAMP) {
         (Value::Array(items), _) => items.iter_mut().for_each(|item| move_times(item, shift)),
-        (Value::Object(fields), _) => fields.values_mut().for_each(|field| move_times(field, shift)),
+        (Value::Object(fields), _) => fields
+            .values_mut()
+            .for_each(|field| move_times(field, shift)),
         (Value::String(text), Some(timestamp)) => {
             let moved = |found: &Captures| {
                 let old = found.get_match().as_str();
-                old.parse::<Time>().map_or(old.into(), |time| Time(time.0.saturating_add(shift)).to_string())
+                old.parse::<Time>().map_or(old.into(), |time| {
+                    Time(time.0.saturating_add(shift)).to_string()
+                })
             };
             *text = timestamp.replace_all(text, moved).into_owned();
         }

@@ -21,11 +21,19 @@ pub struct Key {
 
 impl Key {
     pub fn new(kind: Kind, namespace: &str, name: &str) -> Key {
-        Key { kind, namespace: namespace.into(), name: name.into() }
+        Key {
+            kind,
+            namespace: namespace.into(),
+            name: name.into(),
+        }
     }
 
     pub fn named(kind: Kind, metadata: &meta::ObjectMeta) -> Key {
-        Key::new(kind, metadata.namespace.as_deref().unwrap_or(""), metadata.name.as_deref().unwrap_or(""))
+        Key::new(
+            kind,
+            metadata.namespace.as_deref().unwrap_or(""),
+            metadata.name.as_deref().unwrap_or(""),
+        )
     }
 
     pub fn of(object: &Object) -> Key {
@@ -77,12 +85,20 @@ impl Store {
     }
 
     pub fn pod(&self, key: &Key) -> Option<&Pod> {
-        if let Object::Pod(pod) = self.get(key)? { Some(pod) } else { None }
+        if let Object::Pod(pod) = self.get(key)? {
+            Some(pod)
+        } else {
+            None
+        }
     }
 
     pub fn application(&self, namespace: &str, name: &str) -> Option<&Application> {
         let found = self.get(&Key::new(Kind::Application, namespace, name))?;
-        if let Object::Application(application) = found { Some(application) } else { None }
+        if let Object::Application(application) = found {
+            Some(application)
+        } else {
+            None
+        }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Object> {
@@ -90,8 +106,11 @@ impl Store {
     }
 
     pub fn list(&self, kind: Kind) -> impl Iterator<Item = &Object> {
-        let from = self.objects.range((Bound::Included(Key::new(kind, "", "")), Bound::Unbounded));
-        from.take_while(move |(key, _)| key.kind == kind).map(|(_, object)| &**object)
+        let from = self
+            .objects
+            .range((Bound::Included(Key::new(kind, "", "")), Bound::Unbounded));
+        from.take_while(move |(key, _)| key.kind == kind)
+            .map(|(_, object)| &**object)
     }
 
     /// Adds an object under a free name. One that comes from a real cluster keeps its UID and its age.
@@ -100,46 +119,79 @@ impl Store {
         let digest = name_digest(&self.version.to_string());
         let metadata = object.metadata_mut();
         let prefix = metadata.generate_name.as_deref().unwrap_or_default();
-        metadata.name.get_or_insert_with(|| format!("{prefix}{digest}"));
-        metadata.uid.get_or_insert_with(|| format!("{digest:.8}-0000-4000-8000-{:012x}", self.version));
-        metadata.creation_timestamp.get_or_insert_with(|| stamp(now));
+        metadata
+            .name
+            .get_or_insert_with(|| format!("{prefix}{digest}"));
+        metadata
+            .uid
+            .get_or_insert_with(|| format!("{digest:.8}-0000-4000-8000-{:012x}", self.version));
+        metadata
+            .creation_timestamp
+            .get_or_insert_with(|| stamp(now));
         metadata.generation.get_or_insert(1);
         metadata.resource_version = Some(self.version.to_string());
         let key = Key::of(&object);
         for owner in object.metadata().owner_references.iter().flatten() {
-            self.dependents.entry(owner.uid.clone()).or_default().insert(key.clone());
+            self.dependents
+                .entry(owner.uid.clone())
+                .or_default()
+                .insert(key.clone());
         }
         let object = Rc::new(object);
-        self.changes.push(Change { object: object.clone(), deleted: false });
+        self.changes.push(Change {
+            object: object.clone(),
+            deleted: false,
+        });
         self.objects.insert(key.clone(), object);
         key
     }
 
     /// Stores a new version, unless `edit` says that it changed nothing.
     pub(super) fn update(&mut self, key: &Key, edit: impl FnOnce(&mut Object) -> bool) {
-        let Some(object) = self.objects.get_mut(key) else { return };
+        let Some(object) = self.objects.get_mut(key) else {
+            return;
+        };
         if edit(Rc::make_mut(object)) {
             self.version += 1;
             Rc::make_mut(object).metadata_mut().resource_version = Some(self.version.to_string());
-            self.changes.push(Change { object: object.clone(), deleted: false });
+            self.changes.push(Change {
+                object: object.clone(),
+                deleted: false,
+            });
         }
     }
 
     pub(super) fn update_pod(&mut self, key: &Key, edit: impl FnOnce(&mut Pod)) {
-        self.update(key, |object| if let Object::Pod(pod) = object { (edit(pod), true).1 } else { false });
+        self.update(key, |object| {
+            if let Object::Pod(pod) = object {
+                (edit(pod), true).1
+            } else {
+                false
+            }
+        });
     }
 
     /// Removes an object, and returns those that it owned.
     pub(super) fn remove(&mut self, key: &Key) -> BTreeSet<Key> {
-        let Some(mut object) = self.objects.remove(key) else { return BTreeSet::new() };
+        let Some(mut object) = self.objects.remove(key) else {
+            return BTreeSet::new();
+        };
         self.version += 1;
         let metadata = Rc::make_mut(&mut object).metadata_mut();
         metadata.resource_version = Some(self.version.to_string());
         for owner in metadata.owner_references.iter().flatten() {
-            self.dependents.get_mut(&owner.uid).map(|owned| owned.remove(key));
+            self.dependents
+                .get_mut(&owner.uid)
+                .map(|owned| owned.remove(key));
         }
-        let owned = metadata.uid.as_ref().and_then(|uid| self.dependents.remove(uid));
-        self.changes.push(Change { object, deleted: true });
+        let owned = metadata
+            .uid
+            .as_ref()
+            .and_then(|uid| self.dependents.remove(uid));
+        self.changes.push(Change {
+            object,
+            deleted: true,
+        });
         owned.unwrap_or_default()
     }
 

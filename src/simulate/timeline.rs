@@ -70,11 +70,18 @@ pub fn seconds<S: Serializer>(time: &Duration, serializer: S) -> Result<S::Ok, S
 
 impl Event {
     pub fn new(type_: EventType, now: Time) -> Event {
-        Event { at: now.since(START), type_, ..Event::default() }
+        Event {
+            at: now.since(START),
+            type_,
+            ..Event::default()
+        }
     }
 
     fn of_application(type_: EventType, application: &Application, now: Time) -> Event {
-        let queue = application.status.as_ref().and_then(|status| status.queue.clone());
+        let queue = application
+            .status
+            .as_ref()
+            .and_then(|status| status.queue.clone());
         Event {
             namespace: application.namespace(),
             application: Some(application.name_any()),
@@ -119,7 +126,8 @@ impl Timeline {
         match &*change.object {
             Object::Pod(pod) => self.observe_pod(pod, change.deleted, now),
             Object::Application(application) if change.deleted => {
-                self.applications.remove(&application.uid().unwrap_or_default());
+                self.applications
+                    .remove(&application.uid().unwrap_or_default());
             }
             Object::Application(application) => self.observe_application(application, now),
             _ => {}
@@ -129,20 +137,40 @@ impl Timeline {
     /// Adds what is only known when an instant is over: who is left waiting, and the queues of new applications.
     pub fn close_instant(&mut self, store: &Store, now: Time) {
         for key in std::mem::take(&mut self.changed) {
-            let Some(application) = store.application(&key.namespace, &key.name) else { continue };
-            let waiting = application.status.as_ref().and_then(|status| status.waiting.as_ref());
-            let seen = self.applications.entry(application.uid().unwrap_or_default()).or_default();
-            let before = std::mem::replace(&mut seen.waiting, waiting.map(|waiting| waiting.reason));
-            self.events.extend(waiting.filter(|waiting| Some(waiting.reason) != before).map(|waiting| Event {
-                role: waiting.role.clone(),
-                reason: Some(waiting.reason.to_string()),
-                message: Some(waiting.message.clone()),
-                ..Event::of_application(EventType::Waiting, application, now)
-            }));
+            let Some(application) = store.application(&key.namespace, &key.name) else {
+                continue;
+            };
+            let waiting = application
+                .status
+                .as_ref()
+                .and_then(|status| status.waiting.as_ref());
+            let seen = self
+                .applications
+                .entry(application.uid().unwrap_or_default())
+                .or_default();
+            let before =
+                std::mem::replace(&mut seen.waiting, waiting.map(|waiting| waiting.reason));
+            self.events.extend(
+                waiting
+                    .filter(|waiting| Some(waiting.reason) != before)
+                    .map(|waiting| Event {
+                        role: waiting.role.clone(),
+                        reason: Some(waiting.reason.to_string()),
+                        message: Some(waiting.message.clone()),
+                        ..Event::of_application(EventType::Waiting, application, now)
+                    }),
+            );
         }
-        for event in self.events.iter_mut().skip(self.closed).filter(|event| event.queue.is_none()) {
-            let application = || store.application(event.namespace.as_ref()?, event.application.as_ref()?);
-            event.queue = application().and_then(|application| application.status.as_ref()?.queue.clone());
+        for event in self
+            .events
+            .iter_mut()
+            .skip(self.closed)
+            .filter(|event| event.queue.is_none())
+        {
+            let application =
+                || store.application(event.namespace.as_ref()?, event.application.as_ref()?);
+            event.queue =
+                application().and_then(|application| application.status.as_ref()?.queue.clone());
         }
         self.closed = self.events.len();
     }
@@ -150,29 +178,54 @@ impl Timeline {
     fn observe_application(&mut self, application: &Application, now: Time) {
         let event = |type_| Event::of_application(type_, application, now);
         let status = application.status.as_ref();
-        let (state, queue) = status.map(|status| (status.state, status.queue.clone())).unwrap_or_default();
-        let seen = self.applications.entry(application.uid().unwrap_or_default()).or_insert_with(|| {
-            self.events.extend((!state.is_final()).then(|| event(EventType::Submitted)));
-            ApplicationSeen { state, ..ApplicationSeen::default() }
-        });
-        if let Some(from) = seen.queue.as_ref().filter(|from| queue.as_ref() != Some(from)) {
-            self.events.push(Event { message: Some(format!("from {from}")), ..event(EventType::Moved) });
+        let (state, queue) = status
+            .map(|status| (status.state, status.queue.clone()))
+            .unwrap_or_default();
+        let seen = self
+            .applications
+            .entry(application.uid().unwrap_or_default())
+            .or_insert_with(|| {
+                self.events
+                    .extend((!state.is_final()).then(|| event(EventType::Submitted)));
+                ApplicationSeen {
+                    state,
+                    ..ApplicationSeen::default()
+                }
+            });
+        if let Some(from) = seen
+            .queue
+            .as_ref()
+            .filter(|from| queue.as_ref() != Some(from))
+        {
+            self.events.push(Event {
+                message: Some(format!("from {from}")),
+                ..event(EventType::Moved)
+            });
         }
         if state.is_final() && !seen.state.is_final() {
             let message = status.and_then(|status| status.diagnostics.clone());
-            self.events.push(Event { reason: Some(state.to_string()), message, ..event(EventType::Finished) });
+            self.events.push(Event {
+                reason: Some(state.to_string()),
+                message,
+                ..event(EventType::Finished)
+            });
             self.progress += 1;
         }
         (seen.state, seen.queue) = (state, queue);
-        self.changed.insert(Key::named(Kind::Application, &application.metadata));
+        self.changed
+            .insert(Key::named(Kind::Application, &application.metadata));
     }
 
     fn observe_pod(&mut self, pod: &Pod, deleted: bool, now: Time) {
         let uid = pod.uid().unwrap_or_default();
-        let mut seen = self.pods.remove(&uid).unwrap_or_else(|| self.first_sight(pod));
+        let mut seen = self
+            .pods
+            .remove(&uid)
+            .unwrap_or_else(|| self.first_sight(pod));
         let (application, role) = (seen.application.clone(), seen.role.clone());
         for event in seen.follow(pod, now) {
-            self.progress += u64::from(event.exit_code == Some(0) && pod.metadata.deletion_timestamp.is_none());
+            self.progress +=
+                u64::from(event.exit_code == Some(0) && pod.metadata.deletion_timestamp.is_none());
             self.events.push(Event {
                 namespace: pod.namespace(),
                 application: application.clone(),
@@ -188,11 +241,24 @@ impl Timeline {
     }
 
     fn first_sight(&self, pod: &Pod) -> PodSeen {
-        let mut seen = PodSeen { ended: pods::has_ended(pod), ..PodSeen::default() };
-        if pod.spec.as_ref().and_then(|spec| spec.scheduler_name.as_deref()) == Some(labels::SCHEDULER_NAME) {
+        let mut seen = PodSeen {
+            ended: pods::has_ended(pod),
+            ..PodSeen::default()
+        };
+        if pod
+            .spec
+            .as_ref()
+            .and_then(|spec| spec.scheduler_name.as_deref())
+            == Some(labels::SCHEDULER_NAME)
+        {
             let workload = Workload::of(&pod.metadata);
-            let owners = workload.owner_pod.and_then(|owner| self.pods.get(&owner)?.application.clone());
-            (seen.application, seen.role) = (Some(owners.unwrap_or(workload.application)), Some(workload.role));
+            let owners = workload
+                .owner_pod
+                .and_then(|owner| self.pods.get(&owner)?.application.clone());
+            (seen.application, seen.role) = (
+                Some(owners.unwrap_or(workload.application)),
+                Some(workload.role),
+            );
         }
         seen
     }
@@ -206,7 +272,11 @@ impl PodSeen {
             return events;
         }
         if self.started.is_none() && pods::phase(pod) == "Running" {
-            let since = pod.status.as_ref().and_then(|status| status.start_time.as_ref()).map_or(now, |it| it.0.into());
+            let since = pod
+                .status
+                .as_ref()
+                .and_then(|status| status.start_time.as_ref())
+                .map_or(now, |it| it.0.into());
             self.started = Some(since);
             events.push(Event {
                 after: since.since(creation_time(&pod.metadata)),
@@ -226,27 +296,52 @@ impl PodSeen {
             ..Event::new(type_, now)
         };
         if std::mem::replace(&mut self.warned, notice.is_some()) != self.warned {
-            events.push(about(if self.warned { EventType::Warned } else { EventType::WarningWithdrawn }));
+            events.push(about(if self.warned {
+                EventType::Warned
+            } else {
+                EventType::WarningWithdrawn
+            }));
         }
         let disruption = disruption(pod);
         if !self.evicted && disruption == Some("EvictionByEvictionAPI") {
             self.evicted = true;
-            events.push(Event { requests: index::pod::requests(pod), ..about(EventType::Preempted) });
+            events.push(Event {
+                requests: index::pod::requests(pod),
+                ..about(EventType::Preempted)
+            });
         }
         if pods::has_ended(pod) {
             self.ended = true;
             let (status, end) = (pod.status.as_ref(), containers::termination(pod));
-            let reason =
-                status.and_then(|it| it.reason.as_deref()).or(disruption).or(end.and_then(|it| it.reason.as_deref()));
+            let reason = status
+                .and_then(|it| it.reason.as_deref())
+                .or(disruption)
+                .or(end.and_then(|it| it.reason.as_deref()));
             // kyarn stops a pod whose logs should stay by giving it a deadline of one second.
-            let stopped = pod.spec.as_ref().is_some_and(|spec| spec.active_deadline_seconds == Some(1));
+            let stopped = pod
+                .spec
+                .as_ref()
+                .is_some_and(|spec| spec.active_deadline_seconds == Some(1));
             events.push(Event {
-                reason: reason
-                    .map(|reason| if stopped && reason == "DeadlineExceeded" { "Stopped" } else { reason }.into()),
+                reason: reason.map(|reason| {
+                    if stopped && reason == "DeadlineExceeded" {
+                        "Stopped"
+                    } else {
+                        reason
+                    }
+                    .into()
+                }),
                 message: end.and_then(|end| end.message.clone()),
                 exit_code: end.map(|end| end.exit_code),
                 after,
-                ..Event::new(if self.started.is_some() { EventType::Exited } else { EventType::LaunchFailed }, now)
+                ..Event::new(
+                    if self.started.is_some() {
+                        EventType::Exited
+                    } else {
+                        EventType::LaunchFailed
+                    },
+                    now,
+                )
             });
         }
         events
@@ -255,5 +350,9 @@ impl PodSeen {
 
 fn disruption(pod: &Pod) -> Option<&str> {
     let conditions = pod.status.as_ref()?.conditions.as_ref()?;
-    conditions.iter().find(|found| found.type_ == "DisruptionTarget" && found.status == "True")?.reason.as_deref()
+    conditions
+        .iter()
+        .find(|found| found.type_ == "DisruptionTarget" && found.status == "True")?
+        .reason
+        .as_deref()
 }

@@ -27,8 +27,11 @@ impl Validator {
     pub fn new() -> anyhow::Result<Validator> {
         let (mut schemas, mut rules) = (HashMap::new(), HashMap::new());
         for crd in api::schema::crds()? {
-            let schema =
-                crd.spec.versions.first().and_then(|version| version.schema.as_ref()?.open_api_v3_schema.as_ref());
+            let schema = crd
+                .spec
+                .versions
+                .first()
+                .and_then(|version| version.schema.as_ref()?.open_api_v3_schema.as_ref());
             let mut schema = serde_json::to_value(schema)?;
             rules.insert(crd.spec.names.kind.clone(), cel::compile_schema(&schema));
             schema["properties"]["metadata"] = schema_of::<ObjectMeta>();
@@ -36,7 +39,12 @@ impl Validator {
             schema["properties"]["kind"] = json!({"type": "string"});
             schemas.insert(crd.spec.names.kind, schema);
         }
-        Ok(Validator { schemas, rules, checker: Checker::default(), cel: cel::Validator::new() })
+        Ok(Validator {
+            schemas,
+            rules,
+            checker: Checker::default(),
+            cel: cel::Validator::new(),
+        })
     }
 
     pub fn check_fields(&mut self, kind: &KnownKind, value: &mut Value) -> Vec<String> {
@@ -56,7 +64,10 @@ impl Validator {
 
     /// `old` is the manifest that this one edits.
     pub fn check_rules(&self, kind: &KnownKind, value: &Value, old: Option<&Value>) -> Vec<String> {
-        let broken = self.rules.get(&kind.name).and_then(|rules| self.cel.validate_compiled(rules, value, old).err());
+        let broken = self
+            .rules
+            .get(&kind.name)
+            .and_then(|rules| self.cel.validate_compiled(rules, value, old).err());
         let faults = broken.into_iter().flat_map(|broken| broken.into_vec());
         faults
             .map(|fault| match fault.field_path.trim_start_matches('.') {
@@ -69,8 +80,13 @@ impl Validator {
 
 fn check_names(metadata: &Value) -> Vec<String> {
     let mut faults = Vec::new();
-    let lower_case = |text: &str| is_word(text, |c| c.is_ascii_lowercase() || c.is_ascii_digit(), "-");
-    let generated = || metadata["generateName"].as_str().map(|prefix| format!("{prefix}x"));
+    let lower_case =
+        |text: &str| is_word(text, |c| c.is_ascii_lowercase() || c.is_ascii_digit(), "-");
+    let generated = || {
+        metadata["generateName"]
+            .as_str()
+            .map(|prefix| format!("{prefix}x"))
+    };
     match metadata["name"].as_str().map(String::from).or_else(generated) {
         None => faults.push("metadata.name: is required".into()),
         Some(name) if name.len() > NAME_LENGTH || !name.split('.').all(lower_case) => faults.push(format!(
@@ -79,14 +95,19 @@ fn check_names(metadata: &Value) -> Vec<String> {
         )),
         Some(_) => {}
     }
-    if let Some(name) = metadata["namespace"].as_str().filter(|name| name.len() > LABEL_LENGTH || !lower_case(name)) {
+    if let Some(name) = metadata["namespace"]
+        .as_str()
+        .filter(|name| name.len() > LABEL_LENGTH || !lower_case(name))
+    {
         faults.push(format!(
             "metadata.namespace: {name:?} should be at most {LABEL_LENGTH} lower-case letters, digits and dashes"
         ));
     }
     for (key, value) in metadata["labels"].as_object().into_iter().flatten() {
         let text = value.as_str().unwrap_or_default();
-        if text.len() > LABEL_LENGTH || !(text.is_empty() || is_word(text, |c| c.is_ascii_alphanumeric(), "-_.")) {
+        if text.len() > LABEL_LENGTH
+            || !(text.is_empty() || is_word(text, |c| c.is_ascii_alphanumeric(), "-_."))
+        {
             faults.push(format!(
                 "metadata.labels[{key}]: {value} should be at most {LABEL_LENGTH} letters, digits and any of -_."
             ));
@@ -97,5 +118,7 @@ fn check_names(metadata: &Value) -> Vec<String> {
 
 /// Whether `text` is made of `letters`, with `marks` only inside it.
 fn is_word(text: &str, letters: impl Fn(char) -> bool + Copy, marks: &str) -> bool {
-    text.starts_with(letters) && text.ends_with(letters) && text.chars().all(|c| letters(c) || marks.contains(c))
+    text.starts_with(letters)
+        && text.ends_with(letters)
+        && text.chars().all(|c| letters(c) || marks.contains(c))
 }

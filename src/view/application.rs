@@ -6,7 +6,9 @@ use std::time::Duration;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::{Deserialize, Serialize};
 
-use crate::api::{self, Amounts, Application, ApplicationStatus, FinalStatus, Source, State, WaitReason};
+use crate::api::{
+    self, Amounts, Application, ApplicationStatus, FinalStatus, Source, State, WaitReason,
+};
 use crate::time::Time;
 
 /// An Application, read without its pod templates.
@@ -57,14 +59,27 @@ pub struct App {
 }
 
 impl From<StoredApp> for App {
-    fn from(StoredApp { metadata, spec, mut status }: StoredApp) -> App {
+    fn from(
+        StoredApp {
+            metadata,
+            spec,
+            mut status,
+        }: StoredApp,
+    ) -> App {
         App {
-            start_time: *status.start_time.get_or_insert(api::creation_time(&metadata)),
+            start_time: *status
+                .start_time
+                .get_or_insert(api::creation_time(&metadata)),
             namespace: metadata.namespace.unwrap_or_default(),
             name: metadata.name.unwrap_or_default(),
             uid: metadata.uid.unwrap_or_default(),
             generation: metadata.generation.unwrap_or_default(),
-            tags: metadata.labels.iter().flatten().map(|(key, value)| format!("{key}={value}")).collect(),
+            tags: metadata
+                .labels
+                .iter()
+                .flatten()
+                .map(|(key, value)| format!("{key}={value}"))
+                .collect(),
             user: spec.user,
             has_source: spec.source.is_some(),
             application_type: application_type(spec.source),
@@ -96,7 +111,11 @@ fn progress(status: &ApplicationStatus) -> f64 {
         left += f64::from(group.pending) + f64::from(group.running);
     }
     // Tasks that an ended application never ran are no longer counted as pending.
-    if done == 0.0 || (status.state.is_final() && left == 0.0) { 0.0 } else { 100.0 * done / (done + left) }
+    if done == 0.0 || (status.state.is_final() && left == 0.0) {
+        0.0
+    } else {
+        100.0 * done / (done + left)
+    }
 }
 
 impl App {
@@ -116,12 +135,19 @@ impl App {
 
     /// The queue that it is in or, until it is placed, the one that it names.
     pub fn queue(&self) -> &str {
-        self.status.queue.as_deref().or(self.stated_queue.as_deref()).unwrap_or_default()
+        self.status
+            .queue
+            .as_deref()
+            .or(self.stated_queue.as_deref())
+            .unwrap_or_default()
     }
 
     /// Whether it is in the queue with this full path, or below it.
     pub fn is_under(&self, path: &str) -> bool {
-        self.status.queue.as_deref().is_some_and(|queue| api::lineage(queue).any(|ancestor| ancestor == path))
+        self.status
+            .queue
+            .as_deref()
+            .is_some_and(|queue| api::lineage(queue).any(|ancestor| ancestor == path))
     }
 
     /// Rounded down, so that only a finished application shows `100%`.
@@ -134,12 +160,18 @@ impl App {
     }
 
     pub fn is_observed(&self) -> bool {
-        self.status.observed_generation.is_some_and(|observed| observed >= self.generation)
+        self.status
+            .observed_generation
+            .is_some_and(|observed| observed >= self.generation)
     }
 
     /// Why the move that its spec asks for is refused.
     pub fn refused_move(&self) -> Option<&str> {
-        let refusal = self.status.conditions.iter().find(|found| found.type_ == "Moved" && !found.holds());
+        let refusal = self
+            .status
+            .conditions
+            .iter()
+            .find(|found| found.type_ == "Moved" && !found.holds());
         refusal.map(|found| found.message.as_str())
     }
 
@@ -148,7 +180,10 @@ impl App {
         use WaitReason::{MaxRunningApps, UserMaxRunningApps};
         match self.status.state {
             State::Running => true,
-            State::Accepted => !matches!(self.wait_reason(), Some(MaxRunningApps | UserMaxRunningApps)),
+            State::Accepted => !matches!(
+                self.wait_reason(),
+                Some(MaxRunningApps | UserMaxRunningApps)
+            ),
             _ => false,
         }
     }
@@ -156,18 +191,32 @@ impl App {
     /// The pod of the current attempt's master, while it is on a node.
     pub fn running_master(&self) -> Option<&str> {
         let attempt = self.status.attempts.last()?;
-        attempt.pod.as_deref().filter(|_| attempt.node.is_some() && attempt.finish_time.is_none())
+        attempt
+            .pod
+            .as_deref()
+            .filter(|_| attempt.node.is_some() && attempt.finish_time.is_none())
     }
 
     pub fn pending_pods(&self) -> u64 {
         let waits = |attempt: &&api::Attempt| attempt.pod.is_some() && attempt.node.is_none();
         let master = self.status.attempts.last().filter(waits).is_some();
-        let workers = self.status.workers.iter().map(|group| u64::from(group.pending));
-        if self.status.state.is_final() { 0 } else { workers.sum::<u64>() + u64::from(master) }
+        let workers = self
+            .status
+            .workers
+            .iter()
+            .map(|group| u64::from(group.pending));
+        if self.status.state.is_final() {
+            0
+        } else {
+            workers.sum::<u64>() + u64::from(master)
+        }
     }
 
     pub fn elapsed(&self, now: Time) -> Duration {
-        self.status.finish_time.unwrap_or(now).since(self.start_time)
+        self.status
+            .finish_time
+            .unwrap_or(now)
+            .since(self.start_time)
     }
 
     pub fn resource_seconds(&self, now: Time) -> BTreeMap<String, f64> {
@@ -178,7 +227,9 @@ impl App {
 /// The largest fraction of `whole` that `part` is, over the resources that `whole` has.
 pub fn dominant_share(part: &Amounts, whole: &Amounts) -> f64 {
     let present = whole.0.iter().filter(|(_, total)| **total > 0);
-    present.map(|(resource, total)| part.get(resource) as f64 / *total as f64).fold(0.0, f64::max)
+    present
+        .map(|(resource, total)| part.get(resource) as f64 / *total as f64)
+        .fold(0.0, f64::max)
 }
 
 #[cfg(test)]
@@ -196,20 +247,35 @@ mod tests {
             "resourceSecondsAt": "1970-01-01T00:00:10Z",
         });
         let totals = app("a", status).resource_seconds(Time(30_000));
-        assert_eq!(totals, BTreeMap::from([("cpu".into(), 17.0), ("memory".into(), 20_480.0)]));
+        assert_eq!(
+            totals,
+            BTreeMap::from([("cpu".into(), 17.0), ("memory".into(), 20_480.0)])
+        );
     }
 
     #[test]
     fn a_queue_holds_its_descendants_but_not_its_namesakes() {
         let app = app("a", json!({"queue": "root.bi2.daily"}));
-        let found = ["root", "root.bi2", "root.bi2.daily", "root.bi"].map(|path| app.is_under(path));
+        let found =
+            ["root", "root.bi2", "root.bi2.daily", "root.bi"].map(|path| app.is_under(path));
         assert_eq!(found, [true, true, true, false]);
     }
 
     #[test]
     fn progress_counts_succeeded_tasks() {
-        let workers = json!([{"name": "map", "succeeded": 1, "running": 1, "pending": 2, "failed": 9}]);
-        assert_eq!(app("a", json!({"state": "RUNNING", "workers": workers})).progress, 25.0);
-        assert_eq!(app("a", json!({"state": "FINISHED", "finalStatus": "SUCCEEDED"})).progress, 100.0);
+        let workers =
+            json!([{"name": "map", "succeeded": 1, "running": 1, "pending": 2, "failed": 9}]);
+        assert_eq!(
+            app("a", json!({"state": "RUNNING", "workers": workers})).progress,
+            25.0
+        );
+        assert_eq!(
+            app(
+                "a",
+                json!({"state": "FINISHED", "finalStatus": "SUCCEEDED"})
+            )
+            .progress,
+            100.0
+        );
     }
 }

@@ -57,7 +57,9 @@ pub struct Container {
 impl From<Pod> for Container {
     fn from(pod: Pod) -> Container {
         let (spec, status) = (pod.spec.as_ref(), pod.status.as_ref());
-        let node = spec.and_then(|spec| spec.node_name.clone()).filter(|node| !node.is_empty());
+        let node = spec
+            .and_then(|spec| spec.node_name.clone())
+            .filter(|node| !node.is_empty());
         let phase = status.and_then(|status| status.phase.as_deref());
         let state = match phase {
             Some("Succeeded" | "Failed") => ContainerState::Complete,
@@ -66,10 +68,18 @@ impl From<Pod> for Container {
             _ => ContainerState::New,
         };
         let parts = parts(&pod);
-        let ends = || parts.iter().filter_map(|part| part.state.as_ref()?.terminated.as_ref());
+        let ends = || {
+            parts
+                .iter()
+                .filter_map(|part| part.state.as_ref()?.terminated.as_ref())
+        };
         let complete = state == ContainerState::Complete;
         let workload = Workload::of(&pod.metadata);
-        let attempt = pod.metadata.labels.as_ref().and_then(|found| found.get(labels::ATTEMPT)?.parse().ok());
+        let attempt = pod
+            .metadata
+            .labels
+            .as_ref()
+            .and_then(|found| found.get(labels::ATTEMPT)?.parse().ok());
         Container {
             container_id: String::new(),
             attempt: attempt.unwrap_or(0),
@@ -78,12 +88,20 @@ impl From<Pod> for Container {
             node,
             requests: crate::index::pod::requests(&pod),
             creation_time: api::creation_time(&pod.metadata),
-            finish_time: ends().filter_map(|end| Some(end.finished_at.as_ref()?.0.into())).max().filter(|_| complete),
+            finish_time: ends()
+                .filter_map(|end| Some(end.finished_at.as_ref()?.0.into()))
+                .max()
+                .filter(|_| complete),
             exit_status: ends().next().map(|end| end.exit_code).filter(|_| complete),
             diagnostics: diagnostics(&pod, &parts),
             failed: phase == Some("Failed"),
-            started: parts.iter().filter(|part| has_started(part)).map(|part| part.name.clone()).collect(),
-            scheduled_by_kyarn: spec.and_then(|spec| spec.scheduler_name.as_deref()) == Some(labels::SCHEDULER_NAME),
+            started: parts
+                .iter()
+                .filter(|part| has_started(part))
+                .map(|part| part.name.clone())
+                .collect(),
+            scheduled_by_kyarn: spec.and_then(|spec| spec.scheduler_name.as_deref())
+                == Some(labels::SCHEDULER_NAME),
             pod: pod.metadata.name.clone().unwrap_or_default(),
             uid: pod.metadata.uid.clone().unwrap_or_default(),
             workload,
@@ -93,17 +111,27 @@ impl From<Pod> for Container {
 
 /// The statuses of the pod's containers: in a failed pod, those that failed first.
 fn parts(pod: &Pod) -> Vec<&ContainerStatus> {
-    let Some(status) = &pod.status else { return Vec::new() };
-    let mut parts: Vec<_> = status.container_statuses.iter().chain(&status.init_container_statuses).flatten().collect();
+    let Some(status) = &pod.status else {
+        return Vec::new();
+    };
+    let mut parts: Vec<_> = status
+        .container_statuses
+        .iter()
+        .chain(&status.init_container_statuses)
+        .flatten()
+        .collect();
     if status.phase.as_deref() == Some("Failed") {
-        let exit_code = |part: &ContainerStatus| Some(part.state.as_ref()?.terminated.as_ref()?.exit_code);
+        let exit_code =
+            |part: &ContainerStatus| Some(part.state.as_ref()?.terminated.as_ref()?.exit_code);
         parts.sort_by_key(|part| exit_code(part).unwrap_or(0) == 0);
     }
     parts
 }
 
 fn has_started(part: &ContainerStatus) -> bool {
-    part.state.as_ref().is_some_and(|state| state.running.is_some() || state.terminated.is_some())
+    part.state
+        .as_ref()
+        .is_some_and(|state| state.running.is_some() || state.terminated.is_some())
 }
 
 /// A container's own termination message is left out: it can be a copy of its log.
@@ -114,12 +142,19 @@ fn diagnostics(pod: &Pod, parts: &[&ContainerStatus]) -> Option<String> {
     let status = pod.status.as_ref()?;
     let of_part = || {
         let state = parts.first()?.state.as_ref()?;
-        let ended = state.terminated.as_ref().filter(|end| end.exit_code != 0).and_then(|end| end.reason.clone());
+        let ended = state
+            .terminated
+            .as_ref()
+            .filter(|end| end.exit_code != 0)
+            .and_then(|end| end.reason.clone());
         ended.or_else(|| state.waiting.as_ref()?.reason.clone())
     };
     let unscheduled = || {
         let mut conditions = status.conditions.iter().flatten();
-        conditions.find(|found| found.type_ == "PodScheduled" && found.status == "False")?.message.clone()
+        conditions
+            .find(|found| found.type_ == "PodScheduled" && found.status == "False")?
+            .message
+            .clone()
     };
     status.message.clone().or_else(of_part).or_else(unscheduled)
 }
@@ -131,16 +166,30 @@ impl Container {
 
     /// Those of a namespace's `pods` that belong to `app`, numbered, by attempt and with each master first.
     pub fn of_application(app: &App, pods: Vec<Container>) -> Vec<Container> {
-        let by_uid: HashMap<&str, &Container> = pods.iter().map(|pod| (pod.uid.as_str(), pod)).collect();
+        let by_uid: HashMap<&str, &Container> =
+            pods.iter().map(|pod| (pod.uid.as_str(), pod)).collect();
         let leaders = pods.iter().map(|pod| {
-            let owners =
-                std::iter::successors(Some(pod), |pod| by_uid.get(pod.workload.owner_pod.as_deref()?).copied());
+            let owners = std::iter::successors(Some(pod), |pod| {
+                by_uid.get(pod.workload.owner_pod.as_deref()?).copied()
+            });
             // Owner references are the user's to write, so they may form a circle.
             owners.take(8).last().unwrap_or(pod)
         });
-        let members = pods.iter().zip(leaders).filter(|(_, leader)| leader.names(app));
-        let mut members: Vec<_> = members.map(|(pod, leader)| pod.clone().numbered(app, leader.attempt)).collect();
-        members.sort_by_cached_key(|pod| (pod.attempt, !pod.is_master(), pod.creation_time, pod.pod.clone()));
+        let members = pods
+            .iter()
+            .zip(leaders)
+            .filter(|(_, leader)| leader.names(app));
+        let mut members: Vec<_> = members
+            .map(|(pod, leader)| pod.clone().numbered(app, leader.attempt))
+            .collect();
+        members.sort_by_cached_key(|pod| {
+            (
+                pod.attempt,
+                !pod.is_master(),
+                pod.creation_time,
+                pod.pod.clone(),
+            )
+        });
         members
     }
 
@@ -153,11 +202,24 @@ impl Container {
 
     fn numbered(mut self, app: &App, stated_attempt: u32) -> Container {
         let attempts = || app.status.attempts.iter().rev();
-        let led = attempts().find(|attempt| attempt.pod.as_ref() == Some(&self.pod)).map(|attempt| attempt.number);
-        let begun = attempts().find(|attempt| attempt.start_time.is_some_and(|start| start <= self.creation_time));
+        let led = attempts()
+            .find(|attempt| attempt.pod.as_ref() == Some(&self.pod))
+            .map(|attempt| attempt.number);
+        let begun = attempts().find(|attempt| {
+            attempt
+                .start_time
+                .is_some_and(|start| start <= self.creation_time)
+        });
         let stated = Some(stated_attempt).filter(|attempt| *attempt > 0);
-        self.attempt = led.or(stated).or(begun.map(|attempt| attempt.number)).unwrap_or(1);
-        let number = if led.is_some() { ids::MASTER_CONTAINER } else { ids::worker_number(&self.uid) };
+        self.attempt = led
+            .or(stated)
+            .or(begun.map(|attempt| attempt.number))
+            .unwrap_or(1);
+        let number = if led.is_some() {
+            ids::MASTER_CONTAINER
+        } else {
+            ids::worker_number(&self.uid)
+        };
         self.container_id = ids::container_id(app.id(), self.attempt, number);
         self
     }
@@ -167,13 +229,17 @@ impl Container {
     }
 
     pub fn holds_room(&self) -> bool {
-        matches!(self.state, ContainerState::Allocated | ContainerState::Running)
+        matches!(
+            self.state,
+            ContainerState::Allocated | ContainerState::Running
+        )
     }
 
     /// Whether `reference` is its container id or its pod's name.
     pub fn is_named(&self, reference: &str) -> bool {
         self.pod == reference
-            || ids::Id::parse(reference).is_some_and(|id| Some(id) == ids::Id::parse(&self.container_id))
+            || ids::Id::parse(reference)
+                .is_some_and(|id| Some(id) == ids::Id::parse(&self.container_id))
     }
 }
 
@@ -186,8 +252,11 @@ mod tests {
 
     fn pod(name: &str, labels: Value, (version, kind, uid): (&str, &str, &str)) -> Container {
         let owner = json!({"apiVersion": version, "kind": kind, "name": "pi", "uid": uid, "controller": true});
-        let metadata = json!({"name": name, "uid": name, "labels": labels, "ownerReferences": [owner]});
-        serde_json::from_value::<Pod>(json!({"metadata": metadata})).unwrap().into()
+        let metadata =
+            json!({"name": name, "uid": name, "labels": labels, "ownerReferences": [owner]});
+        serde_json::from_value::<Pod>(json!({"metadata": metadata}))
+            .unwrap()
+            .into()
     }
 
     #[test]
@@ -195,13 +264,26 @@ mod tests {
         let master = json!({"kyarn.io/application": "pi", "kyarn.io/role": "master", "kyarn.io/attempt": "2"});
         let pods = vec![
             pod("executor", json!({}), ("v1", "Pod", "driver")),
-            pod("driver", master.clone(), ("kyarn.io/v1alpha1", "Application", "pi")),
-            pod("earlier", master, ("kyarn.io/v1alpha1", "Application", "deleted")),
+            pod(
+                "driver",
+                master.clone(),
+                ("kyarn.io/v1alpha1", "Application", "pi"),
+            ),
+            pod(
+                "earlier",
+                master,
+                ("kyarn.io/v1alpha1", "Application", "deleted"),
+            ),
         ];
-        let app =
-            app("pi", json!({"applicationId": "application_5_0001", "attempts": [{"number": 2, "pod": "driver"}]}));
+        let app = app(
+            "pi",
+            json!({"applicationId": "application_5_0001", "attempts": [{"number": 2, "pod": "driver"}]}),
+        );
         let members = Container::of_application(&app, pods);
-        let found: Vec<_> = members.iter().map(|pod| (pod.pod.as_str(), pod.attempt)).collect();
+        let found: Vec<_> = members
+            .iter()
+            .map(|pod| (pod.pod.as_str(), pod.attempt))
+            .collect();
         assert_eq!(found, [("driver", 2), ("executor", 2)]);
         assert_eq!(members[0].container_id, "container_5_0001_02_000001");
     }

@@ -27,14 +27,24 @@ impl Filter {
     pub const UNFINISHED: [State; 3] = [State::New, State::Accepted, State::Running];
 
     pub fn apply(&self, apps: &[Arc<App>]) -> Vec<Arc<App>> {
-        let queues: Vec<_> = self.queues.iter().map(|queue| api::full_path(queue)).collect();
+        let queues: Vec<_> = self
+            .queues
+            .iter()
+            .map(|queue| api::full_path(queue))
+            .collect();
         let words: Vec<_> = self.words.iter().map(|word| word.to_lowercase()).collect();
         let passes = |app: &&Arc<App>| {
-            self.states.as_ref().is_none_or(|states| states.contains(&app.status.state))
+            self.states
+                .as_ref()
+                .is_none_or(|states| states.contains(&app.status.state))
                 && any_or_empty(&queues, |queue| app.is_under(queue))
                 && any_or_empty(&self.users, |user| app.user() == user)
-                && any_or_empty(&self.types, |type_| app.application_type.eq_ignore_ascii_case(type_))
-                && any_or_empty(&self.tags, |tag| app.tags.iter().any(|own| own.eq_ignore_ascii_case(tag)))
+                && any_or_empty(&self.types, |type_| {
+                    app.application_type.eq_ignore_ascii_case(type_)
+                })
+                && any_or_empty(&self.tags, |tag| {
+                    app.tags.iter().any(|own| own.eq_ignore_ascii_case(tag))
+                })
                 && mentions(app, &words)
         };
         apps.iter().filter(passes).cloned().collect()
@@ -49,14 +59,22 @@ fn mentions(app: &App, words: &[String]) -> bool {
     if words.is_empty() {
         return true;
     }
-    let reason = app.wait_reason().map(|reason| reason.to_string()).unwrap_or_default();
-    let text = [&app.reference(), app.id(), app.user(), app.queue(), &reason].join(" ").to_lowercase();
+    let reason = app
+        .wait_reason()
+        .map(|reason| reason.to_string())
+        .unwrap_or_default();
+    let text = [&app.reference(), app.id(), app.user(), app.queue(), &reason]
+        .join(" ")
+        .to_lowercase();
     words.iter().all(|word| text.contains(word))
 }
 
 /// Reads YARN's state names, in any case. `None` is ALL.
 pub fn parse_states(names: &[String]) -> Result<Option<Vec<State>>, String> {
-    let names: Vec<_> = names.iter().map(|name| name.trim().to_uppercase()).collect();
+    let names: Vec<_> = names
+        .iter()
+        .map(|name| name.trim().to_uppercase())
+        .collect();
     let states = names.iter().filter(|name| *name != "ALL").map(|name| match name.as_str() {
         "NEW_SAVING" | "SUBMITTED" => Ok(State::New),
         _ => serde_plain::from_str(name).map_err(|_| {
@@ -87,7 +105,10 @@ pub enum Order {
 
 impl Order {
     pub fn ascends(self) -> bool {
-        matches!(self, Order::Name | Order::User | Order::Queue | Order::State)
+        matches!(
+            self,
+            Order::Name | Order::User | Order::Queue | Order::State
+        )
     }
 
     pub fn sort(self, apps: &mut [Arc<App>], now: Time) {
@@ -103,12 +124,24 @@ impl Order {
             Order::Priority => a.priority.cmp(&b.priority),
             Order::Progress => a.progress.total_cmp(&b.progress),
             Order::Pods => a.status.running_pods.cmp(&b.status.running_pods),
-            Order::Cpu => a.status.allocated.get(CPU).cmp(&b.status.allocated.get(CPU)),
-            Order::Memory => a.status.allocated.get(MEMORY).cmp(&b.status.allocated.get(MEMORY)),
+            Order::Cpu => a
+                .status
+                .allocated
+                .get(CPU)
+                .cmp(&b.status.allocated.get(CPU)),
+            Order::Memory => a
+                .status
+                .allocated
+                .get(MEMORY)
+                .cmp(&b.status.allocated.get(MEMORY)),
             Order::Started => a.start_time.cmp(&b.start_time),
             Order::Elapsed => a.elapsed(now).cmp(&b.elapsed(now)),
         };
-        if self.ascends() { upwards } else { upwards.reverse() }
+        if self.ascends() {
+            upwards
+        } else {
+            upwards.reverse()
+        }
     }
 }
 

@@ -69,7 +69,11 @@ impl From<Node> for Machine {
     fn from(node: Node) -> Machine {
         let facts = NodeFacts::of(&node);
         let status = node.status.unwrap_or_default();
-        let ready = status.conditions.iter().flatten().find(|condition| condition.type_ == "Ready");
+        let ready = status
+            .conditions
+            .iter()
+            .flatten()
+            .find(|condition| condition.type_ == "Ready");
         let state = match ready.map(|ready| ready.status.as_str()) {
             _ if facts.out_of_service => NodeState::Decommissioned,
             _ if facts.ready && facts.cordoned => NodeState::Decommissioning,
@@ -81,11 +85,23 @@ impl From<Node> for Machine {
         let view = NodeView {
             name: node.metadata.name.unwrap_or_default(),
             state,
-            rack: format!("/{}", labels.get("topology.kubernetes.io/zone").map_or("default-rack", String::as_str)),
+            rack: format!(
+                "/{}",
+                labels
+                    .get("topology.kubernetes.io/zone")
+                    .map_or("default-rack", String::as_str)
+            ),
             partition: None,
-            version: status.node_info.map(|info| info.kubelet_version).unwrap_or_default(),
-            health_report: ready.filter(|_| !facts.ready).and_then(|ready| ready.message.clone()).unwrap_or_default(),
-            last_health_update: ready.and_then(|ready| Some(ready.last_heartbeat_time.as_ref()?.0.into())),
+            version: status
+                .node_info
+                .map(|info| info.kubelet_version)
+                .unwrap_or_default(),
+            health_report: ready
+                .filter(|_| !facts.ready)
+                .and_then(|ready| ready.message.clone())
+                .unwrap_or_default(),
+            last_health_update: ready
+                .and_then(|ready| Some(ready.last_heartbeat_time.as_ref()?.0.into())),
             allocatable: facts.allocatable,
             load: None,
         };
@@ -95,16 +111,29 @@ impl From<Node> for Machine {
 
 impl NodeView {
     /// The machines that the policy selects, by name. `pods` are all those in the cluster, if they are known.
-    pub fn list(machines: &[Arc<Machine>], policy: &PolicySpec, pods: Option<&[Arc<Container>]>) -> Vec<NodeView> {
+    pub fn list(
+        machines: &[Arc<Machine>],
+        policy: &PolicySpec,
+        pods: Option<&[Arc<Container>]>,
+    ) -> Vec<NodeView> {
         let loads = pods.map(loads);
-        let selected = machines.iter().filter(|machine| has_labels(&machine.labels, &policy.node_selector));
+        let selected = machines
+            .iter()
+            .filter(|machine| has_labels(&machine.labels, &policy.node_selector));
         let views = selected.map(|machine| {
             let mut view = machine.view.clone();
-            let partition =
-                policy.partitions.iter().find(|partition| has_labels(&machine.labels, &partition.node_selector));
+            let partition = policy
+                .partitions
+                .iter()
+                .find(|partition| has_labels(&machine.labels, &partition.node_selector));
             view.partition = partition.map(|partition| partition.name.clone());
-            view.load = loads.as_ref().map(|loads| loads.get(view.name.as_str()).cloned().unwrap_or_default());
-            let is_empty = view.load.as_ref().is_some_and(|load| load.running_pods == 0);
+            view.load = loads
+                .as_ref()
+                .map(|loads| loads.get(view.name.as_str()).cloned().unwrap_or_default());
+            let is_empty = view
+                .load
+                .as_ref()
+                .is_some_and(|load| load.running_pods == 0);
             if view.state == NodeState::Decommissioning && is_empty {
                 view.state = NodeState::Decommissioned;
             }
@@ -123,14 +152,22 @@ impl NodeView {
     pub fn available(&self) -> Option<Amounts> {
         let load = self.load.as_ref()?;
         let held = |resource: &str| load.used.get(resource) + load.used_by_others.get(resource);
-        Some(self.allocatable.0.iter().map(|(resource, total)| (resource, (total - held(resource)).max(0))).collect())
+        Some(
+            self.allocatable
+                .0
+                .iter()
+                .map(|(resource, total)| (resource, (total - held(resource)).max(0)))
+                .collect(),
+        )
     }
 }
 
 fn loads(pods: &[Arc<Container>]) -> HashMap<&str, Load> {
     let mut loads: HashMap<&str, Load> = HashMap::new();
     for pod in pods.iter().filter(|pod| pod.holds_room()) {
-        let load = loads.entry(pod.node.as_deref().unwrap_or_default()).or_default();
+        let load = loads
+            .entry(pod.node.as_deref().unwrap_or_default())
+            .or_default();
         if pod.scheduled_by_kyarn {
             load.running_pods += 1;
             load.used.add(&pod.requests, 1);

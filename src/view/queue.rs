@@ -7,7 +7,9 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::{Deserialize, Serialize};
 
 use super::dominant_share;
-use crate::api::{self, Amounts, CPU, MEMORY, Queue, QueueFigures, QueueSettings, QueueState, QueueStatus, ROOT};
+use crate::api::{
+    self, Amounts, CPU, MEMORY, Queue, QueueFigures, QueueSettings, QueueState, QueueStatus, ROOT,
+};
 use crate::spelling;
 use crate::time::Time;
 
@@ -39,11 +41,21 @@ pub struct QueueView {
 }
 
 impl From<StoredQueue> for QueueView {
-    fn from(StoredQueue { metadata, spec, status }: StoredQueue) -> QueueView {
+    fn from(
+        StoredQueue {
+            metadata,
+            spec,
+            status,
+        }: StoredQueue,
+    ) -> QueueView {
         let created = api::creation_time(&metadata);
         let name = metadata.name.unwrap_or_default();
         let path = api::full_path(spec.path.as_deref().unwrap_or(&name));
-        QueueView { name, status: QueueStatus { path, ..status }, created }
+        QueueView {
+            name,
+            status: QueueStatus { path, ..status },
+            created,
+        }
     }
 }
 
@@ -89,13 +101,20 @@ impl QueueView {
 
     /// The figures of a named partition, or of the nodes outside them all.
     pub fn figures(&self, partition: Option<&str>) -> &QueueFigures {
-        partition.map_or(&self.status.figures, |name| self.status.partitions.get(name).unwrap_or(&NO_FIGURES))
+        partition.map_or(&self.status.figures, |name| {
+            self.status.partitions.get(name).unwrap_or(&NO_FIGURES)
+        })
     }
 
     /// Usage, demand and shares, summed over all partitions.
     pub fn overall(&self) -> QueueFigures {
         let mut sum = QueueFigures::default();
-        for figures in self.status.partitions.values().chain([&self.status.figures]) {
+        for figures in self
+            .status
+            .partitions
+            .values()
+            .chain([&self.status.figures])
+        {
             sum.used.add(&figures.used, 1);
             sum.demand.add(&figures.demand, 1);
             sum.fair_share.add(&figures.fair_share, 1);
@@ -105,16 +124,36 @@ impl QueueView {
     }
 
     pub fn settings(&self) -> Option<&QueueSettings> {
-        self.status.effective_spec.as_ref().map(|spec| &spec.settings)
+        self.status
+            .effective_spec
+            .as_ref()
+            .map(|spec| &spec.settings)
     }
 
     pub fn standing(&self, partition: Option<&str>) -> Option<Standing> {
-        let QueueFigures { used, demand, fair_share, min_resources, max_resources, .. } = self.figures(partition);
-        let wanted = || demand.0.iter().filter(|(resource, amount)| **amount > used.get(resource));
+        let QueueFigures {
+            used,
+            demand,
+            fair_share,
+            min_resources,
+            max_resources,
+            ..
+        } = self.figures(partition);
+        let wanted = || {
+            demand
+                .0
+                .iter()
+                .filter(|(resource, amount)| **amount > used.get(resource))
+        };
         let is_reached = |(resource, max): (&String, &i128)| *max > 0 && used.get(resource) >= *max;
         let fill = dominant_share(used, fair_share);
         match self.status.state {
-            _ if self.status.conditions.iter().any(|found| found.type_ == "Ready" && !found.holds()) => {
+            _ if self
+                .status
+                .conditions
+                .iter()
+                .any(|found| found.type_ == "Ready" && !found.holds()) =>
+            {
                 Some(Standing::BadSpec)
             }
             Some(QueueState::Stopped) => Some(Standing::Stopped),
@@ -127,7 +166,9 @@ impl QueueView {
             }
             _ if max_resources.0.iter().any(is_reached) => Some(Standing::AtMaximum),
             _ if fill > 1.0 + NEAR_SHARE => Some(Standing::AboveShare),
-            _ if fill < 1.0 - NEAR_SHARE && wanted().any(|(resource, _)| fair_share.get(resource) > 0) => {
+            _ if fill < 1.0 - NEAR_SHARE
+                && wanted().any(|(resource, _)| fair_share.get(resource) > 0) =>
+            {
                 Some(Standing::BelowShare)
             }
             _ => None,
@@ -143,14 +184,38 @@ pub struct QueueTree {
 
 impl QueueTree {
     pub fn new(views: impl IntoIterator<Item = Arc<QueueView>>) -> QueueTree {
-        let mut views: Vec<_> = views.into_iter().filter(|view| api::check_path(view.path()).is_ok()).collect();
+        let mut views: Vec<_> = views
+            .into_iter()
+            .filter(|view| api::check_path(view.path()).is_ok())
+            .collect();
         // Of two Queues with one path, the one in force comes last and stays.
-        views.sort_by_key(|view| (view.status.effective_spec.is_some(), std::cmp::Reverse(view.created)));
-        let mut queues: BTreeMap<_, _> = views.iter().map(|view| (view.path().to_owned(), view.clone())).collect();
-        for path in views.iter().flat_map(|view| api::lineage(view.path())).chain([ROOT]) {
+        views.sort_by_key(|view| {
+            (
+                view.status.effective_spec.is_some(),
+                std::cmp::Reverse(view.created),
+            )
+        });
+        let mut queues: BTreeMap<_, _> = views
+            .iter()
+            .map(|view| (view.path().to_owned(), view.clone()))
+            .collect();
+        for path in views
+            .iter()
+            .flat_map(|view| api::lineage(view.path()))
+            .chain([ROOT])
+        {
             if !queues.contains_key(path) {
-                let status = QueueStatus { path: path.into(), ..QueueStatus::default() };
-                queues.insert(path.into(), Arc::new(QueueView { status, ..QueueView::default() }));
+                let status = QueueStatus {
+                    path: path.into(),
+                    ..QueueStatus::default()
+                };
+                queues.insert(
+                    path.into(),
+                    Arc::new(QueueView {
+                        status,
+                        ..QueueView::default()
+                    }),
+                );
             }
         }
         QueueTree { queues }
@@ -171,18 +236,24 @@ impl QueueTree {
     }
 
     pub fn children(&self, path: &str) -> impl Iterator<Item = &QueueView> {
-        let below = self.queues.range(format!("{path}.")..format!("{path}/")).map(|(_, queue)| queue.as_ref());
+        let below = self
+            .queues
+            .range(format!("{path}.")..format!("{path}/"))
+            .map(|(_, queue)| queue.as_ref());
         let length = path.len();
         below.filter(move |queue| queue.path().rfind('.') == Some(length))
     }
 
     pub fn is_leaf(&self, queue: &QueueView) -> bool {
-        queue.status.type_ != Some(api::QueueType::Parent) && self.children(queue.path()).next().is_none()
+        queue.status.type_ != Some(api::QueueType::Parent)
+            && self.children(queue.path()).next().is_none()
     }
 
     /// `top` and all below it, each parent before its children.
     pub fn walk<'a>(&'a self, top: &'a QueueView) -> Vec<&'a QueueView> {
-        std::iter::once(top).chain(self.children(top.path()).flat_map(|child| self.walk(child))).collect()
+        std::iter::once(top)
+            .chain(self.children(top.path()).flat_map(|child| self.walk(child)))
+            .collect()
     }
 
     pub fn all(&self) -> impl Iterator<Item = &QueueView> {
@@ -191,11 +262,16 @@ impl QueueTree {
 
     /// The size of the cluster, which is root's share.
     pub fn total(&self, partition: Option<&str>) -> &Amounts {
-        &self.root().map_or(&*NO_FIGURES, |root| root.figures(partition)).steady_fair_share
+        &self
+            .root()
+            .map_or(&*NO_FIGURES, |root| root.figures(partition))
+            .steady_fair_share
     }
 
     pub fn partitions(&self) -> impl Iterator<Item = &str> {
-        self.root().into_iter().flat_map(|root| root.status.partitions.keys().map(String::as_str))
+        self.root()
+            .into_iter()
+            .flat_map(|root| root.status.partitions.keys().map(String::as_str))
     }
 
     /// The default partition, as `None`, and then the named ones.
@@ -205,23 +281,35 @@ impl QueueTree {
 
     pub fn check_partition(&self, partition: Option<&str>) -> Result<(), String> {
         match partition.filter(|name| self.partitions().all(|known| known != *name)) {
-            Some(unknown) => Err(format!("there is no partition {unknown}; the SchedulerPolicy names them")),
+            Some(unknown) => Err(format!(
+                "there is no partition {unknown}; the SchedulerPolicy names them"
+            )),
             None => Ok(()),
         }
     }
 
     /// The resources worth a column: CPU, memory, and any other that is in use or asked for.
     pub fn resources(&self, partition: Option<&str>) -> Vec<&str> {
-        let demand = self.root().into_iter().flat_map(|root| &root.figures(partition).demand.0);
-        let others = demand.filter(|(name, amount)| **amount > 0 && ![CPU, MEMORY].contains(&name.as_str()));
-        [CPU, MEMORY].into_iter().chain(others.map(|(name, _)| name.as_str())).collect()
+        let demand = self
+            .root()
+            .into_iter()
+            .flat_map(|root| &root.figures(partition).demand.0);
+        let others =
+            demand.filter(|(name, amount)| **amount > 0 && ![CPU, MEMORY].contains(&name.as_str()));
+        [CPU, MEMORY]
+            .into_iter()
+            .chain(others.map(|(name, _)| name.as_str()))
+            .collect()
     }
 
     /// The line for a path that is not in the tree.
     pub fn unknown(&self, reference: &str) -> String {
         let path = api::full_path(reference);
         // Every path starts with root, which would make short ones all look alike.
-        let known = self.queues.keys().filter_map(|known| known.strip_prefix(ROOT)?.strip_prefix('.'));
+        let known = self
+            .queues
+            .keys()
+            .filter_map(|known| known.strip_prefix(ROOT)?.strip_prefix('.'));
         let nearest = spelling::closest(path.split_once('.').unwrap_or_default().1, known);
         let hint = nearest.map(|known| format!("; did you mean {ROOT}.{known}?"));
         format!("there is no queue {path}{}", hint.unwrap_or_default())
@@ -238,8 +326,22 @@ mod tests {
     #[test]
     fn a_walk_keeps_families_together_and_implies_ancestors() {
         let tree = tree(json!({"root.a-b": {}, "a.x.y": {}, "root.b": {}}));
-        let paths: Vec<_> = tree.walk(tree.root().unwrap()).iter().map(|queue| queue.path()).collect();
-        assert_eq!(paths, ["root", "root.a", "root.a.x", "root.a.x.y", "root.a-b", "root.b"]);
+        let paths: Vec<_> = tree
+            .walk(tree.root().unwrap())
+            .iter()
+            .map(|queue| queue.path())
+            .collect();
+        assert_eq!(
+            paths,
+            [
+                "root",
+                "root.a",
+                "root.a.x",
+                "root.a.x.y",
+                "root.a-b",
+                "root.b"
+            ]
+        );
     }
 
     #[test]

@@ -12,8 +12,15 @@ pub fn application(app: &App, now: Time) -> Fields {
     let status = &app.status;
     let seconds = app.resource_seconds(now);
     let held = |resource: &str| seconds.get(resource).copied().unwrap_or(0.0);
-    let aggregate = format!("{:.0} MB-seconds, {:.0} vcore-seconds", held(MEMORY) / MIB, held(CPU));
-    let master_node = status.attempts.last().and_then(|attempt| attempt.node.as_deref());
+    let aggregate = format!(
+        "{:.0} MB-seconds, {:.0} vcore-seconds",
+        held(MEMORY) / MIB,
+        held(CPU)
+    );
+    let master_node = status
+        .attempts
+        .last()
+        .and_then(|attempt| attempt.node.as_deref());
     vec![
         ("Application-Id", app.id().into()),
         ("Application-Name", (&app.name).into()),
@@ -29,7 +36,10 @@ pub fn application(app: &App, now: Time) -> Fields {
         ("Progress", app.percent_done().into()),
         ("State", status.state.into()),
         ("Final-State", status.final_status.into()),
-        ("AM Host", Cell::linked(Link::Node, master_node.unwrap_or_default())),
+        (
+            "AM Host",
+            Cell::linked(Link::Node, master_node.unwrap_or_default()),
+        ),
         ("Running Containers", status.running_pods.into()),
         ("Preempted Containers", status.preempted_pods.into()),
         ("Allocated Resources", (&status.allocated).into()),
@@ -39,12 +49,19 @@ pub fn application(app: &App, now: Time) -> Fields {
 }
 
 pub fn queue_of(app: &App) -> Cell {
-    app.status.queue.as_ref().map_or_else(|| app.queue().into(), |queue| Cell::linked(Link::Queue, queue))
+    app.status.queue.as_ref().map_or_else(
+        || app.queue().into(),
+        |queue| Cell::linked(Link::Queue, queue),
+    )
 }
 
 /// The state that YARN would give the attempt.
 pub fn attempt_state(app: &App, attempt: &Attempt) -> &'static str {
-    let is_last = app.status.attempts.last().is_some_and(|last| last.number == attempt.number);
+    let is_last = app
+        .status
+        .attempts
+        .last()
+        .is_some_and(|last| last.number == attempt.number);
     match app.status.state {
         State::Finished if is_last => "FINISHED",
         State::Killed if is_last => "KILLED",
@@ -69,21 +86,45 @@ pub fn attempts(app: &App) -> Table {
         ]
     };
     Table::new(
-        &["Attempt-Id", "State", "Master", "Node", "Started", "Exit", "Reason"],
+        &[
+            "Attempt-Id",
+            "State",
+            "Master",
+            "Node",
+            "Started",
+            "Exit",
+            "Reason",
+        ],
         app.status.attempts.iter().map(row),
     )
 }
 
 pub fn workers(app: &App) -> Table {
     let groups = app.status.workers.iter();
-    let rows = groups.map(|group| cells![&group.name, group.pending, group.running, group.succeeded, group.failed]);
-    Table::new(&["Group", "Pending", "Running", "Succeeded", "Failed"], rows)
+    let rows = groups.map(|group| {
+        cells![
+            &group.name,
+            group.pending,
+            group.running,
+            group.succeeded,
+            group.failed
+        ]
+    });
+    Table::new(
+        &["Group", "Pending", "Running", "Succeeded", "Failed"],
+        rows,
+    )
 }
 
 pub fn preemptions(app: &App) -> Table {
     let rows = app.status.preemptions.iter().map(|victim| {
         let stage = if victim.evicted { "evicted" } else { "warned" };
-        cells![&victim.pod, stage, Cell::time(Some(victim.evict_time)), &victim.message]
+        cells![
+            &victim.pod,
+            stage,
+            Cell::time(Some(victim.evict_time)),
+            &victim.message
+        ]
     });
     Table::new(&["Pod", "State", "Eviction", "Why"], rows)
 }
@@ -102,47 +143,117 @@ pub fn containers<'a>(containers: impl IntoIterator<Item = &'a Container>, now: 
             Cell::optional(container.diagnostics.as_ref()),
         ]
     };
-    let headers = ["Container-Id", "Pod", "Role", "State", "Node", "Requests", "Age", "Exit", "Diagnostics"];
+    let headers = [
+        "Container-Id",
+        "Pod",
+        "Role",
+        "State",
+        "Node",
+        "Requests",
+        "Age",
+        "Exit",
+        "Diagnostics",
+    ];
     Table::new(&headers, containers.into_iter().map(row))
 }
 
 pub fn queue(queue: &QueueView) -> Fields {
     let status = &queue.status;
     let settings = queue.settings().cloned().unwrap_or_default();
-    let problems = status.conditions.iter().filter(|found| !found.holds() && found.type_ != "Drained");
+    let problems = status
+        .conditions
+        .iter()
+        .filter(|found| !found.holds() && found.type_ != "Drained");
     vec![
         ("Queue Name", queue.path().into()),
-        ("State", Cell::optional(status.state.map(|state| format!("{state:?}").to_uppercase()))),
-        ("Type", Cell::optional(status.type_.map(|type_| format!("{type_:?}")))),
-        ("Scheduling Policy", Cell::optional(status.scheduling_policy.and_then(|p| serde_plain::to_string(&p).ok()))),
+        (
+            "State",
+            Cell::optional(
+                status
+                    .state
+                    .map(|state| format!("{state:?}").to_uppercase()),
+            ),
+        ),
+        (
+            "Type",
+            Cell::optional(status.type_.map(|type_| format!("{type_:?}"))),
+        ),
+        (
+            "Scheduling Policy",
+            Cell::optional(
+                status
+                    .scheduling_policy
+                    .and_then(|p| serde_plain::to_string(&p).ok()),
+            ),
+        ),
         ("Weight", Cell::optional(status.figures.weight)),
         ("Running Applications", status.running_apps.into()),
         ("Pending Applications", status.pending_apps.into()),
-        ("Max Running Applications", Cell::optional(status.max_running_apps)),
-        ("Min Share Preemption Timeout", Cell::optional(settings.min_share_preemption_timeout)),
-        ("Fair Share Preemption Timeout", Cell::optional(settings.fair_share_preemption_timeout)),
-        ("Submit ACL", Cell::optional(settings.acl_submit_apps.as_ref().map(acl))),
-        ("Administer ACL", Cell::optional(settings.acl_administer_apps.as_ref().map(acl))),
-        ("Problems", problems.map(|found| found.message.as_str()).collect::<Vec<_>>().join("; ").into()),
+        (
+            "Max Running Applications",
+            Cell::optional(status.max_running_apps),
+        ),
+        (
+            "Min Share Preemption Timeout",
+            Cell::optional(settings.min_share_preemption_timeout),
+        ),
+        (
+            "Fair Share Preemption Timeout",
+            Cell::optional(settings.fair_share_preemption_timeout),
+        ),
+        (
+            "Submit ACL",
+            Cell::optional(settings.acl_submit_apps.as_ref().map(acl)),
+        ),
+        (
+            "Administer ACL",
+            Cell::optional(settings.acl_administer_apps.as_ref().map(acl)),
+        ),
+        (
+            "Problems",
+            problems
+                .map(|found| found.message.as_str())
+                .collect::<Vec<_>>()
+                .join("; ")
+                .into(),
+        ),
     ]
 }
 
 /// `3`, or `3/10` where there is a limit.
 pub fn running_apps(queue: &QueueView) -> String {
-    let limit = queue.status.max_running_apps.map(|limit| format!("/{limit}"));
+    let limit = queue
+        .status
+        .max_running_apps
+        .map(|limit| format!("/{limit}"));
     format!("{}{}", queue.status.running_apps, limit.unwrap_or_default())
 }
 
 fn acl(acl: &Acl) -> String {
-    let lists = [("users", &acl.users), ("groups", &acl.groups), ("namespaces", &acl.namespaces)];
+    let lists = [
+        ("users", &acl.users),
+        ("groups", &acl.groups),
+        ("namespaces", &acl.namespaces),
+    ];
     let lists = lists.into_iter().filter(|(_, names)| !names.is_empty());
-    let parts: Vec<_> = lists.map(|(kind, names)| format!("{kind} {}", names.join(", "))).collect();
-    if parts.is_empty() { "nobody".into() } else { parts.join("; ") }
+    let parts: Vec<_> = lists
+        .map(|(kind, names)| format!("{kind} {}", names.join(", ")))
+        .collect();
+    if parts.is_empty() {
+        "nobody".into()
+    } else {
+        parts.join("; ")
+    }
 }
 
 /// A limit's amount of a resource; empty where it sets none.
 pub fn limit(amounts: &Amounts, resource: &str) -> Cell {
-    Cell::optional(amounts.0.get(resource).map(|amount| readable(resource, *amount)))
+    Cell::optional(
+        amounts
+            .0
+            .get(resource)
+            .map(|amount| readable(resource, *amount)),
+    )
 }
 
 /// Every figure of a queue, with a row for each resource in each partition.
@@ -151,7 +262,12 @@ pub fn queue_figures(tree: &QueueTree, queue: &QueueView) -> Table {
     for partition in tree.all_partitions() {
         let figures = queue.figures(partition);
         let mut resources = tree.resources(partition);
-        for bounded in figures.min_resources.0.keys().chain(figures.max_resources.0.keys()) {
+        for bounded in figures
+            .min_resources
+            .0
+            .keys()
+            .chain(figures.max_resources.0.keys())
+        {
             if !resources.contains(&bounded.as_str()) {
                 resources.push(bounded);
             }
@@ -159,7 +275,9 @@ pub fn queue_figures(tree: &QueueTree, queue: &QueueView) -> Table {
         rows.extend(resources.into_iter().map(|resource| {
             let amount = |amounts: &Amounts| readable(resource, amounts.get(resource));
             cells![
-                partition.map_or(resource.into(), |partition| format!("{resource} in {partition}")),
+                partition.map_or(resource.into(), |partition| format!(
+                    "{resource} in {partition}"
+                )),
                 amount(&figures.used),
                 amount(&figures.demand),
                 amount(&figures.fair_share),
@@ -167,11 +285,28 @@ pub fn queue_figures(tree: &QueueTree, queue: &QueueView) -> Table {
                 limit(&figures.min_resources, resource),
                 limit(&figures.max_resources, resource),
                 amount(&figures.am_used),
-                figures.am_limit.as_ref().map(|amounts| limit(amounts, resource)).unwrap_or_default(),
+                figures
+                    .am_limit
+                    .as_ref()
+                    .map(|amounts| limit(amounts, resource))
+                    .unwrap_or_default(),
             ]
         }));
     }
-    Table::new(&["Resource", "Used", "Demand", "Fair share", "Steady share", "Min", "Max", "AM used", "AM limit"], rows)
+    Table::new(
+        &[
+            "Resource",
+            "Used",
+            "Demand",
+            "Fair share",
+            "Steady share",
+            "Min",
+            "Max",
+            "AM used",
+            "AM limit",
+        ],
+        rows,
+    )
 }
 
 pub fn node(node: &NodeView) -> Fields {
@@ -183,10 +318,16 @@ pub fn node(node: &NodeView) -> Fields {
         ("Node-Labels", Cell::optional(node.partition.as_ref())),
         ("Last-Health-Update", Cell::time(node.last_health_update)),
         ("Health-Report", (&node.health_report).into()),
-        ("Containers", Cell::optional(load.map(|load| load.running_pods))),
+        (
+            "Containers",
+            Cell::optional(load.map(|load| load.running_pods)),
+        ),
         ("Allocatable", (&node.allocatable).into()),
         ("Used", Cell::optional(load.map(|load| &load.used))),
-        ("Used by other schedulers", Cell::optional(load.map(|load| &load.used_by_others))),
+        (
+            "Used by other schedulers",
+            Cell::optional(load.map(|load| &load.used_by_others)),
+        ),
         ("Available", Cell::optional(node.available())),
         ("Version", (&node.version).into()),
     ]

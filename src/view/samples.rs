@@ -23,7 +23,11 @@ pub fn app_of(user: &str, name: &str, status: Value) -> Arc<App> {
 pub fn tree(statuses: Value) -> QueueTree {
     let queues = statuses.as_object().unwrap().iter().map(|(name, status)| {
         let stored = json!({"metadata": {"name": name}, "status": status});
-        Arc::new(serde_json::from_value::<StoredQueue>(stored).unwrap().into())
+        Arc::new(
+            serde_json::from_value::<StoredQueue>(stored)
+                .unwrap()
+                .into(),
+        )
     });
     QueueTree::new(queues)
 }

@@ -28,7 +28,10 @@ impl Cell {
     }
 
     pub fn linked(link: fn(String) -> Link, text: &str) -> Cell {
-        Cell { text: text.into(), link: (!text.is_empty()).then(|| link(text.into())) }
+        Cell {
+            text: text.into(),
+            link: (!text.is_empty()).then(|| link(text.into())),
+        }
     }
 
     /// To the second.
@@ -39,7 +42,10 @@ impl Cell {
 
 impl<T: ToString> From<T> for Cell {
     fn from(value: T) -> Cell {
-        Cell { text: value.to_string(), link: None }
+        Cell {
+            text: value.to_string(),
+            link: None,
+        }
     }
 }
 
@@ -58,7 +64,10 @@ pub struct Table {
 impl Table {
     pub fn new(headers: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<Cell>>) -> Table {
         Table {
-            headers: headers.iter().map(|header| header.as_ref().into()).collect(),
+            headers: headers
+                .iter()
+                .map(|header| header.as_ref().into())
+                .collect(),
             rows: rows.into_iter().collect(),
         }
     }

@@ -38,11 +38,18 @@ pub fn add_up(apps: &[Arc<App>], groupings: &[Grouping], now: Time) -> Vec<Usage
             Grouping::Namespace => app.namespace.clone(),
             Grouping::Application => app.reference(),
         };
-        let row = rows.entry(groupings.iter().map(value).collect()).or_default();
+        let row = rows
+            .entry(groupings.iter().map(value).collect())
+            .or_default();
         row.applications += 1;
         for (resource, seconds) in app.resource_seconds(now) {
             *row.resource_seconds.entry(resource).or_default() += seconds;
         }
     }
-    rows.into_iter().map(|(key, row)| Usage { key: groupings.iter().copied().zip(key).collect(), ..row }).collect()
+    rows.into_iter()
+        .map(|(key, row)| Usage {
+            key: groupings.iter().copied().zip(key).collect(),
+            ..row
+        })
+        .collect()
 }

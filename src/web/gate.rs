@@ -34,9 +34,16 @@ impl IntoResponse for Failure {
     }
 }
 
-pub async fn admit(State(server): State<Arc<Server>>, mut request: Request, next: Next) -> Response {
+pub async fn admit(
+    State(server): State<Arc<Server>>,
+    mut request: Request,
+    next: Next,
+) -> Response {
     drop_trailing_slash(request.uri_mut());
-    let (is_rest, back) = (request.uri().path().starts_with("/ws/"), request.uri().to_string());
+    let (is_rest, back) = (
+        request.uri().path().starts_with("/ws/"),
+        request.uri().to_string(),
+    );
     let mut response = match check(&server, &mut request).await {
         Ok(()) => next.run(request).await,
         Err(failure) => failure.into_response(),
@@ -44,16 +51,23 @@ pub async fn admit(State(server): State<Arc<Server>>, mut request: Request, next
     if let Some(failure) = response.extensions_mut().remove::<Failure>() {
         response = match failure.cause {
             _ if is_rest => rest::failure(&failure).into_response(),
-            Cause::Unauthenticated if server.needs_token => pages::login(&failure, &back).into_response(),
+            Cause::Unauthenticated if server.needs_token => {
+                pages::login(&failure, &back).into_response()
+            }
             _ => pages::failure(&failure).into_response(),
         };
         *response.status_mut() = status(failure.cause);
         if failure.cause == Cause::Unauthenticated {
-            response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+            response
+                .headers_mut()
+                .insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
     }
     for (name, value) in HEADERS {
-        response.headers_mut().insert(HeaderName::from_static(name), HeaderValue::from_static(value));
+        response.headers_mut().insert(
+            HeaderName::from_static(name),
+            HeaderValue::from_static(value),
+        );
     }
     response
 }
@@ -64,13 +78,24 @@ fn status(cause: Cause) -> StatusCode {
         Cause::Unauthenticated => StatusCode::UNAUTHORIZED,
         Cause::Forbidden => StatusCode::FORBIDDEN,
         Cause::NotFound => StatusCode::NOT_FOUND,
-        Cause::Unreachable | Cause::NotInstalled | Cause::Unanswered => StatusCode::SERVICE_UNAVAILABLE,
+        Cause::Unreachable | Cause::NotInstalled | Cause::Unanswered => {
+            StatusCode::SERVICE_UNAVAILABLE
+        }
     }
 }
 
 fn drop_trailing_slash(uri: &mut Uri) {
-    let Some(path) = uri.path().strip_suffix('/').filter(|path| !path.is_empty()) else { return };
-    if let Ok(trimmed) = format!("{path}{}", uri.query().map(|query| format!("?{query}")).unwrap_or_default()).parse() {
+    let Some(path) = uri.path().strip_suffix('/').filter(|path| !path.is_empty()) else {
+        return;
+    };
+    if let Ok(trimmed) = format!(
+        "{path}{}",
+        uri.query()
+            .map(|query| format!("?{query}"))
+            .unwrap_or_default()
+    )
+    .parse()
+    {
         *uri = trimmed;
     }
 }
@@ -80,17 +105,37 @@ async fn check(server: &Server, request: &mut Request) -> Result<()> {
     let host = header(headers, HOST).unwrap_or_default();
     // Without tokens, any site that the user visits could reach this server by pointing its own name at loopback.
     if !server.needs_token && !is_loopback(host) {
-        return Err(Failure::new(Cause::Forbidden, "this server answers only to localhost or a loopback address"));
+        return Err(Failure::new(
+            Cause::Forbidden,
+            "this server answers only to localhost or a loopback address",
+        ));
     }
-    let origin = headers.get(ORIGIN).map(|origin| origin.to_str().unwrap_or_default());
-    if origin.is_some_and(|origin| origin.split_once("://").is_none_or(|(_, site)| !site.eq_ignore_ascii_case(host))) {
-        return Err(Failure::new(Cause::Forbidden, "this server does not answer requests made by other sites"));
+    let origin = headers
+        .get(ORIGIN)
+        .map(|origin| origin.to_str().unwrap_or_default());
+    if origin.is_some_and(|origin| {
+        origin
+            .split_once("://")
+            .is_none_or(|(_, site)| !site.eq_ignore_ascii_case(host))
+    }) {
+        return Err(Failure::new(
+            Cause::Forbidden,
+            "this server does not answer requests made by other sites",
+        ));
     }
     if routes::PUBLIC.contains(&request.uri().path()) {
         return Ok(());
     }
-    let missing = || Failure::new(Cause::Unauthenticated, "this server needs a Kubernetes bearer token");
-    let token = server.needs_token.then(|| token(headers).map(String::from).ok_or_else(missing)).transpose()?;
+    let missing = || {
+        Failure::new(
+            Cause::Unauthenticated,
+            "this server needs a Kubernetes bearer token",
+        )
+    };
+    let token = server
+        .needs_token
+        .then(|| token(headers).map(String::from).ok_or_else(missing))
+        .transpose()?;
     let session = server.sessions.open(token).await?;
     request.extensions_mut().insert(session);
     Ok(())
@@ -104,20 +149,35 @@ fn is_loopback(host: &str) -> bool {
     host.parse::<Authority>().is_ok_and(|authority| {
         let name = authority.host();
         name.eq_ignore_ascii_case("localhost")
-            || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+            || name
+                .trim_matches(['[', ']'])
+                .parse::<IpAddr>()
+                .is_ok_and(|address| address.is_loopback())
     })
 }
 
 fn token(headers: &HeaderMap) -> Option<&str> {
     let bearer = header(headers, AUTHORIZATION).and_then(|value| value.split_once(' '));
-    let bearer = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer")).map(|(_, token)| token.trim());
-    let cookies = headers.get_all(COOKIE).iter().filter_map(|line| line.to_str().ok()).flat_map(|line| line.split(';'));
-    let mut remembered = cookies.filter_map(|cookie| cookie.trim().strip_prefix(TOKEN_COOKIE)?.strip_prefix('='));
-    bearer.or_else(|| remembered.next()).filter(|token| is_token(token))
+    let bearer = bearer
+        .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer"))
+        .map(|(_, token)| token.trim());
+    let cookies = headers
+        .get_all(COOKIE)
+        .iter()
+        .filter_map(|line| line.to_str().ok())
+        .flat_map(|line| line.split(';'));
+    let mut remembered =
+        cookies.filter_map(|cookie| cookie.trim().strip_prefix(TOKEN_COOKIE)?.strip_prefix('='));
+    bearer
+        .or_else(|| remembered.next())
+        .filter(|token| is_token(token))
 }
 
 fn is_token(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_graphic() && byte != b';')
+    !text.is_empty()
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_graphic() && byte != b';')
 }
 
 /// Reads a query string or a form.
@@ -134,20 +194,38 @@ struct Login {
 }
 
 /// A browser cannot add a header to a link, so it keeps the token in a cookie.
-pub async fn log_in(State(server): State<Arc<Server>>, headers: HeaderMap, body: String) -> Result<Response> {
+pub async fn log_in(
+    State(server): State<Arc<Server>>,
+    headers: HeaderMap,
+    body: String,
+) -> Result<Response> {
     let Login { token, back } = form(Some(&body))?;
     let token = token.trim();
     if !is_token(token) {
         return Err(Failure::new(Cause::Unauthenticated, "that is not a token"));
     }
     server.sessions.open(Some(token.into())).await?;
-    let secure =
-        if header(&headers, ORIGIN).is_some_and(|origin| origin.starts_with("https:")) { "; Secure" } else { "" };
-    let is_own_page = back.starts_with("/cluster") && back.bytes().all(|byte| byte.is_ascii_graphic());
+    let secure = if header(&headers, ORIGIN).is_some_and(|origin| origin.starts_with("https:")) {
+        "; Secure"
+    } else {
+        ""
+    };
+    let is_own_page =
+        back.starts_with("/cluster") && back.bytes().all(|byte| byte.is_ascii_graphic());
     let cookie = format!("{TOKEN_COOKIE}={token}; {COOKIE_TERMS}{secure}");
-    Ok(([(SET_COOKIE, cookie)], Redirect::to(if is_own_page { &back } else { pages::QUEUES })).into_response())
+    Ok((
+        [(SET_COOKIE, cookie)],
+        Redirect::to(if is_own_page { &back } else { pages::QUEUES }),
+    )
+        .into_response())
 }
 
 pub async fn log_out() -> impl IntoResponse {
-    ([(SET_COOKIE, format!("{TOKEN_COOKIE}=; Max-Age=0; {COOKIE_TERMS}"))], Redirect::to(pages::QUEUES))
+    (
+        [(
+            SET_COOKIE,
+            format!("{TOKEN_COOKIE}=; Max-Age=0; {COOKIE_TERMS}"),
+        )],
+        Redirect::to(pages::QUEUES),
+    )
 }

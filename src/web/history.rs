@@ -42,12 +42,19 @@ impl History {
             if changes.back().is_none_or(|(_, last)| *last != level) {
                 changes.push_back((now, level));
             }
-            while changes.get(1).is_some_and(|(at, _)| at.0 <= now.0 - WINDOW_MILLIS) {
+            while changes
+                .get(1)
+                .is_some_and(|(at, _)| at.0 <= now.0 - WINDOW_MILLIS)
+            {
                 changes.pop_front();
             }
             changes.len() > 1 || level != Level::default()
         });
-        records.changes.extend(levels.into_iter().map(|(key, level)| (key, [(now, level)].into())));
+        records.changes.extend(
+            levels
+                .into_iter()
+                .map(|(key, level)| (key, [(now, level)].into())),
+        );
     }
 
     /// When the record begins, or why there is none.
@@ -56,14 +63,34 @@ impl History {
         records.since.ok_or_else(|| records.failure.clone())
     }
 
-    pub fn at(&self, queue: &str, partition: Option<&str>, resource: &str, times: &[Time]) -> Vec<Level> {
+    pub fn at(
+        &self,
+        queue: &str,
+        partition: Option<&str>,
+        resource: &str,
+        times: &[Time],
+    ) -> Vec<Level> {
         let records = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let changes = records.changes.get(&(queue.into(), partition.map(String::from), resource.into()));
+        let changes =
+            records
+                .changes
+                .get(&(queue.into(), partition.map(String::from), resource.into()));
         let level = |time: Time| {
             let changes = changes?;
-            Some(changes.get(changes.partition_point(|(at, _)| *at <= time).checked_sub(1)?)?.1)
+            Some(
+                changes
+                    .get(
+                        changes
+                            .partition_point(|(at, _)| *at <= time)
+                            .checked_sub(1)?,
+                    )?
+                    .1,
+            )
         };
-        times.iter().map(|time| level(*time).unwrap_or_default()).collect()
+        times
+            .iter()
+            .map(|time| level(*time).unwrap_or_default())
+            .collect()
     }
 }
 
@@ -73,10 +100,19 @@ fn levels(tree: &QueueTree) -> HashMap<Key, Level> {
         for resource in tree.resources(partition) {
             for queue in tree.all() {
                 let figures = queue.figures(partition);
-                let level =
-                    Level { used: figures.used.get(resource) as f32, share: figures.fair_share.get(resource) as f32 };
+                let level = Level {
+                    used: figures.used.get(resource) as f32,
+                    share: figures.fair_share.get(resource) as f32,
+                };
                 if level != Level::default() {
-                    levels.insert((queue.path().into(), partition.map(String::from), resource.into()), level);
+                    levels.insert(
+                        (
+                            queue.path().into(),
+                            partition.map(String::from),
+                            resource.into(),
+                        ),
+                        level,
+                    );
                 }
             }
         }
@@ -99,7 +135,10 @@ mod tests {
         history.record(busy(3), Time(20));
         history.record(Ok(tree(json!({}))), Time(30));
         let levels = history.at("root.a", None, "cpu", &[5, 15, 25, 35].map(Time));
-        assert_eq!(levels.iter().map(|level| level.used).collect::<Vec<_>>(), [0.0, 1000.0, 3000.0, 0.0]);
+        assert_eq!(
+            levels.iter().map(|level| level.used).collect::<Vec<_>>(),
+            [0.0, 1000.0, 3000.0, 0.0]
+        );
         history.record(Ok(tree(json!({}))), Time(30 + WINDOW_MILLIS));
         assert!(history.0.lock().unwrap().changes.is_empty());
     }

@@ -55,7 +55,10 @@ impl Args {
 }
 
 pub fn run(args: Args, context: Option<String>) -> Result<()> {
-    tokio::runtime::Builder::new_multi_thread().enable_all().build()?.block_on(serve(args, context))
+    tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .build()?
+        .block_on(serve(args, context))
 }
 
 async fn serve(args: Args, context: Option<String>) -> Result<()> {
@@ -70,8 +73,14 @@ async fn serve(args: Args, context: Option<String>) -> Result<()> {
         // Every page would fail in the same way, so say it once.
         server.sessions.open(None).await?.apps().await?;
     }
-    let listener = TcpListener::bind(args.listen).await.with_context(|| format!("cannot listen on {}", args.listen))?;
-    let rights = if server.needs_token { "each request needs a bearer token" } else { "with your own rights" };
+    let listener = TcpListener::bind(args.listen)
+        .await
+        .with_context(|| format!("cannot listen on {}", args.listen))?;
+    let rights = if server.needs_token {
+        "each request needs a bearer token"
+    } else {
+        "with your own rights"
+    };
     eprintln!("Serving http://{}/ ({rights})", listener.local_addr()?);
     tokio::select! {
         result = axum::serve(listener, routes::router(server.clone())) => Ok(result?),
@@ -84,7 +93,9 @@ async fn serve(args: Args, context: Option<String>) -> Result<()> {
 async fn keep_house(server: &Server, cluster: &Cluster) {
     let queues = cluster.watch_queues();
     loop {
-        server.history.record(queues.read().await.map(QueueTree::new), now());
+        server
+            .history
+            .record(queues.read().await.map(QueueTree::new), now());
         server.sessions.drop_idle();
         tokio::time::sleep(SAMPLE_INTERVAL).await;
     }
@@ -98,9 +109,21 @@ mod tests {
     fn only_loopback_does_without_tokens() {
         let needs_token = |address: &str| {
             let listen = address.parse().unwrap();
-            Args { listen, require_token: false, namespace: Vec::new(), kubeconfig: None }.needs_token()
+            Args {
+                listen,
+                require_token: false,
+                namespace: Vec::new(),
+                kubeconfig: None,
+            }
+            .needs_token()
         };
-        assert_eq!(["127.0.0.1:1", "127.9.0.1:1", "[::1]:1"].map(needs_token), [false; 3]);
-        assert_eq!(["0.0.0.0:1", "[::]:1", "192.0.2.1:1", "[::ffff:192.0.2.1]:1"].map(needs_token), [true; 4]);
+        assert_eq!(
+            ["127.0.0.1:1", "127.9.0.1:1", "[::1]:1"].map(needs_token),
+            [false; 3]
+        );
+        assert_eq!(
+            ["0.0.0.0:1", "[::]:1", "192.0.2.1:1", "[::ffff:192.0.2.1]:1"].map(needs_token),
+            [true; 4]
+        );
     }
 }

@@ -29,30 +29,46 @@ pub struct Session {
 
 impl Session {
     fn require(&self, may: bool, what: &str) -> Result<()> {
-        may.then_some(()).ok_or_else(|| Failure::new(Cause::Forbidden, format!("{} may not list {what}", self.user)))
+        may.then_some(()).ok_or_else(|| {
+            Failure::new(
+                Cause::Forbidden,
+                format!("{} may not list {what}", self.user),
+            )
+        })
     }
 
     fn scope(&self) -> Result<&Scope> {
         let scope = &self.rights.applications;
-        let what = "applications in any namespace that kyarn serve knows of; its --namespace names more";
-        self.require(*scope != Scope::Namespaces(Vec::new()), what).map(|()| scope)
+        let what =
+            "applications in any namespace that kyarn serve knows of; its --namespace names more";
+        self.require(*scope != Scope::Namespaces(Vec::new()), what)
+            .map(|()| scope)
     }
 
     pub async fn apps(&self) -> Result<Vec<Arc<App>>> {
         let scope = self.scope()?;
-        self.apps.get_or_init(|| self.cluster.watch_apps(scope)).read().await
+        self.apps
+            .get_or_init(|| self.cluster.watch_apps(scope))
+            .read()
+            .await
     }
 
     /// A live read, so that a client sees its own change.
     pub async fn app(&self, id: &str) -> Result<App> {
         let invalid = || Failure::new(Cause::Refused, format!("Invalid ApplicationId: {id}"));
-        let id = Id::parse(id).filter(|id| id.attempt.is_none()).ok_or_else(invalid)?;
+        let id = Id::parse(id)
+            .filter(|id| id.attempt.is_none())
+            .ok_or_else(invalid)?;
         self.cluster.app_with_id(self.scope()?, &id).await
     }
 
     pub async fn queues(&self) -> Result<QueueTree> {
         self.require(self.rights.queues, "queues")?;
-        self.queues.get_or_init(|| self.cluster.watch_queues()).read().await.map(QueueTree::new)
+        self.queues
+            .get_or_init(|| self.cluster.watch_queues())
+            .read()
+            .await
+            .map(QueueTree::new)
     }
 
     /// For a view that only uses queues to add detail: empty if the user may not list them.
@@ -64,10 +80,19 @@ impl Session {
         self.require(self.rights.nodes, "nodes")?;
         let machines = self.nodes.get_or_init(|| self.cluster.watch_nodes());
         let pods = match self.rights.all_pods {
-            true => Some(self.pods.get_or_init(|| self.cluster.watch_pods_on_nodes()).read().await?),
+            true => Some(
+                self.pods
+                    .get_or_init(|| self.cluster.watch_pods_on_nodes())
+                    .read()
+                    .await?,
+            ),
             false => None,
         };
-        Ok(NodeView::list(&machines.read().await?, &self.cluster.policy().await?, pods.as_deref()))
+        Ok(NodeView::list(
+            &machines.read().await?,
+            &self.cluster.policy().await?,
+            pods.as_deref(),
+        ))
     }
 }
 
@@ -87,7 +112,11 @@ pub struct Sessions {
 
 impl Sessions {
     pub fn new(own: Cluster, namespaces: Vec<String>) -> Sessions {
-        Sessions { own, namespaces, entries: Mutex::default() }
+        Sessions {
+            own,
+            namespaces,
+            entries: Mutex::default(),
+        }
     }
 
     fn entries(&self) -> MutexGuard<'_, HashMap<Option<String>, Entry>> {
@@ -96,7 +125,10 @@ impl Sessions {
 
     pub async fn open(&self, token: Option<String>) -> Result<Arc<Session>> {
         let known = self.entries().get(&token).cloned();
-        if let Some(entry) = known.as_ref().filter(|entry| entry.checked.elapsed() < RECHECK) {
+        if let Some(entry) = known
+            .as_ref()
+            .filter(|entry| entry.checked.elapsed() < RECHECK)
+        {
             return Ok(entry.session.clone());
         }
         let entry = self.check(token.as_deref(), known).await?;
@@ -110,7 +142,8 @@ impl Sessions {
     }
 
     pub fn drop_idle(&self) {
-        self.entries().retain(|_, entry| entry.checked.elapsed() < IDLE);
+        self.entries()
+            .retain(|_, entry| entry.checked.elapsed() < IDLE);
     }
 
     /// Keeps the `known` session, with its watches, only if the user and the rights are still the same.
@@ -122,7 +155,9 @@ impl Sessions {
         };
         let checked = Instant::now();
         let user = cluster.identity().await?.username.unwrap_or_default();
-        let recent = known.as_ref().filter(|entry| entry.searched.elapsed() < RESEARCH);
+        let recent = known
+            .as_ref()
+            .filter(|entry| entry.searched.elapsed() < RESEARCH);
         let candidates = async {
             match recent.map(|entry| &entry.session.rights.applications) {
                 Some(Scope::Namespaces(held)) if !held.is_empty() => Ok(held.clone()),
@@ -131,13 +166,27 @@ impl Sessions {
         };
         let rights = cluster.rights(candidates).await?;
         let searched = recent.map_or(checked, |entry| entry.searched);
-        let unchanged =
-            known.map(|entry| entry.session).filter(|session| session.user == user && session.rights == rights);
+        let unchanged = known
+            .map(|entry| entry.session)
+            .filter(|session| session.user == user && session.rights == rights);
         let session = unchanged.unwrap_or_else(|| {
             let (apps, queues, nodes, pods) = Default::default();
-            Arc::new(Session { cluster, user, has_token: token.is_some(), rights, apps, queues, nodes, pods })
+            Arc::new(Session {
+                cluster,
+                user,
+                has_token: token.is_some(),
+                rights,
+                apps,
+                queues,
+                nodes,
+                pods,
+            })
         });
-        Ok(Entry { session, checked, searched })
+        Ok(Entry {
+            session,
+            checked,
+            searched,
+        })
     }
 
     /// The namespaces in which the user might have rights.
@@ -145,7 +194,9 @@ impl Sessions {
         let mut names = self.namespaces.clone();
         names.push(self.own.default_namespace().into());
         names.extend(
-            user.strip_prefix("system:serviceaccount:").and_then(|rest| rest.split(':').next()).map(String::from),
+            user.strip_prefix("system:serviceaccount:")
+                .and_then(|rest| rest.split(':').next())
+                .map(String::from),
         );
         names.extend(cluster.namespaces().await?);
         // The server may have no credentials of its own at all.

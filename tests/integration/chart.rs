@@ -7,7 +7,14 @@ use crate::crds::assert_generated;
 use crate::support::{ControlPlane, OPERATOR_NAMESPACE, Outcome, helm};
 
 fn template(flags: &[&str]) -> Outcome {
-    let chart = ["template", "kyarn", "charts/kyarn", "--kube-version=1.33.0", "--namespace", OPERATOR_NAMESPACE];
+    let chart = [
+        "template",
+        "kyarn",
+        "charts/kyarn",
+        "--kube-version=1.33.0",
+        "--namespace",
+        OPERATOR_NAMESPACE,
+    ];
     helm(&[&chart, flags].concat())
 }
 
@@ -16,13 +23,19 @@ fn objects(flags: &[&str]) -> Vec<Value> {
 }
 
 fn count(objects: &[Value], kind: &str) -> usize {
-    objects.iter().filter(|object| object["kind"] == kind).count()
+    objects
+        .iter()
+        .filter(|object| object["kind"] == kind)
+        .count()
 }
 
 #[test]
 fn the_plain_manifests_are_generated_from_the_chart() {
     let rendered = template(&["--set=crds.install=false"]).ok();
-    let lines: Vec<_> = rendered.lines().filter(|line| !line.is_empty() && !line.starts_with("# Source:")).collect();
+    let lines: Vec<_> = rendered
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with("# Source:"))
+        .collect();
     let manifests = format!(
         "# Made from charts/kyarn by `make generate`. Apply crds/ with it.\n\
          apiVersion: v1\nkind: Namespace\nmetadata:\n  name: {OPERATOR_NAMESPACE}\n{}\n",
@@ -36,15 +49,25 @@ fn the_chart_holds_the_crds_unchanged_and_marks_them_to_be_kept() {
     let in_chart = objects(&[]);
     for original in schema::crds().unwrap() {
         let name = original.metadata.name.unwrap();
-        let crd = in_chart.iter().find(|object| object["metadata"]["name"] == name).expect(&name);
-        assert!(original.spec == serde_json::from_value(crd["spec"].clone()).unwrap(), "the chart changes {name}");
-        assert_eq!(crd["metadata"]["annotations"]["helm.sh/resource-policy"], "keep");
+        let crd = in_chart
+            .iter()
+            .find(|object| object["metadata"]["name"] == name)
+            .expect(&name);
+        assert!(
+            original.spec == serde_json::from_value(crd["spec"].clone()).unwrap(),
+            "the chart changes {name}"
+        );
+        assert_eq!(
+            crd["metadata"]["annotations"]["helm.sh/resource-policy"],
+            "keep"
+        );
     }
 }
 
 #[test]
 fn the_chart_has_the_crates_version() {
-    let chart: Value = serde_saphyr::from_str(&helm(&["show", "chart", "charts/kyarn"]).ok()).unwrap();
+    let chart: Value =
+        serde_saphyr::from_str(&helm(&["show", "chart", "charts/kyarn"]).ok()).unwrap();
     assert_eq!(chart["appVersion"], env!("CARGO_PKG_VERSION"));
 }
 
@@ -59,7 +82,10 @@ fn each_switch_takes_its_objects_out() {
         ("replicas=1", "PodDisruptionBudget"),
         ("priorityClassName=mine", "PriorityClass"),
     ] {
-        assert!(count(&by_default, kind) > 0, "there is no {kind} by default");
+        assert!(
+            count(&by_default, kind) > 0,
+            "there is no {kind} by default"
+        );
         assert_eq!(count(&objects(&["--set", switch]), kind), 0, "{switch}");
     }
 }
@@ -69,29 +95,48 @@ fn bad_values_are_refused_by_name() {
     template(&["--set=replica=3"]).refused("replica");
     template(&["--set=replicas=two"]).refused("replicas");
     template(&["--set=admission.proxyUsers[0].users[0]=airflow"]).refused("namespaces");
-    template(&["--set=admission.requireSchedulerIn[0]=kyarn-system"]).refused("cannot schedule itself");
+    template(&["--set=admission.requireSchedulerIn[0]=kyarn-system"])
+        .refused("cannot schedule itself");
 }
 
 #[test]
 fn a_real_server_takes_every_object_under_the_restricted_pod_standard() {
     let plane = ControlPlane::builder().without_kyarn().start();
     let restricted = json!({"pod-security.kubernetes.io/warn": "restricted"});
-    plane.create("namespace", &json!({"metadata": {"name": OPERATOR_NAMESPACE, "labels": restricted}}));
+    plane.create(
+        "namespace",
+        &json!({"metadata": {"name": OPERATOR_NAMESPACE, "labels": restricted}}),
+    );
     let options = template(&[
         "--set=serve.enabled=true,priorityClassName=high,nodeSelector.pool=system,tolerations[0].operator=Exists",
         "--set=imagePullSecrets[0].name=registry,podLabels.team=platform,podAnnotations.note=x,extraArgs[0]=--help",
         "--set=admission.requireSchedulerIn[0]=etl",
     ]);
-    plane.kubectl_with_input(&["apply", "--warnings-as-errors", "--filename=-"], &options.ok()).ok();
+    plane
+        .kubectl_with_input(
+            &["apply", "--warnings-as-errors", "--filename=-"],
+            &options.ok(),
+        )
+        .ok();
 
     let operator = plane.get("deployment", "kyarn-system/kyarn");
     let pod = &operator["spec"]["template"];
     assert_eq!(pod["metadata"]["labels"]["team"], "platform");
     assert_eq!(pod["spec"]["nodeSelector"], json!({"pool": "system"}));
 
-    let can = |request: &[&str]| plane.operator_account().kubectl(&[&["auth", "can-i"], request].concat()).succeeded();
+    let can = |request: &[&str]| {
+        plane
+            .operator_account()
+            .kubectl(&[&["auth", "can-i"], request].concat())
+            .succeeded()
+    };
     assert!(can(&["create", "pods", "--subresource=binding"]));
-    for request in [["get", "secrets"], ["patch", "nodes"], ["update", "leases"], ["impersonate", "users"]] {
+    for request in [
+        ["get", "secrets"],
+        ["patch", "nodes"],
+        ["update", "leases"],
+        ["impersonate", "users"],
+    ] {
         assert!(!can(&request), "the operator may {request:?}");
     }
 }

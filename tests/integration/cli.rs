@@ -22,7 +22,11 @@ fn json(user: &User, line: &str) -> Value {
 /// One key of each object in a list.
 #[track_caller]
 fn each<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
-    list.as_array().unwrap().iter().map(|item| item[key].as_str().unwrap()).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item[key].as_str().unwrap())
+        .collect()
 }
 
 /// Any run of spaces counts as one, so that the widths of columns do not matter.
@@ -30,6 +34,9 @@ fn each<'a>(list: &'a Value, key: &str) -> Vec<&'a str> {
 fn assert_has(text: &str, parts: &[&str]) {
     let squeezed = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     for part in parts {
-        assert!(squeezed(text).contains(&squeezed(part)), "{part:?} is not in:\n{text}");
+        assert!(
+            squeezed(text).contains(&squeezed(part)),
+            "{part:?} is not in:\n{text}"
+        );
     }
 }

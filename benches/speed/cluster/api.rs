@@ -25,18 +25,33 @@ const QUIET: Duration = Duration::from_secs(1);
 /// Posts each body to its path, many at a time.
 pub fn post_all(user: &User, posts: impl IntoIterator<Item = (String, Value)>) -> Result<()> {
     let client = &user.client();
-    block_on(stream::iter(posts).map(Ok).try_for_each_concurrent(IN_FLIGHT, |(path, body)| async move {
-        let request = Request::post(&path).header(CONTENT_TYPE, WHOLE).body(serde_json::to_vec(&body)?)?;
-        client.request_text(request).await.map(drop).with_context(|| format!("cannot post to {path}"))
-    }))
+    block_on(stream::iter(posts).map(Ok).try_for_each_concurrent(
+        IN_FLIGHT,
+        |(path, body)| async move {
+            let request = Request::post(&path)
+                .header(CONTENT_TYPE, WHOLE)
+                .body(serde_json::to_vec(&body)?)?;
+            client
+                .request_text(request)
+                .await
+                .map(drop)
+                .with_context(|| format!("cannot post to {path}"))
+        },
+    ))
 }
 
 pub fn create_all(user: &User, path: &str, objects: impl IntoIterator<Item = Value>) -> Result<()> {
-    post_all(user, objects.into_iter().map(|object| (path.to_owned(), object)))
+    post_all(
+        user,
+        objects.into_iter().map(|object| (path.to_owned(), object)),
+    )
 }
 
 pub fn get(user: &User, path: &str) -> Result<String> {
-    Ok(block_on(user.client().request_text(Request::get(path).body(Vec::new())?))?)
+    Ok(block_on(
+        user.client()
+            .request_text(Request::get(path).body(Vec::new())?),
+    )?)
 }
 
 /// As much of a pod, a Job or an Application as the benchmarks read.
@@ -77,7 +92,10 @@ struct Condition {
 
 impl Object {
     pub fn is(&self, condition: &str) -> bool {
-        self.status.conditions.iter().any(|found| found.r#type == condition && found.status == "True")
+        self.status
+            .conditions
+            .iter()
+            .any(|found| found.r#type == condition && found.status == "True")
     }
 }
 
@@ -99,13 +117,18 @@ pub struct Watch {
 
 impl Watch {
     pub fn start(user: &User, path: &str, fields: &str, form: &'static str) -> Result<Watch> {
-        let version = list(user, &format!("{path}?limit=1"))?.metadata.resource_version;
+        let version = list(user, &format!("{path}?limit=1"))?
+            .metadata
+            .resource_version;
         let path = format!("{path}?watch=true&fieldSelector={fields}");
         let (sender, changes) = mpsc::unbounded_channel();
         let following = follow(user.client(), path, form, version, sender);
         let mut task = None;
         block_on(async { task = Some(tokio::spawn(following)) });
-        Ok(Watch { changes, task: task.context("the watch did not start")? })
+        Ok(Watch {
+            changes,
+            task: task.context("the watch did not start")?,
+        })
     }
 
     /// Pods that have a node. No scheduler asks for this form, so it costs the server the same beside each of them.
@@ -115,7 +138,10 @@ impl Watch {
 
     pub fn next(&mut self) -> Result<(Instant, Object)> {
         block_on(async {
-            match tokio::time::timeout(PATIENCE, self.changes.recv()).await.context("nothing happens any more")? {
+            match tokio::time::timeout(PATIENCE, self.changes.recv())
+                .await
+                .context("nothing happens any more")?
+            {
                 Some(change) => Ok(change),
                 None => bail!("the watch ended: {:?}", (&mut self.task).await?),
             }
@@ -152,8 +178,14 @@ async fn follow(
         object: Object,
     }
     loop {
-        let request = Request::get(format!("{path}&resourceVersion={version}")).header(ACCEPT, form);
-        let mut lines = pin!(client.request_stream(request.body(Vec::new())?).await?.lines());
+        let request =
+            Request::get(format!("{path}&resourceVersion={version}")).header(ACCEPT, form);
+        let mut lines = pin!(
+            client
+                .request_stream(request.body(Vec::new())?)
+                .await?
+                .lines()
+        );
         while let Some(Ok(line)) = lines.next().await {
             let Event { object } = serde_json::from_str(&line).with_context(|| line.clone())?;
             version.clone_from(&object.metadata.resource_version);
@@ -165,12 +197,22 @@ async fn follow(
 /// By verb and resource, the writes that the server has been asked for. Leases are renewed for ever, and left out.
 pub fn writes(user: &User) -> Result<BTreeMap<String, f64>> {
     let mut writes = BTreeMap::new();
-    for line in get(user, "/metrics")?.lines().filter(|line| line.starts_with("apiserver_request_total{")) {
+    for line in get(user, "/metrics")?
+        .lines()
+        .filter(|line| line.starts_with("apiserver_request_total{"))
+    {
         let label = |name: &str| line.split(&format!(",{name}=\"")).nth(1)?.split('"').next();
-        let [verb, resource, part] = ["verb", "resource", "subresource"].map(|name| label(name).unwrap_or_default());
+        let [verb, resource, part] =
+            ["verb", "resource", "subresource"].map(|name| label(name).unwrap_or_default());
         if matches!(verb, "POST" | "PUT" | "PATCH" | "APPLY" | "DELETE") && resource != "leases" {
             let count: f64 = line.rsplit(' ').next().unwrap_or_default().parse()?;
-            *writes.entry(format!("{verb} {resource}/{part}").trim_end_matches('/').into()).or_default() += count;
+            *writes
+                .entry(
+                    format!("{verb} {resource}/{part}")
+                        .trim_end_matches('/')
+                        .into(),
+                )
+                .or_default() += count;
         }
     }
     Ok(writes)

@@ -32,20 +32,31 @@ struct Run {
 
 pub fn run(options: &Options) -> Result<Vec<Row>> {
     let (nodes, apps) = (options.scaled(1000), options.scaled(2000));
-    let [ours, theirs] = options.alternate(Contestant::both(), |scheduler| measure(scheduler, nodes, apps))?;
-    let row = |work: &str, unit, figure: fn(&Run) -> f64| Row::new(work, unit, ours.iter().map(figure));
-    let compared = |work, unit, figure| row(work, unit, figure).against(PEER, theirs.iter().map(figure));
+    let [ours, theirs] = options.alternate(Contestant::both(), |scheduler| {
+        measure(scheduler, nodes, apps)
+    })?;
+    let row =
+        |work: &str, unit, figure: fn(&Run) -> f64| Row::new(work, unit, ours.iter().map(figure));
+    let compared =
+        |work, unit, figure| row(work, unit, figure).against(PEER, theirs.iter().map(figure));
     let work = format!("Run {} applications of {PODS_PER_APP} pods", count(apps));
     Ok(vec![
         compared(&work, "apps/s", |run| run.apps_per_second).target(Target::AtLeast(1.5)),
-        compared("API writes for each, by all parties", "writes", |run| run.writes.values().sum()),
+        compared("API writes for each, by all parties", "writes", |run| {
+            run.writes.values().sum()
+        }),
         row("Peak memory in that run", "MiB", |run| run.mebibytes),
     ])
 }
 
 fn measure(scheduler: Contestant, nodes: usize, apps: usize) -> Result<Run> {
     let builder = ControlPlane::builder().controllers().without_audit();
-    let plane = if scheduler == Kyarn { builder } else { builder.without_kyarn() }.start();
+    let plane = if scheduler == Kyarn {
+        builder
+    } else {
+        builder.without_kyarn()
+    }
+    .start();
     objects::add_nodes(&plane, nodes)?;
     let path = if scheduler == Kyarn {
         objects::add_queues(&plane)?;
@@ -62,15 +73,25 @@ fn measure(scheduler: Contestant, nodes: usize, apps: usize) -> Result<Run> {
     let before = api::settle(&plane)?;
 
     let start = Instant::now();
-    api::create_all(&plane, path, (1..=apps).map(|index| application(scheduler, index)))?;
+    api::create_all(
+        &plane,
+        path,
+        (1..=apps).map(|index| application(scheduler, index)),
+    )?;
     let end = await_completion(&mut watch, &mut complete, 1 + apps)?;
 
     let mut writes = api::settle(&plane)?;
-    writes.iter_mut().for_each(|(what, count)| *count = (*count - before.get(what).unwrap_or(&0.0)) / apps as f64);
+    writes.iter_mut().for_each(|(what, count)| {
+        *count = (*count - before.get(what).unwrap_or(&0.0)) / apps as f64
+    });
     writes.retain(|_, count| *count > 0.0);
     check_pods(&plane, nodes, 1 + apps)?;
     let mebibytes = peak_memory(running.pid())? / MEBIBYTE;
-    let run = Run { apps_per_second: apps as f64 / (end - start).as_secs_f64(), mebibytes, writes };
+    let run = Run {
+        apps_per_second: apps as f64 / (end - start).as_secs_f64(),
+        mebibytes,
+        writes,
+    };
     eprintln!("  {scheduler}: {run:.2?}");
     Ok(run)
 }
@@ -86,14 +107,21 @@ fn application(scheduler: Contestant, index: usize) -> Value {
         let spec = json!({"queue": objects::queue_name(index), "workers": workers});
         json!({"apiVersion": "kyarn.io/v1alpha1", "kind": "Application", "metadata": {"name": name}, "spec": spec})
     } else {
-        let spec = json!({"completions": PODS_PER_APP, "parallelism": PODS_PER_APP, "template": template});
+        let spec =
+            json!({"completions": PODS_PER_APP, "parallelism": PODS_PER_APP, "template": template});
         json!({"metadata": {"name": name}, "spec": spec})
     }
 }
 
-fn await_completion(watch: &mut Watch, complete: &mut HashSet<String>, apps: usize) -> Result<Instant> {
+fn await_completion(
+    watch: &mut Watch,
+    complete: &mut HashSet<String>,
+    apps: usize,
+) -> Result<Instant> {
     loop {
-        let (at, app) = watch.next().with_context(|| format!("after {} applications", complete.len()))?;
+        let (at, app) = watch
+            .next()
+            .with_context(|| format!("after {} applications", complete.len()))?;
         ensure!(!app.is("Failed"), "{} failed", app.metadata.name);
         complete.extend(app.is("Complete").then_some(app.metadata.name));
         if complete.len() == apps {
@@ -108,10 +136,22 @@ fn check_pods(plane: &ControlPlane, nodes: usize, apps: usize) -> Result<()> {
     let mut pods: BTreeMap<String, usize> = BTreeMap::new();
     for pod in api::list(plane, PODS)?.items {
         let succeeded = nodes.contains(&pod.spec.node_name) && pod.status.phase == "Succeeded";
-        ensure!(succeeded, "{} is {} on {:?}", pod.metadata.name, pod.status.phase, pod.spec.node_name);
+        ensure!(
+            succeeded,
+            "{} is {} on {:?}",
+            pod.metadata.name,
+            pod.status.phase,
+            pod.spec.node_name
+        );
         *pods.entry(pod.metadata.labels[OWNER].clone()).or_default() += 1;
     }
-    let whole = pods.values().filter(|count| **count == PODS_PER_APP).count();
-    ensure!(whole == apps, "only {whole} of {apps} applications ran exactly {PODS_PER_APP} pods");
+    let whole = pods
+        .values()
+        .filter(|count| **count == PODS_PER_APP)
+        .count();
+    ensure!(
+        whole == apps,
+        "only {whole} of {apps} applications ran exactly {PODS_PER_APP} pods"
+    );
     Ok(())
 }

@@ -25,7 +25,10 @@ impl Contestant {
     /// kyarn, and its peer if that can be had here.
     pub fn both() -> [Option<Contestant>; 2] {
         let has_peer = run(cluster_script().args(["tool", "kube-scheduler"])).succeeded();
-        [Some(Contestant::Kyarn), has_peer.then_some(Contestant::KubeScheduler)]
+        [
+            Some(Contestant::Kyarn),
+            has_peer.then_some(Contestant::KubeScheduler),
+        ]
     }
 
     pub fn scheduler_name(self) -> &'static str {
@@ -41,7 +44,10 @@ impl Contestant {
             Contestant::KubeScheduler => kube_scheduler(plane),
         };
         let log = File::create(plane.new_file(&format!("{self}-"), ".log"))?;
-        let running = Running { since: Instant::now(), child: command.stdout(log.try_clone()?).stderr(log).spawn()? };
+        let running = Running {
+            since: Instant::now(),
+            child: command.stdout(log.try_clone()?).stderr(log).spawn()?,
+        };
         plane.script("adopt", &[&running.pid().to_string()]);
         Ok(running)
     }
@@ -54,8 +60,16 @@ fn kyarn(plane: &ControlPlane) -> Command {
         plane.delete("lease", &lease);
     }
     let mut command = plane.command(env!("CARGO_BIN_EXE_kyarn"));
-    command.env("KUBECONFIG", plane.operator_account().kubeconfig).env("RUST_LOG", "info");
-    command.args(["operator", "--listen", &free_address().to_string(), "--lease-namespace", OPERATOR_NAMESPACE]);
+    command
+        .env("KUBECONFIG", plane.operator_account().kubeconfig)
+        .env("RUST_LOG", "info");
+    command.args([
+        "operator",
+        "--listen",
+        &free_address().to_string(),
+        "--lease-namespace",
+        OPERATOR_NAMESPACE,
+    ]);
     command
 }
 
@@ -63,13 +77,22 @@ fn kyarn(plane: &ControlPlane) -> Command {
 fn kube_scheduler(plane: &ControlPlane) -> Command {
     let mut command = plane.command(tool("kube-scheduler"));
     command.arg("--kubeconfig").arg(&plane.kubeconfig);
-    command.args(["--secure-port=0", "--leader-elect=false", "--kube-api-qps=10000", "--kube-api-burst=10000"]);
+    command.args([
+        "--secure-port=0",
+        "--leader-elect=false",
+        "--kube-api-qps=10000",
+        "--kube-api-burst=10000",
+    ]);
     command
 }
 
 impl fmt::Display for Contestant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Contestant::Kyarn { "kyarn" } else { "kube-scheduler" })
+        f.write_str(if *self == Contestant::Kyarn {
+            "kyarn"
+        } else {
+            "kube-scheduler"
+        })
     }
 }
 

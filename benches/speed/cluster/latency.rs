@@ -25,21 +25,36 @@ pub fn run(options: &Options) -> Result<Vec<Row>> {
         arrivals += 1;
         let name = format!("arrival-{arrivals}");
         let start = Instant::now();
-        api::create_all(&plane, PODS, [objects::lone_pod(&name, arrivals, scheduler, MILLICORES)])?;
+        api::create_all(
+            &plane,
+            PODS,
+            [objects::lone_pod(&name, arrivals, scheduler, MILLICORES)],
+        )?;
         Ok((watch.until(&name)? - start).as_secs_f64() * 1e3)
     };
     let [ours, theirs] = options.alternate(Contestant::both(), |scheduler| {
         let _running = scheduler.start(&plane)?;
         (0..WARM_UP).try_for_each(|_| milliseconds(scheduler).map(drop))?;
         api::settle(&plane)?;
-        let times: Vec<_> = (0..options.scaled(200)).map(|_| milliseconds(scheduler)).collect::<Result<_>>()?;
-        eprintln!("  {scheduler}: {:.1?} ms", [50, 90, 99, 100].map(|rank| percentile(&times, rank)));
+        let times: Vec<_> = (0..options.scaled(200))
+            .map(|_| milliseconds(scheduler))
+            .collect::<Result<_>>()?;
+        eprintln!(
+            "  {scheduler}: {:.1?} ms",
+            [50, 90, 99, 100].map(|rank| percentile(&times, rank))
+        );
         objects::check_placements(&plane, nodes).map(|()| times)
     })?;
     let row = |(work, rank)| {
         let figure = |times: &Vec<f64>| percentile(times, rank);
         let row = Row::new(work, "ms", ours.iter().map(figure));
-        row.against(KubeScheduler.to_string(), theirs.iter().map(figure)).target(Target::AtMost(1.0))
+        row.against(KubeScheduler.to_string(), theirs.iter().map(figure))
+            .target(Target::AtMost(1.0))
     };
-    Ok([("One pod, creation to binding: median", 50), ("The same: 99th percentile", 99)].map(row).into())
+    Ok([
+        ("One pod, creation to binding: median", 50),
+        ("The same: 99th percentile", 99),
+    ]
+    .map(row)
+    .into())
 }

@@ -24,7 +24,11 @@ pub fn node_name(index: usize) -> String {
 
 pub fn add_nodes(plane: &ControlPlane, nodes: usize) -> Result<()> {
     let size = format!("cpu={NODE_MILLICORES}m,memory={}Mi", NODE_MILLICORES * 4);
-    api::create_all(plane, "/api/v1/nodes", (0..nodes).map(|index| node(&node_name(index), &size)))
+    api::create_all(
+        plane,
+        "/api/v1/nodes",
+        (0..nodes).map(|index| node(&node_name(index), &size)),
+    )
 }
 
 pub fn queue_name(index: usize) -> String {
@@ -38,11 +42,16 @@ pub fn add_queues(plane: &ControlPlane) -> Result<()> {
             "metadata": {"name": queue_name(index)}, "spec": {"weight": shares::weight(index)},
         })
     };
-    api::create_all(plane, "/apis/kyarn.io/v1alpha1/queues", (0..QUEUES).map(queue))
+    api::create_all(
+        plane,
+        "/apis/kyarn.io/v1alpha1/queues",
+        (0..QUEUES).map(queue),
+    )
 }
 
 pub fn pod_spec(scheduler: Contestant, millicores: usize) -> Value {
-    let requests = json!({"cpu": format!("{millicores}m"), "memory": format!("{}Mi", millicores * 4)});
+    let requests =
+        json!({"cpu": format!("{millicores}m"), "memory": format!("{}Mi", millicores * 4)});
     json!({
         "schedulerName": scheduler.scheduler_name(),
         "restartPolicy": "Never",
@@ -70,7 +79,10 @@ pub fn pod(index: usize, scheduler: Contestant, millicores: usize) -> Value {
 
 /// A cluster that `pods` of kyarn's fill by half.
 pub fn half_full(nodes: usize, pods: usize) -> Result<ControlPlane> {
-    let plane = ControlPlane::builder().without_kubelet().without_audit().start();
+    let plane = ControlPlane::builder()
+        .without_kubelet()
+        .without_audit()
+        .start();
     add_nodes(&plane, nodes)?;
     add_queues(&plane)?;
     let bound = (0..pods).map(|index| {
@@ -87,7 +99,9 @@ pub fn check_placements(plane: &ControlPlane, nodes: usize) -> Result<()> {
     let mut used: HashMap<_, _> = (0..nodes).map(|index| (node_name(index), 0)).collect();
     for pod in api::list(plane, PODS)?.items {
         let (name, node) = (pod.metadata.name, pod.spec.node_name);
-        let used = used.get_mut(&node).with_context(|| format!("{name} is on {node:?}, which is no node"))?;
+        let used = used
+            .get_mut(&node)
+            .with_context(|| format!("{name} is on {node:?}, which is no node"))?;
         *used += pod.metadata.labels[MILLICORES].parse::<usize>()?;
         ensure!(*used <= NODE_MILLICORES, "{node} has no room for {name}");
     }

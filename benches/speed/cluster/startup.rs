@@ -34,17 +34,26 @@ pub fn run(options: &Options) -> Result<Vec<Row>> {
         let seconds_to_bind = (watch.until(&name)? - running.since).as_secs_f64();
         api::settle(&plane)?;
         let idle_millicores = millicores_while_idle(running.pid())?;
-        let run = Run { seconds_to_bind, idle_millicores, mebibytes: peak_memory(running.pid())? / MEBIBYTE };
+        let run = Run {
+            seconds_to_bind,
+            idle_millicores,
+            mebibytes: peak_memory(running.pid())? / MEBIBYTE,
+        };
         eprintln!("  {scheduler}: {run:.2?}");
         Ok(run)
     })?;
     // No pod ends here, so one look covers every run.
     objects::check_placements(&plane, nodes)?;
     let row = |work: &str, unit, figure: fn(&Run) -> f64| {
-        Row::new(work, unit, ours.iter().map(figure)).against(KubeScheduler.to_string(), theirs.iter().map(figure))
+        Row::new(work, unit, ours.iter().map(figure))
+            .against(KubeScheduler.to_string(), theirs.iter().map(figure))
     };
     Ok(vec![
-        row(&format!("Start to first binding, among {} pods", count(pods)), "s", |run| run.seconds_to_bind),
+        row(
+            &format!("Start to first binding, among {} pods", count(pods)),
+            "s",
+            |run| run.seconds_to_bind,
+        ),
         row("Idle CPU there", "millicores", |run| run.idle_millicores),
         row("Peak memory there", "MiB", |run| run.mebibytes),
     ])
@@ -53,5 +62,8 @@ pub fn run(options: &Options) -> Result<Vec<Row>> {
 fn millicores_while_idle(pid: u32) -> Result<f64> {
     let (start, before) = (Instant::now(), processor_time(pid)?);
     std::thread::sleep(IDLE);
-    Ok(processor_time(pid)?.saturating_sub(before).div_duration_f64(start.elapsed()) * 1e3)
+    Ok(processor_time(pid)?
+        .saturating_sub(before)
+        .div_duration_f64(start.elapsed())
+        * 1e3)
 }

@@ -26,17 +26,28 @@ pub fn run(options: &Options) -> Result<Vec<Row>> {
     let pods = |nodes| format!("{} pods", count(nodes * PODS_PER_NODE));
     let time = |fill: &Fill| fill.microseconds;
     Ok(vec![
-        Row::new(format!("Core: a placement among {}", pods(nodes * 10)), "µs", large.iter().map(time))
-            .against(pods(nodes), small.iter().map(time))
-            .target(Target::AtMost(2.0)),
-        Row::new("Core: memory for each of those pods", "bytes", large.iter().map(|fill| fill.bytes))
-            .target(Target::AtMost(1024.0)),
+        Row::new(
+            format!("Core: a placement among {}", pods(nodes * 10)),
+            "µs",
+            large.iter().map(time),
+        )
+        .against(pods(nodes), small.iter().map(time))
+        .target(Target::AtMost(2.0)),
+        Row::new(
+            "Core: memory for each of those pods",
+            "bytes",
+            large.iter().map(|fill| fill.bytes),
+        )
+        .target(Target::AtMost(1024.0)),
     ])
 }
 
 fn fill_in_child(nodes: usize) -> Result<Fill> {
     let mut child = Command::new(std::env::current_exe()?);
-    let output = child.arg(format!("--fill-nodes={nodes}")).stderr(Stdio::inherit()).output()?;
+    let output = child
+        .arg(format!("--fill-nodes={nodes}"))
+        .stderr(Stdio::inherit())
+        .output()?;
     ensure!(output.status.success(), "the run on {nodes} nodes failed");
     let fill = serde_json::from_slice(&output.stdout)?;
     eprintln!("  {nodes} nodes: {fill:.2?}");
@@ -56,10 +67,17 @@ pub fn print_fill(nodes: usize) -> Result<()> {
     world.book(early)?;
     world.check_shares()?;
     world.book(late)?;
-    ensure!(world.waiting() == 0, "{} pods were not placed", world.waiting());
+    ensure!(
+        world.waiting() == 0,
+        "{} pods were not placed",
+        world.waiting()
+    );
 
     let pods = decisions.len() as f64;
-    let fill = Fill { microseconds: took.as_secs_f64() * 1e6 / pods, bytes: gained / pods };
+    let fill = Fill {
+        microseconds: took.as_secs_f64() * 1e6 / pods,
+        bytes: gained / pods,
+    };
     println!("{}", serde_json::to_string(&fill)?);
     Ok(())
 }

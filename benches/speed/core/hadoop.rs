@@ -35,17 +35,27 @@ impl Run {
 
 pub fn run(options: &Options) -> Result<Vec<Row>> {
     let nodes = options.scaled(1000) * 10;
-    let has_java = ["java", "mvn"].iter().all(|program| Command::new(program).arg("-version").output().is_ok());
+    let has_java = ["java", "mvn"]
+        .iter()
+        .all(|program| Command::new(program).arg("-version").output().is_ok());
     type Side = fn(usize) -> Result<Run>;
     let sides: [Option<Side>; 2] = [Some(kyarn), has_java.then_some(hadoop)];
-    let [ours, theirs] = options.alternate(sides, |side| side(nodes).inspect(|run| eprintln!("  {run:.3?}")))?;
+    let [ours, theirs] = options.alternate(sides, |side| {
+        side(nodes).inspect(|run| eprintln!("  {run:.3?}"))
+    })?;
     for (ours, theirs) in ours.iter().zip(&theirs) {
         let ratio = ours.allocations() / theirs.allocations();
-        ensure!((0.9..1.1).contains(&ratio), "the two did not do the same work: {ours:?}, {theirs:?}");
+        ensure!(
+            (0.9..1.1).contains(&ratio),
+            "the two did not do the same work: {ours:?}, {theirs:?}"
+        );
     }
     let work = format!("Core: fill and churn {} nodes", count(nodes));
     let row = Row::new(work, "allocations/s", ours.iter().map(Run::rate));
-    Ok(vec![row.against("Hadoop", theirs.iter().map(Run::rate)).target(Target::AtLeast(10.0))])
+    Ok(vec![
+        row.against("Hadoop", theirs.iter().map(Run::rate))
+            .target(Target::AtLeast(10.0)),
+    ])
 }
 
 fn kyarn(nodes: usize) -> Result<Run> {
@@ -53,13 +63,23 @@ fn kyarn(nodes: usize) -> Result<Run> {
     world.submit(CONTAINERS_PER_APP, |_| true);
     let fill = |world: &mut World| -> Result<(usize, Duration)> {
         let filled = world.fill()?;
-        world.check_full().and(world.check_shares()).map(|()| filled)
+        world
+            .check_full()
+            .and(world.check_shares())
+            .map(|()| filled)
     };
     let (fill_allocations, took) = fill(&mut world)?;
-    let mut run = Run { fill_allocations, fill_seconds: took.as_secs_f64(), ..Run::default() };
+    let mut run = Run {
+        fill_allocations,
+        fill_seconds: took.as_secs_f64(),
+        ..Run::default()
+    };
     for churn in 0..CHURNS {
         world.now = world.now + Duration::from_secs(1);
-        let ending: Vec<_> = world.running().filter(|pod| world.kind(world.app_of(*pod)) % CHURNS == churn).collect();
+        let ending: Vec<_> = world
+            .running()
+            .filter(|pod| world.kind(world.app_of(*pod)) % CHURNS == churn)
+            .collect();
         let releases = world.end(&ending);
         let (allocations, took) = fill(&mut world)?;
         run.churn_allocations += allocations;
@@ -70,7 +90,14 @@ fn kyarn(nodes: usize) -> Result<Run> {
 
 fn hadoop(nodes: usize) -> Result<Run> {
     let sizes = [nodes, nodes / 10, nodes].map(|size| size.to_string());
-    let output = Command::new(project_path("tests/oracle/oracle.sh")).arg("bench").args(sizes).output()?;
-    ensure!(output.status.success(), "Hadoop's run failed: {}", String::from_utf8_lossy(&output.stderr));
+    let output = Command::new(project_path("tests/oracle/oracle.sh"))
+        .arg("bench")
+        .args(sizes)
+        .output()?;
+    ensure!(
+        output.status.success(),
+        "Hadoop's run failed: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     Ok(serde_json::from_slice(&output.stdout)?)
 }

@@ -15,7 +15,12 @@ const PODS_PER_APP: usize = 112;
 const HOPELESS_PASSES: usize = 51;
 
 pub fn victims(options: &Options) -> Result<Vec<Row>> {
-    at_two_sizes(options, choose_victims, |nodes| format!("{} nodes", count(nodes)), "Core: choose victims on")
+    at_two_sizes(
+        options,
+        choose_victims,
+        |nodes| format!("{} nodes", count(nodes)),
+        "Core: choose victims on",
+    )
 }
 
 pub fn full(options: &Options) -> Result<Vec<Row>> {
@@ -34,9 +39,13 @@ fn at_two_sizes(
     work: &str,
 ) -> Result<Vec<Row>> {
     let nodes = options.scaled(1000);
-    let [large, small] = options.alternate([Some(nodes * 10), Some(nodes)], |nodes| Ok(seconds(nodes)? * 1e3))?;
+    let [large, small] = options.alternate([Some(nodes * 10), Some(nodes)], |nodes| {
+        Ok(seconds(nodes)? * 1e3)
+    })?;
     let row = Row::new(format!("{work} {}", size(nodes * 10)), "ms", large);
-    Ok(vec![row.against(size(nodes), small).target(Target::AtMost(12.0))])
+    Ok(vec![
+        row.against(size(nodes), small).target(Target::AtMost(12.0)),
+    ])
 }
 
 /// Every other leaf has filled the cluster when the rest ask for their shares. All passes count until every victim is warned.
@@ -65,13 +74,25 @@ fn choose_victims(nodes: usize) -> Result<f64> {
         _ => bail!("unexpected: {decision:?}"),
     });
     let victims: BTreeSet<PodId> = victims.collect::<Result<_>>()?;
-    let victims: Vec<_> = victims.into_iter().filter(|pod| world.scheduler.warning(*pod).is_some()).collect();
+    let victims: Vec<_> = victims
+        .into_iter()
+        .filter(|pod| world.scheduler.warning(*pod).is_some())
+        .collect();
     let capacity: f64 = world.held.iter().sum();
     world.end(&victims);
     world.fill()?;
     for (leaf, held) in world.held.iter().enumerate() {
-        let least = capacity * world.due(leaf) * if is_early(leaf) { 1.0 } else { FAIR_SHARE_THRESHOLD };
-        ensure!(*held >= least.floor(), "queue {leaf} ends with {held} CPUs, but is owed {least:.1}");
+        let least = capacity
+            * world.due(leaf)
+            * if is_early(leaf) {
+                1.0
+            } else {
+                FAIR_SHARE_THRESHOLD
+            };
+        ensure!(
+            *held >= least.floor(),
+            "queue {leaf} ends with {held} CPUs, but is owed {least:.1}"
+        );
     }
     world.check_full().map(|()| took.as_secs_f64())
 }
@@ -82,12 +103,20 @@ fn hopeless_pass(nodes: usize) -> Result<f64> {
     world.submit(PODS_PER_APP, |_| true);
     world.fill()?;
     world.check_full().and(world.check_shares())?;
-    ensure!(world.waiting() >= nodes * 100, "only {} pods wait", world.waiting());
+    ensure!(
+        world.waiting() >= nodes * 100,
+        "only {} pods wait",
+        world.waiting()
+    );
     let mut seconds = Vec::new();
     for _ in 0..HOPELESS_PASSES {
         world.now = world.now + Duration::from_secs(1);
         let (decisions, took) = world.timed_pass();
-        ensure!(decisions.is_empty(), "unexpected on a full, fair cluster: {:?}", decisions.first());
+        ensure!(
+            decisions.is_empty(),
+            "unexpected on a full, fair cluster: {:?}",
+            decisions.first()
+        );
         seconds.push(took.as_secs_f64());
     }
     Ok(percentile(&seconds, 50))

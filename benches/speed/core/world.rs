@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 use kyarn::constraints::Constraints;
 use kyarn::scheduler::{
-    Amount, AppSpec, CPU, Decision, Entitlement, MEMORY, NodeId, NodeRules, NodeSpec, NodeState, NodeTraits, PODS,
-    Phase, PodId, PodSpec, QueueId, QueueSpec, Resources, Scheduler, Settings,
+    Amount, AppSpec, CPU, Decision, Entitlement, MEMORY, NodeId, NodeRules, NodeSpec, NodeState,
+    NodeTraits, PODS, Phase, PodId, PodSpec, QueueId, QueueSpec, Resources, Scheduler, Settings,
 };
 use kyarn::time::Time;
 
@@ -44,23 +44,50 @@ struct Pod {
 }
 
 fn resources([pods, cpus, gibibytes]: Size) -> Resources {
-    [(PODS, pods.into()), (CPU, Amount::from(cpus) * 1000), (MEMORY, Amount::from(gibibytes) << 30)]
-        .into_iter()
-        .collect()
+    [
+        (PODS, pods.into()),
+        (CPU, Amount::from(cpus) * 1000),
+        (MEMORY, Amount::from(gibibytes) << 30),
+    ]
+    .into_iter()
+    .collect()
 }
 
 impl World {
     pub fn new(nodes: usize, size: Size, preemption: bool) -> World {
         let mut scheduler = Scheduler::<Constraints>::default();
-        scheduler.configure(Settings { preemption, wait_before_kill: TIMEOUT, ..Settings::default() });
+        scheduler.configure(Settings {
+            preemption,
+            wait_before_kill: TIMEOUT,
+            ..Settings::default()
+        });
         for node in 0..nodes {
-            let traits = NodeTraits { name: format!("node-{node}"), ..NodeTraits::default() };
+            let traits = NodeTraits {
+                name: format!("node-{node}"),
+                ..NodeTraits::default()
+            };
             let (id, allocatable) = (scheduler.add_node(), resources(size));
-            scheduler.set_node(id, NodeSpec { traits, allocatable, state: NodeState::Open, ..NodeSpec::default() });
+            scheduler.set_node(
+                id,
+                NodeSpec {
+                    traits,
+                    allocatable,
+                    state: NodeState::Open,
+                    ..NodeSpec::default()
+                },
+            );
         }
         let leaves = add_queues(&mut scheduler, nodes / 10, preemption.then_some(TIMEOUT));
         let (free, held) = (vec![size; nodes], vec![0.0; leaves.len()]);
-        World { scheduler, now: Time::default(), deadline: None, leaves, free, pods: Vec::new(), held }
+        World {
+            scheduler,
+            now: Time::default(),
+            deadline: None,
+            leaves,
+            free,
+            pods: Vec::new(),
+            held,
+        }
     }
 
     pub fn apps(&self) -> usize {
@@ -109,13 +136,26 @@ impl World {
             gangs: Vec::new(),
             needs: Vec::new(),
         });
-        let shape = self.scheduler.shape(resources(self.container(app)), NodeRules::default(), 0);
+        let shape = self
+            .scheduler
+            .shape(resources(self.container(app)), NodeRules::default(), 0);
         for _ in 0..pods {
-            let pod = self.scheduler.add_pod(shape.clone(), self.pods.len() as u64, since);
+            let pod = self
+                .scheduler
+                .add_pod(shape.clone(), self.pods.len() as u64, since);
             assert_eq!(pod.0 as usize, self.pods.len(), "the books are kept by id");
-            let spec = PodSpec { app: Some(id), role: 1, phase: Phase::Waiting, ..self.scheduler.pod(pod).clone() };
+            let spec = PodSpec {
+                app: Some(id),
+                role: 1,
+                phase: Phase::Waiting,
+                ..self.scheduler.pod(pod).clone()
+            };
             self.scheduler.set_pod(pod, spec);
-            self.pods.push(Pod { app, node: None, waits: true });
+            self.pods.push(Pod {
+                app,
+                node: None,
+                waits: true,
+            });
         }
     }
 
@@ -136,12 +176,17 @@ impl World {
     /// Each decision must start a waiting pod on a node that has room for it.
     pub fn book(&mut self, decisions: &[Decision]) -> Result<()> {
         for decision in decisions {
-            let Decision::Start(id, node) = *decision else { bail!("unexpected: {decision:?}") };
+            let Decision::Start(id, node) = *decision else {
+                bail!("unexpected: {decision:?}")
+            };
             let pod = &mut self.pods[id.0 as usize];
             ensure!(pod.waits, "{id:?} was started, but did not wait");
             (pod.waits, pod.node) = (false, Some(node));
             self.count(id, node, 1);
-            ensure!(self.free[node.0 as usize].iter().all(|free| *free >= 0), "{node:?} has no room for {id:?}");
+            ensure!(
+                self.free[node.0 as usize].iter().all(|free| *free >= 0),
+                "{node:?} has no room for {id:?}"
+            );
         }
         Ok(())
     }
@@ -149,12 +194,18 @@ impl World {
     fn count(&mut self, pod: PodId, node: NodeId, times: i32) {
         let app = self.app_of(pod);
         let (size, leaf) = (self.container(app), self.leaf(app));
-        self.free[node.0 as usize].iter_mut().zip(size).for_each(|(free, amount)| *free -= amount * times);
+        self.free[node.0 as usize]
+            .iter_mut()
+            .zip(size)
+            .for_each(|(free, amount)| *free -= amount * times);
         self.held[leaf] += f64::from(size[CPU] * times);
     }
 
     pub fn running(&self) -> impl Iterator<Item = PodId> {
-        (0..).zip(&self.pods).filter(|(_, pod)| pod.node.is_some()).map(|(id, _)| PodId(id))
+        (0..)
+            .zip(&self.pods)
+            .filter(|(_, pod)| pod.node.is_some())
+            .map(|(id, _)| PodId(id))
     }
 
     pub fn waiting(&self) -> usize {
@@ -164,7 +215,10 @@ impl World {
     /// Returns the scheduler's time.
     pub fn end(&mut self, pods: &[PodId]) -> Duration {
         for pod in pods {
-            let node = self.pods[pod.0 as usize].node.take().expect("only a running pod can end");
+            let node = self.pods[pod.0 as usize]
+                .node
+                .take()
+                .expect("only a running pod can end");
             self.count(*pod, node, -1);
         }
         let start = Instant::now();
@@ -177,7 +231,9 @@ impl World {
         let leaves = self.leaves.len();
         let family = |size: usize| leaf / size * size..leaves.min((leaf / size + 1) * size);
         let siblings: f64 = family(10).map(shares::weight).sum();
-        shares::weight(leaf) / siblings / (family(100).len().div_ceil(10) * leaves.div_ceil(100)) as f64
+        shares::weight(leaf)
+            / siblings
+            / (family(100).len().div_ceil(10) * leaves.div_ceil(100)) as f64
     }
 
     pub fn check_shares(&self) -> Result<()> {
@@ -186,19 +242,32 @@ impl World {
 
     /// Reservations may keep a little room free.
     pub fn check_full(&self) -> Result<()> {
-        let (free, held) = (self.free.iter().map(|free| free[CPU]).sum::<i32>(), self.held.iter().sum::<f64>());
-        ensure!(f64::from(free) <= held * 0.02, "{free} CPUs are free beside {held} in use, although pods wait");
+        let (free, held) = (
+            self.free.iter().map(|free| free[CPU]).sum::<i32>(),
+            self.held.iter().sum::<f64>(),
+        );
+        ensure!(
+            f64::from(free) <= held * 0.02,
+            "{free} CPUs are free beside {held} in use, although pods wait"
+        );
         Ok(())
     }
 }
 
 /// Leaf q is `root.a{q/100}.b{q/10}.q{q}`.
-fn add_queues(scheduler: &mut Scheduler<Constraints>, leaves: usize, timeout: Option<Duration>) -> Vec<QueueId> {
+fn add_queues(
+    scheduler: &mut Scheduler<Constraints>,
+    leaves: usize,
+    timeout: Option<Duration>,
+) -> Vec<QueueId> {
     let root = scheduler.root();
     let mut add = |parent: QueueId, name: String, weight: f64| {
         let id = scheduler.add_queue(parent, &name);
         let spec = QueueSpec {
-            entitlements: vec![Entitlement { weight, ..Entitlement::default() }],
+            entitlements: vec![Entitlement {
+                weight,
+                ..Entitlement::default()
+            }],
             fair_share_timeout: timeout,
             fair_share_threshold: FAIR_SHARE_THRESHOLD,
             ..QueueSpec::default()
@@ -206,7 +275,13 @@ fn add_queues(scheduler: &mut Scheduler<Constraints>, leaves: usize, timeout: Op
         scheduler.set_queue(id, spec);
         id
     };
-    let tops: Vec<_> = (0..leaves.div_ceil(100)).map(|a| add(root, format!("a{a}"), 1.0)).collect();
-    let middles: Vec<_> = (0..leaves.div_ceil(10)).map(|b| add(tops[b / 10], format!("b{b}"), 1.0)).collect();
-    (0..leaves).map(|q| add(middles[q / 10], format!("q{q}"), shares::weight(q))).collect()
+    let tops: Vec<_> = (0..leaves.div_ceil(100))
+        .map(|a| add(root, format!("a{a}"), 1.0))
+        .collect();
+    let middles: Vec<_> = (0..leaves.div_ceil(10))
+        .map(|b| add(tops[b / 10], format!("b{b}"), 1.0))
+        .collect();
+    (0..leaves)
+        .map(|q| add(middles[q / 10], format!("q{q}"), shares::weight(q)))
+        .collect()
 }

@@ -12,7 +12,10 @@ pub fn edits() -> Edits {
     workers(&mut edits);
     for template in ["spec.master.template", "spec.workers.*.template"] {
         edits.set(template, json!({"required": ["spec"]}));
-        edits.set(&format!("{template}.spec.containers"), json!({"minItems": 1}));
+        edits.set(
+            &format!("{template}.spec.containers"),
+            json!({"minItems": 1}),
+        );
         edits.rule(
             &format!("{template}.spec.nodeName"),
             "self == ''",
@@ -24,23 +27,47 @@ pub fn edits() -> Edits {
 
 fn bounds(edits: &mut Edits) {
     let length = limits::NAME_LENGTH;
-    let message = format!("metadata.name labels the application's pods: shorten it to at most {length} characters");
-    edits.rule("", &format!("size(self.metadata.name) <= {length}"), &message);
+    let message = format!(
+        "metadata.name labels the application's pods: shorten it to at most {length} characters"
+    );
+    edits.rule(
+        "",
+        &format!("size(self.metadata.name) <= {length}"),
+        &message,
+    );
     let tasks = json!({"maximum": limits::TASKS_PER_GROUP});
     for (path, keywords) in [
-        ("spec.queue", json!({"maxLength": limits::QUEUE_PATH_LENGTH})),
+        (
+            "spec.queue",
+            json!({"maxLength": limits::QUEUE_PATH_LENGTH}),
+        ),
         ("spec.user", json!({"maxLength": limits::IDENTITY_LENGTH})),
         ("spec.groups", json!({"maxItems": limits::USER_GROUPS})),
-        ("spec.groups.*", json!({"maxLength": limits::IDENTITY_LENGTH})),
-        ("spec.maxAttempts", json!({"minimum": 1, "maximum": limits::ATTEMPTS})),
-        ("spec.memoryGrowthFactor", json!({"minimum": 1, "maximum": limits::MEMORY_GROWTH_FACTOR})),
+        (
+            "spec.groups.*",
+            json!({"maxLength": limits::IDENTITY_LENGTH}),
+        ),
+        (
+            "spec.maxAttempts",
+            json!({"minimum": 1, "maximum": limits::ATTEMPTS}),
+        ),
+        (
+            "spec.memoryGrowthFactor",
+            json!({"minimum": 1, "maximum": limits::MEMORY_GROWTH_FACTOR}),
+        ),
         ("spec.workers", json!({"maxItems": limits::WORKER_GROUPS})),
         ("spec.workers.*.name", json!({"maxLength": length})),
         ("spec.workers.*.count", tasks.clone()),
         ("spec.workers.*.parallelism", tasks.clone()),
         ("spec.workers.*.minAvailable", tasks),
-        ("spec.workers.*.maxRetries", json!({"maximum": limits::TASK_RETRIES})),
-        ("spec.workers.*.after", json!({"maxItems": limits::WORKER_GROUPS})),
+        (
+            "spec.workers.*.maxRetries",
+            json!({"maximum": limits::TASK_RETRIES}),
+        ),
+        (
+            "spec.workers.*.after",
+            json!({"maxItems": limits::WORKER_GROUPS}),
+        ),
         ("spec.workers.*.after.*", json!({"maxLength": length})),
     ] {
         edits.set(path, keywords);
@@ -70,7 +97,12 @@ fn shape(edits: &mut Edits) {
         let rule = format!(
             "has(self.{field}) ? has(oldSelf.{field}) && self.{field} == oldSelf.{field} : !has(oldSelf.{field})"
         );
-        edits.field_rule("spec", &format!(".{field}"), &rule, "cannot be changed: submit a new application");
+        edits.field_rule(
+            "spec",
+            &format!(".{field}"),
+            &rule,
+            "cannot be changed: submit a new application",
+        );
     }
     edits.field_rule(
         "spec",
@@ -89,10 +121,20 @@ fn shape(edits: &mut Edits) {
 
 fn workers(edits: &mut Edits) {
     // As a map, one group's count can be edited by a server-side apply that names nothing else.
-    edits.set("spec.workers", json!({"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]}));
-    let pattern = hinted("lower-case letters, digits and dashes, such as map-1", "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$");
+    edits.set(
+        "spec.workers",
+        json!({"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]}),
+    );
+    let pattern = hinted(
+        "lower-case letters, digits and dashes, such as map-1",
+        "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$",
+    );
     edits.set("spec.workers.*.name", json!({"pattern": pattern}));
-    edits.rule("spec.workers.*.name", "self != 'master'", "\"master\" is the master's role: choose another name");
+    edits.rule(
+        "spec.workers.*.name",
+        "self != 'master'",
+        "\"master\" is the master's role: choose another name",
+    );
     edits.field_rule(
         "spec.workers.*",
         ".minAvailable",

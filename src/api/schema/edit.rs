@@ -16,17 +16,24 @@ impl Edits {
 
     /// Adds a CEL rule. The message gives the fix; the API server adds the path.
     pub fn rule(&mut self, path: &str, rule: &str, message: &str) {
-        self.set(path, json!({RULES: [{"rule": one_line(rule), "message": message}]}));
+        self.set(
+            path,
+            json!({RULES: [{"rule": one_line(rule), "message": message}]}),
+        );
     }
 
     /// Adds a CEL rule over an object that reports against one of its fields.
     pub fn field_rule(&mut self, path: &str, field: &str, rule: &str, message: &str) {
-        self.set(path, json!({RULES: [{"rule": one_line(rule), "message": message, "fieldPath": field}]}));
+        self.set(
+            path,
+            json!({RULES: [{"rule": one_line(rule), "message": message, "fieldPath": field}]}),
+        );
     }
 
     pub fn apply(self, schema: &mut Value) -> anyhow::Result<()> {
         for (path, keywords) in self.0 {
-            let field = find(schema, &path).with_context(|| format!("the schema has no field {path}"))?;
+            let field =
+                find(schema, &path).with_context(|| format!("the schema has no field {path}"))?;
             merge(field, keywords);
         }
         Ok(())
@@ -46,15 +53,18 @@ fn one_line(rule: &str) -> String {
 }
 
 fn find<'a>(schema: &'a mut Value, path: &str) -> Option<&'a mut Value> {
-    path.split_terminator('.').try_fold(schema, |schema, name| match name {
-        "*" if schema.get("items").is_some() => schema.get_mut("items"),
-        "*" => schema.get_mut("additionalProperties"),
-        _ => schema.get_mut("properties")?.get_mut(name),
-    })
+    path.split_terminator('.')
+        .try_fold(schema, |schema, name| match name {
+            "*" if schema.get("items").is_some() => schema.get_mut("items"),
+            "*" => schema.get_mut("additionalProperties"),
+            _ => schema.get_mut("properties")?.get_mut(name),
+        })
 }
 
 pub fn merge(field: &mut Value, keywords: Value) {
-    let (Value::Object(field), Value::Object(keywords)) = (field, keywords) else { return };
+    let (Value::Object(field), Value::Object(keywords)) = (field, keywords) else {
+        return;
+    };
     for (keyword, value) in keywords {
         match (field.get_mut(&keyword), value) {
             (Some(Value::Array(known)), Value::Array(more)) => known.extend(more),

@@ -28,7 +28,12 @@ struct Column {
 
 impl Column {
     const fn new(name: &'static str, type_: &'static str, path: &'static str) -> Column {
-        Column { name, type_, path, wide: false }
+        Column {
+            name,
+            type_,
+            path,
+            wide: false,
+        }
     }
 
     const fn text(name: &'static str, path: &'static str) -> Column {
@@ -75,22 +80,51 @@ const QUEUE_COLUMNS: &[Column] = &[
     Column::text("Message", READY_MESSAGE).wide(),
 ];
 
-const POLICY_COLUMNS: &[Column] = &[Column::text("Ready", READY), AGE, Column::text("Message", READY_MESSAGE)];
+const POLICY_COLUMNS: &[Column] = &[
+    Column::text("Ready", READY),
+    AGE,
+    Column::text("Message", READY_MESSAGE),
+];
 
 /// The definitions of Application, Queue and SchedulerPolicy.
 pub fn crds() -> anyhow::Result<Vec<CustomResourceDefinition>> {
-    let selectable = [".spec.user", ".status.applicationId", ".status.queue", ".status.state"];
+    let selectable = [
+        ".spec.user",
+        ".status.applicationId",
+        ".status.queue",
+        ".status.state",
+    ];
     Ok(vec![
-        define(Application::crd(), "yapp", APPLICATION_COLUMNS, &selectable, application::edits())?,
-        define(Queue::crd(), "yqueue", QUEUE_COLUMNS, &[], queue::queue_edits())?,
-        define(SchedulerPolicy::crd(), "ypolicy", POLICY_COLUMNS, &[], queue::policy_edits())?,
+        define(
+            Application::crd(),
+            "yapp",
+            APPLICATION_COLUMNS,
+            &selectable,
+            application::edits(),
+        )?,
+        define(
+            Queue::crd(),
+            "yqueue",
+            QUEUE_COLUMNS,
+            &[],
+            queue::queue_edits(),
+        )?,
+        define(
+            SchedulerPolicy::crd(),
+            "ypolicy",
+            POLICY_COLUMNS,
+            &[],
+            queue::policy_edits(),
+        )?,
     ])
 }
 
 /// One definition, as its file in `crds/` has it.
 pub fn to_yaml(crd: &CustomResourceDefinition) -> anyhow::Result<String> {
     let body = serde_saphyr::to_string(crd)?;
-    Ok(format!("---\n# Generated from src/api by `kyarn crds`. Do not edit.\n{body}"))
+    Ok(format!(
+        "---\n# Generated from src/api by `kyarn crds`. Do not edit.\n{body}"
+    ))
 }
 
 pub fn crds_yaml() -> anyhow::Result<String> {
@@ -107,10 +141,15 @@ fn define(
     let mut crd = serde_json::to_value(derived)?;
     crd["spec"]["names"]["shortNames"] = json!([short_name]);
     crd["spec"]["names"]["categories"] = json!(["kyarn"]);
-    let version = crd.pointer_mut("/spec/versions/0").context("the derived definition has no version")?;
+    let version = crd
+        .pointer_mut("/spec/versions/0")
+        .context("the derived definition has no version")?;
     version["additionalPrinterColumns"] = columns.iter().map(|column| column.to_json()).collect();
     if !selectable.is_empty() {
-        version["selectableFields"] = selectable.iter().map(|path| json!({"jsonPath": path})).collect();
+        version["selectableFields"] = selectable
+            .iter()
+            .map(|path| json!({"jsonPath": path}))
+            .collect();
     }
     let schema = &mut version["schema"]["openAPIV3Schema"];
     structural::tidy(schema);

@@ -9,7 +9,9 @@ pub fn queue_edits() -> Edits {
     let mut edits = optional_spec();
     settings(&mut edits, "spec");
     path(&mut edits, "spec.path");
-    let path_of = |object: &str| format!("(has({object}.spec.path) ? {object}.spec.path : {object}.metadata.name)");
+    let path_of = |object: &str| {
+        format!("(has({object}.spec.path) ? {object}.spec.path : {object}.metadata.name)")
+    };
     let (path, old_path) = (path_of("self"), path_of("oldSelf"));
     edits.field_rule(
         "",
@@ -49,8 +51,14 @@ pub fn policy_edits() -> Edits {
         "spec.partitions",
         json!({"maxItems": limits::PARTITIONS, "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]}),
     );
-    edits.set("spec.partitions.*.name", json!({"minLength": 1, "maxLength": limits::NAME_LENGTH}));
-    edits.set("spec.placementRules", json!({"maxItems": limits::PLACEMENT_RULES}));
+    edits.set(
+        "spec.partitions.*.name",
+        json!({"minLength": 1, "maxLength": limits::NAME_LENGTH}),
+    );
+    edits.set(
+        "spec.placementRules",
+        json!({"maxItems": limits::PLACEMENT_RULES}),
+    );
     path(&mut edits, "spec.placementRules.*.queue");
     path(&mut edits, "spec.placementRules.*.parent.queue");
     edits
@@ -65,21 +73,41 @@ fn optional_spec() -> Edits {
 
 fn path(edits: &mut Edits, field: &str) {
     let part = r"[^.\s]([^.]*[^.\s])?";
-    let pattern = hinted("names joined by single dots, such as root.team.etl", &format!(r"^{part}(\.{part})*$"));
-    edits.set(field, json!({"maxLength": limits::QUEUE_PATH_LENGTH, "pattern": pattern}));
+    let pattern = hinted(
+        "names joined by single dots, such as root.team.etl",
+        &format!(r"^{part}(\.{part})*$"),
+    );
+    edits.set(
+        field,
+        json!({"maxLength": limits::QUEUE_PATH_LENGTH, "pattern": pattern}),
+    );
 }
 
 fn fraction(edits: &mut Edits, field: &str) {
-    edits.rule(field, "self >= 0.0 && self <= 1.0", "write a fraction from 0 to 1, such as 0.5");
+    edits.rule(
+        field,
+        "self >= 0.0 && self <= 1.0",
+        "write a fraction from 0 to 1, such as 0.5",
+    );
 }
 
 fn settings(edits: &mut Edits, at: &str) {
     let field = |name: &str| format!("{at}.{name}");
     for weight in ["weight", "partitions.*.weight"] {
-        edits.set(&field(weight), json!({"minimum": 0, "maximum": limits::QUEUE_WEIGHT}));
+        edits.set(
+            &field(weight),
+            json!({"minimum": 0, "maximum": limits::QUEUE_WEIGHT}),
+        );
     }
-    edits.set(&field("partitions"), json!({"maxProperties": limits::PARTITIONS}));
-    for name in ["maxContainerAllocation", "partitions.*.minResources", "partitions.*.maxResources"] {
+    edits.set(
+        &field("partitions"),
+        json!({"maxProperties": limits::PARTITIONS}),
+    );
+    for name in [
+        "maxContainerAllocation",
+        "partitions.*.minResources",
+        "partitions.*.maxResources",
+    ] {
         edits.set(&field(name), json!({"maxProperties": limits::RESOURCES}));
     }
     edits.rule(
@@ -95,13 +123,16 @@ fn settings(edits: &mut Edits, at: &str) {
     // Rules over all resources, or all partitions, are over the cost budget of Kubernetes 1.33; the operator
     // checks those.
     for resource in ["cpu", "memory", "nvidia.com/gpu"] {
-        let [min, max] = ["min", "max"].map(|side| format!("string(self.{side}Resources['{resource}'])"));
+        let [min, max] =
+            ["min", "max"].map(|side| format!("string(self.{side}Resources['{resource}'])"));
         let rule = format!(
             "!has(self.minResources) || !has(self.maxResources)
              || !('{resource}' in self.minResources) || !('{resource}' in self.maxResources)
              || !isQuantity({min}) || !isQuantity({max}) || quantity({min}).compareTo(quantity({max})) <= 0"
         );
-        let message = format!("the minimum of {resource} is above its maximum: lower it, or raise maxResources");
+        let message = format!(
+            "the minimum of {resource} is above its maximum: lower it, or raise maxResources"
+        );
         edits.field_rule(at, ".minResources", &rule, &message);
     }
 }

@@ -9,9 +9,18 @@ use crate::api::{Bound, Quantity, Span};
 pub fn tidy(schema: &mut Value) {
     let quantity = schema_of::<Quantity>();
     let hints = [
-        (quantity["pattern"].clone(), "a quantity such as 4, 500m, 16Gi or 16G"),
-        (schema_of::<Bound>()["pattern"].clone(), "a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%"),
-        (schema_of::<Span>()["pattern"].clone(), "a duration such as 30s, 5m or 1h30m"),
+        (
+            quantity["pattern"].clone(),
+            "a quantity such as 4, 500m, 16Gi or 16G",
+        ),
+        (
+            schema_of::<Bound>()["pattern"].clone(),
+            "a quantity or percentage such as 4, 500m, 16Gi, 16G or 50%",
+        ),
+        (
+            schema_of::<Span>()["pattern"].clone(),
+            "a duration such as 30s, 5m or 1h30m",
+        ),
     ];
     walk(schema, "", &mut |name, field| {
         if name == "template" {
@@ -19,10 +28,15 @@ pub fn tidy(schema: &mut Value) {
         }
         prune_nulls(field);
         bound_integer(field);
-        if field.get("type").is_none() && field.get("x-kubernetes-preserve-unknown-fields").is_some() {
+        if field.get("type").is_none()
+            && field.get("x-kubernetes-preserve-unknown-fields").is_some()
+        {
             merge(field, only_scalars());
         }
-        if let Some((Value::String(pattern), hint)) = hints.iter().find(|(pattern, _)| *pattern == field["pattern"]) {
+        if let Some((Value::String(pattern), hint)) = hints
+            .iter()
+            .find(|(pattern, _)| *pattern == field["pattern"])
+        {
             field["pattern"] = hinted(hint, pattern).into();
         }
     });
@@ -35,7 +49,12 @@ fn schema_of<T: JsonSchema>() -> Value {
 /// Visits a field and then all within it. Items and values go by the name of their list or map.
 fn walk(schema: &mut Value, name: &str, visit: &mut impl FnMut(&str, &mut Value)) {
     visit(name, schema);
-    for (name, field) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
+    for (name, field) in schema
+        .get_mut("properties")
+        .and_then(Value::as_object_mut)
+        .into_iter()
+        .flatten()
+    {
         walk(field, name, visit);
     }
     for keyword in ["items", "additionalProperties"] {

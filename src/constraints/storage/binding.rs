@@ -33,9 +33,18 @@ impl Promise {
 impl Storage {
     /// `node` is given for a pod that is not bound yet, whose unbound claims are then promised their volumes.
     pub fn mount(&mut self, pod: PodId, mounts: &Mounts, node: Option<&NodeTraits>) {
-        let plan = node.and_then(|node| self.plan(mounts, node, &[]).ok()).unwrap_or_default();
-        let promise =
-            |(claim, supply): (&Claim, _)| (claim.key(), Promise { supply, ordered: claim.selected_node.is_some() });
+        let plan = node
+            .and_then(|node| self.plan(mounts, node, &[]).ok())
+            .unwrap_or_default();
+        let promise = |(claim, supply): (&Claim, _)| {
+            (
+                claim.key(),
+                Promise {
+                    supply,
+                    ordered: claim.selected_node.is_some(),
+                },
+            )
+        };
         for (key, promise) in plan.into_iter().map(promise).collect::<Vec<_>>() {
             if let Supply::Existing(volume) = &promise.supply {
                 self.promised.insert(volume.clone(), key.clone());
@@ -51,7 +60,10 @@ impl Storage {
         for key in mounts.claims.keys() {
             remove_from_set(&mut self.users, key, &pod);
             if !self.users.contains_key(key)
-                && let Some(Promise { supply: Supply::Existing(volume), .. }) = self.promises.remove(key)
+                && let Some(Promise {
+                    supply: Supply::Existing(volume),
+                    ..
+                }) = self.promises.remove(key)
             {
                 self.promised.remove(&volume);
             }
@@ -65,14 +77,25 @@ impl Storage {
                 Ok(Step::Done) => {}
                 Ok(Step::Wait) => steps.push(None),
                 Ok(Step::Write(write)) => steps.push(Some(*write)),
-                Err(fault) => return Volumes::Failed(format!("the PersistentVolumeClaim {} {fault}", key.1)),
+                Err(fault) => {
+                    return Volumes::Failed(format!("the PersistentVolumeClaim {} {fault}", key.1));
+                }
             }
         }
-        if steps.is_empty() { Volumes::Ready } else { Volumes::Binding(steps.into_iter().flatten().collect()) }
+        if steps.is_empty() {
+            Volumes::Ready
+        } else {
+            Volumes::Binding(steps.into_iter().flatten().collect())
+        }
     }
 
     /// The error completes "the claim …".
-    fn next_step(&self, key: &Key, owner: &Option<String>, node: &NodeTraits) -> Result<Step, &'static str> {
+    fn next_step(
+        &self,
+        key: &Key,
+        owner: &Option<String>,
+        node: &NodeTraits,
+    ) -> Result<Step, &'static str> {
         let promise = self.promises.get(key);
         // The controller binds in several writes, and the claim can be seen before its volume is.
         let is_binding = |claim: &Claim| claim.volume.is_some() && !claim.lost && !claim.deleting;
@@ -83,7 +106,9 @@ impl Storage {
                     .map_err(|_| "got a volume that is out of the node's reach");
             }
             Ok((claim, None)) => claim,
-            Err(_) if promise.is_some() && self.claims.get(key).is_some_and(is_binding) => return Ok(Step::Wait),
+            Err(_) if promise.is_some() && self.claims.get(key).is_some_and(is_binding) => {
+                return Ok(Step::Wait);
+            }
             Err(fault) => return Err(fault),
         };
         let promise = promise.ok_or("can no longer get a volume on that node")?;
@@ -91,7 +116,9 @@ impl Storage {
             (Supply::Existing(volume), _) => self.reserve(volume, claim),
             (Supply::New { .. }, Some(selected)) if *selected == node.name => Ok(Step::Wait),
             (Supply::New { .. }, Some(_)) => Err("is getting a volume for another node"),
-            (Supply::New { .. }, None) if promise.ordered => Err("was handed back by its provisioner"),
+            (Supply::New { .. }, None) if promise.ordered => {
+                Err("was handed back by its provisioner")
+            }
             (Supply::New { .. }, None) => Ok(Step::Write(Box::new(Write::Patch {
                 kind: Kind::PersistentVolumeClaim,
                 object: claim.object.clone(),
@@ -103,10 +130,15 @@ impl Storage {
 
     /// Names the claim on the volume, which has the volume controller bind the two.
     fn reserve(&self, volume: &String, claim: &Claim) -> Result<Step, &'static str> {
-        let volume =
-            self.volumes.get(volume).filter(|volume| !volume.deleting).ok_or("was to get a volume that is gone")?;
+        let volume = self
+            .volumes
+            .get(volume)
+            .filter(|volume| !volume.deleting)
+            .ok_or("was to get a volume that is gone")?;
         match &volume.claim {
-            Some(_) if !volume.is_kept_for(claim) => Err("was to get a volume that another claim took"),
+            Some(_) if !volume.is_kept_for(claim) => {
+                Err("was to get a volume that another claim took")
+            }
             Some(_) => Ok(Step::Wait),
             None => Ok(Step::Write(Box::new(Write::Patch {
                 kind: Kind::PersistentVolume,

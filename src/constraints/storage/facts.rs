@@ -20,9 +20,18 @@ const STORAGE: &str = "storage";
 /// Each label by which a volume may name its zones, with the label that stands in for it on a node.
 const ZONE_LABELS: [(&str, &str); 4] = [
     ("topology.kubernetes.io/zone", "topology.kubernetes.io/zone"),
-    ("topology.kubernetes.io/region", "topology.kubernetes.io/region"),
-    ("failure-domain.beta.kubernetes.io/zone", "topology.kubernetes.io/zone"),
-    ("failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"),
+    (
+        "topology.kubernetes.io/region",
+        "topology.kubernetes.io/region",
+    ),
+    (
+        "failure-domain.beta.kubernetes.io/zone",
+        "topology.kubernetes.io/zone",
+    ),
+    (
+        "failure-domain.beta.kubernetes.io/region",
+        "topology.kubernetes.io/region",
+    ),
 ];
 
 /// A namespace and a name.
@@ -39,14 +48,40 @@ pub struct Attachment {
 macro_rules! migrated_attachment {
     ($source:expr) => {
         [
-            ("kubernetes.io/aws-ebs", $source.aws_elastic_block_store.as_ref().map(|disk| &disk.volume_id)),
-            ("kubernetes.io/gce-pd", $source.gce_persistent_disk.as_ref().map(|disk| &disk.pd_name)),
-            ("kubernetes.io/azure-disk", $source.azure_disk.as_ref().map(|disk| &disk.disk_uri)),
-            ("kubernetes.io/cinder", $source.cinder.as_ref().map(|disk| &disk.volume_id)),
-            ("kubernetes.io/portworx-volume", $source.portworx_volume.as_ref().map(|disk| &disk.volume_id)),
+            (
+                "kubernetes.io/aws-ebs",
+                $source
+                    .aws_elastic_block_store
+                    .as_ref()
+                    .map(|disk| &disk.volume_id),
+            ),
+            (
+                "kubernetes.io/gce-pd",
+                $source
+                    .gce_persistent_disk
+                    .as_ref()
+                    .map(|disk| &disk.pd_name),
+            ),
+            (
+                "kubernetes.io/azure-disk",
+                $source.azure_disk.as_ref().map(|disk| &disk.disk_uri),
+            ),
+            (
+                "kubernetes.io/cinder",
+                $source.cinder.as_ref().map(|disk| &disk.volume_id),
+            ),
+            (
+                "kubernetes.io/portworx-volume",
+                $source.portworx_volume.as_ref().map(|disk| &disk.volume_id),
+            ),
         ]
         .into_iter()
-        .find_map(|(plugin, handle)| Some(Attachment { handle: handle?.clone(), driver: driver(plugin).into() }))
+        .find_map(|(plugin, handle)| {
+            Some(Attachment {
+                handle: handle?.clone(),
+                driver: driver(plugin).into(),
+            })
+        })
     };
 }
 
@@ -74,10 +109,15 @@ impl Mounts {
         let mut mounts = Mounts::default();
         for volume in spec.volumes.iter().flatten() {
             if let Some(claim) = &volume.persistent_volume_claim {
-                mounts.claims.entry((text(&pod.namespace), claim.claim_name.clone())).or_default();
+                mounts
+                    .claims
+                    .entry((text(&pod.namespace), claim.claim_name.clone()))
+                    .or_default();
             } else if volume.ephemeral.is_some() {
                 let name = format!("{}-{}", text(&pod.name), volume.name);
-                mounts.claims.insert((text(&pod.namespace), name), Some(text(&pod.uid)));
+                mounts
+                    .claims
+                    .insert((text(&pod.namespace), name), Some(text(&pod.uid)));
             } else {
                 mounts.inline.extend(migrated_attachment!(volume));
             }
@@ -99,9 +139,16 @@ pub struct Terms {
 }
 
 impl Terms {
-    fn new(metadata: &ObjectMeta, class: Option<String>, mode: Option<String>, attributes: Option<String>) -> Terms {
+    fn new(
+        metadata: &ObjectMeta,
+        class: Option<String>,
+        mode: Option<String>,
+        attributes: Option<String>,
+    ) -> Terms {
         Terms {
-            class: annotation(metadata, OLD_CLASS).or(class).unwrap_or_default(),
+            class: annotation(metadata, OLD_CLASS)
+                .or(class)
+                .unwrap_or_default(),
             block: mode.as_deref() == Some("Block"),
             attributes_class: attributes.unwrap_or_default(),
         }
@@ -129,19 +176,36 @@ pub struct Claim {
 impl Claim {
     pub fn of(claim: &PersistentVolumeClaim) -> Claim {
         let (metadata, spec) = (&claim.metadata, claim.spec.clone().unwrap_or_default());
-        let controller = metadata.owner_references.iter().flatten().find(|owner| owner.controller == Some(true));
+        let controller = metadata
+            .owner_references
+            .iter()
+            .flatten()
+            .find(|owner| owner.controller == Some(true));
         Claim {
             object: ObjectRef::of(metadata),
             version: metadata.resource_version.clone().unwrap_or_default(),
-            terms: Terms::new(metadata, spec.storage_class_name, spec.volume_mode, spec.volume_attributes_class_name),
-            size: amounts(spec.resources.and_then(|resources| resources.requests).as_ref()).get(STORAGE),
+            terms: Terms::new(
+                metadata,
+                spec.storage_class_name,
+                spec.volume_mode,
+                spec.volume_attributes_class_name,
+            ),
+            size: amounts(
+                spec.resources
+                    .and_then(|resources| resources.requests)
+                    .as_ref(),
+            )
+            .get(STORAGE),
             access_modes: spec.access_modes.unwrap_or_default(),
             selector: spec.selector.map(|selector| Selector::of(Some(&selector))),
             volume: spec.volume_name.filter(|name| !name.is_empty()),
             complete: annotation(metadata, BIND_COMPLETED).is_some(),
             selected_node: annotation(metadata, SELECTED_NODE),
             owner: controller.map(|owner| owner.uid.clone()),
-            lost: claim.status.as_ref().is_some_and(|status| status.phase.as_deref() == Some("Lost")),
+            lost: claim
+                .status
+                .as_ref()
+                .is_some_and(|status| status.phase.as_deref() == Some("Lost")),
             deleting: metadata.deletion_timestamp.is_some(),
         }
     }
@@ -151,7 +215,9 @@ impl Claim {
     }
 
     pub fn is_for_one_pod(&self) -> bool {
-        self.access_modes.iter().any(|mode| mode == "ReadWriteOncePod")
+        self.access_modes
+            .iter()
+            .any(|mode| mode == "ReadWriteOncePod")
     }
 }
 
@@ -174,16 +240,30 @@ pub struct Volume {
 impl Volume {
     pub fn of(volume: &PersistentVolume) -> Volume {
         let (metadata, spec) = (&volume.metadata, volume.spec.clone().unwrap_or_default());
-        let csi =
-            spec.csi.as_ref().map(|csi| Attachment { driver: csi.driver.clone(), handle: csi.volume_handle.clone() });
-        let required = spec.node_affinity.as_ref().and_then(|affinity| affinity.required.as_ref());
-        let phase = volume.status.as_ref().and_then(|status| status.phase.as_deref());
+        let csi = spec.csi.as_ref().map(|csi| Attachment {
+            driver: csi.driver.clone(),
+            handle: csi.volume_handle.clone(),
+        });
+        let required = spec
+            .node_affinity
+            .as_ref()
+            .and_then(|affinity| affinity.required.as_ref());
+        let phase = volume
+            .status
+            .as_ref()
+            .and_then(|status| status.phase.as_deref());
         Volume {
             object: ObjectRef::of(metadata),
             version: metadata.resource_version.clone().unwrap_or_default(),
             attachment: csi.or_else(|| migrated_attachment!(spec)),
-            affinity: required.map(|required| required.node_selector_terms.iter().map(node_term).collect()),
-            terms: Terms::new(metadata, spec.storage_class_name, spec.volume_mode, spec.volume_attributes_class_name),
+            affinity: required
+                .map(|required| required.node_selector_terms.iter().map(node_term).collect()),
+            terms: Terms::new(
+                metadata,
+                spec.storage_class_name,
+                spec.volume_mode,
+                spec.volume_attributes_class_name,
+            ),
             size: amounts(spec.capacity.as_ref()).get(STORAGE),
             access_modes: spec.access_modes.unwrap_or_default(),
             labels: metadata.labels.clone().unwrap_or_default(),
@@ -205,17 +285,27 @@ impl Volume {
     }
 
     pub fn reaches(&self, node: &NodeTraits) -> bool {
-        self.affinity.as_ref().is_none_or(|terms| terms.iter().any(|term| term.matches(node)))
+        self.affinity
+            .as_ref()
+            .is_none_or(|terms| terms.iter().any(|term| term.matches(node)))
     }
 
     /// A node that names no zone or region at all is taken to be in the only one.
     pub fn shares_zone(&self, node: &NodeTraits) -> bool {
         let agrees = |(key, successor): &(&str, &str)| {
-            let here = node.labels.get(*key).or_else(|| node.labels.get(*successor));
+            let here = node
+                .labels
+                .get(*key)
+                .or_else(|| node.labels.get(*successor));
             let zones = self.labels.get(*key).map(|zones| zones.split("__"));
-            zones.is_none_or(|mut zones| zones.any(|zone| zone.is_empty() || here.is_some_and(|here| here == zone)))
+            zones.is_none_or(|mut zones| {
+                zones.any(|zone| zone.is_empty() || here.is_some_and(|here| here == zone))
+            })
         };
-        ZONE_LABELS.iter().all(agrees) || !ZONE_LABELS.iter().any(|(key, _)| node.labels.contains_key(*key))
+        ZONE_LABELS.iter().all(agrees)
+            || !ZONE_LABELS
+                .iter()
+                .any(|(key, _)| node.labels.contains_key(*key))
     }
 
     pub fn anchor(&self) -> Anchor<'_> {
@@ -239,7 +329,9 @@ impl Class {
         let topologies = class.allowed_topologies.iter().flatten().map(|term| {
             let rules = term.match_label_expressions.iter().flatten();
             NodeTerm {
-                labels: rules.map(|rule| (rule.key.clone(), Test::In(rule.values.clone()))).collect(),
+                labels: rules
+                    .map(|rule| (rule.key.clone(), Test::In(rule.values.clone())))
+                    .collect(),
                 name: vec![],
             }
         });
@@ -266,21 +358,28 @@ pub struct Capacity {
 
 impl Capacity {
     pub fn of(capacity: &CSIStorageCapacity) -> Capacity {
-        let largest = capacity.maximum_volume_size.as_ref().or(capacity.capacity.as_ref());
+        let largest = capacity
+            .maximum_volume_size
+            .as_ref()
+            .or(capacity.capacity.as_ref());
         Capacity {
             class: capacity.storage_class_name.clone(),
             nodes: Selector::of(capacity.node_topology.as_ref()),
-            largest: largest.and_then(|size| size.0.parse::<Quantity>().ok()).map_or(0, |size| size.amount(STORAGE)),
+            largest: largest
+                .and_then(|size| size.0.parse::<Quantity>().ok())
+                .map_or(0, |size| size.amount(STORAGE)),
         }
     }
 }
 
 /// How many volumes each driver can attach to a node.
 pub fn attachment_limits(node: &CSINode) -> BTreeMap<String, usize> {
-    let limits =
-        node.spec.drivers.iter().filter_map(|driver| {
-            Some((driver.name.clone(), usize::try_from(driver.allocatable.as_ref()?.count?).ok()?))
-        });
+    let limits = node.spec.drivers.iter().filter_map(|driver| {
+        Some((
+            driver.name.clone(),
+            usize::try_from(driver.allocatable.as_ref()?.count?).ok()?,
+        ))
+    });
     limits.collect()
 }
 

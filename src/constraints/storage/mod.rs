@@ -44,13 +44,17 @@ pub struct Storage {
 impl Storage {
     /// Says whether anything that matters has changed.
     pub fn observe(&mut self, object: &Object) -> bool {
-        let ObjectRef { namespace, name, .. } = ObjectRef::of(object.metadata());
+        let ObjectRef {
+            namespace, name, ..
+        } = ObjectRef::of(object.metadata());
         match object {
             Object::PersistentVolumeClaim(claim) => self.set_claim(Claim::of(claim)),
             Object::PersistentVolume(volume) => self.set_volume(Volume::of(volume)),
             Object::StorageClass(class) => replace(&mut self.classes, name, Class::of(class)),
             Object::CSINode(node) => replace(&mut self.limits, name, attachment_limits(node)),
-            Object::CSIStorageCapacity(capacity) => self.set_capacity((namespace, name), Capacity::of(capacity)),
+            Object::CSIStorageCapacity(capacity) => {
+                self.set_capacity((namespace, name), Capacity::of(capacity))
+            }
             Object::CSIDriver(driver) if driver.spec.storage_capacity == Some(true) => {
                 self.metered_drivers.insert(name)
             }
@@ -87,18 +91,30 @@ impl Storage {
         }
         self.remove_volume(&name);
         if let Some(claim) = &volume.claim {
-            self.kept.entry((claim.namespace.clone(), claim.name.clone())).or_default().insert(name.clone());
+            self.kept
+                .entry((claim.namespace.clone(), claim.name.clone()))
+                .or_default()
+                .insert(name.clone());
         } else {
-            let index = self.unclaimed.entry(volume.terms.class.clone()).or_default();
+            let index = self
+                .unclaimed
+                .entry(volume.terms.class.clone())
+                .or_default();
             index.insert(volume.anchor(), (volume.size, name.clone()));
         }
         replace(&mut self.volumes, name, volume)
     }
 
     fn remove_volume(&mut self, name: &String) {
-        let Some(volume) = self.volumes.remove(name) else { return };
+        let Some(volume) = self.volumes.remove(name) else {
+            return;
+        };
         if let Some(claim) = &volume.claim {
-            remove_from_set(&mut self.kept, &(claim.namespace.clone(), claim.name.clone()), name);
+            remove_from_set(
+                &mut self.kept,
+                &(claim.namespace.clone(), claim.name.clone()),
+                name,
+            );
         } else if let Some(index) = self.unclaimed.get_mut(&volume.terms.class) {
             index.remove(volume.anchor(), &(volume.size, name.clone()));
         }
@@ -109,7 +125,10 @@ impl Storage {
             return false;
         }
         self.remove_capacity(&key);
-        self.capacity_index.entry(capacity.class.clone()).or_default().insert(capacity.nodes.anchor(), key.clone());
+        self.capacity_index
+            .entry(capacity.class.clone())
+            .or_default()
+            .insert(capacity.nodes.anchor(), key.clone());
         replace(&mut self.capacities, key, capacity)
     }
 

@@ -8,13 +8,21 @@ use serde::de::DeserializeOwned;
 use super::*;
 
 fn parse<T: DeserializeOwned>(yaml: &str) -> T {
-    serde_saphyr::from_str(&format!("{{{yaml}}}")).unwrap_or_else(|error| panic!("{error} in {yaml}"))
+    serde_saphyr::from_str(&format!("{{{yaml}}}"))
+        .unwrap_or_else(|error| panic!("{error} in {yaml}"))
 }
 
 fn node(number: u32, zone: &str) -> NodeTraits {
     let name = format!("n{number}");
     let zone = (!zone.is_empty()).then(|| ("zone".into(), zone.into()));
-    NodeTraits { labels: zone.into_iter().chain([("host".into(), name.clone())]).collect(), name, ..Default::default() }
+    NodeTraits {
+        labels: zone
+            .into_iter()
+            .chain([("host".into(), name.clone())])
+            .collect(),
+        name,
+        ..Default::default()
+    }
 }
 
 /// A pod of the namespace `a`, unless `metadata` names another.
@@ -50,12 +58,16 @@ impl Cluster {
         for (number, zone) in (0..).zip(["x", "x", "y", ""]) {
             constraints.set_node(NodeId(number), &node(number, zone));
         }
-        Cluster { constraints, pods: 0 }
+        Cluster {
+            constraints,
+            pods: 0,
+        }
     }
 
     fn add(&mut self, metadata: &str, spec: &str) -> PodId {
         self.pods += 1;
-        self.constraints.set_pod(PodId(self.pods), &pod(metadata, spec));
+        self.constraints
+            .set_pod(PodId(self.pods), &pod(metadata, spec));
         PodId(self.pods)
     }
 
@@ -70,7 +82,9 @@ impl Cluster {
     }
 
     fn label_namespace(&mut self, name: &str, team: &str) -> bool {
-        self.show::<Namespace>(&format!("metadata: {{name: {name}, labels: {{team: {team}}}}}"))
+        self.show::<Namespace>(&format!(
+            "metadata: {{name: {name}, labels: {{team: {team}}}}}"
+        ))
     }
 
     fn open(&self, pod: PodId) -> Vec<u32> {
@@ -78,10 +92,15 @@ impl Cluster {
     }
 
     fn open_without(&self, pod: PodId, without: &[PodId]) -> Vec<u32> {
-        (0..4).filter(|node| self.constraints.check(pod, NodeId(*node), without).is_ok()).collect()
+        (0..4)
+            .filter(|node| self.constraints.check(pod, NodeId(*node), without).is_ok())
+            .collect()
     }
 
     fn obstacle(&self, pod: PodId) -> String {
-        self.constraints.obstacle(pod).map(|wait| format!("{}: {}", wait.reason, wait.message)).unwrap_or_default()
+        self.constraints
+            .obstacle(pod)
+            .map(|wait| format!("{}: {}", wait.reason, wait.message))
+            .unwrap_or_default()
     }
 }

@@ -13,12 +13,18 @@ struct Model {
 
 impl Model {
     fn build(&self) -> Cluster {
-        let mut cluster = Cluster { constraints: Constraints::default(), pods: 0 };
+        let mut cluster = Cluster {
+            constraints: Constraints::default(),
+            pods: 0,
+        };
         cluster.label_namespace("b", self.team);
-        self.nodes.iter().for_each(|(id, node)| cluster.constraints.set_node(NodeId(*id), node));
+        self.nodes
+            .iter()
+            .for_each(|(id, node)| cluster.constraints.set_node(NodeId(*id), node));
         for (id, (pod, node)) in &self.pods {
             cluster.constraints.set_pod(PodId(*id), pod);
-            node.iter().for_each(|node| cluster.constraints.place(PodId(*id), *node));
+            node.iter()
+                .for_each(|node| cluster.constraints.place(PodId(*id), *node));
         }
         cluster
     }
@@ -31,7 +37,8 @@ impl Model {
                 constraints.remove_node(NodeId(host));
             }
             (1 | 2, _) => {
-                self.nodes.insert(host, node(host, ["x", "y", ""][random.usize(..3)]));
+                self.nodes
+                    .insert(host, node(host, ["x", "y", ""][random.usize(..3)]));
                 constraints.set_node(NodeId(host), &self.nodes[&host]);
             }
             (3, _) => {
@@ -56,7 +63,8 @@ impl Model {
 }
 
 fn shapes() -> Vec<Pod> {
-    let red = "{topologyKey: host, labelSelector: {}, namespaceSelector: {matchLabels: {team: red}}}";
+    let red =
+        "{topologyKey: host, labelSelector: {}, namespaceSelector: {matchLabels: {team: red}}}";
     let specs = [
         String::new(),
         spread("zone", ""),
@@ -66,8 +74,17 @@ fn shapes() -> Vec<Pod> {
         required("podAntiAffinity", &format!("{WEB_BY_ZONE}, {red}")),
         "containers: [{name: c, ports: [{containerPort: 80, hostPort: 80}]}]".into(),
     ];
-    let metadata = ["", WEB, WEB, "namespace: b", "labels: {app: web}, deletionTimestamp: '2026-01-01T00:00:00Z'"];
-    specs.iter().flat_map(|spec| metadata.map(|metadata| pod(metadata, spec))).collect()
+    let metadata = [
+        "",
+        WEB,
+        WEB,
+        "namespace: b",
+        "labels: {app: web}, deletionTimestamp: '2026-01-01T00:00:00Z'",
+    ];
+    specs
+        .iter()
+        .flat_map(|spec| metadata.map(|metadata| pod(metadata, spec)))
+        .collect()
 }
 
 #[test]
@@ -75,7 +92,10 @@ fn any_history_gives_the_answers_of_a_fresh_start_with_or_without_victims() {
     let shapes = shapes();
     for seed in 0..16 {
         let mut random = fastrand::Rng::with_seed(seed);
-        let mut model = Model { team: "red", ..Model::default() };
+        let mut model = Model {
+            team: "red",
+            ..Model::default()
+        };
         let mut cluster = model.build();
         for step in 0..150 {
             model.change(&mut cluster, &shapes, &mut random);
@@ -86,25 +106,44 @@ fn any_history_gives_the_answers_of_a_fresh_start_with_or_without_victims() {
                 .map(|p| PodId(*p.0))
                 .collect();
             let mut remaining = model.clone();
-            remaining.pods.retain(|id, _| !victims.contains(&PodId(*id)));
+            remaining
+                .pods
+                .retain(|id, _| !victims.contains(&PodId(*id)));
             let fresh = remaining.build();
             let mut by_key = BTreeMap::from([(None, vec![0, 1, 2, 3])]);
-            for pod in model.pods.iter().filter(|(_, pod)| pod.1.is_none()).map(|(id, _)| PodId(*id)) {
+            for pod in model
+                .pods
+                .iter()
+                .filter(|(_, pod)| pod.1.is_none())
+                .map(|(id, _)| PodId(*id))
+            {
                 let open = cluster.open_without(pod, &victims);
                 assert_eq!(open, fresh.open(pod), "seed {seed}, step {step}");
-                assert_eq!(open, *by_key.entry(cluster.constraints.entanglement(pod)).or_insert(open.clone()));
+                assert_eq!(
+                    open,
+                    *by_key
+                        .entry(cluster.constraints.equivalence_key(pod))
+                        .or_insert(open.clone())
+                );
             }
         }
-        model.pods.keys().for_each(|id| cluster.constraints.remove_pod(PodId(*id)));
+        model
+            .pods
+            .keys()
+            .for_each(|id| cluster.constraints.remove_pod(PodId(*id)));
         let left = cluster.constraints;
-        assert_eq!((left.demands.len(), left.census.len(), left.occupants.len()), (0, 0, 0));
+        assert_eq!(
+            (left.demands.len(), left.census.len(), left.occupants.len()),
+            (0, 0, 0)
+        );
     }
 }
 
 #[test]
 fn plain_pods_are_small_and_share_their_labels() {
     let mut cluster = Cluster::new();
-    let pods = [WEB, "", WEB].map(|metadata| cluster.add(metadata, "volumes: [{name: v, emptyDir: {}}]"));
+    let pods =
+        [WEB, "", WEB].map(|metadata| cluster.add(metadata, "volumes: [{name: v, emptyDir: {}}]"));
     let [first, _, second] = pods.map(|pod| cluster.constraints.world.pod(pod).unwrap());
     assert!(Rc::ptr_eq(&first.identity, &second.identity) && first.demands.is_none());
     assert!(size_of::<Option<Resident>>() <= 32);

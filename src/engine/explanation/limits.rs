@@ -4,7 +4,7 @@ use super::Subject;
 use crate::api::{Amounts, WaitReason, Waiting};
 use crate::engine::Engine;
 use crate::engine::applications::AppEntry;
-use crate::scheduler::{AppId, Block, Ceiling, Limit, QueueId, Resources};
+use crate::scheduler::{AppId, Limit, PendingReason, QueueId, Quota, Resources};
 
 /// A limit on resources that some pods would pass.
 struct Reached<'a> {
@@ -18,44 +18,75 @@ struct Reached<'a> {
 }
 
 impl Engine {
-    pub(super) fn explain_slot(&self, entry: &AppEntry, block: Block) -> Option<Waiting> {
+    pub(super) fn explain_slot(&self, entry: &AppEntry, block: PendingReason) -> Option<Waiting> {
         let leaf = entry.queue()?;
         let (queue, waiting) = match block {
-            Block::Paused(id) => {
+            PendingReason::Paused(id) => {
                 let path = self.catalog.path_of(id, leaf);
-                let waiting =
-                    Waiting::new(WaitReason::QueuePaused, format!("the queue {path} is Paused, and starts nothing"));
-                (Some(path), waiting.with_remedy(format!("set the state of {path} to Running")))
-            }
-            Block::RunningApps(id) => {
-                let path = self.catalog.path_of(id, leaf);
-                let remedy = format!("one of those applications ending, or a higher maxRunningApps on {path}");
+                let waiting = Waiting::new(
+                    WaitReason::QueuePaused,
+                    format!("the queue {path} is Paused, and starts nothing"),
+                );
                 (
                     Some(path),
-                    Waiting::new(WaitReason::MaxRunningApps, self.describe_slots(id, path)).with_remedy(remedy),
+                    waiting.with_remedy(format!("set the state of {path} to Running")),
                 )
             }
-            Block::UserRunningApps { running, limit } => {
+            PendingReason::RunningApps(id) => {
+                let path = self.catalog.path_of(id, leaf);
+                let remedy = format!(
+                    "one of those applications ending, or a higher maxRunningApps on {path}"
+                );
+                (
+                    Some(path),
+                    Waiting::new(WaitReason::MaxRunningApps, self.describe_slots(id, path))
+                        .with_remedy(remedy),
+                )
+            }
+            PendingReason::UserRunningApps { running, limit } => {
                 let user = self.scheduler.app(entry.id()?).user.clone()?;
-                let message = format!("the user {user} runs {running} of at most {limit} applications");
+                let message =
+                    format!("the user {user} runs {running} of at most {limit} applications");
                 let remedy = "one of those applications ending, or a higher limit in the SchedulerPolicy's userLimits";
-                (None, Waiting::new(WaitReason::UserMaxRunningApps, message).with_remedy(remedy))
+                (
+                    None,
+                    Waiting::new(WaitReason::UserMaxRunningApps, message).with_remedy(remedy),
+                )
             }
             _ => return None,
         };
-        Some(Waiting { queue: queue.map(String::from), ..waiting })
+        Some(Waiting {
+            queue: queue.map(String::from),
+            ..waiting
+        })
     }
 
     fn describe_slots(&self, id: QueueId, path: &str) -> String {
-        let limit = self.scheduler.queue(id).max_running_apps.unwrap_or_default();
-        format!("{path} runs {} of at most {limit} applications", self.scheduler.running_apps(id))
+        let limit = self
+            .scheduler
+            .queue(id)
+            .max_running_apps
+            .unwrap_or_default();
+        format!(
+            "{path} runs {} of at most {limit} applications",
+            self.scheduler.running_apps(id)
+        )
     }
 
-    pub(in crate::engine) fn explain_refused_move(&self, block: Block, target: &str) -> String {
+    pub(in crate::engine) fn explain_refused_move(
+        &self,
+        block: PendingReason,
+        target: &str,
+    ) -> String {
         match block {
-            Block::RunningApps(id) => self.describe_slots(id, self.catalog.path_of(id, target)),
-            Block::QueueMax(id) => {
-                format!("what it holds would take {} above its maxResources", self.catalog.path_of(id, target))
+            PendingReason::RunningApps(id) => {
+                self.describe_slots(id, self.catalog.path_of(id, target))
+            }
+            PendingReason::QueueMax(id) => {
+                format!(
+                    "what it holds would take {} above its maxResources",
+                    self.catalog.path_of(id, target)
+                )
             }
             _ => format!("{target} cannot take it now"),
         }
@@ -63,82 +94,176 @@ impl Engine {
 
     pub(super) fn explain_limit(&self, subject: &Subject<'_>) -> Option<Waiting> {
         let Subject { wait, name, .. } = subject;
-        if let Block::Held(holder, ceiling) = wait.block {
+        if let PendingReason::QuotaReserved(holder, ceiling) = wait.block {
             return self.explain_headroom(subject, holder, ceiling);
         }
-        let Reached { reason, path, field, limit, held, holder } = self.reached(subject)?;
+        let Reached {
+            reason,
+            path,
+            field,
+            limit,
+            held,
+            holder,
+        } = self.reached(subject)?;
         let requests = match wait.block {
-            Block::ContainerMax => &self.scheduler.pod(wait.pod).shape.requests,
+            PendingReason::ContainerMax => &self.scheduler.pod(wait.pod).shape.requests,
             _ => &subject.requests,
         };
-        let never = wait.block != Block::AmShare && !limit.allows(requests, &Resources::default());
+        let never =
+            wait.block != PendingReason::AmShare && !limit.allows(requests, &Resources::default());
         let [needs, holds, allows] = self.where_passed(requests, &held, &limit, never);
         let waiting = if never {
-            let message = format!("{name} needs {needs}, but {field} of {path} allows only {allows}");
+            let message =
+                format!("{name} needs {needs}, but {field} of {path} allows only {allows}");
             Waiting::new(WaitReason::TooLargeForQueue, message)
                 .with_remedy(format!("a smaller request, or a higher {field} on {path}"))
         } else {
             let message = format!("{holder} {holds} of at most {allows}; {name} needs {needs}");
-            Waiting::new(reason, message)
-                .with_remedy(format!("some of that being released, or a higher {field} on {path}"))
+            Waiting::new(reason, message).with_remedy(format!(
+                "some of that being released, or a higher {field} on {path}"
+            ))
         };
-        let (used, limit) = (self.terms.amounts(held.iter()), self.terms.amounts(limit.iter()));
-        Some(Waiting { queue: Some(path.into()), used: Some(used).filter(|_| !never), limit: Some(limit), ..waiting })
+        let (used, limit) = (
+            self.terms.amounts(held.iter()),
+            self.terms.amounts(limit.iter()),
+        );
+        Some(Waiting {
+            queue: Some(path.into()),
+            used: Some(used).filter(|_| !never),
+            limit: Some(limit),
+            ..waiting
+        })
     }
 
     fn reached<'a>(&'a self, subject: &Subject<'a>) -> Option<Reached<'a>> {
-        let &Subject { app, leaf, wait, .. } = subject;
-        let (spec, partition) = (self.scheduler.app(app), self.scheduler.pod(wait.pod).shape.partition);
-        let reached = |reason, field, limit, held, holder| Reached { reason, path: leaf, field, limit, held, holder };
+        let &Subject {
+            app, leaf, wait, ..
+        } = subject;
+        let (spec, partition) = (
+            self.scheduler.app(app),
+            self.scheduler.pod(wait.pod).shape.partition,
+        );
+        let reached = |reason, field, limit, held, holder| Reached {
+            reason,
+            path: leaf,
+            field,
+            limit,
+            held,
+            holder,
+        };
         Some(match wait.block {
-            Block::ContainerMax => {
-                let (limit, held) = (self.scheduler.queue(spec.queue).max_container.clone(), Resources::default());
-                reached(WaitReason::TooLargeForQueue, "maxContainerAllocation", limit, held, String::new())
+            PendingReason::ContainerMax => {
+                let (limit, held) = (
+                    self.scheduler.queue(spec.queue).max_container.clone(),
+                    Resources::default(),
+                );
+                reached(
+                    WaitReason::TooLargeForQueue,
+                    "maxContainerAllocation",
+                    limit,
+                    held,
+                    String::new(),
+                )
             }
-            Block::QueueMax(id) => {
-                let (path, figures) = (self.catalog.path_of(id, leaf), self.scheduler.figures(id, partition));
-                let (limit, held, holder) = (figures.max, figures.committed, format!("{path} holds"));
-                Reached { path, ..reached(WaitReason::QueueMaxExceeded, "maxResources", limit, held, holder) }
+            PendingReason::QueueMax(id) => {
+                let (path, figures) = (
+                    self.catalog.path_of(id, leaf),
+                    self.scheduler.figures(id, partition),
+                );
+                let (limit, held, holder) =
+                    (figures.max, figures.committed, format!("{path} holds"));
+                Reached {
+                    path,
+                    ..reached(
+                        WaitReason::QueueMaxExceeded,
+                        "maxResources",
+                        limit,
+                        held,
+                        holder,
+                    )
+                }
             }
-            Block::UserShare => {
+            PendingReason::UserShare => {
                 let (limit, held) = self.scheduler.user_share(app, partition)?;
                 let holder = format!("in {leaf} the user {} holds", spec.user.as_ref()?);
-                reached(WaitReason::UserShareExceeded, "maxUserShare", limit, held, holder)
+                reached(
+                    WaitReason::UserShareExceeded,
+                    "maxUserShare",
+                    limit,
+                    held,
+                    holder,
+                )
             }
-            Block::AmShare => {
-                let (figures, holder) =
-                    (self.scheduler.figures(spec.queue, partition), format!("masters in {leaf} hold"));
-                reached(WaitReason::AMShareExceeded, "maxAMShare", figures.am_limit?, figures.masters, holder)
+            PendingReason::AmShare => {
+                let (figures, holder) = (
+                    self.scheduler.figures(spec.queue, partition),
+                    format!("masters in {leaf} hold"),
+                );
+                reached(
+                    WaitReason::AMShareExceeded,
+                    "maxAMShare",
+                    figures.am_limit?,
+                    figures.masters,
+                    holder,
+                )
             }
             _ => return None,
         })
     }
 
     /// The request, the holding and the limit, in just the resources where the limit would be passed.
-    fn where_passed(&self, requests: &Resources, held: &Resources, limit: &Limit, alone: bool) -> [Amounts; 3] {
+    fn where_passed(
+        &self,
+        requests: &Resources,
+        held: &Resources,
+        limit: &Limit,
+        alone: bool,
+    ) -> [Amounts; 3] {
         let passes = |(resource, amount): &(usize, i128)| {
             *amount > limit.room(*resource, if alone { 0 } else { held.get(*resource) })
         };
-        let mut passed: Vec<_> = requests.shared().filter(passes).map(|(resource, _)| resource).collect();
+        let mut passed: Vec<_> = requests
+            .shared()
+            .filter(passes)
+            .map(|(resource, _)| resource)
+            .collect();
         if passed.is_empty() {
             // Room that is promised to others makes up the difference.
-            passed.extend(limit.iter().map(|(resource, _)| resource).filter(|resource| requests.get(*resource) > 0));
+            passed.extend(
+                limit
+                    .iter()
+                    .map(|(resource, _)| resource)
+                    .filter(|resource| requests.get(*resource) > 0),
+            );
         }
         let pick = |amount: &dyn Fn(usize) -> i128| {
-            self.terms.amounts(passed.iter().map(|resource| (*resource, amount(*resource))))
+            self.terms
+                .amounts(passed.iter().map(|resource| (*resource, amount(*resource))))
         };
-        [pick(&|r| requests.get(r)), pick(&|r| held.get(r)), pick(&|r| limit.room(r, 0))]
+        [
+            pick(&|r| requests.get(r)),
+            pick(&|r| held.get(r)),
+            pick(&|r| limit.room(r, 0)),
+        ]
     }
 
-    fn explain_headroom(&self, subject: &Subject<'_>, holder: AppId, ceiling: Ceiling) -> Option<Waiting> {
+    fn explain_headroom(
+        &self,
+        subject: &Subject<'_>,
+        holder: AppId,
+        ceiling: Quota,
+    ) -> Option<Waiting> {
         let (path, field) = match ceiling {
-            Ceiling::Maximum(queue) => (self.catalog.path_of(queue, subject.leaf), "maxResources"),
-            Ceiling::AmLimit => (subject.leaf, "maxAMShare"),
-            Ceiling::UserShare => (subject.leaf, "maxUserShare"),
+            Quota::Maximum(queue) => (self.catalog.path_of(queue, subject.leaf), "maxResources"),
+            Quota::AmLimit => (subject.leaf, "maxAMShare"),
+            Quota::UserShare => (subject.leaf, "maxUserShare"),
         };
-        let AppEntry { namespace, name, .. } = self.apps.scheduled_as(holder)?;
-        let message =
-            format!("what is left under {field} of {path} is reserved for a larger request of {namespace}/{name}");
+        let AppEntry {
+            namespace, name, ..
+        } = self.apps.scheduled_as(holder)?;
+        let message = format!(
+            "what is left under {field} of {path} is reserved for a larger request of {namespace}/{name}"
+        );
         let remedy = format!("that request starting, or a higher {field} on {path}");
         Some(Waiting {
             queue: Some(path.into()),

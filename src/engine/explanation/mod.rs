@@ -8,7 +8,7 @@ pub use nodes::Censuses;
 use super::Engine;
 use super::applications::AppKey;
 use crate::api::{Amounts, WaitReason, Waiting};
-use crate::scheduler::{AppId, Block, MASTER, Outlook, Resources, Wait};
+use crate::scheduler::{AppId, MASTER, PendingReason, PreemptionOutlook, Resources, Wait};
 
 /// Whether the engine gives this reason, as against the application's lifecycle.
 pub fn is_schedulers(reason: WaitReason) -> bool {
@@ -45,12 +45,14 @@ impl Engine {
     pub(super) fn explain(
         &mut self,
         key: AppKey,
-        block: Block,
+        block: PendingReason,
         wait: Option<&Wait>,
         censuses: &mut Censuses,
     ) -> Option<Waiting> {
         let app = self.apps.get(key)?.id()?;
-        let nodes = wait.map(|wait| self.count_nodes(app, wait, censuses)).unwrap_or_default();
+        let nodes = wait
+            .map(|wait| self.count_nodes(app, wait, censuses))
+            .unwrap_or_default();
         let entry = self.apps.get(key)?;
         if let Some(waiting) = self.explain_slot(entry, block) {
             return Some(waiting);
@@ -64,39 +66,64 @@ impl Engine {
             together => format!("its gang of {together} {role} pods"),
         };
         let requests = pod.shape.requests.times(wait.together as i128);
-        let subject = Subject { app, leaf, wait, name, requested: self.terms.amounts(requests.iter()), requests };
-        let waiting = self.explain_limit(&subject).or_else(|| self.explain_nodes(&subject, &nodes))?;
+        let subject = Subject {
+            app,
+            leaf,
+            wait,
+            name,
+            requested: self.terms.amounts(requests.iter()),
+            requests,
+        };
+        let waiting = self
+            .explain_limit(&subject)
+            .or_else(|| self.explain_nodes(&subject, &nodes))?;
         let preemption = self.explain_preemption(&subject);
-        Some(Waiting { role: Some(role.into()), requested: Some(subject.requested), nodes, preemption, ..waiting })
+        Some(Waiting {
+            role: Some(role.into()),
+            requested: Some(subject.requested),
+            nodes,
+            preemption,
+            ..waiting
+        })
     }
 
     fn explain_preemption(&self, subject: &Subject<'_>) -> Option<String> {
         let leaf = subject.leaf;
         let helps = matches!(
             subject.wait.block,
-            Block::NoRoom
-                | Block::Reserved(_)
-                | Block::Held(..)
-                | Block::QueueMax(_)
-                | Block::Avoiding { .. }
-                | Block::Preempting
+            PendingReason::NoRoom
+                | PendingReason::Reserved(_)
+                | PendingReason::QuotaReserved(..)
+                | PendingReason::QueueMax(_)
+                | PendingReason::Avoiding { .. }
+                | PendingReason::Preempting
         );
         Some(match self.scheduler.outlook(subject.app, subject.wait) {
             _ if !helps => "it would not help: no eviction lifts what holds it".into(),
-            Outlook::SwitchedOff => "never: it is switched off in the SchedulerPolicy".into(),
-            Outlook::NoTimeout => {
-                format!("never: {leaf} has no minSharePreemptionTimeout or fairSharePreemptionTimeout")
+            PreemptionOutlook::SwitchedOff => {
+                "never: it is switched off in the SchedulerPolicy".into()
             }
-            Outlook::NotShort => format!(
+            PreemptionOutlook::NoTimeout => {
+                format!(
+                    "never: {leaf} has no minSharePreemptionTimeout or fairSharePreemptionTimeout"
+                )
+            }
+            PreemptionOutlook::NotShort => format!(
                 "not now: neither it nor {leaf} is below a minimum or a fair-share threshold that has a timeout"
             ),
-            Outlook::ClusterNotBusy => {
+            PreemptionOutlook::ClusterNotBusy => {
                 "not now: the cluster is below the SchedulerPolicy's utilizationThreshold".into()
             }
-            Outlook::DueAt(time) => format!("it may take room from others at {time}, when the timeout has passed"),
-            Outlook::NoVictims => "it has a claim, but no pods that may be taken would make room for it".into(),
-            Outlook::UnderWay(_, Some(time)) => format!("its victims are evicted at {time}"),
-            Outlook::UnderWay(_, None) => "the pods in its way are stopping".into(),
+            PreemptionOutlook::DueAt(time) => {
+                format!("it may take room from others at {time}, when the timeout has passed")
+            }
+            PreemptionOutlook::NoVictims => {
+                "it has a claim, but no pods that may be taken would make room for it".into()
+            }
+            PreemptionOutlook::UnderWay(_, Some(time)) => {
+                format!("its victims are evicted at {time}")
+            }
+            PreemptionOutlook::UnderWay(_, None) => "the pods in its way are stopping".into(),
         })
     }
 }

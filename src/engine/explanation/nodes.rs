@@ -5,47 +5,73 @@ use rustc_hash::FxHashMap;
 use super::Subject;
 use crate::api::{NodeCount, WaitReason, Waiting};
 use crate::engine::Engine;
-use crate::scheduler::{AppId, Block, MASTER, Neighbours, Outlook, PODS, QueueId, Wait};
+use crate::scheduler::{
+    AppId, FilterPlugin, MASTER, PODS, PendingReason, PreemptionOutlook, QueueId, Wait,
+};
 
 /// Counts of nodes by cause, for the workers of one shape and leaf.
-pub type Censuses = FxHashMap<(u64, QueueId, bool, Block), Vec<NodeCount>>;
+pub type Censuses = FxHashMap<(u64, QueueId, bool, PendingReason), Vec<NodeCount>>;
 
 fn ruled_out(nodes: &[NodeCount]) -> Option<String> {
-    let causes: Vec<_> = nodes.iter().map(|NodeCount { cause, count }| format!("{count} by {cause}")).collect();
+    let causes: Vec<_> = nodes
+        .iter()
+        .map(|NodeCount { cause, count }| format!("{count} by {cause}"))
+        .collect();
     (!causes.is_empty()).then(|| format!("; nodes ruled out: {}", causes.join(", ")))
 }
 
 impl Engine {
-    pub(super) fn explain_nodes(&self, subject: &Subject<'_>, nodes: &[NodeCount]) -> Option<Waiting> {
-        let Subject { name, requested, wait, .. } = subject;
+    pub(super) fn explain_nodes(
+        &self,
+        subject: &Subject<'_>,
+        nodes: &[NodeCount],
+    ) -> Option<Waiting> {
+        let Subject {
+            name,
+            requested,
+            wait,
+            ..
+        } = subject;
         Some(match wait.block {
-            Block::NoRoom => {
+            PendingReason::NoRoom => {
                 let why = ruled_out(nodes).unwrap_or_default();
-                Waiting::new(WaitReason::NoRoom, format!("there is no room for {name} ({requested}){why}"))
-                    .with_remedy("other pods ending, preemption, or more nodes")
+                Waiting::new(
+                    WaitReason::NoRoom,
+                    format!("there is no room for {name} ({requested}){why}"),
+                )
+                .with_remedy("other pods ending, preemption, or more nodes")
             }
-            Block::NoSuitableNode => {
+            PendingReason::NoSuitableNode => {
                 let why = ruled_out(nodes).unwrap_or_else(|| "; there are no nodes".into());
-                let message = format!("no node could hold {name} ({requested}) even when empty{why}");
+                let message =
+                    format!("no node could hold {name} ({requested}) even when empty{why}");
                 Waiting::new(WaitReason::NoSuitableNode, message)
                     .with_remedy("a smaller request, looser constraints, or a node that suits it")
             }
-            Block::Reserved(holder) => {
-                let holder = self.apps.scheduled_as(holder).map(|it| format!("{}/{}", it.namespace, it.name))?;
-                let message = format!("the room for {name} ({requested}) is reserved for a larger request of {holder}");
-                Waiting::new(WaitReason::RoomReserved, message).with_remedy("that request starting, or more room")
+            PendingReason::Reserved(holder) => {
+                let holder = self
+                    .apps
+                    .scheduled_as(holder)
+                    .map(|it| format!("{}/{}", it.namespace, it.name))?;
+                let message = format!(
+                    "the room for {name} ({requested}) is reserved for a larger request of {holder}"
+                );
+                Waiting::new(WaitReason::RoomReserved, message)
+                    .with_remedy("that request starting, or more room")
             }
-            Block::Deadlock => {
+            PendingReason::Deadlock => {
                 let message = format!(
                     "beside the masters that run, its own ({requested}) would leave its workers no room to finish"
                 );
                 Waiting::new(WaitReason::WorkersWouldNotFit, message)
                     .with_remedy("another application ending, or more nodes")
             }
-            Block::GangIncomplete { have, need } => {
-                let message =
-                    format!("{need} of its pods must start together, and only {have} can be scheduled so far");
-                Waiting::new(WaitReason::GangIncomplete, message).with_remedy("the rest of the pods being created")
+            PendingReason::GangIncomplete { have, need } => {
+                let message = format!(
+                    "{need} of its pods must start together, and only {have} can be scheduled so far"
+                );
+                Waiting::new(WaitReason::GangIncomplete, message)
+                    .with_remedy("the rest of the pods being created")
             }
             _ => return self.explain_delay(subject),
         })
@@ -53,10 +79,21 @@ impl Engine {
 
     /// The waits that time alone ends.
     fn explain_delay(&self, subject: &Subject<'_>) -> Option<Waiting> {
-        let Subject { name, requested, wait, .. } = subject;
+        let Subject {
+            name,
+            requested,
+            wait,
+            ..
+        } = subject;
         let (reason, message, remedy, until) = match wait.block {
-            Block::Avoiding { until } => {
-                let failed = self.scheduler.pod(wait.pod).avoid.as_ref()?.nodes.join(", ");
+            PendingReason::Avoiding { until } => {
+                let failed = self
+                    .scheduler
+                    .pod(wait.pod)
+                    .avoid
+                    .as_ref()?
+                    .nodes
+                    .join(", ");
                 let message = format!(
                     "its master avoids {failed}, where an earlier one failed, and no other node has room for it \
                      ({requested})"
@@ -64,42 +101,73 @@ impl Engine {
                 let remedy = "room on another node, or masterAvoidance.maxWait passing";
                 (WaitReason::AvoidingFailedNode, message, remedy, Some(until))
             }
-            Block::Locality { until } => {
+            PendingReason::Locality { until } => {
                 let message = format!("no node that {name} prefers has room for it ({requested})");
                 let remedy = "room on such a node, or the SchedulerPolicy's localityDelay passing";
                 (WaitReason::PreferredNodeBusy, message, remedy, Some(until))
             }
-            Block::Preempting => {
-                let Outlook::UnderWay(node, until) = self.scheduler.outlook(subject.app, wait) else { return None };
+            PendingReason::Preempting => {
+                let PreemptionOutlook::UnderWay(node, until) =
+                    self.scheduler.outlook(subject.app, wait)
+                else {
+                    return None;
+                };
                 let node = self.node_name(node);
-                let message =
-                    format!("room for {name} ({requested}) is held on {node}, and other pods have yet to leave");
-                (WaitReason::PreemptionUnderWay, message, "nothing: it starts once they have stopped", until)
+                let message = format!(
+                    "room for {name} ({requested}) is held on {node}, and other pods have yet to leave"
+                );
+                (
+                    WaitReason::PreemptionUnderWay,
+                    message,
+                    "nothing: it starts once they have stopped",
+                    until,
+                )
             }
             _ => return None,
         };
-        Some(Waiting { until, ..Waiting::new(reason, message).with_remedy(remedy) })
+        Some(Waiting {
+            until,
+            ..Waiting::new(reason, message).with_remedy(remedy)
+        })
     }
 
-    pub(super) fn count_nodes(&mut self, app: AppId, wait: &Wait, censuses: &mut Censuses) -> Vec<NodeCount> {
-        use Block::*;
-        if !matches!(wait.block, NoRoom | NoSuitableNode | Reserved(_) | Avoiding { .. } | Locality { .. } | Deadlock) {
+    pub(super) fn count_nodes(
+        &mut self,
+        app: AppId,
+        wait: &Wait,
+        censuses: &mut Censuses,
+    ) -> Vec<NodeCount> {
+        use PendingReason::*;
+        if !matches!(
+            wait.block,
+            NoRoom | NoSuitableNode | Reserved(_) | Avoiding { .. } | Locality { .. } | Deadlock
+        ) {
             return Vec::new();
         }
         let pod = self.scheduler.pod(wait.pod);
-        let likeness = (pod.shape.id, self.scheduler.app(app).queue, pod.role == MASTER, wait.block);
-        let is_typical = pod.avoid.is_none() && self.scheduler.neighbours.entanglement(wait.pod).is_none();
+        let likeness = (
+            pod.shape.id,
+            self.scheduler.app(app).queue,
+            pod.role == MASTER,
+            wait.block,
+        );
+        let is_typical =
+            pod.avoid.is_none() && self.scheduler.plugin.equivalence_key(wait.pod).is_none();
         if let Some(known) = censuses.get(&likeness).filter(|_| is_typical) {
             return known.clone();
         }
-        let counts = self.scheduler.census(app, wait.pod).into_iter().map(|(cause, count)| {
-            let cause = match cause {
-                Ok(misfit) => misfit.0.into(),
-                Err(PODS) => "their limit on pods".into(),
-                Err(resource) => format!("too little {}", self.terms.resource_name(resource)),
-            };
-            NodeCount { cause, count }
-        });
+        let counts = self
+            .scheduler
+            .census(app, wait.pod)
+            .into_iter()
+            .map(|(cause, count)| {
+                let cause = match cause {
+                    Ok(misfit) => misfit.0.into(),
+                    Err(PODS) => "their limit on pods".into(),
+                    Err(resource) => format!("too little {}", self.terms.resource_name(resource)),
+                };
+                NodeCount { cause, count }
+            });
         let counts: Vec<_> = counts.collect();
         censuses.extend(is_typical.then(|| (likeness, counts.clone())));
         counts

@@ -20,7 +20,11 @@ pub struct Share {
 
 impl Share {
     fn whole() -> Share {
-        Share { weight: None, guarantee: uniform(Part::Percent(100.0)), ceiling: uniform(Part::Percent(100.0)) }
+        Share {
+            weight: None,
+            guarantee: uniform(Part::Percent(100.0)),
+            ceiling: uniform(Part::Percent(100.0)),
+        }
     }
 
     pub fn to_fields(&self) -> PartitionShare {
@@ -40,7 +44,10 @@ impl Share {
 /// None if the ceiling is the whole partition.
 pub fn maximum(ceiling: &Vector) -> Option<Bounds> {
     let mut maximum = bounds(ceiling);
-    if maximum.get(OTHER_RESOURCES).is_none_or(|others| *others == percent(100.0)) {
+    if maximum
+        .get(OTHER_RESOURCES)
+        .is_none_or(|others| *others == percent(100.0))
+    {
         maximum.retain(|_, bound| *bound != percent(100.0));
     }
     Some(maximum).filter(|maximum| !maximum.is_empty())
@@ -48,12 +55,16 @@ pub fn maximum(ceiling: &Vector) -> Option<Bounds> {
 
 fn bounds(vector: &Vector) -> Bounds {
     let others = vector.get(OTHER_RESOURCES);
-    let needed = vector.iter().filter(|(resource, part)| *resource == OTHER_RESOURCES || Some(*part) != others);
+    let needed = vector
+        .iter()
+        .filter(|(resource, part)| *resource == OTHER_RESOURCES || Some(*part) != others);
     let bound = |resource, part: &Part| match *part {
         Part::Absolute(units) => absolute(resource, units + 1e-6),
         Part::Percent(number) | Part::Weight(number) => percent(number),
     };
-    needed.map(|(resource, part)| (resource.clone(), bound(resource, part))).collect()
+    needed
+        .map(|(resource, part)| (resource.clone(), bound(resource, part)))
+        .collect()
 }
 
 /// Every queue's share, by path. `scope` is empty, or the part of a property's name that gives a node label.
@@ -65,15 +76,22 @@ pub fn read(
 ) -> Result<BTreeMap<String, Share>, Error> {
     for name in ["capacity", "maximum-capacity"] {
         if let Some(setting) = properties.take(&root.key(&format!("{scope}{name}")))
-            && vector::parse(&setting, notes)?.is_some_and(|vector| vector != uniform(Part::Percent(100.0)))
+            && vector::parse(&setting, notes)?
+                .is_some_and(|vector| vector != uniform(Part::Percent(100.0)))
         {
             setting.note(Kind::Ignored, "root always has the whole cluster", notes);
         }
     }
     let mut shares = BTreeMap::from([(root.path.clone(), Share::whole())]);
     for parent in root.all() {
-        let whole = shares.get(&parent.path).cloned().unwrap_or_else(Share::whole);
-        let children = parent.children.iter().map(|child| read_capacity(child, scope, properties, notes));
+        let whole = shares
+            .get(&parent.path)
+            .cloned()
+            .unwrap_or_else(Share::whole);
+        let children = parent
+            .children
+            .iter()
+            .map(|child| read_capacity(child, scope, properties, notes));
         let capacities = children.collect::<Result<Vec<_>, _>>()?;
         let division = Division::new(&whole.guarantee, &capacities);
         division.note_faults(parent, scope, notes);
@@ -84,49 +102,91 @@ pub fn read(
                 share.ceiling = ceiling(setting, &whole.ceiling, notes)?;
             }
             if keep_below_ceiling(&mut share) {
-                let message = format!("{} is guaranteed more than its maximum, and gets the maximum", child.path);
-                notes.add(Kind::Approximated, setting.as_ref().map_or(&child.place, |setting| &setting.place), message);
+                let message = format!(
+                    "{} is guaranteed more than its maximum, and gets the maximum",
+                    child.path
+                );
+                notes.add(
+                    Kind::Approximated,
+                    setting
+                        .as_ref()
+                        .map_or(&child.place, |setting| &setting.place),
+                    message,
+                );
             }
             // A queue that is made later takes its part from its siblings, so theirs cannot be fixed now.
             if parent.creates == Some(Creation::Flexible) {
-                share.guarantee.retain(|resource, _| !matches!(part(capacity, resource), Some(Part::Weight(_))));
+                share.guarantee.retain(|resource, _| {
+                    !matches!(part(capacity, resource), Some(Part::Weight(_)))
+                });
             }
-            check_count(share.guarantee.len().max(share.ceiling.len()), limits::RESOURCES, "resources", &child.place)?;
+            check_count(
+                share.guarantee.len().max(share.ceiling.len()),
+                limits::RESOURCES,
+                "resources",
+                &child.place,
+            )?;
             shares.insert(child.path.clone(), share);
         }
     }
     Ok(shares)
 }
 
-fn read_capacity(node: &Node, scope: &str, properties: &mut Properties, notes: &mut Notes) -> Result<Vector, Error> {
-    let Some(setting) = properties.take(&node.key(&format!("{scope}capacity"))) else { return Ok(Vector::new()) };
+fn read_capacity(
+    node: &Node,
+    scope: &str,
+    properties: &mut Properties,
+    notes: &mut Notes,
+) -> Result<Vector, Error> {
+    let Some(setting) = properties.take(&node.key(&format!("{scope}capacity"))) else {
+        return Ok(Vector::new());
+    };
     if setting.value() == "-1" {
-        setting.note(Kind::Legacy, "today's Hadoop refuses -1; it is read as 0", notes);
+        setting.note(
+            Kind::Legacy,
+            "today's Hadoop refuses -1; it is read as 0",
+            notes,
+        );
     }
     Ok(vector::parse(&setting, notes)?.unwrap_or_default())
 }
 
 /// A maximum capacity, of a queue whose parent has the ceiling `above`.
 pub fn ceiling(setting: &Setting, above: &Vector, notes: &mut Notes) -> Result<Vector, Error> {
-    let Some(own) = vector::parse(setting, notes)? else { return Ok(above.clone()) };
+    let Some(own) = vector::parse(setting, notes)? else {
+        return Ok(above.clone());
+    };
     let resources: BTreeSet<_> = own.keys().chain(above.keys()).collect();
     let limit = |resource: &String| match (part(&own, resource), part(above, resource)) {
-        (Some(Part::Weight(_)), _) => Err(setting.bad("a percentage or amounts; a maximum cannot be a weight")),
-        (Some(Part::Absolute(own)), Some(Part::Absolute(above))) => Ok(Part::Absolute(own.min(above))),
+        (Some(Part::Weight(_)), _) => {
+            Err(setting.bad("a percentage or amounts; a maximum cannot be a weight"))
+        }
+        (Some(Part::Absolute(own)), Some(Part::Absolute(above))) => {
+            Ok(Part::Absolute(own.min(above)))
+        }
         (Some(Part::Percent(own)), Some(above)) => Ok(scale(above, own / 100.0)),
         (own, above) => Ok(own.or(above).unwrap_or(Part::Percent(100.0))),
     };
-    resources.into_iter().map(|resource| Ok((resource.clone(), limit(resource)?))).collect()
+    resources
+        .into_iter()
+        .map(|resource| Ok((resource.clone(), limit(resource)?)))
+        .collect()
 }
 
 /// Returns whether the guarantee had to be lowered.
 fn keep_below_ceiling(share: &mut Share) -> bool {
-    let resources: BTreeSet<_> = share.guarantee.keys().chain(share.ceiling.keys()).cloned().collect();
+    let resources: BTreeSet<_> = share
+        .guarantee
+        .keys()
+        .chain(share.ceiling.keys())
+        .cloned()
+        .collect();
     let excesses: Vec<_> = resources
         .into_iter()
         .filter_map(|resource| {
             let most = part(&share.ceiling, &resource)?;
-            (ratio(part(&share.guarantee, &resource)?, most)? > 1.0 + 1e-9).then_some((resource, most))
+            (ratio(part(&share.guarantee, &resource)?, most)? > 1.0 + 1e-9)
+                .then_some((resource, most))
         })
         .collect();
     let lowered = !excesses.is_empty();
@@ -137,7 +197,8 @@ fn keep_below_ceiling(share: &mut Share) -> bool {
 /// None unless the two are in the same unit.
 pub fn ratio(part: Part, whole: Part) -> Option<f64> {
     match (part, whole) {
-        (Part::Percent(part), Part::Percent(whole)) | (Part::Absolute(part), Part::Absolute(whole)) => {
+        (Part::Percent(part), Part::Percent(whole))
+        | (Part::Absolute(part), Part::Absolute(whole)) => {
             Some(if part == 0.0 { 0.0 } else { part / whole })
         }
         _ => None,
@@ -165,13 +226,18 @@ impl Claims {
     fn fraction(&self, part: Part) -> f64 {
         match part {
             Part::Percent(percent) => percent / 100.0,
-            Part::Weight(weight) if weight > 0.0 => weight / self.weight * (1.0 - self.percent / 100.0).max(0.0),
+            Part::Weight(weight) if weight > 0.0 => {
+                weight / self.weight * (1.0 - self.percent / 100.0).max(0.0)
+            }
             _ => 0.0,
         }
     }
 
     fn modes(&self) -> usize {
-        [self.absolute, self.percent, self.weight].into_iter().filter(|sum| *sum > 0.0).count()
+        [self.absolute, self.percent, self.weight]
+            .into_iter()
+            .filter(|sum| *sum > 0.0)
+            .count()
     }
 }
 
@@ -183,11 +249,18 @@ struct Division<'a> {
 
 impl<'a> Division<'a> {
     fn new(whole: &'a Vector, capacities: &'a [Vector]) -> Division<'a> {
-        let named = capacities.iter().chain([whole]).flat_map(Vector::keys).map(String::as_str);
+        let named = capacities
+            .iter()
+            .chain([whole])
+            .flat_map(Vector::keys)
+            .map(String::as_str);
         let resources: BTreeSet<_> = named.chain([MEMORY]).collect();
         let claims = |resource| {
             let mut claims = Claims::default();
-            for part in capacities.iter().filter_map(|capacity| part(capacity, resource)) {
+            for part in capacities
+                .iter()
+                .filter_map(|capacity| part(capacity, resource))
+            {
                 match part {
                     Part::Absolute(units) => claims.absolute += units,
                     Part::Percent(percent) => claims.percent += percent,
@@ -197,7 +270,14 @@ impl<'a> Division<'a> {
             (resource, claims)
         };
         // One more than a queue may have, so that a file with too many is refused and not cut short.
-        Division { whole, claims: resources.into_iter().take(limits::RESOURCES + 1).map(claims).collect() }
+        Division {
+            whole,
+            claims: resources
+                .into_iter()
+                .take(limits::RESOURCES + 1)
+                .map(claims)
+                .collect(),
+        }
     }
 
     fn memory(&self) -> Claims {
@@ -215,41 +295,64 @@ impl<'a> Division<'a> {
     fn guarantee(&self, capacity: &Vector, resource: &str, claims: &Claims) -> Option<Part> {
         match part(capacity, resource)? {
             Part::Absolute(units) => Some(Part::Absolute(units)),
-            relative => Some(scale(self.rest(resource, claims)?, claims.fraction(relative))),
+            relative => Some(scale(
+                self.rest(resource, claims)?,
+                claims.fraction(relative),
+            )),
         }
     }
 
     fn share(&self, capacity: &Vector, ceiling: &Vector) -> Share {
-        let guarantees = self
-            .claims
-            .iter()
-            .filter_map(|(resource, claims)| Some((resource.to_string(), self.guarantee(capacity, resource, claims)?)));
+        let guarantees = self.claims.iter().filter_map(|(resource, claims)| {
+            Some((
+                resource.to_string(),
+                self.guarantee(capacity, resource, claims)?,
+            ))
+        });
         let mut guarantee: Vector = guarantees.collect();
         if guarantee.len() < self.claims.len() {
             guarantee.remove(OTHER_RESOURCES); // It would cover the resources that have none.
         }
         let weight = tidy(self.weight(capacity).min(limits::QUEUE_WEIGHT.into()));
-        Share { weight: Some(weight), guarantee, ceiling: ceiling.clone() }
+        Share {
+            weight: Some(weight),
+            guarantee,
+            ceiling: ceiling.clone(),
+        }
     }
 
     /// Spare room is lent in proportion to the guarantees of memory.
     fn weight(&self, capacity: &Vector) -> f64 {
         let claims = self.memory();
-        let Some(own) = part(capacity, MEMORY) else { return 0.0 };
+        let Some(own) = part(capacity, MEMORY) else {
+            return 0.0;
+        };
         match (own, self.guarantee(capacity, MEMORY, &claims)) {
-            (Part::Percent(number) | Part::Weight(number), _) if claims.modes() <= 1 && claims.absolute == 0.0 => {
+            (Part::Percent(number) | Part::Weight(number), _)
+                if claims.modes() <= 1 && claims.absolute == 0.0 =>
+            {
                 number
             }
-            (_, Some(Part::Absolute(mb))) if claims.modes() <= 1 || self.rest(MEMORY, &claims).is_some() => mb / 1024.0,
+            (_, Some(Part::Absolute(mb)))
+                if claims.modes() <= 1 || self.rest(MEMORY, &claims).is_some() =>
+            {
+                mb / 1024.0
+            }
             // An amount gets no weight here, so it gets just its minimum, and the others divide the rest as in YARN.
             _ => 100.0 * claims.fraction(own),
         }
     }
 
     fn note_faults(&self, parent: &Node, scope: &str, notes: &mut Notes) {
-        let Some(first) = parent.children.first() else { return };
+        let Some(first) = parent.children.first() else {
+            return;
+        };
         let (path, claims) = (&parent.path, self.memory());
-        let label = scope.split('.').nth(1).map(|label| format!(" for the label {label}")).unwrap_or_default();
+        let label = scope
+            .split('.')
+            .nth(1)
+            .map(|label| format!(" for the label {label}"))
+            .unwrap_or_default();
         let mixed = self.claims.iter().any(|(resource, claims)| {
             claims.absolute > 0.0 && claims.modes() > 1 && self.rest(resource, claims).is_none()
         });
@@ -259,7 +362,10 @@ impl<'a> Division<'a> {
                  minimum"
             );
             notes.add(Kind::Approximated, &first.place, message);
-        } else if claims.modes() == 1 && claims.percent > 0.0 && (claims.percent - 100.0).abs() > 0.05 {
+        } else if claims.modes() == 1
+            && claims.percent > 0.0
+            && (claims.percent - 100.0).abs() > 0.05
+        {
             let message = format!(
                 "the capacities below {path}{label} add up to {}, where YARN wants 100; they are kept as they are",
                 tidy(claims.percent)

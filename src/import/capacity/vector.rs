@@ -7,7 +7,8 @@ use crate::import::model::check_count;
 use crate::import::notes::{Error, Kind, Notes};
 use crate::import::values::{Setting, at_least_zero, items, number};
 
-const FORMS: &str = "a percentage from 0 to 100, a weight such as 2w, or amounts such as [memory=10240,vcores=12]";
+const FORMS: &str =
+    "a percentage from 0 to 100, a weight such as 2w, or amounts such as [memory=10240,vcores=12]";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Part {
@@ -25,7 +26,10 @@ pub fn uniform(part: Part) -> Vector {
 }
 
 pub fn part(vector: &Vector, resource: &str) -> Option<Part> {
-    vector.get(resource).or(vector.get(OTHER_RESOURCES)).copied()
+    vector
+        .get(resource)
+        .or(vector.get(OTHER_RESOURCES))
+        .copied()
 }
 
 /// None for -1, which means that it is not set.
@@ -34,13 +38,22 @@ pub fn parse(setting: &Setting, notes: &mut Notes) -> Result<Option<Vector>, Err
     if number(text) == Some(-1.0) {
         return Ok(None);
     }
-    let Some(list) = text.strip_prefix('[').and_then(|text| text.strip_suffix(']')) else {
-        let part = relative(text).or_else(|| percentage(text)).ok_or_else(|| setting.bad(FORMS))?;
+    let Some(list) = text
+        .strip_prefix('[')
+        .and_then(|text| text.strip_suffix(']'))
+    else {
+        let part = relative(text)
+            .or_else(|| percentage(text))
+            .ok_or_else(|| setting.bad(FORMS))?;
         return Ok(Some(uniform(part)));
     };
     let vector = by_name(list, setting, notes)?;
     if !vector.contains_key(MEMORY) {
-        setting.note(Kind::Ignored, "YARN takes amounts with no memory among them as not set", notes);
+        setting.note(
+            Kind::Ignored,
+            "YARN takes amounts with no memory among them as not set",
+            notes,
+        );
         return Ok(None);
     }
     Ok(Some(vector))
@@ -53,9 +66,16 @@ pub fn by_name(list: &str, setting: &Setting, notes: &mut Notes) -> Result<Vecto
         let (name, value) = item.split_once('=').ok_or_else(|| setting.bad(FORMS))?;
         let resource = setting.resource_name(name.trim(), notes)?;
         let value = value.replace(char::is_whitespace, "");
-        let part = relative(&value).or_else(|| absolute(&resource, &value)).ok_or_else(|| setting.bad(FORMS))?;
+        let part = relative(&value)
+            .or_else(|| absolute(&resource, &value))
+            .ok_or_else(|| setting.bad(FORMS))?;
         vector.insert(resource, part);
-        check_count(vector.len(), limits::RESOURCES - 1, "resources", &setting.place)?;
+        check_count(
+            vector.len(),
+            limits::RESOURCES - 1,
+            "resources",
+            &setting.place,
+        )?;
     }
     Ok(vector)
 }
@@ -77,10 +97,16 @@ fn absolute(resource: &str, text: &str) -> Option<Part> {
         return Some(Part::Absolute(units));
     }
     // Hadoop's units are those of Kubernetes.
-    let bytes = text.parse::<Quantity>().ok().filter(|_| resource == MEMORY)?.amount(MEMORY);
+    let bytes = text
+        .parse::<Quantity>()
+        .ok()
+        .filter(|_| resource == MEMORY)?
+        .amount(MEMORY);
     Some(Part::Absolute((bytes >> 20) as f64))
 }
 
 fn within(text: &str, largest: f64) -> Option<f64> {
-    number(text.trim()).filter(|number| (0.0..=largest).contains(number)).map(at_least_zero)
+    number(text.trim())
+        .filter(|number| (0.0..=largest).contains(number))
+        .map(at_least_zero)
 }

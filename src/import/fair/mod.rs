@@ -19,7 +19,8 @@ use settings::{Settings, am_share, policy, timeout};
 pub const PREFIX: &str = "yarn.scheduler.fair.";
 
 const MILLISECOND: Duration = Duration::from_millis(1);
-const HEARTBEATS: &str = "kyarn places a pod as soon as there is room, and has no heartbeats to tune";
+const HEARTBEATS: &str =
+    "kyarn places a pod as soon as there is room, and has no heartbeats to tune";
 
 /// The properties that kyarn has nothing like, by how their names begin.
 const UNSUPPORTED: [(&str, &str); 11] = [
@@ -28,9 +29,18 @@ const UNSUPPORTED: [(&str, &str); 11] = [
     ("dynamic.max.assign", HEARTBEATS),
     ("continuous-scheduling-", HEARTBEATS),
     ("update-interval-ms", HEARTBEATS),
-    ("locality", "set localityDelay in the SchedulerPolicy, for pods that prefer some nodes"),
-    ("am.preemption", "masters are preempted last, but cannot be exempted"),
-    ("waitTimeBeforeNextStarvationCheck", "kyarn holds the room that it frees, and needs no pause"),
+    (
+        "locality",
+        "set localityDelay in the SchedulerPolicy, for pods that prefer some nodes",
+    ),
+    (
+        "am.preemption",
+        "masters are preempted last, but cannot be exempted",
+    ),
+    (
+        "waitTimeBeforeNextStarvationCheck",
+        "kyarn holds the room that it frees, and needs no pause",
+    ),
     ("reservable-nodes", "reservations have no settings"),
     ("reservation-threshold.", "reservations have no settings"),
     ("event-log-enabled", "kyarn writes Kubernetes Events"),
@@ -56,7 +66,11 @@ const TOP_LEVEL: [&str; 17] = [
     "reservation-planner",
 ];
 
-pub fn read(allocations: &Element, properties: &mut Properties, notes: &mut Notes) -> Result<Model, Error> {
+pub fn read(
+    allocations: &Element,
+    properties: &mut Properties,
+    notes: &mut Notes,
+) -> Result<Model, Error> {
     let mut model = Model::new(&Place::whole(&allocations.place.file));
     let mut top = Settings::new(allocations.children.iter(), &TOP_LEVEL, notes);
     read_queue_defaults(&mut top, &mut model, notes)?;
@@ -68,7 +82,11 @@ pub fn read(allocations: &Element, properties: &mut Properties, notes: &mut Note
     top.note_advance_booking(notes);
     read_site(properties, &mut model, notes)?;
     if properties.site_files.is_empty() {
-        let rules = if placement.is_some() { "" } else { ", and a queue is made for any new name or user" };
+        let rules = if placement.is_some() {
+            ""
+        } else {
+            ", and a queue is made for any new name or user"
+        };
         let message = format!(
             "no yarn-site.xml was given, so YARN's defaults hold: preemption and master avoidance are off{rules}"
         );
@@ -77,31 +95,56 @@ pub fn read(allocations: &Element, properties: &mut Properties, notes: &mut Note
     Ok(model)
 }
 
-fn read_queue_defaults(top: &mut Settings, model: &mut Model, notes: &mut Notes) -> Result<(), Error> {
+fn read_queue_defaults(
+    top: &mut Settings,
+    model: &mut Model,
+    notes: &mut Notes,
+) -> Result<(), Error> {
     let defaults = &mut model.policy.queue_defaults;
-    defaults.max_running_apps = top.read("queueMaxAppsDefault", notes, |setting, notes| setting.count(notes))?;
+    defaults.max_running_apps = top.read("queueMaxAppsDefault", notes, |setting, notes| {
+        setting.count(notes)
+    })?;
     defaults.max_resources = top.read("queueMaxResourcesDefault", notes, resources::maximum)?;
     defaults.max_am_share = top.read("queueMaxAMShareDefault", notes, am_share)?;
     defaults.scheduling_policy = Some(SchedulingPolicy::Fair);
-    if let Some(setting) = top.take(&["defaultQueueSchedulingPolicy", "defaultQueueSchedulingMode"], notes) {
+    if let Some(setting) = top.take(
+        &["defaultQueueSchedulingPolicy", "defaultQueueSchedulingMode"],
+        notes,
+    ) {
         defaults.scheduling_policy = Some(policy(&setting, notes)?);
         if defaults.scheduling_policy == Some(SchedulingPolicy::Fifo) {
-            setting.note(Kind::Legacy, "today's Hadoop refuses fifo here; leaves get it, and parents get fair", notes);
+            setting.note(
+                Kind::Legacy,
+                "today's Hadoop refuses fifo here; leaves get it, and parents get fair",
+                notes,
+            );
         }
     }
     Ok(())
 }
 
-fn read_root_defaults(top: &mut Settings, model: &mut Model, notes: &mut Notes) -> Result<(), Error> {
+fn read_root_defaults(
+    top: &mut Settings,
+    model: &mut Model,
+    notes: &mut Notes,
+) -> Result<(), Error> {
     let mut fair_share = top.read("defaultFairSharePreemptionTimeout", notes, timeout)?;
     if let Some(old) = top.take(&["fairSharePreemptionTimeout"], notes) {
         if fair_share.is_some() {
-            old.note(Kind::Ignored, "<defaultFairSharePreemptionTimeout> overrides it", notes);
+            old.note(
+                Kind::Ignored,
+                "<defaultFairSharePreemptionTimeout> overrides it",
+                notes,
+            );
         }
         fair_share = fair_share.or(Some(timeout(&old, notes)?));
     }
     let min_share = top.read("defaultMinSharePreemptionTimeout", notes, timeout)?;
-    let threshold = top.read("defaultFairSharePreemptionThreshold", notes, |setting, _| setting.fraction())?;
+    let threshold = top.read(
+        "defaultFairSharePreemptionThreshold",
+        notes,
+        |setting, _| setting.fraction(),
+    )?;
     let root = model.root();
     root.fair_share_preemption_timeout = root.fair_share_preemption_timeout.or(fair_share);
     root.min_share_preemption_timeout = root.min_share_preemption_timeout.or(min_share);
@@ -118,10 +161,18 @@ fn read_user_limits(
     notes: &mut Notes,
 ) -> Result<(), Error> {
     let limits = &mut model.policy.user_limits;
-    let limit = |setting: &Setting, notes: &mut Notes| Ok(UserLimit { max_running_apps: Some(setting.count(notes)?) });
+    let limit = |setting: &Setting, notes: &mut Notes| {
+        Ok(UserLimit {
+            max_running_apps: Some(setting.count(notes)?),
+        })
+    };
     limits.default = top.read("userMaxAppsDefault", notes, limit)?;
     let mut fields = BTreeMap::<_, Vec<_>>::new();
-    for user in allocations.children.iter().filter(|element| element.name == "user") {
+    for user in allocations
+        .children
+        .iter()
+        .filter(|element| element.name == "user")
+    {
         user.note_other_attributes(&["name"], notes);
         match user.attribute("name").filter(|name| !name.is_empty()) {
             Some(name) => fields.entry(name).or_default().extend(&user.children),
@@ -130,25 +181,43 @@ fn read_user_limits(
     }
     for (name, fields) in fields {
         let mut settings = Settings::new(fields.into_iter(), &["maxRunningApps"], notes);
-        limits.users.extend(settings.read("maxRunningApps", notes, limit)?.map(|limit| (name.into(), limit)));
+        limits.users.extend(
+            settings
+                .read("maxRunningApps", notes, limit)?
+                .map(|limit| (name.into(), limit)),
+        );
     }
     Ok(())
 }
 
-fn read_site(properties: &mut Properties, model: &mut Model, notes: &mut Notes) -> Result<(), Error> {
+fn read_site(
+    properties: &mut Properties,
+    model: &mut Model,
+    notes: &mut Notes,
+) -> Result<(), Error> {
     let key = |name: &str| format!("{PREFIX}{name}");
-    model.root().size_based_weight = properties.take_switch(&key("sizebasedweight"), notes).filter(|on| *on);
+    model.root().size_based_weight = properties
+        .take_switch(&key("sizebasedweight"), notes)
+        .filter(|on| *on);
     let preemption = &mut model.policy.preemption;
-    preemption.enabled = Some(properties.take_switch(&key("preemption"), notes).unwrap_or(false));
+    preemption.enabled = Some(
+        properties
+            .take_switch(&key("preemption"), notes)
+            .unwrap_or(false),
+    );
     let threshold = properties.take(&key("preemption.cluster-utilization-threshold"));
-    preemption.utilization_threshold = Some(threshold.map_or(Ok(0.8), |setting| setting.fraction())?);
+    preemption.utilization_threshold =
+        Some(threshold.map_or(Ok(0.8), |setting| setting.fraction())?);
     let wait = properties.take(&key("waitTimeBeforeKill"));
     preemption.wait_time_before_kill = wait.map(|setting| setting.time(MILLISECOND)).transpose()?;
     // The user passes the file that the first names, and this scheduler checks ACLs whatever the second says.
     properties.take(&key("allocation.file"));
     properties.take("yarn.acl.enable");
     for setting in properties.take_below(PREFIX) {
-        match UNSUPPORTED.iter().find(|(name, _)| setting.name.starts_with(&key(name))) {
+        match UNSUPPORTED
+            .iter()
+            .find(|(name, _)| setting.name.starts_with(&key(name)))
+        {
             Some((_, remark)) => setting.note(Kind::Unsupported, remark, notes),
             None => setting.note(Kind::Ignored, "today's Hadoop has no such property", notes),
         }

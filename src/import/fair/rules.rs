@@ -13,7 +13,10 @@ const NAMES: [(&str, RuleName); 7] = [
     ("specified", RuleName::Specified),
     ("user", RuleName::User),
     ("primaryGroup", RuleName::PrimaryGroup),
-    ("secondaryGroupExistingQueue", RuleName::SecondaryGroupExistingQueue),
+    (
+        "secondaryGroupExistingQueue",
+        RuleName::SecondaryGroupExistingQueue,
+    ),
     (NESTED, RuleName::User),
     ("default", RuleName::Default),
     ("reject", RuleName::Reject),
@@ -24,7 +27,8 @@ pub fn read(
     properties: &mut Properties,
     notes: &mut Notes,
 ) -> Result<Vec<PlacementRule>, Error> {
-    let switches = ["allow-undeclared-pools", "user-as-default-queue"].map(|name| format!("{PREFIX}{name}"));
+    let switches =
+        ["allow-undeclared-pools", "user-as-default-queue"].map(|name| format!("{PREFIX}{name}"));
     if let Some(policy) = policy {
         let rules = from_policy(policy, notes)?;
         if !rules.is_empty() {
@@ -33,9 +37,14 @@ pub fn read(
             }
             return Ok(rules);
         }
-        notes.add(Kind::Ignored, &policy.place, "<queuePlacementPolicy> has no rules");
+        notes.add(
+            Kind::Ignored,
+            &policy.place,
+            "<queuePlacementPolicy> has no rules",
+        );
     }
-    let [create, by_user] = switches.map(|name| properties.take_switch(&name, notes).unwrap_or(true));
+    let [create, by_user] =
+        switches.map(|name| properties.take_switch(&name, notes).unwrap_or(true));
     let mut rules = vec![rule(choice(RuleName::Specified, create))];
     rules.extend(by_user.then(|| rule(choice(RuleName::User, create))));
     rules.extend((!by_user || !create).then(|| rule(choice(RuleName::Default, true))));
@@ -49,8 +58,9 @@ fn from_policy(policy: &Element, notes: &mut Notes) -> Result<Vec<PlacementRule>
         let rule = read_rule(element, notes)?;
         match terminal {
             Some(place) => {
-                let message =
-                    format!("the rule can never be reached past the one at {place}; today's Hadoop refuses it");
+                let message = format!(
+                    "the rule can never be reached past the one at {place}; today's Hadoop refuses it"
+                );
                 notes.add(Kind::Ignored, &element.place, message);
             }
             None if is_terminal(&rule.choice) && rule.parent.as_ref().is_none_or(is_terminal) => {
@@ -69,38 +79,55 @@ fn from_policy(policy: &Element, notes: &mut Notes) -> Result<Vec<PlacementRule>
 }
 
 fn is_terminal(choice: &QueueChoice) -> bool {
-    !matches!(choice.name, RuleName::Specified | RuleName::SecondaryGroupExistingQueue) && choice.create != Some(false)
+    !matches!(
+        choice.name,
+        RuleName::Specified | RuleName::SecondaryGroupExistingQueue
+    ) && choice.create != Some(false)
 }
 
 fn rule_elements<'a>(parent: &'a Element, notes: &mut Notes) -> Vec<&'a Element> {
-    let (rules, others): (Vec<_>, Vec<_>) =
-        parent.children.iter().partition(|child| child.name.eq_ignore_ascii_case("rule"));
-    others.iter().for_each(|other| other.note_unknown(&["rule"], notes));
+    let (rules, others): (Vec<_>, Vec<_>) = parent
+        .children
+        .iter()
+        .partition(|child| child.name.eq_ignore_ascii_case("rule"));
+    others
+        .iter()
+        .for_each(|other| other.note_unknown(&["rule"], notes));
     rules
 }
 
 fn read_rule(element: &Element, notes: &mut Notes) -> Result<PlacementRule, Error> {
     let mut rule = rule(read_choice(element, notes)?);
     let mut inner = rule_elements(element, notes);
-    if !matches!(rule.choice.name, RuleName::Specified | RuleName::Default | RuleName::Reject)
-        && let Some(outer) = inner.pop()
+    if !matches!(
+        rule.choice.name,
+        RuleName::Specified | RuleName::Default | RuleName::Reject
+    ) && let Some(outer) = inner.pop()
     {
         let parent = read_choice(outer, notes)?;
         if parent.name == RuleName::Reject || is_nested(outer) {
-            return Err(outer.place.error("this rule cannot give a parent queue; write primaryGroup or default"));
+            return Err(outer
+                .place
+                .error("this rule cannot give a parent queue; write primaryGroup or default"));
         }
         inner.extend(rule_elements(outer, notes));
         rule.parent = Some(parent);
     }
     if is_nested(element) && rule.parent.is_none() {
-        return Err(element.place.error(format!("{NESTED} needs a <rule> inside it that gives the parent queue")));
+        return Err(element.place.error(format!(
+            "{NESTED} needs a <rule> inside it that gives the parent queue"
+        )));
     }
-    inner.iter().for_each(|unused| unused.note_unknown(&[], notes));
+    inner
+        .iter()
+        .for_each(|unused| unused.note_unknown(&[], notes));
     Ok(rule)
 }
 
 fn is_nested(element: &Element) -> bool {
-    element.attribute("name").is_some_and(|name| name.eq_ignore_ascii_case(NESTED))
+    element
+        .attribute("name")
+        .is_some_and(|name| name.eq_ignore_ascii_case(NESTED))
 }
 
 fn read_choice(element: &Element, notes: &mut Notes) -> Result<QueueChoice, Error> {
@@ -110,10 +137,20 @@ fn read_choice(element: &Element, notes: &mut Notes) -> Result<QueueChoice, Erro
         place: element.place.clone(),
     };
     let [name, create, queue] = ["name", "create", "queue"].map(attribute);
-    let known = NAMES.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.value()));
-    let (_, name) = known.ok_or_else(|| name.bad(&format!("one of {}", NAMES.map(|(name, _)| name).join(", "))))?;
+    let known = NAMES
+        .iter()
+        .find(|(known, _)| known.eq_ignore_ascii_case(name.value()));
+    let (_, name) = known.ok_or_else(|| {
+        name.bad(&format!(
+            "one of {}",
+            NAMES.map(|(name, _)| name).join(", ")
+        ))
+    })?;
     let mut choice = choice(*name, create.text.is_empty() || create.is_true(notes));
-    if matches!(name, RuleName::Reject | RuleName::SecondaryGroupExistingQueue) {
+    if matches!(
+        name,
+        RuleName::Reject | RuleName::SecondaryGroupExistingQueue
+    ) {
         choice.create = None;
     }
     if *name != RuleName::Default {

@@ -10,15 +10,23 @@ use crate::import::xml::Element;
 pub struct Settings<'a>(Vec<&'a Element>);
 
 impl<'a> Settings<'a> {
-    pub fn new(elements: impl Iterator<Item = &'a Element>, known: &[&str], notes: &mut Notes) -> Settings<'a> {
+    pub fn new(
+        elements: impl Iterator<Item = &'a Element>,
+        known: &[&str],
+        notes: &mut Notes,
+    ) -> Settings<'a> {
         let (settings, unknown): (Vec<_>, Vec<_>) =
             elements.partition(|element| known.contains(&element.name.as_str()));
-        unknown.iter().for_each(|element| element.note_unknown(known, notes));
+        unknown
+            .iter()
+            .for_each(|element| element.note_unknown(known, notes));
         Settings(settings)
     }
 
     pub fn take_all(&mut self, spellings: &[&str]) -> Vec<&'a Element> {
-        self.0.extract_if(.., |element| spellings.contains(&element.name.as_str())).collect()
+        self.0
+            .extract_if(.., |element| spellings.contains(&element.name.as_str()))
+            .collect()
     }
 
     /// The last one, as in YARN.
@@ -38,7 +46,10 @@ impl<'a> Settings<'a> {
 
     pub fn take(&mut self, spellings: &[&str], notes: &mut Notes) -> Option<Setting> {
         let element = self.take_element(spellings, notes)?;
-        element.children.iter().for_each(|child| child.note_unknown(&[], notes));
+        element
+            .children
+            .iter()
+            .for_each(|child| child.note_unknown(&[], notes));
         Some(element.setting())
     }
 
@@ -48,12 +59,20 @@ impl<'a> Settings<'a> {
         notes: &mut Notes,
         parse: impl FnOnce(&Setting, &mut Notes) -> Result<T, Error>,
     ) -> Result<Option<T>, Error> {
-        self.take(&[name], notes).map(|setting| parse(&setting, notes)).transpose()
+        self.take(&[name], notes)
+            .map(|setting| parse(&setting, notes))
+            .transpose()
     }
 
     pub fn note_advance_booking(&self, notes: &mut Notes) {
-        for element in self.0.iter().filter(|element| element.name.to_lowercase().contains("reservation")) {
-            element.setting().note(Kind::Unsupported, "kyarn has no advance booking", notes);
+        for element in self
+            .0
+            .iter()
+            .filter(|element| element.name.to_lowercase().contains("reservation"))
+        {
+            element
+                .setting()
+                .note(Kind::Unsupported, "kyarn has no advance booking", notes);
         }
     }
 }
@@ -68,7 +87,11 @@ pub fn am_share(setting: &Setting, notes: &mut Notes) -> Result<f64, Error> {
         return Ok(-1.0);
     }
     if share <= 0.0 {
-        setting.note(Kind::Approximated, "YARN starts no master here; kyarn starts one at a time", notes);
+        setting.note(
+            Kind::Approximated,
+            "YARN starts no master here; kyarn starts one at a time",
+            notes,
+        );
     }
     setting.fraction()
 }
@@ -81,7 +104,11 @@ pub fn policy(setting: &Setting, notes: &mut Notes) -> Result<SchedulingPolicy, 
         "drf" | "dominantresourcefairnesspolicy" => Ok(SchedulingPolicy::Drf),
         "fifo" | "fifopolicy" => Ok(SchedulingPolicy::Fifo),
         _ if text.contains('.') => {
-            setting.note(Kind::Approximated, "kyarn cannot run a Java class; fair is written", notes);
+            setting.note(
+                Kind::Approximated,
+                "kyarn cannot run a Java class; fair is written",
+                notes,
+            );
             Ok(SchedulingPolicy::Fair)
         }
         _ => Err(setting.bad("fair, drf or fifo")),

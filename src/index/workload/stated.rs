@@ -29,14 +29,29 @@ pub struct Stated {
 impl Stated {
     /// An annotation comes before a label, and an empty value states nothing.
     pub fn of(metadata: &ObjectMeta) -> Stated {
-        let mut reader = Reader { metadata, error: None };
+        let mut reader = Reader {
+            metadata,
+            error: None,
+        };
         Stated {
-            queue: reader.read(QUEUE, "a queue, such as root.analytics", |text| name(text, limits::QUEUE_PATH_LENGTH)),
-            user: reader.read(USER, "a user of at most 253 characters", |text| name(text, LONGEST_NAME)),
-            groups: reader.read(GROUPS, "at most 64 groups, with commas between them", groups).unwrap_or_default(),
+            queue: reader.read(QUEUE, "a queue, such as root.analytics", |text| {
+                name(text, limits::QUEUE_PATH_LENGTH)
+            }),
+            user: reader.read(USER, "a user of at most 253 characters", |text| {
+                name(text, LONGEST_NAME)
+            }),
+            groups: reader
+                .read(
+                    GROUPS,
+                    "at most 64 groups, with commas between them",
+                    groups,
+                )
+                .unwrap_or_default(),
             priority: reader.read(PRIORITY, "a whole number, such as 5", parse),
             lifetime: reader.read(LIFETIME, "a duration, such as 30s, 5m or 1h30m", parse),
-            partition: reader.read(PARTITION, "the name of a partition", |text| name(text, LONGEST_NAME)),
+            partition: reader.read(PARTITION, "the name of a partition", |text| {
+                name(text, LONGEST_NAME)
+            }),
             min_available: reader.read(MIN_AVAILABLE, "a number of pods, such as 4", parse),
             error: reader.error,
         }
@@ -45,16 +60,28 @@ impl Stated {
     /// Fills what is not stated from a namespace's `defaults`.
     pub fn or(&self, defaults: &Stated) -> Stated {
         // The default user's groups are not another user's.
-        let other_user = self.user.is_some() && defaults.user.is_some() && self.user != defaults.user;
+        let other_user =
+            self.user.is_some() && defaults.user.is_some() && self.user != defaults.user;
         Stated {
             queue: self.queue.clone().or_else(|| defaults.queue.clone()),
             user: self.user.clone().or_else(|| defaults.user.clone()),
-            groups: if self.groups.is_empty() && !other_user { &defaults.groups } else { &self.groups }.clone(),
+            groups: if self.groups.is_empty() && !other_user {
+                &defaults.groups
+            } else {
+                &self.groups
+            }
+            .clone(),
             priority: self.priority.or(defaults.priority),
             lifetime: self.lifetime.or(defaults.lifetime),
-            partition: self.partition.clone().or_else(|| defaults.partition.clone()),
+            partition: self
+                .partition
+                .clone()
+                .or_else(|| defaults.partition.clone()),
             min_available: self.min_available.or(defaults.min_available),
-            error: self.error.clone().or_else(|| Some(format!("on the namespace, {}", defaults.error.as_ref()?))),
+            error: self
+                .error
+                .clone()
+                .or_else(|| Some(format!("on the namespace, {}", defaults.error.as_ref()?))),
         }
     }
 
@@ -71,8 +98,16 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn read<T>(&mut self, key: &str, expected: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
-        let places = [("annotation", &self.metadata.annotations), ("label", &self.metadata.labels)];
+    fn read<T>(
+        &mut self,
+        key: &str,
+        expected: &str,
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Option<T> {
+        let places = [
+            ("annotation", &self.metadata.annotations),
+            ("label", &self.metadata.labels),
+        ];
         let (place, text) = places.into_iter().find_map(|(place, values)| {
             Some((place, values.as_ref()?.get(key)?.trim())).filter(|(_, text)| !text.is_empty())
         })?;
@@ -80,7 +115,9 @@ impl Reader<'_> {
         if value.is_none() && self.error.is_none() {
             let quote: String = text.chars().take(LONGEST_QUOTE).collect();
             let cut = if quote.len() < text.len() { "…" } else { "" };
-            self.error = Some(format!("the {place} {key} is {quote:?}{cut}; it must be {expected}"));
+            self.error = Some(format!(
+                "the {place} {key} is {quote:?}{cut}; it must be {expected}"
+            ));
         }
         value
     }
@@ -95,6 +132,12 @@ fn name(text: &str, longest: usize) -> Option<String> {
 }
 
 fn groups(text: &str) -> Option<Vec<String>> {
-    let names = text.split(',').map(str::trim).filter(|group| !group.is_empty());
-    names.map(|group| name(group, LONGEST_NAME)).collect::<Option<Vec<_>>>().filter(|all| all.len() <= MOST_GROUPS)
+    let names = text
+        .split(',')
+        .map(str::trim)
+        .filter(|group| !group.is_empty());
+    names
+        .map(|group| name(group, LONGEST_NAME))
+        .collect::<Option<Vec<_>>>()
+        .filter(|all| all.len() <= MOST_GROUPS)
 }

@@ -37,9 +37,17 @@ fn run(seed: u64) {
             (27..=36, _) => world.now = world.now + Duration::from_millis(700),
             _ => {}
         }
-        let masters = world.names(|pod| role(pod) == "master" && is_live(pod) && node(pod).is_some());
+        let masters =
+            world.names(|pod| role(pod) == "master" && is_live(pod) && node(pod).is_some());
         assert!(masters.len() <= 1, "seed {seed}: {masters:?}");
-        if world.stored.as_ref().unwrap().status.as_ref().is_some_and(|status| status.state.is_final()) {
+        if world
+            .stored
+            .as_ref()
+            .unwrap()
+            .status
+            .as_ref()
+            .is_some_and(|status| status.state.is_final())
+        {
             break;
         }
     }

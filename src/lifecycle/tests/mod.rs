@@ -17,13 +17,20 @@ fn waits_for(status: &ApplicationStatus) -> Option<WaitReason> {
 }
 
 fn exit_statuses(status: &ApplicationStatus) -> Vec<Option<i32>> {
-    status.attempts.iter().map(|attempt| attempt.exit_status).collect()
+    status
+        .attempts
+        .iter()
+        .map(|attempt| attempt.exit_status)
+        .collect()
 }
 
 #[track_caller]
 fn assert_says(text: &Option<String>, parts: &[&str]) {
     let text = text.as_deref().unwrap_or_default();
-    assert!(parts.iter().all(|part| text.contains(part)), "{text:?} lacks one of {parts:?}");
+    assert!(
+        parts.iter().all(|part| text.contains(part)),
+        "{text:?} lacks one of {parts:?}"
+    );
 }
 
 /// Neither time nor a restart gives it anything to write.

@@ -15,10 +15,16 @@ fn with(kind: &str, uid: &str, pods: &[(&str, &str)]) -> World {
 fn a_bare_pod_gets_a_record_that_ends_with_it_and_expires_after_it() {
     let mut world = with("Pod", "p", &[("solo", "worker")]);
     assert_eq!(world.status().state, State::Running);
-    assert_eq!(world.stored.as_ref().unwrap().labels()[labels::MANAGED], "true");
+    assert_eq!(
+        world.stored.as_ref().unwrap().labels()[labels::MANAGED],
+        "true"
+    );
     world.exit("solo", 3);
     let status = world.status();
-    assert_eq!((status.state, exit_statuses(&status)), (State::Failed, vec![Some(3)]));
+    assert_eq!(
+        (status.state, exit_statuses(&status)),
+        (State::Failed, vec![Some(3)])
+    );
     assert_settled(&mut world);
     world.pass(7200);
     assert!(world.stored.is_some());
@@ -50,12 +56,22 @@ fn a_job_does_not_end_between_its_pods_and_a_late_pod_revives_it() {
     world.exit("d", 0);
     world.pass(5);
     let status = world.status();
-    assert_eq!((status.state, status.workers[0].succeeded, status.workers[0].failed), (State::Finished, 2, 2));
+    assert_eq!(
+        (
+            status.state,
+            status.workers[0].succeeded,
+            status.workers[0].failed
+        ),
+        (State::Finished, 2, 2)
+    );
     assert_settled(&mut world);
     world.add("e", "worker");
     world.start_all();
     let status = world.status();
-    assert_eq!((status.state, status.conditions.len(), status.finish_time), (State::Running, 0, None));
+    assert_eq!(
+        (status.state, status.conditions.len(), status.finish_time),
+        (State::Running, 0, None)
+    );
 }
 
 #[test]
@@ -66,7 +82,10 @@ fn executors_end_with_their_driver_and_a_late_one_is_held() {
     world.obey();
     world.add("exec-2", "executor");
     let status = world.status();
-    assert_eq!((status.state, exit_statuses(&status), status.running_pods), (State::Failed, vec![Some(-104)], 0));
+    assert_eq!(
+        (status.state, exit_statuses(&status), status.running_pods),
+        (State::Failed, vec![Some(-104)], 0)
+    );
     assert!(world.is_held("exec-2"));
     assert_settled(&mut world);
 }
@@ -81,11 +100,16 @@ fn a_driver_submitted_again_under_its_name_is_a_new_attempt_that_avoids_the_node
         world.add("driver", "master");
         world.restart();
         world.settle();
-        assert!(matches!(world.clearance("driver"), Clearance::GoAvoiding { nodes, .. } if nodes == ["n1"]));
+        assert!(
+            matches!(world.clearance("driver"), Clearance::GoAvoiding { nodes, .. } if nodes == ["n1"])
+        );
         world.start("driver", "n2");
         world.exit("driver", 0);
         let status = world.status();
-        assert_eq!((status.state, exit_statuses(&status)), (State::Finished, vec![Some(1), Some(0)]));
+        assert_eq!(
+            (status.state, exit_statuses(&status)),
+            (State::Finished, vec![Some(1), Some(0)])
+        );
     }
 }
 
@@ -99,18 +123,27 @@ fn task_managers_outlive_their_job_manager() {
     world.add("jm-2", "master");
     world.start_all();
     let status = world.status();
-    assert_eq!((status.state, status.attempts.len(), status.running_pods), (State::Running, 2, 3));
+    assert_eq!(
+        (status.state, status.attempts.len(), status.running_pods),
+        (State::Running, 2, 3)
+    );
 }
 
 #[test]
 fn a_killed_record_stops_its_pods_holds_new_ones_and_stays_while_it_does() {
     let mut world = with("Deployment", "", &[("a", "worker")]);
-    world.edit(|spec| (spec.kill, spec.ttl_after_finished) = (Some(true), Some(crate::api::Span::seconds(5))));
+    world.edit(|spec| {
+        (spec.kill, spec.ttl_after_finished) = (Some(true), Some(crate::api::Span::seconds(5)))
+    });
     world.add("b", "worker");
     world.obey();
     assert_settled(&mut world);
     assert_eq!(
-        (world.status().state, world.live("worker"), world.is_held("b")),
+        (
+            world.status().state,
+            world.live("worker"),
+            world.is_held("b")
+        ),
         (State::Killed, vec!["b".into()], true)
     );
     world.remove("b");
@@ -123,7 +156,10 @@ fn a_stated_gang_leaves_out_members_that_have_succeeded() {
     let mut world = World::record("Job", "j");
     let add = |world: &mut World, name| {
         world.add(name, "worker");
-        world.edit_pod(name, json!({"metadata": {"labels": {labels::MIN_AVAILABLE: "2"}}}));
+        world.edit_pod(
+            name,
+            json!({"metadata": {"labels": {labels::MIN_AVAILABLE: "2"}}}),
+        );
         world.settle();
         world.life.needs().roles[0].min_available
     };
@@ -140,14 +176,20 @@ fn a_running_pod_cannot_hide_in_a_record_that_has_ended() {
     rejected.placement = Placement::Rejected("no such queue".into());
     let mut finished = with("Label", "", &[("leader", "master")]);
     finished.exit("leader", 0);
-    for (mut world, state, stops) in [(rejected, State::Failed, true), (finished, State::Accepted, false)] {
+    for (mut world, state, stops) in [
+        (rejected, State::Failed, true),
+        (finished, State::Accepted, false),
+    ] {
         world.pass(10);
         world.add("relabelled", "worker");
         world.edit_pod(
             "relabelled",
             json!({"metadata": {"creationTimestamp": world::START}, "spec": {"nodeName": "n1"}}),
         );
-        assert_eq!((world.status().state, world.writes.contains(&"stop")), (state, stops));
+        assert_eq!(
+            (world.status().state, world.writes.contains(&"stop")),
+            (state, stops)
+        );
     }
 }
 

@@ -9,12 +9,15 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1 as meta;
 use kube::ResourceExt;
 use serde_json::{Value, json};
 
-use crate::api::{Application, ApplicationStatus, MasterAvoidance, Notice, PreemptionReason, labels};
+use crate::api::{
+    Application, ApplicationStatus, MasterAvoidance, Notice, PreemptionReason, labels,
+};
 use crate::cluster::{Kind, Object, Outcome, Status, Write};
 use crate::lifecycle::*;
 use crate::time::Time;
 
-pub const TEMPLATE: &str = "{spec: {containers: [{name: main, resources: {limits: {cpu: 1, memory: 1Gi}}}]}}";
+pub const TEMPLATE: &str =
+    "{spec: {containers: [{name: main, resources: {limits: {cpu: 1, memory: 1Gi}}}]}}";
 pub const START: Time = Time(1_767_225_600_000);
 
 /// What is on its way to the lifecycle.
@@ -48,16 +51,22 @@ pub struct World {
 fn application(metadata: &str, spec: &str) -> Application {
     let spec = spec.replace("TEMPLATE", TEMPLATE);
     let header = "apiVersion: kyarn.io/v1alpha1, kind: Application";
-    let yaml = format!("{{{header}, metadata: {{name: app, namespace: etl, {metadata}}}, spec: {{{spec}}}}}");
+    let yaml = format!(
+        "{{{header}, metadata: {{name: app, namespace: etl, {metadata}}}, spec: {{{spec}}}}}"
+    );
     serde_json::from_value(serde_saphyr::from_str(&yaml).unwrap()).unwrap()
 }
 
 impl World {
     /// An Application with this spec, in which TEMPLATE stands for a pod template. Nothing has been stepped yet.
     pub fn of(spec: &str) -> World {
-        let metadata = format!("uid: u1, resourceVersion: '1', generation: 1, creationTimestamp: '{START}'");
+        let metadata =
+            format!("uid: u1, resourceVersion: '1', generation: 1, creationTimestamp: '{START}'");
         let application = application(&metadata, spec);
-        World { stored: Some(application.clone()), ..World::around(application) }
+        World {
+            stored: Some(application.clone()),
+            ..World::around(application)
+        }
     }
 
     pub fn running(spec: &str) -> World {
@@ -68,7 +77,10 @@ impl World {
 
     /// The record, yet to be stored, of pods from a source of this kind.
     pub fn record(kind: &str, uid: &str) -> World {
-        World::around(application("", &format!("source: {{kind: {kind}, name: x, uid: '{uid}'}}")))
+        World::around(application(
+            "",
+            &format!("source: {{kind: {kind}, name: x, uid: '{uid}'}}"),
+        ))
     }
 
     fn around(application: Application) -> World {
@@ -78,7 +90,12 @@ impl World {
             now: START,
             stored: None,
             pods: BTreeMap::new(),
-            placement: Placement::Placed { queue, placed_by, requested_queue: None, refused_move: None },
+            placement: Placement::Placed {
+                queue,
+                placed_by,
+                requested_queue: None,
+                refused_move: None,
+            },
             runnable: true,
             lifetime: None,
             health: BTreeMap::new(),
@@ -114,17 +131,26 @@ impl World {
         });
         assert!(step.wake_at.is_none_or(|wake_at| wake_at > self.now));
         self.wake_at = step.wake_at;
-        self.requests.extend(step.writes.into_iter().map(|(ticket, _, write)| (ticket, write)));
+        self.requests.extend(
+            step.writes
+                .into_iter()
+                .map(|(ticket, _, write)| (ticket, write)),
+        );
     }
 
     fn is_quiet(&self) -> bool {
-        self.requests.is_empty() && self.replies.is_empty() && self.watches.iter().all(VecDeque::is_empty)
+        self.requests.is_empty()
+            && self.replies.is_empty()
+            && self.watches.iter().all(VecDeque::is_empty)
     }
 
     /// Runs until nothing is on its way, with the clock standing still.
     pub fn settle(&mut self) {
         for _ in 0..100_000 {
-            while self.chaos.is_none() && self.deliver(0) | self.deliver(1) | self.deliver(2) | self.deliver(3) {}
+            while self.chaos.is_none()
+                && self.deliver(0) | self.deliver(1) | self.deliver(2) | self.deliver(3)
+            {
+            }
             self.jostle();
             self.step();
             if self.is_quiet() {
@@ -151,20 +177,29 @@ impl World {
     }
 
     fn deliver(&mut self, channel: usize) -> bool {
-        let mut pick = |length: usize| self.chaos.as_mut().map_or(0, |random| random.usize(..length.max(1)));
+        let mut pick = |length: usize| {
+            self.chaos
+                .as_mut()
+                .map_or(0, |random| random.usize(..length.max(1)))
+        };
         match channel {
-            0 => self.requests.remove(pick(self.requests.len())).map(|(ticket, write)| {
-                let outcome = match self.chaos.as_mut().map(|random| random.u8(..12)) {
-                    Some(0) => Outcome::Unknown("timed out".into()),
-                    Some(1) => Outcome::Conflict,
-                    Some(2) => (self.apply(write), Outcome::Unknown("reply lost".into())).1,
-                    _ => self.apply(write),
-                };
-                self.replies.push_back((ticket, outcome));
-            }),
+            0 => self
+                .requests
+                .remove(pick(self.requests.len()))
+                .map(|(ticket, write)| {
+                    let outcome = match self.chaos.as_mut().map(|random| random.u8(..12)) {
+                        Some(0) => Outcome::Unknown("timed out".into()),
+                        Some(1) => Outcome::Conflict,
+                        Some(2) => (self.apply(write), Outcome::Unknown("reply lost".into())).1,
+                        _ => self.apply(write),
+                    };
+                    self.replies.push_back((ticket, outcome));
+                }),
             1 => (self.replies.remove(pick(self.replies.len())))
                 .map(|(ticket, outcome)| self.life.complete(ticket, outcome, self.now)),
-            _ => self.watches[channel - 2].pop_front().map(|message| self.show(message)),
+            _ => self.watches[channel - 2]
+                .pop_front()
+                .map(|message| self.show(message)),
         }
         .is_some()
     }
@@ -178,7 +213,10 @@ impl World {
                     role: role(&pod).into(),
                     requests: Rc::new([("cpu", 1000)].into_iter().collect()),
                     own: pod.metadata.owner_references.is_some(),
-                    min_available: pod.labels().get(labels::MIN_AVAILABLE).map_or(0, |size| size.parse().unwrap()),
+                    min_available: pod
+                        .labels()
+                        .get(labels::MIN_AVAILABLE)
+                        .map_or(0, |size| size.parse().unwrap()),
                 };
                 self.life.observe_pod(PodFacts::of(&pod), member, self.now);
             }
@@ -188,15 +226,26 @@ impl World {
     /// Drops all that is in memory or on its way, and lists the stored objects.
     pub fn restart(&mut self) {
         (self.requests, self.replies, self.watches) = Default::default();
-        self.life = Lifecycle::new(self.stored.clone().unwrap_or_else(|| self.life.application().clone()));
+        self.life = Lifecycle::new(
+            self.stored
+                .clone()
+                .unwrap_or_else(|| self.life.application().clone()),
+        );
         for pod in self.pods.values().cloned().collect::<Vec<_>>() {
             self.show(Message::Pod(Box::new(pod)));
         }
     }
 
     fn apply(&mut self, write: Write) -> Outcome {
-        let current = self.stored.as_ref().and_then(|stored| stored.resource_version());
-        let pod_exists = |uid: &str, name: &str| self.pods.get(name).is_some_and(|pod| pod.uid().unwrap() == uid);
+        let current = self
+            .stored
+            .as_ref()
+            .and_then(|stored| stored.resource_version());
+        let pod_exists = |uid: &str, name: &str| {
+            self.pods
+                .get(name)
+                .is_some_and(|pod| pod.uid().unwrap() == uid)
+        };
         let (kind, outcome) = match write {
             Write::Create(Object::Pod(pod)) => ("create", self.create(*pod)),
             Write::Create(_) if self.stored.is_some() => ("record", Outcome::Conflict),
@@ -205,24 +254,41 @@ impl World {
                 self.stored = Some(*record);
                 ("record", self.change(|_| {}))
             }
-            Write::SetStatus { version, .. } if Some(&version) != current.as_ref() => ("status", Outcome::Conflict),
-            Write::SetStatus { status: Status::Application(status), .. } => {
-                ("status", self.change(|application| application.status = Some(*status)))
+            Write::SetStatus { version, .. } if Some(&version) != current.as_ref() => {
+                ("status", Outcome::Conflict)
             }
-            Write::Delete { kind: Kind::Application, .. } => ("expire", (self.stored.take(), Outcome::Done(None)).1),
-            Write::Delete { object: pod, .. } | Write::Stop(pod) if !pod_exists(&pod.uid, &pod.name) => {
+            Write::SetStatus {
+                status: Status::Application(status),
+                ..
+            } => (
+                "status",
+                self.change(|application| application.status = Some(*status)),
+            ),
+            Write::Delete {
+                kind: Kind::Application,
+                ..
+            } => ("expire", (self.stored.take(), Outcome::Done(None)).1),
+            Write::Delete { object: pod, .. } | Write::Stop(pod)
+                if !pod_exists(&pod.uid, &pod.name) =>
+            {
                 ("miss", Outcome::NotFound)
             }
-            Write::Delete { object, .. } => ("delete", (self.delete(&object.name), Outcome::Done(None)).1),
+            Write::Delete { object, .. } => {
+                ("delete", (self.delete(&object.name), Outcome::Done(None)).1)
+            }
             Write::Stop(pod) => {
                 self.edit_pod(&pod.name, json!({"spec": {"activeDeadlineSeconds": 1}}));
                 ("stop", Outcome::Done(None))
             }
-            Write::ReadPod { name, .. } => {
-                ("read", self.pods.get(&name).map_or(Outcome::NotFound, |pod| Outcome::Done(Some(pod.clone().into()))))
-            }
+            Write::ReadPod { name, .. } => (
+                "read",
+                self.pods.get(&name).map_or(Outcome::NotFound, |pod| {
+                    Outcome::Done(Some(pod.clone().into()))
+                }),
+            ),
             Write::Event(event) => {
-                self.events.push(format!("{}: {}", event.reason, event.note));
+                self.events
+                    .push(format!("{}: {}", event.reason, event.note));
                 ("event", Outcome::Done(None))
             }
             other => panic!("a lifecycle has no business with {other:?}"),
@@ -243,7 +309,8 @@ impl World {
     pub fn edit(&mut self, edit: impl FnOnce(&mut crate::api::ApplicationSpec)) {
         self.change(|application| {
             edit(&mut application.spec);
-            application.metadata.generation = Some(application.metadata.generation.unwrap_or(0) + 1);
+            application.metadata.generation =
+                Some(application.metadata.generation.unwrap_or(0) + 1);
         });
         self.settle();
     }
@@ -254,7 +321,10 @@ impl World {
 
     fn create(&mut self, mut pod: Pod) -> Outcome {
         if let Some(refusal) = self.refusal {
-            return Outcome::Refused(format!("pods \"{}\" is forbidden: {refusal}", pod.name_any()));
+            return Outcome::Refused(format!(
+                "pods \"{}\" is forbidden: {refusal}",
+                pod.name_any()
+            ));
         }
         if self.pods.contains_key(&pod.name_any()) {
             return Outcome::Conflict;
@@ -281,7 +351,8 @@ impl World {
     }
 
     pub fn start(&mut self, name: &str, node: &str) {
-        let scheduled = json!({"type": "PodScheduled", "status": "True", "lastTransitionTime": self.second()});
+        let scheduled =
+            json!({"type": "PodScheduled", "status": "True", "lastTransitionTime": self.second()});
         let status = json!({"phase": "Running", "podIP": "10.0.0.7", "conditions": [scheduled]});
         self.edit_pod(name, json!({"spec": {"nodeName": node}, "status": status}));
     }
@@ -309,7 +380,8 @@ impl World {
     pub fn terminate(&mut self, name: &str, code: i32, reason: &str) {
         let state = json!({"terminated": {"exitCode": code, "reason": reason, "finishedAt": self.second()}});
         let phase = if code == 0 { "Succeeded" } else { "Failed" };
-        let status = json!({"phase": phase, "containerStatuses": [{"name": "main", "state": state}]});
+        let status =
+            json!({"phase": phase, "containerStatuses": [{"name": "main", "state": state}]});
         self.edit_pod(name, json!({"status": status}));
         if self.pods[name].metadata.deletion_timestamp.is_some() {
             self.remove(name);
@@ -322,8 +394,15 @@ impl World {
 
     /// Ends the pods that have been told to stop.
     pub fn obey(&mut self) {
-        for name in self.names(|pod| is_live(pod) && pod.spec.as_ref().unwrap().active_deadline_seconds == Some(1)) {
-            self.pods.get_mut(&name).unwrap().status.get_or_insert_default().reason = Some("DeadlineExceeded".into());
+        for name in self.names(|pod| {
+            is_live(pod) && pod.spec.as_ref().unwrap().active_deadline_seconds == Some(1)
+        }) {
+            self.pods
+                .get_mut(&name)
+                .unwrap()
+                .status
+                .get_or_insert_default()
+                .reason = Some("DeadlineExceeded".into());
             self.exit(&name, 143);
         }
         for name in self.names(|pod| pod.metadata.deletion_timestamp.is_some()) {
@@ -337,7 +416,10 @@ impl World {
             return self.remove(name);
         }
         let deadline = self.second() + Duration::from_secs(30);
-        self.edit_pod(name, json!({"metadata": {"deletionTimestamp": deadline, "deletionGracePeriodSeconds": 30}}));
+        self.edit_pod(
+            name,
+            json!({"metadata": {"deletionTimestamp": deadline, "deletionGracePeriodSeconds": 30}}),
+        );
     }
 
     pub fn remove(&mut self, name: &str) {
@@ -347,12 +429,24 @@ impl World {
 
     pub fn warn(&mut self, name: &str) {
         let (reason, explanation) = (PreemptionReason::MinShare, "for root.bi".into());
-        let notice = Notice { reason, explanation, evict_at: self.now, held_for: None };
-        self.edit_pod(name, json!({"status": {"conditions": [notice.to_condition(self.now)]}}));
+        let notice = Notice {
+            reason,
+            explanation,
+            evict_at: self.now,
+            held_for: None,
+        };
+        self.edit_pod(
+            name,
+            json!({"status": {"conditions": [notice.to_condition(self.now)]}}),
+        );
     }
 
     pub fn names(&self, filter: impl Fn(&Pod) -> bool) -> Vec<String> {
-        self.pods.values().filter(|pod| filter(pod)).map(Pod::name_any).collect()
+        self.pods
+            .values()
+            .filter(|pod| filter(pod))
+            .map(Pod::name_any)
+            .collect()
     }
 
     pub fn live(&self, role_: &str) -> Vec<String> {
@@ -361,7 +455,9 @@ impl World {
 
     /// The one live pod of a role.
     pub fn the(&self, role: &str) -> String {
-        let [name] = &self.live(role)[..] else { panic!("live pods of {role}: {:?}", self.live(role)) };
+        let [name] = &self.live(role)[..] else {
+            panic!("live pods of {role}: {:?}", self.live(role))
+        };
         name.clone()
     }
 }
@@ -375,5 +471,10 @@ pub fn node(pod: &Pod) -> Option<&str> {
 }
 
 pub fn is_live(pod: &Pod) -> bool {
-    !matches!(pod.status.as_ref().and_then(|status| status.phase.as_deref()), Some("Succeeded" | "Failed"))
+    !matches!(
+        pod.status
+            .as_ref()
+            .and_then(|status| status.phase.as_deref()),
+        Some("Succeeded" | "Failed")
+    )
 }

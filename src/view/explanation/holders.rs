@@ -24,7 +24,9 @@ impl Lack {
         match reason {
             MaxRunningApps | UserMaxRunningApps => Some(Lack::RunningSlots),
             AMShareExceeded | WorkersWouldNotFit => Some(Lack::MastersShare),
-            QueueMaxExceeded | UserShareExceeded | NoRoom | RoomReserved | PreemptionUnderWay => Some(Lack::Resources),
+            QueueMaxExceeded | UserShareExceeded | NoRoom | RoomReserved | PreemptionUnderWay => {
+                Some(Lack::Resources)
+            }
             _ => None,
         }
     }
@@ -64,7 +66,12 @@ pub struct QueueHolder {
 }
 
 impl Holders {
-    pub(super) fn find(app: &App, waiting: &Waiting, others: &[Arc<App>], queues: &QueueTree) -> Option<Holders> {
+    pub(super) fn find(
+        app: &App,
+        waiting: &Waiting,
+        others: &[Arc<App>],
+        queues: &QueueTree,
+    ) -> Option<Holders> {
         use WaitReason::*;
         let lacks = Lack::behind(waiting.reason)?;
         let scope = match waiting.reason {
@@ -79,16 +86,34 @@ impl Holders {
             Lack::MastersShare => other.running_master().is_some(),
             Lack::Resources => !other.status.allocated.is_empty(),
         };
-        let within = others.iter().filter(|other| other.is_under(scope) && (!by_user || other.user == app.user));
-        let scale = waiting.limit.as_ref().or(waiting.requested.as_ref()).unwrap_or(queues.total(None));
-        let mut found: Vec<_> =
-            within.filter(counts).map(|it| (dominant_share(&it.status.allocated, scale), it)).collect();
-        found.sort_by(|(a_size, a), (b_size, b)| b_size.total_cmp(a_size).then_with(|| a.name.cmp(&b.name)));
+        let within = others
+            .iter()
+            .filter(|other| other.is_under(scope) && (!by_user || other.user == app.user));
+        let scale = waiting
+            .limit
+            .as_ref()
+            .or(waiting.requested.as_ref())
+            .unwrap_or(queues.total(None));
+        let mut found: Vec<_> = within
+            .filter(counts)
+            .map(|it| (dominant_share(&it.status.allocated, scale), it))
+            .collect();
+        found.sort_by(|(a_size, a), (b_size, b)| {
+            b_size.total_cmp(a_size).then_with(|| a.name.cmp(&b.name))
+        });
         Some(Holders {
             lacks,
             more: found.len().saturating_sub(SHOWN),
-            applications: found.iter().take(SHOWN).map(|(_, other)| Holder::new(other, lacks)).collect(),
-            queues: if lacks == Lack::Resources && !by_user { leaves(queues, scope, scale) } else { Vec::new() },
+            applications: found
+                .iter()
+                .take(SHOWN)
+                .map(|(_, other)| Holder::new(other, lacks))
+                .collect(),
+            queues: if lacks == Lack::Resources && !by_user {
+                leaves(queues, scope, scale)
+            } else {
+                Vec::new()
+            },
         })
     }
 }
@@ -109,13 +134,35 @@ impl Holder {
 
 /// The figures are summed over the partitions, as an application's are.
 fn leaves(queues: &QueueTree, scope: &str, scale: &Amounts) -> Vec<QueueHolder> {
-    let below = queues.get(scope).map(|top| queues.walk(top)).unwrap_or_default();
-    let leaves = below.into_iter().skip(1).filter(|queue| queues.is_leaf(queue)).map(|queue| {
-        let QueueFigures { used, mut fair_share, .. } = queue.overall();
-        fair_share.0.retain(|resource, _| used.get(resource) > 0);
-        (dominant_share(&used, scale), QueueHolder { queue: queue.path().into(), used, fair_share })
-    });
+    let below = queues
+        .get(scope)
+        .map(|top| queues.walk(top))
+        .unwrap_or_default();
+    let leaves = below
+        .into_iter()
+        .skip(1)
+        .filter(|queue| queues.is_leaf(queue))
+        .map(|queue| {
+            let QueueFigures {
+                used,
+                mut fair_share,
+                ..
+            } = queue.overall();
+            fair_share.0.retain(|resource, _| used.get(resource) > 0);
+            (
+                dominant_share(&used, scale),
+                QueueHolder {
+                    queue: queue.path().into(),
+                    used,
+                    fair_share,
+                },
+            )
+        });
     let mut leaves: Vec<_> = leaves.filter(|(size, _)| *size > 0.0).collect();
     leaves.sort_by(|(a, _), (b, _)| b.total_cmp(a));
-    leaves.into_iter().take(SHOWN).map(|(_, holder)| holder).collect()
+    leaves
+        .into_iter()
+        .take(SHOWN)
+        .map(|(_, holder)| holder)
+        .collect()
 }

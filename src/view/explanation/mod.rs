@@ -53,8 +53,16 @@ pub struct FailedPod {
 
 impl Explanation {
     pub fn new(app: &App, pods: &[Container], now: Time) -> Explanation {
-        let waiting = app.status.waiting.clone().filter(|_| !app.status.state.is_final());
-        let mut notes: Vec<_> = app.refused_move().iter().map(|why| format!("Its move is refused: {why}")).collect();
+        let waiting = app
+            .status
+            .waiting
+            .clone()
+            .filter(|_| !app.status.state.is_final());
+        let mut notes: Vec<_> = app
+            .refused_move()
+            .iter()
+            .map(|why| format!("Its move is refused: {why}"))
+            .collect();
         if !app.is_observed() && !app.status.state.is_final() {
             notes.push(
                 "kyarn's operator has yet to answer its latest change. If this lasts, check that it runs.".into(),
@@ -64,7 +72,11 @@ impl Explanation {
             application: app.reference(),
             state: app.status.state,
             summary: summary(app, now),
-            diagnostics: app.status.diagnostics.clone().filter(|text| !text.is_empty()),
+            diagnostics: app
+                .status
+                .diagnostics
+                .clone()
+                .filter(|text| !text.is_empty()),
             shortfall: waiting.as_ref().and_then(shortfall),
             waiting,
             holders: None,
@@ -75,25 +87,47 @@ impl Explanation {
 
     /// Whether other applications could be what it waits for, so that they are worth reading.
     pub fn has_rivals(&self) -> bool {
-        self.waiting.as_ref().is_some_and(|waiting| holders::Lack::behind(waiting.reason).is_some())
+        self.waiting
+            .as_ref()
+            .is_some_and(|waiting| holders::Lack::behind(waiting.reason).is_some())
     }
 
     pub fn find_holders(&mut self, app: &App, others: &[Arc<App>], queues: &QueueTree) {
-        self.holders = self.waiting.as_ref().and_then(|waiting| Holders::find(app, waiting, others, queues));
+        self.holders = self
+            .waiting
+            .as_ref()
+            .and_then(|waiting| Holders::find(app, waiting, others, queues));
     }
 }
 
 fn summary(app: &App, now: Time) -> String {
     let (name, status, elapsed) = (app.reference(), &app.status, age(app.elapsed(now)));
-    let place = status.queue.as_ref().map(|queue| format!(" in {queue}")).unwrap_or_default();
-    let role = status.waiting.as_ref().map(|waiting| waiting.role.as_deref());
+    let place = status
+        .queue
+        .as_ref()
+        .map(|queue| format!(" in {queue}"))
+        .unwrap_or_default();
+    let role = status
+        .waiting
+        .as_ref()
+        .map(|waiting| waiting.role.as_deref());
     match (status.state, role) {
-        (State::New, _) => format!("{name} was submitted {elapsed} ago, and is not in a queue yet."),
-        (State::Accepted, _) if status.launch_time.is_some() => format!("{name} is waiting{place} to start again."),
+        (State::New, _) => {
+            format!("{name} was submitted {elapsed} ago, and is not in a queue yet.")
+        }
+        (State::Accepted, _) if status.launch_time.is_some() => {
+            format!("{name} is waiting{place} to start again.")
+        }
         (State::Accepted, _) => format!("{name} has waited{place} for {elapsed}."),
-        (State::Running, None) => format!("{name} is running{place}, and none of its pods is waiting."),
-        (State::Running, Some(None)) => format!("{name} is running{place}, but some of its pods are waiting."),
-        (State::Running, Some(Some(role))) => format!("{name} is running{place}, but its {role} pods are waiting."),
+        (State::Running, None) => {
+            format!("{name} is running{place}, and none of its pods is waiting.")
+        }
+        (State::Running, Some(None)) => {
+            format!("{name} is running{place}, but some of its pods are waiting.")
+        }
+        (State::Running, Some(Some(role))) => {
+            format!("{name} is running{place}, but its {role} pods are waiting.")
+        }
         (State::Finished, _) => format!("{name} succeeded{place} after {elapsed}."),
         (State::Failed, _) => format!("{name} failed{place} after {elapsed}."),
         (State::Killed, _) => format!("{name} was killed{place} after {elapsed}."),
@@ -103,15 +137,34 @@ fn summary(app: &App, now: Time) -> String {
 fn shortfall(waiting: &Waiting) -> Option<Amounts> {
     let (requested, limit) = (waiting.requested.as_ref()?, waiting.limit.as_ref()?);
     // What is in use does not matter to a pod that could never fit.
-    let used = waiting.used.as_ref().filter(|_| waiting.reason != WaitReason::TooLargeForQueue);
-    let excess = limit.0.iter().filter(|(resource, _)| requested.get(resource) > 0).map(|(resource, limit)| {
-        (resource, used.map_or(0, |used| used.get(resource)) + requested.get(resource) - limit)
-    });
-    Some(excess.filter(|(_, excess)| *excess > 0).collect::<Amounts>()).filter(|excess| !excess.is_empty())
+    let used = waiting
+        .used
+        .as_ref()
+        .filter(|_| waiting.reason != WaitReason::TooLargeForQueue);
+    let excess = limit
+        .0
+        .iter()
+        .filter(|(resource, _)| requested.get(resource) > 0)
+        .map(|(resource, limit)| {
+            (
+                resource,
+                used.map_or(0, |used| used.get(resource)) + requested.get(resource) - limit,
+            )
+        });
+    Some(
+        excess
+            .filter(|(_, excess)| *excess > 0)
+            .collect::<Amounts>(),
+    )
+    .filter(|excess| !excess.is_empty())
 }
 
 fn failures(app: &App, pods: &[Container]) -> Vec<FailedPod> {
-    let attempts = app.status.attempts.iter().filter(|attempt| report::attempt_state(app, attempt) == "FAILED");
+    let attempts = app
+        .status
+        .attempts
+        .iter()
+        .filter(|attempt| report::attempt_state(app, attempt) == "FAILED");
     let attempts = attempts.map(|attempt| FailedPod {
         attempt: Some(attempt.number),
         pod: attempt.pod.clone(),
@@ -123,20 +176,35 @@ fn failures(app: &App, pods: &[Container]) -> Vec<FailedPod> {
         log_error: None,
     });
     // Workers that were stopped because the application ended are counted in no group's failures.
-    let has_failed = |role: &str| app.status.workers.iter().any(|group| group.name == role && group.failed > 0);
-    let mut workers: Vec<_> = pods.iter().filter(|pod| pod.failed && has_failed(&pod.role)).collect();
-    let ended_later = |pod: &Container| app.status.finish_time.is_some_and(|end| pod.finish_time > Some(end));
+    let has_failed = |role: &str| {
+        app.status
+            .workers
+            .iter()
+            .any(|group| group.name == role && group.failed > 0)
+    };
+    let mut workers: Vec<_> = pods
+        .iter()
+        .filter(|pod| pod.failed && has_failed(&pod.role))
+        .collect();
+    let ended_later = |pod: &Container| {
+        app.status
+            .finish_time
+            .is_some_and(|end| pod.finish_time > Some(end))
+    };
     workers.sort_by_key(|pod| (ended_later(pod), std::cmp::Reverse(pod.finish_time)));
-    let workers = workers.into_iter().take(FAILED_WORKERS_SHOWN).map(|pod| FailedPod {
-        attempt: None,
-        pod: Some(pod.pod.clone()),
-        node: pod.node.clone(),
-        exit_status: pod.exit_status,
-        reason: None,
-        diagnostics: pod.diagnostics.clone(),
-        log: None,
-        log_error: None,
-    });
+    let workers = workers
+        .into_iter()
+        .take(FAILED_WORKERS_SHOWN)
+        .map(|pod| FailedPod {
+            attempt: None,
+            pod: Some(pod.pod.clone()),
+            node: pod.node.clone(),
+            exit_status: pod.exit_status,
+            reason: None,
+            diagnostics: pod.diagnostics.clone(),
+            log: None,
+            log_error: None,
+        });
     attempts.chain(workers).collect()
 }
 
@@ -152,8 +220,7 @@ mod tests {
             let attempts = json!([{"number": 1, "pod": "master", "node": "n1"}]);
             json!({"state": "RUNNING", "queue": queue, "allocated": {"cpu": cpu}, "attempts": attempts})
         };
-        let blocked =
-            json!({"state": "ACCEPTED", "queue": "root.bi.a", "waiting": {"reason": "MaxRunningApps", "message": ""}});
+        let blocked = json!({"state": "ACCEPTED", "queue": "root.bi.a", "waiting": {"reason": "MaxRunningApps", "message": ""}});
         let others = [
             app("small", running("root.bi.a", 1)),
             app_of("noor", "large", running("root.bi.b", 3)),
@@ -161,9 +228,16 @@ mod tests {
             app("blocked", blocked),
             app("done", json!({"state": "FINISHED", "queue": "root.bi.a"})),
         ];
-        let app = app("late", json!({"state": "ACCEPTED", "queue": "root.bi.a", "waiting": waiting}));
+        let app = app(
+            "late",
+            json!({"state": "ACCEPTED", "queue": "root.bi.a", "waiting": waiting}),
+        );
         let mut explanation = Explanation::new(&app, &[], Time(0));
-        explanation.find_holders(&app, &others, &tree(json!({"root": {"steadyFairShare": {"cpu": 8}}})));
+        explanation.find_holders(
+            &app,
+            &others,
+            &tree(json!({"root": {"steadyFairShare": {"cpu": 8}}})),
+        );
         explanation
     }
 
@@ -173,15 +247,29 @@ mod tests {
             ("MaxRunningApps", "root.bi", vec!["large", "small"]),
             ("QueueMaxExceeded", "root.bi", vec!["large", "small"]),
             ("AMShareExceeded", "root.bi.a", vec!["small"]),
-            ("UserMaxRunningApps", "root.bi.a", vec!["elsewhere", "small"]),
+            (
+                "UserMaxRunningApps",
+                "root.bi.a",
+                vec!["elsewhere", "small"],
+            ),
             ("UserShareExceeded", "root.bi", vec!["small"]),
             ("NoRoom", "root.bi.a", vec!["large", "elsewhere", "small"]),
         ] {
-            let holders = explain(json!({"reason": reason, "message": "", "queue": queue})).holders.unwrap();
-            let names: Vec<_> = holders.applications.iter().map(|holder| holder.name.as_str()).collect();
+            let holders = explain(json!({"reason": reason, "message": "", "queue": queue}))
+                .holders
+                .unwrap();
+            let names: Vec<_> = holders
+                .applications
+                .iter()
+                .map(|holder| holder.name.as_str())
+                .collect();
             assert_eq!(names, expected, "{reason}");
         }
-        assert!(explain(json!({"reason": "ImagePullFailed", "message": ""})).holders.is_none());
+        assert!(
+            explain(json!({"reason": "ImagePullFailed", "message": ""}))
+                .holders
+                .is_none()
+        );
     }
 
     #[test]

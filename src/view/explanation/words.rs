@@ -28,34 +28,69 @@ impl Explanation {
 }
 
 fn section(heading: &str, text: Option<&String>) -> Vec<Block> {
-    text.map(|text| vec![Block::Heading(heading.into()), Block::Text(text.clone())]).unwrap_or_default()
+    text.map(|text| vec![Block::Heading(heading.into()), Block::Text(text.clone())])
+        .unwrap_or_default()
 }
 
 fn cause(waiting: &Waiting, shortfall: Option<&Amounts>, now: Time) -> Vec<Block> {
     // The message sums up the nodes for those who see nothing else; here they get a list.
-    let summed_up = waiting.message.split_once("; nodes ruled out").filter(|_| !waiting.nodes.is_empty());
+    let summed_up = waiting
+        .message
+        .split_once("; nodes ruled out")
+        .filter(|_| !waiting.nodes.is_empty());
     let message = summed_up.map_or(waiting.message.as_str(), |(message, _)| message);
-    let mut blocks = vec![Block::Heading(format!("Why it waits: {}", waiting.reason)), Block::Text(message.into())];
+    let mut blocks = vec![
+        Block::Heading(format!("Why it waits: {}", waiting.reason)),
+        Block::Text(message.into()),
+    ];
     if let Some(until) = waiting.until.filter(|until| *until > now) {
         let time = Cell::time(Some(until)).text;
-        blocks.push(Block::Text(format!("This wait ends by itself in {}, at {time}.", age(until.since(now)))));
+        blocks.push(Block::Text(format!(
+            "This wait ends by itself in {}, at {time}.",
+            age(until.since(now))
+        )));
     }
     if let (Some(shortfall), Some(limit)) = (shortfall, &waiting.limit) {
-        let place = waiting.queue.as_ref().map(|queue| format!(" at {queue}")).unwrap_or_default();
+        let place = waiting
+            .queue
+            .as_ref()
+            .map(|queue| format!(" at {queue}"))
+            .unwrap_or_default();
         let rows = limit.0.iter().map(|(resource, limit)| {
-            let of = |amounts: Option<&Amounts>| readable(resource, amounts.map_or(0, |found| found.get(resource)));
+            let of = |amounts: Option<&Amounts>| {
+                readable(resource, amounts.map_or(0, |found| found.get(resource)))
+            };
             let (used, requested) = (waiting.used.as_ref(), waiting.requested.as_ref());
             let short = report::limit(shortfall, resource);
-            cells![resource, readable(resource, *limit), of(used), of(requested), short]
+            cells![
+                resource,
+                readable(resource, *limit),
+                of(used),
+                of(requested),
+                short
+            ]
         });
         blocks.push(Block::Heading(format!("The limit{place}")));
-        blocks.push(Block::Table(Table::new(&["Resource", "Limit", "In use", "Next pod", "Short by"], rows)));
+        blocks.push(Block::Table(Table::new(
+            &["Resource", "Limit", "In use", "Next pod", "Short by"],
+            rows,
+        )));
     }
     if !waiting.nodes.is_empty() {
-        let pod = waiting.requested.as_ref().map(|requested| format!(" for a pod of {requested}")).unwrap_or_default();
+        let pod = waiting
+            .requested
+            .as_ref()
+            .map(|requested| format!(" for a pod of {requested}"))
+            .unwrap_or_default();
         blocks.push(Block::Heading(format!("Nodes ruled out{pod}")));
         let causes = waiting.nodes.iter();
-        blocks.extend(causes.map(|it| Block::Text(format!("{}: {}", counted(it.count as usize, "node"), it.cause))));
+        blocks.extend(causes.map(|it| {
+            Block::Text(format!(
+                "{}: {}",
+                counted(it.count as usize, "node"),
+                it.cause
+            ))
+        }));
     }
     blocks
 }
@@ -66,7 +101,13 @@ fn holders(holders: &Holders) -> Vec<Block> {
         Lack::MastersShare => ("Whose masters are running", "Master holds"),
         Lack::Resources => ("Who holds the room", "Holds"),
     };
-    let queues = holders.queues.iter().map(|it| cells![Cell::linked(Link::Queue, &it.queue), &it.used, &it.fair_share]);
+    let queues = holders.queues.iter().map(|it| {
+        cells![
+            Cell::linked(Link::Queue, &it.queue),
+            &it.used,
+            &it.fair_share
+        ]
+    });
     let applications = holders.applications.iter().map(|it| {
         cells![
             Cell::linked(Link::Application, &format!("{}/{}", it.namespace, it.name)),
@@ -79,7 +120,11 @@ fn holders(holders: &Holders) -> Vec<Block> {
         Table::new(&["Queue", "Holds", "Fair share"], queues),
         Table::new(&["Application", "User", "Queue", holds], applications),
     ];
-    let mut blocks: Vec<_> = tables.into_iter().filter(|table| !table.rows.is_empty()).map(Block::Table).collect();
+    let mut blocks: Vec<_> = tables
+        .into_iter()
+        .filter(|table| !table.rows.is_empty())
+        .map(Block::Table)
+        .collect();
     if !blocks.is_empty() {
         blocks.insert(0, Block::Heading(heading.into()));
     }
@@ -95,11 +140,20 @@ fn failure(failed: &FailedPod) -> Vec<Block> {
         (None, pod) => format!("Worker {} failed", pod.as_deref().unwrap_or_default()),
     };
     heading.extend(failed.node.as_ref().map(|node| format!(" on {node}")));
-    heading.extend(failed.exit_status.map(|status| format!(" with exit status {status}")));
+    heading.extend(
+        failed
+            .exit_status
+            .map(|status| format!(" with exit status {status}")),
+    );
     heading.extend(failed.reason.as_ref().map(|reason| format!(" ({reason})")));
     let mut blocks = vec![Block::Heading(heading)];
     blocks.extend(failed.diagnostics.clone().map(Block::Text));
-    blocks.extend(failed.log_error.as_ref().map(|error| Block::Text(format!("No log: {error}"))));
+    blocks.extend(
+        failed
+            .log_error
+            .as_ref()
+            .map(|error| Block::Text(format!("No log: {error}"))),
+    );
     match &failed.log {
         Some(lines) if lines.is_empty() => blocks.push(Block::Text("Its log is empty.".into())),
         Some(lines) => blocks.push(Block::Log(lines.clone())),

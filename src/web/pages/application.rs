@@ -21,19 +21,37 @@ pub async fn by_id(Extension(session): Viewer, Path(id): Path<String>, uri: Uri)
     show(&session, &session.app(&id).await?, &uri).await
 }
 
-pub async fn by_name(Extension(session): Viewer, Path((namespace, name)): Path<(String, String)>, uri: Uri) -> Page {
-    show(&session, &session.cluster.app_named(&namespace, &name).await?, &uri).await
+pub async fn by_name(
+    Extension(session): Viewer,
+    Path((namespace, name)): Path<(String, String)>,
+    uri: Uri,
+) -> Page {
+    show(
+        &session,
+        &session.cluster.app_named(&namespace, &name).await?,
+        &uri,
+    )
+    .await
 }
 
 /// Logs are left to the command line, since they can hold secrets.
 async fn show(session: &Session, app: &App, uri: &Uri) -> Page {
     let query: Query = gate::form(uri.query())?;
     let pods = permitted(session.cluster.containers(app).await)?;
-    let (visible, others, queues) = (&session.rights.applications, session.apps(), session.queues());
-    let explanation = session.cluster.explain(app, pods.as_deref(), visible, others, queues).await?;
+    let (visible, others, queues) = (
+        &session.rights.applications,
+        session.apps(),
+        session.queues(),
+    );
+    let explanation = session
+        .cluster
+        .explain(app, pods.as_deref(), visible, others, queues)
+        .await?;
     let (mut pods, now) = (pods.unwrap_or_default(), now());
     pods.sort_by_key(|pod| pod.state == ContainerState::Complete);
-    let (shown, pager) = parts::paged(&pods, PAGE_SIZE, query.page, |page| url(uri.path(), [("page", page)]));
+    let (shown, pager) = parts::paged(&pods, PAGE_SIZE, query.page, |page| {
+        url(uri.path(), [("page", page)])
+    });
     let content = html! {
         .heading {
             h1 { span.quiet { (app.namespace) " / " } (app.name) " " (parts::state_badge(app.status.state)) }

@@ -52,7 +52,10 @@ struct Query {
 impl Query {
     /// The link to the first page of this list, changed by `change`.
     fn but(&self, change: impl FnOnce(&mut Query)) -> String {
-        let mut query = Query { page: None, ..self.clone() };
+        let mut query = Query {
+            page: None,
+            ..self.clone()
+        };
         change(&mut query);
         url(APPLICATIONS, query)
     }
@@ -63,17 +66,25 @@ pub async fn list(Extension(session): Viewer, uri: Uri) -> Page {
     let filter = Filter {
         queues: query.queue.iter().cloned().collect(),
         users: query.user.iter().cloned().collect(),
-        words: query.search.iter().flat_map(|text| text.split_whitespace()).map(String::from).collect(),
+        words: query
+            .search
+            .iter()
+            .flat_map(|text| text.split_whitespace())
+            .map(String::from)
+            .collect(),
         ..Filter::default()
     };
     let mut apps = filter.apply(&session.apps().await?);
-    let counts = STATES.map(|(state, _)| apps.iter().filter(|app| app.status.state == state).count());
+    let counts =
+        STATES.map(|(state, _)| apps.iter().filter(|app| app.status.state == state).count());
     apps.retain(|app| query.state.is_none_or(|state| app.status.state == state));
     query.sort.unwrap_or_default().sort(&mut apps, now);
     if query.reverse == Some(true) {
         apps.reverse();
     }
-    let (shown, pager) = parts::paged(&apps, PAGE_SIZE, query.page, |page| query.but(|query| query.page = Some(page)));
+    let (shown, pager) = parts::paged(&apps, PAGE_SIZE, query.page, |page| {
+        query.but(|query| query.page = Some(page))
+    });
     let content = html! {
         h1.unseen { "Applications" }
         (scope_note(&session))
@@ -91,7 +102,10 @@ pub async fn list(Extension(session): Viewer, uri: Uri) -> Page {
 }
 
 fn state_tabs(query: &Query, counts: &[usize]) -> Markup {
-    let each = STATES.iter().zip(counts).map(|((state, name), count)| (Some(*state), *name, *count));
+    let each = STATES
+        .iter()
+        .zip(counts)
+        .map(|((state, name), count)| (Some(*state), *name, *count));
     html! {
         nav.tabs aria-label="States" {
             @for (state, name, count) in std::iter::once((None, "All", counts.iter().sum())).chain(each) {
@@ -104,7 +118,12 @@ fn state_tabs(query: &Query, counts: &[usize]) -> Markup {
 }
 
 fn search(query: &Query) -> Markup {
-    let kept = serde_urlencoded::to_string(Query { search: None, page: None, ..query.clone() }).unwrap_or_default();
+    let kept = serde_urlencoded::to_string(Query {
+        search: None,
+        page: None,
+        ..query.clone()
+    })
+    .unwrap_or_default();
     let kept: Vec<(String, String)> = serde_urlencoded::from_str(&kept).unwrap_or_default();
     let chip = |name: &str, value: &Option<String>, without: String| {
         html! {
@@ -124,17 +143,31 @@ fn search(query: &Query) -> Markup {
 }
 
 fn header(query: &Query, (order, name, is_number): (Order, &str, bool)) -> Markup {
-    let (is_current, is_reversed) = (query.sort.unwrap_or_default() == order, query.reverse == Some(true));
-    let direction = if order.ascends() != is_reversed { "ascending" } else { "descending" };
-    let target =
-        query.but(|query| (query.sort, query.reverse) = (Some(order), (is_current && !is_reversed).then_some(true)));
+    let (is_current, is_reversed) = (
+        query.sort.unwrap_or_default() == order,
+        query.reverse == Some(true),
+    );
+    let direction = if order.ascends() != is_reversed {
+        "ascending"
+    } else {
+        "descending"
+    };
+    let target = query.but(|query| {
+        (query.sort, query.reverse) = (Some(order), (is_current && !is_reversed).then_some(true))
+    });
     html! { th.number[is_number] scope="col" aria-sort=[is_current.then_some(direction)] { a href=(target) { (name) } } }
 }
 
 fn row(query: &Query, app: &App, now: Time) -> Markup {
     let (status, progress) = (&app.status, app.percent_done());
-    let held =
-        |resource| status.allocated.0.get(resource).map(|amount| readable(resource, *amount)).unwrap_or_default();
+    let held = |resource| {
+        status
+            .allocated
+            .0
+            .get(resource)
+            .map(|amount| readable(resource, *amount))
+            .unwrap_or_default()
+    };
     html! {
         tr data-row=(app.uid) {
             th scope="row" {

@@ -9,7 +9,11 @@ fn percent(fraction: f64) -> String {
 }
 
 pub fn fraction(part: Amount, whole: Amount) -> f64 {
-    if whole > 0 { part as f64 / whole as f64 } else { 0.0 }
+    if whole > 0 {
+        part as f64 / whole as f64
+    } else {
+        0.0
+    }
 }
 
 fn stretch(class: &str, from: f64, to: f64) -> Markup {
@@ -26,8 +30,12 @@ const MAX_MARK: &str = "M-4 1h5.5v18h-5.5v-2h3.5v-14h-3.5z";
 
 /// One resource of a queue. The full width is the cluster's `total`; the track ends at the queue's maximum.
 pub fn queue(figures: &QueueFigures, resource: &str, total: Amount) -> Markup {
-    let (min, max) = (figures.min_resources.0.get(resource).copied(), figures.max_resources.0.get(resource).copied());
-    let [used, demand, share] = [&figures.used, &figures.demand, &figures.fair_share].map(|it| it.get(resource));
+    let (min, max) = (
+        figures.min_resources.0.get(resource).copied(),
+        figures.max_resources.0.get(resource).copied(),
+    );
+    let [used, demand, share] =
+        [&figures.used, &figures.demand, &figures.fair_share].map(|it| it.get(resource));
     let named = [
         ("used", Some(used)),
         ("demand", Some(demand)),
@@ -35,7 +43,9 @@ pub fn queue(figures: &QueueFigures, resource: &str, total: Amount) -> Markup {
         ("minimum", min),
         ("maximum", max),
     ];
-    let named = named.into_iter().filter_map(|(name, amount)| Some(format!("{name} {}", readable(resource, amount?))));
+    let named = named
+        .into_iter()
+        .filter_map(|(name, amount)| Some(format!("{name} {}", readable(resource, amount?))));
     let description = format!("{resource}: {}", named.collect::<Vec<_>>().join(", "));
     let at = |amount| fraction(amount, total);
     html! {
@@ -55,7 +65,9 @@ pub fn queue(figures: &QueueFigures, resource: &str, total: Amount) -> Markup {
 
 /// Stretches of the given classes and lengths, end to end.
 pub fn gauge(description: &str, parts: &[(&str, f64)]) -> Markup {
-    let starts = parts.iter().scan(0.0, |end, (_, length)| Some(std::mem::replace(end, *end + length)));
+    let starts = parts.iter().scan(0.0, |end, (_, length)| {
+        Some(std::mem::replace(end, *end + length))
+    });
     html! {
         svg.bar role="img" aria-label=(description) {
             title { (description) }
@@ -70,7 +82,11 @@ pub fn swatch(class: &str, name: &str) -> Markup {
 }
 
 pub fn legend() -> Markup {
-    let marks = [("share", SHARE_MARK, "Fair share"), ("min", MIN_MARK, "Minimum"), ("max", MAX_MARK, "Maximum")];
+    let marks = [
+        ("share", SHARE_MARK, "Fair share"),
+        ("min", MIN_MARK, "Minimum"),
+        ("max", MAX_MARK, "Maximum"),
+    ];
     html! {
         ul.legend {
             (swatch("used", "Used")) (swatch("over", "Used above share")) (swatch("asked", "Waiting"))

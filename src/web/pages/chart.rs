@@ -22,7 +22,12 @@ struct Layer<'a> {
     used: Vec<f32>,
 }
 
-pub fn recent_usage(history: &History, tree: &QueueTree, queue: &QueueView, partition: Option<&str>) -> Markup {
+pub fn recent_usage(
+    history: &History,
+    tree: &QueueTree,
+    queue: &QueueView,
+    partition: Option<&str>,
+) -> Markup {
     let since = match history.since() {
         Ok(since) => since,
         Err(None) => return html! {},
@@ -32,7 +37,9 @@ pub fn recent_usage(history: &History, tree: &QueueTree, queue: &QueueView, part
     };
     let end = now();
     let start = since.max(Time(end.0 - WINDOW_MILLIS));
-    let times: Vec<_> = (0..=STEPS).map(|step| Time(start.0 + (end.0 - start.0) * step / STEPS)).collect();
+    let times: Vec<_> = (0..=STEPS)
+        .map(|step| Time(start.0 + (end.0 - start.0) * step / STEPS))
+        .collect();
     html! {
         .charts {
             @for resource in tree.resources(partition) {
@@ -48,26 +55,54 @@ pub fn recent_usage(history: &History, tree: &QueueTree, queue: &QueueView, part
     }
 }
 
-fn layers<'a>(tree: &'a QueueTree, queue: &'a QueueView, used: impl Fn(&QueueView) -> Vec<f32>) -> Vec<Layer<'a>> {
-    let mut children: Vec<_> = tree.children(queue.path()).map(|child| (child, used(child))).collect();
+fn layers<'a>(
+    tree: &'a QueueTree,
+    queue: &'a QueueView,
+    used: impl Fn(&QueueView) -> Vec<f32>,
+) -> Vec<Layer<'a>> {
+    let mut children: Vec<_> = tree
+        .children(queue.path())
+        .map(|child| (child, used(child)))
+        .collect();
     if children.is_empty() {
-        return vec![Layer { name: "Used", class: "used".into(), used: used(queue) }];
+        return vec![Layer {
+            name: "Used",
+            class: "used".into(),
+            used: used(queue),
+        }];
     }
     // In a small family each child keeps its colour, whoever is busy.
     if children.len() > LAYERS {
         children.sort_by(|(_, a), (_, b)| b.iter().sum::<f32>().total_cmp(&a.iter().sum()));
     }
     let others = children.split_off(LAYERS.min(children.len()));
-    let others = others.into_iter().map(|(_, used)| used).reduce(|sum, used| stacked(&sum, &used));
+    let others = others
+        .into_iter()
+        .map(|(_, used)| used)
+        .reduce(|sum, used| stacked(&sum, &used));
     children.sort_by_key(|(child, _)| child.path());
     let named = children.into_iter().enumerate();
-    let named = named.map(|(at, (child, used))| Layer { name: child.short_name(), class: format!("layer{at}"), used });
-    let layers = named.chain(others.map(|used| Layer { name: "Others", class: "others".into(), used }));
-    layers.filter(|layer| layer.used.iter().any(|used| *used > 0.0)).collect()
+    let named = named.map(|(at, (child, used))| Layer {
+        name: child.short_name(),
+        class: format!("layer{at}"),
+        used,
+    });
+    let layers = named.chain(others.map(|used| Layer {
+        name: "Others",
+        class: "others".into(),
+        used,
+    }));
+    layers
+        .filter(|layer| layer.used.iter().any(|used| *used > 0.0))
+        .collect()
 }
 
 fn stacked(below: &[f32], layer: &[f32]) -> Vec<f32> {
-    below.iter().zip(layer).map(|(below, used)| below + used).collect()
+    below
+        .iter()
+        .zip(layer)
+        .map(|(below, used)| below + used)
+        .collect()
 }
 
 fn chart(resource: &str, layers: &[Layer], share: &[f32], is_cluster: bool) -> Markup {
@@ -76,7 +111,13 @@ fn chart(resource: &str, layers: &[Layer], share: &[f32], is_cluster: bool) -> M
         Some(below.clone())
     });
     let tops: Vec<_> = tops.collect();
-    let highest = tops.last().into_iter().flatten().chain(share).copied().fold(0.0, f32::max);
+    let highest = tops
+        .last()
+        .into_iter()
+        .flatten()
+        .chain(share)
+        .copied()
+        .fold(0.0, f32::max);
     let title = format!("{} in use", resource_title(resource));
     html! {
         .heading {
@@ -106,7 +147,11 @@ fn chart(resource: &str, layers: &[Layer], share: &[f32], is_cluster: bool) -> M
 fn steps(values: &[f32], highest: f32) -> String {
     let height = |value: f32| HEIGHT * (1.0 - value / highest.max(1.0));
     let mut path = format!("M0 {:.1}", height(values.first().copied().unwrap_or(0.0)));
-    let changes = values.iter().zip(values.iter().skip(1)).enumerate().filter(|(_, (before, after))| before != after);
+    let changes = values
+        .iter()
+        .zip(values.iter().skip(1))
+        .enumerate()
+        .filter(|(_, (before, after))| before != after);
     path.extend(changes.map(|(at, (_, after))| format!("H{}V{:.1}", at + 1, height(*after))));
     format!("{path}H{STEPS}")
 }

@@ -28,7 +28,11 @@ type Page = Result<Html<String>>;
 
 /// `section` is the path of the tab that the page belongs to.
 fn page(session: Option<&Session>, section: &str, title: &str, content: Markup) -> Html<String> {
-    let tabs = [(QUEUES, "Queues", "q"), (APPLICATIONS, "Applications", "a"), (NODES, "Nodes", "n")];
+    let tabs = [
+        (QUEUES, "Queues", "q"),
+        (APPLICATIONS, "Applications", "a"),
+        (NODES, "Nodes", "n"),
+    ];
     let markup = html! {
         (DOCTYPE)
         html lang="en" {
@@ -76,7 +80,12 @@ pub fn failure(failure: &Failure) -> Html<String> {
         Cause::NotFound => "Not found",
         Cause::Refused | Cause::Unanswered => "That did not work",
     };
-    page(None, "", title, html! { section.card.lone { h1 { (title) } p #failure { (failure.message) } } })
+    page(
+        None,
+        "",
+        title,
+        html! { section.card.lone { h1 { (title) } p #failure { (failure.message) } } },
+    )
 }
 
 /// `back` is the page that was asked for.

@@ -23,16 +23,39 @@ pub async fn list(Extension(session): Viewer, uri: Uri) -> Page {
     let query: Query = gate::form(uri.query())?;
     let mut nodes = session.nodes().await?;
     let (all, wanted) = (nodes.len(), query.search.trim().to_lowercase());
-    let running = nodes.iter().filter(|node| node.state == NodeState::Running).count();
-    let devices = nodes.iter().flat_map(|node| node.allocatable.0.keys()).filter(|name| name.contains('/')).cloned();
+    let running = nodes
+        .iter()
+        .filter(|node| node.state == NodeState::Running)
+        .count();
+    let devices = nodes
+        .iter()
+        .flat_map(|node| node.allocatable.0.keys())
+        .filter(|name| name.contains('/'))
+        .cloned();
     let devices: std::collections::BTreeSet<_> = devices.collect();
-    let resources: Vec<_> = [CPU, MEMORY].into_iter().chain(devices.iter().map(String::as_str)).collect();
+    let resources: Vec<_> = [CPU, MEMORY]
+        .into_iter()
+        .chain(devices.iter().map(String::as_str))
+        .collect();
     nodes.retain(|node| {
-        let text =
-            format!("{} {} {} {}", node.name, node.state, node.rack, node.partition.as_deref().unwrap_or_default());
+        let text = format!(
+            "{} {} {} {}",
+            node.name,
+            node.state,
+            node.rack,
+            node.partition.as_deref().unwrap_or_default()
+        );
         text.to_lowercase().contains(&wanted)
     });
-    let page_url = |page| url(NODES, Query { search: query.search.clone(), page: Some(page) });
+    let page_url = |page| {
+        url(
+            NODES,
+            Query {
+                search: query.search.clone(),
+                page: Some(page),
+            },
+        )
+    };
     let (shown, pager) = parts::paged(&nodes, PAGE_SIZE, query.page, page_url);
     let content = html! {
         .heading {
@@ -76,12 +99,19 @@ fn row(node: &NodeView, resources: &[&str]) -> Markup {
 }
 
 fn usage(node: &NodeView, resource: &str) -> Markup {
-    let (total, amount) = (node.allocatable.get(resource), |amount| readable(resource, amount));
+    let (total, amount) = (node.allocatable.get(resource), |amount| {
+        readable(resource, amount)
+    });
     let Some(load) = node.load.as_ref().filter(|_| total > 0) else {
         return html! { td colspan="2" { @if total > 0 { (amount(total)) } } };
     };
     let (own, others) = (load.used.get(resource), load.used_by_others.get(resource));
-    let description = format!("{resource}: kyarn {}, others {}, of {}", amount(own), amount(others), amount(total));
+    let description = format!(
+        "{resource}: kyarn {}, others {}, of {}",
+        amount(own),
+        amount(others),
+        amount(total)
+    );
     html! {
         td.wide { (bars::gauge(&description, &[("used", bars::fraction(own, total)), ("others", bars::fraction(others, total))])) }
         td.number { (amount(own + others)) span.quiet { " / " (amount(total)) } }

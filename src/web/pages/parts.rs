@@ -11,7 +11,11 @@ pub const PAGE_SIZE: usize = 50;
 
 pub fn url(path: &str, query: impl Serialize) -> String {
     let query = serde_urlencoded::to_string(query).unwrap_or_default();
-    if query.is_empty() { path.into() } else { format!("{path}?{query}") }
+    if query.is_empty() {
+        path.into()
+    } else {
+        format!("{path}?{query}")
+    }
 }
 
 pub fn href(link: &Link) -> String {
@@ -85,12 +89,22 @@ pub fn search_box(value: &str, hint: &str) -> Markup {
 }
 
 /// The items of page `number`, from 1, and the links to the other pages. A page past the end is the last.
-pub fn paged<T>(items: &[T], size: usize, number: Option<usize>, url_of: impl Fn(usize) -> String) -> (&[T], Markup) {
+pub fn paged<T>(
+    items: &[T],
+    size: usize,
+    number: Option<usize>,
+    url_of: impl Fn(usize) -> String,
+) -> (&[T], Markup) {
     let last = items.len().div_ceil(size).max(1);
     let number = number.unwrap_or(1).clamp(1, last);
     let shown = items.chunks(size).nth(number - 1).unwrap_or_default();
     let first = (number - 1) * size;
-    let steps = [("First", 1), ("Previous", (number - 1).max(1)), ("Next", (number + 1).min(last)), ("Last", last)];
+    let steps = [
+        ("First", 1),
+        ("Previous", (number - 1).max(1)),
+        ("Next", (number + 1).min(last)),
+        ("Last", last),
+    ];
     let links = html! {
         @if last > 1 {
             nav.pager aria-label="Pages" {

@@ -39,7 +39,10 @@ impl Query {
         if paths.len() == self.toggled().count() {
             paths.push(path);
         }
-        Query { toggled: (!paths.is_empty()).then(|| paths.join("\n")), ..self.clone() }
+        Query {
+            toggled: (!paths.is_empty()).then(|| paths.join("\n")),
+            ..self.clone()
+        }
     }
 }
 
@@ -63,7 +66,13 @@ pub fn resource_title(resource: &str) -> &str {
 }
 
 pub async fn tree(State(server): State<Arc<Server>>, Extension(session): Viewer, uri: Uri) -> Page {
-    let (tree, query) = (session.queues().await?, Query { path: None, ..gate::form(uri.query())? });
+    let (tree, query) = (
+        session.queues().await?,
+        Query {
+            path: None,
+            ..gate::form(uri.query())?
+        },
+    );
     let view = View::new(&tree, &query, uri.path())?;
     let content = html! {
         h1.unseen { "Queues" }
@@ -96,11 +105,25 @@ pub async fn one(State(server): State<Arc<Server>>, Extension(session): Viewer, 
 
 impl<'a> View<'a> {
     fn new(tree: &'a QueueTree, query: &'a Query, here: &'a str) -> Result<View<'a>, Failure> {
-        let (reference, partition) = (query.path.as_deref().unwrap_or(ROOT), query.partition.as_deref());
-        let top = tree.get(reference).ok_or_else(|| Failure::new(Cause::NotFound, tree.unknown(reference)))?;
-        tree.check_partition(partition).map_err(|why| Failure::new(Cause::NotFound, why))?;
+        let (reference, partition) = (
+            query.path.as_deref().unwrap_or(ROOT),
+            query.partition.as_deref(),
+        );
+        let top = tree
+            .get(reference)
+            .ok_or_else(|| Failure::new(Cause::NotFound, tree.unknown(reference)))?;
+        tree.check_partition(partition)
+            .map_err(|why| Failure::new(Cause::NotFound, why))?;
         let starts_folded = tree.walk(top).len() > UNFOLDED_ROWS;
-        Ok(View { tree, top, query, partition, resources: tree.resources(partition), here, starts_folded })
+        Ok(View {
+            tree,
+            top,
+            query,
+            partition,
+            resources: tree.resources(partition),
+            here,
+            starts_folded,
+        })
     }
 
     fn partitions(&self) -> Markup {
@@ -119,7 +142,10 @@ impl<'a> View<'a> {
     }
 
     fn tiles(&self) -> Markup {
-        let (figures, total) = (self.top.figures(self.partition), self.tree.total(self.partition));
+        let (figures, total) = (
+            self.top.figures(self.partition),
+            self.tree.total(self.partition),
+        );
         let counts = [
             ("Running", "RUNNING", self.top.status.running_apps),
             ("Waiting", "ACCEPTED", self.top.status.pending_apps),
@@ -149,13 +175,27 @@ impl<'a> View<'a> {
     }
 
     fn visible(&self, queue: &'a QueueView) -> Vec<&'a QueueView> {
-        let children = self.is_open(queue).then(|| self.tree.children(queue.path())).into_iter().flatten();
-        std::iter::once(queue).chain(children.flat_map(|child| self.visible(child))).collect()
+        let children = self
+            .is_open(queue)
+            .then(|| self.tree.children(queue.path()))
+            .into_iter()
+            .flatten();
+        std::iter::once(queue)
+            .chain(children.flat_map(|child| self.visible(child)))
+            .collect()
     }
 
     fn table(&self) -> Markup {
         let rows = self.visible(self.top);
-        let page_url = |page| url(self.here, Query { page: Some(page), ..self.query.clone() });
+        let page_url = |page| {
+            url(
+                self.here,
+                Query {
+                    page: Some(page),
+                    ..self.query.clone()
+                },
+            )
+        };
         let (rows, pager) = parts::paged(&rows, UNFOLDED_ROWS, self.query.page, page_url);
         html! {
             section.card {
@@ -204,7 +244,10 @@ impl<'a> View<'a> {
     }
 
     fn name(&self, queue: &QueueView) -> Markup {
-        let (is_open, is_parent) = (self.is_open(queue), self.tree.children(queue.path()).next().is_some());
+        let (is_open, is_parent) = (
+            self.is_open(queue),
+            self.tree.children(queue.path()).next().is_some(),
+        );
         html! {
             .name.parent[is_parent] {
                 @for _ in self.top.depth()..queue.depth() { span.indent {} }

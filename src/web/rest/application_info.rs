@@ -93,15 +93,35 @@ impl<'a> AppInfo<'a> {
         let while_live = |figure: i64| if ended { -1 } else { figure };
         let seconds = app.resource_seconds(now);
         let seconds_of = |resource: &str| {
-            let unit = if resource == CPU { 1 } else { in_yarn(resource).1 };
+            let unit = if resource == CPU {
+                1
+            } else {
+                in_yarn(resource).1
+            };
             (seconds.get(resource).copied().unwrap_or(0.0) / unit as f64).round() as i64
         };
-        let entry =
-            |resource: &String| Entry { key: in_yarn(resource).0.into(), value: seconds_of(resource).to_string() };
-        let share = status.queue.as_deref().and_then(|path| queues.get(path)).map(|it| &it.figures(None).fair_share);
-        let master_node = status.attempts.last().and_then(|attempt| attempt.node.as_deref());
-        let masters_preempted = status.attempts.iter().filter(|it| it.exit_status == Some(PREEMPTED)).count() as u32;
-        let waiting = status.waiting.as_ref().map(|waiting| waiting.message.as_str());
+        let entry = |resource: &String| Entry {
+            key: in_yarn(resource).0.into(),
+            value: seconds_of(resource).to_string(),
+        };
+        let share = status
+            .queue
+            .as_deref()
+            .and_then(|path| queues.get(path))
+            .map(|it| &it.figures(None).fair_share);
+        let master_node = status
+            .attempts
+            .last()
+            .and_then(|attempt| attempt.node.as_deref());
+        let masters_preempted = status
+            .attempts
+            .iter()
+            .filter(|it| it.exit_status == Some(PREEMPTED))
+            .count() as u32;
+        let waiting = status
+            .waiting
+            .as_ref()
+            .map(|waiting| waiting.message.as_str());
         AppInfo {
             id: app.id(),
             user: app.user(),
@@ -111,9 +131,16 @@ impl<'a> AppInfo<'a> {
             state: status.state,
             final_status: status.final_status,
             progress: app.progress,
-            tracking_ui: if ended { "History" } else { "ApplicationMaster" },
+            tracking_ui: if ended {
+                "History"
+            } else {
+                "ApplicationMaster"
+            },
             tracking_url: format!("{site}/cluster/app/{}", app.id()),
-            diagnostics: waiting.filter(|_| !ended).or(status.diagnostics.as_deref()).unwrap_or_default(),
+            diagnostics: waiting
+                .filter(|_| !ended)
+                .or(status.diagnostics.as_deref())
+                .unwrap_or_default(),
             cluster_id: ids::cluster_id(app.id()),
             application_type: &app.application_type,
             application_tags: app.tags.join(","),
@@ -129,14 +156,20 @@ impl<'a> AppInfo<'a> {
             running_containers: while_live(status.running_pods.into()),
             memory_seconds: seconds_of(MEMORY),
             vcore_seconds: seconds_of(CPU),
-            resource_seconds_map: Entries { entry: seconds.keys().map(entry).collect() },
-            queue_usage_percentage: share.map_or(0.0, |share| 100.0 * dominant_share(&status.allocated, share)),
+            resource_seconds_map: Entries {
+                entry: seconds.keys().map(entry).collect(),
+            },
+            queue_usage_percentage: share.map_or(0.0, |share| {
+                100.0 * dominant_share(&status.allocated, share)
+            }),
             cluster_usage_percentage: 100.0 * dominant_share(&status.allocated, queues.total(None)),
             masters_preempted,
             workers_preempted: status.preempted_pods.saturating_sub(masters_preempted),
             log_aggregation_status: "DISABLED",
             unmanaged_application: false,
-            timeouts: Timeouts { timeout: [lifetime(app, now)] },
+            timeouts: Timeouts {
+                timeout: [lifetime(app, now)],
+            },
         }
     }
 }
@@ -145,11 +178,24 @@ fn lifetime(app: &App, now: Time) -> Timeout {
     let (expiry_time, remaining_time_in_seconds) = match app.status.expiry_time {
         None => ("UNLIMITED".into(), -1),
         Some(expiry) => {
-            let left = if app.status.state.is_final() { 0 } else { (expiry.0 - now.0).max(0) / 1000 };
-            (jiff::Timestamp::from(expiry).strftime("%Y-%m-%dT%H:%M:%S%.3f+0000").to_string(), left)
+            let left = if app.status.state.is_final() {
+                0
+            } else {
+                (expiry.0 - now.0).max(0) / 1000
+            };
+            (
+                jiff::Timestamp::from(expiry)
+                    .strftime("%Y-%m-%dT%H:%M:%S%.3f+0000")
+                    .to_string(),
+                left,
+            )
         }
     };
-    Timeout { r#type: "LIFETIME", expiry_time, remaining_time_in_seconds }
+    Timeout {
+        r#type: "LIFETIME",
+        expiry_time,
+        remaining_time_in_seconds,
+    }
 }
 
 pub fn attempt_info(app: &App, attempt: &Attempt) -> Value {

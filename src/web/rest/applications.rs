@@ -16,8 +16,16 @@ use crate::api::FinalStatus;
 use crate::client::{Result, now};
 use crate::view::{Filter, Order, parse_states};
 
-const YARN_STATES: [&str; 8] =
-    ["NEW", "NEW_SAVING", "SUBMITTED", "ACCEPTED", "RUNNING", "FINISHED", "FAILED", "KILLED"];
+const YARN_STATES: [&str; 8] = [
+    "NEW",
+    "NEW_SAVING",
+    "SUBMITTED",
+    "ACCEPTED",
+    "RUNNING",
+    "FINISHED",
+    "FAILED",
+    "KILLED",
+];
 
 #[derive(Serialize)]
 struct Apps<'a> {
@@ -33,35 +41,58 @@ struct AppList<'a> {
 /// This server's URL, as the client knows it.
 fn site(headers: &HeaderMap) -> String {
     let value = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
-    let scheme = if value("x-forwarded-proto") == Some("https") { "https" } else { "http" };
+    let scheme = if value("x-forwarded-proto") == Some("https") {
+        "https"
+    } else {
+        "http"
+    };
     format!("{scheme}://{}", value("host").unwrap_or("localhost"))
 }
 
 fn period(parameters: &Parameters, prefix: &str) -> Result<RangeInclusive<i64>> {
     let (begin, end) = (format!("{prefix}Begin"), format!("{prefix}End"));
-    let period = parameters.number(&begin, 0)?.unwrap_or(0)..=parameters.number(&end, 0)?.unwrap_or(i64::MAX);
-    if period.is_empty() { Err(bad_request(format!("{end} must be greater than {begin}"))) } else { Ok(period) }
+    let period = parameters.number(&begin, 0)?.unwrap_or(0)
+        ..=parameters.number(&end, 0)?.unwrap_or(i64::MAX);
+    if period.is_empty() {
+        Err(bad_request(format!("{end} must be greater than {begin}")))
+    } else {
+        Ok(period)
+    }
 }
 
 fn final_status(text: &str) -> Result<FinalStatus> {
-    serde_plain::from_str(&text.to_uppercase())
-        .map_err(|_| bad_request(format!("{text:?} is not a final status; use UNDEFINED, SUCCEEDED, FAILED or KILLED")))
+    serde_plain::from_str(&text.to_uppercase()).map_err(|_| {
+        bad_request(format!(
+            "{text:?} is not a final status; use UNDEFINED, SUCCEEDED, FAILED or KILLED"
+        ))
+    })
 }
 
 pub async fn list(Extension(session): Viewer, uri: Uri, headers: HeaderMap) -> Result<Response> {
     let parameters = Parameters::of(&uri)?;
     let states = [parameters.list("states"), parameters.list("state")].concat();
     let filter = Filter {
-        states: parse_states(&states).map_err(bad_request)?.filter(|states| !states.is_empty()),
+        states: parse_states(&states)
+            .map_err(bad_request)?
+            .filter(|states| !states.is_empty()),
         queues: parameters.all("queue").map(String::from).collect(),
         users: parameters.all("user").map(String::from).collect(),
         types: parameters.list("applicationTypes"),
         tags: parameters.list("applicationTags"),
         words: Vec::new(),
     };
-    let (started, finished) = (period(&parameters, "startedTime")?, period(&parameters, "finishedTime")?);
-    let final_status = parameters.one("finalStatus").map(final_status).transpose()?;
-    let limit = parameters.number("limit", 1)?.and_then(|limit| usize::try_from(limit).ok()).unwrap_or(usize::MAX);
+    let (started, finished) = (
+        period(&parameters, "startedTime")?,
+        period(&parameters, "finishedTime")?,
+    );
+    let final_status = parameters
+        .one("finalStatus")
+        .map(final_status)
+        .transpose()?;
+    let limit = parameters
+        .number("limit", 1)?
+        .and_then(|limit| usize::try_from(limit).ok())
+        .unwrap_or(usize::MAX);
     let (mut apps, now) = (filter.apply(&session.apps().await?), now());
     apps.retain(|app| {
         !app.id().is_empty()
@@ -72,25 +103,43 @@ pub async fn list(Extension(session): Viewer, uri: Uri, headers: HeaderMap) -> R
     });
     Order::Started.sort(&mut apps, now);
     let (queues, site) = (session.queues_if_permitted().await?, site(&headers));
-    let app = apps.iter().take(limit).map(|app| AppInfo::new(app, &queues, &site, now)).collect();
-    Ok(Json(Apps { apps: AppList { app } }).into_response())
+    let app = apps
+        .iter()
+        .take(limit)
+        .map(|app| AppInfo::new(app, &queues, &site, now))
+        .collect();
+    Ok(Json(Apps {
+        apps: AppList { app },
+    })
+    .into_response())
 }
 
 pub async fn statistics(Extension(session): Viewer, uri: Uri) -> Answer {
     let parameters = Parameters::of(&uri)?;
     let or = |given: Vec<String>, all: &[&str]| {
-        if given.is_empty() { all.iter().map(|it| it.to_string()).collect() } else { given }
+        if given.is_empty() {
+            all.iter().map(|it| it.to_string()).collect()
+        } else {
+            given
+        }
     };
-    let (states, types) =
-        (or(parameters.list("states"), &YARN_STATES), or(parameters.list("applicationTypes"), &["*"]));
+    let (states, types) = (
+        or(parameters.list("states"), &YARN_STATES),
+        or(parameters.list("applicationTypes"), &["*"]),
+    );
     parse_states(&states).map_err(bad_request)?;
     let apps = session.apps().await?;
     let mut items = Vec::new();
     for type_ in &types {
-        let of_type = apps.iter().filter(|app| type_ == "*" || app.application_type.eq_ignore_ascii_case(type_));
+        let of_type = apps
+            .iter()
+            .filter(|app| type_ == "*" || app.application_type.eq_ignore_ascii_case(type_));
         let found: Vec<_> = of_type.map(|app| app.status.state.to_string()).collect();
         for state in states.iter().map(|state| state.to_uppercase()) {
-            let count = found.iter().filter(|found| **found == state || state == "ALL").count();
+            let count = found
+                .iter()
+                .filter(|found| **found == state || state == "ALL")
+                .count();
             items.push(json!({"state": state, "type": type_.to_lowercase(), "count": count}));
         }
     }
@@ -98,13 +147,23 @@ pub async fn statistics(Extension(session): Viewer, uri: Uri) -> Answer {
 }
 
 pub async fn one(Extension(session): Viewer, Path(id): Path<String>, headers: HeaderMap) -> Answer {
-    let (app, queues) = (session.app(&id).await?, session.queues_if_permitted().await?);
-    Ok(Json(json!({"app": AppInfo::new(&app, &queues, &site(&headers), now())})))
+    let (app, queues) = (
+        session.app(&id).await?,
+        session.queues_if_permitted().await?,
+    );
+    Ok(Json(
+        json!({"app": AppInfo::new(&app, &queues, &site(&headers), now())}),
+    ))
 }
 
 pub async fn attempts(Extension(session): Viewer, Path(id): Path<String>) -> Answer {
     let app = session.app(&id).await?;
-    let attempts: Value = app.status.attempts.iter().map(|attempt| attempt_info(&app, attempt)).collect();
+    let attempts: Value = app
+        .status
+        .attempts
+        .iter()
+        .map(|attempt| attempt_info(&app, attempt))
+        .collect();
     Ok(Json(json!({"appAttempts": {"appAttempt": attempts}})))
 }
 
@@ -122,15 +181,26 @@ pub async fn priority(Extension(session): Viewer, Path(id): Path<String>) -> Ans
 
 /// The one value of a body such as `{"state": "KILLED"}`. YARN takes a number with or without quotes.
 fn stated(body: &[u8], key: &str) -> Result<String> {
-    match serde_json::from_slice::<Value>(body).ok().as_ref().and_then(|body| body.get(key)) {
+    match serde_json::from_slice::<Value>(body)
+        .ok()
+        .as_ref()
+        .and_then(|body| body.get(key))
+    {
         Some(Value::String(text)) => Ok(text.clone()),
         Some(Value::Number(number)) => Ok(number.to_string()),
-        _ => Err(bad_request(format!("the body must be a JSON object with the key {key:?}"))),
+        _ => Err(bad_request(format!(
+            "the body must be a JSON object with the key {key:?}"
+        ))),
     }
 }
 
 /// As on YARN: 202 while the kill is under way, and 200 once the application has ended.
-pub async fn set_state(Extension(session): Viewer, Path(id): Path<String>, uri: Uri, body: Bytes) -> Result<Response> {
+pub async fn set_state(
+    Extension(session): Viewer,
+    Path(id): Path<String>,
+    uri: Uri,
+    body: Bytes,
+) -> Result<Response> {
     let (target, app) = (stated(&body, "state")?, session.app(&id).await?);
     let state = app.status.state;
     if target == state.to_string() || (target == "KILLED" && state.is_final()) {
@@ -140,17 +210,32 @@ pub async fn set_state(Extension(session): Viewer, Path(id): Path<String>, uri: 
         return Err(bad_request("Only 'KILLED' is allowed as a target state."));
     }
     session.cluster.kill(&app).await?;
-    Ok((StatusCode::ACCEPTED, [(header::LOCATION, uri.path())], Json(json!({"state": state}))).into_response())
+    Ok((
+        StatusCode::ACCEPTED,
+        [(header::LOCATION, uri.path())],
+        Json(json!({"state": state})),
+    )
+        .into_response())
 }
 
 pub async fn set_queue(Extension(session): Viewer, Path(id): Path<String>, body: Bytes) -> Answer {
     let (target, app) = (stated(&body, "queue")?, session.app(&id).await?);
-    Ok(Json(json!({"queue": session.cluster.move_to(&app, &target).await?.queue()})))
+    Ok(Json(
+        json!({"queue": session.cluster.move_to(&app, &target).await?.queue()}),
+    ))
 }
 
-pub async fn set_priority(Extension(session): Viewer, Path(id): Path<String>, body: Bytes) -> Answer {
+pub async fn set_priority(
+    Extension(session): Viewer,
+    Path(id): Path<String>,
+    body: Bytes,
+) -> Answer {
     let text = stated(&body, "priority")?;
-    let target = text.parse().map_err(|_| bad_request(format!("priority must be a whole number, not {text:?}")))?;
+    let target = text
+        .parse()
+        .map_err(|_| bad_request(format!("priority must be a whole number, not {text:?}")))?;
     let app = session.app(&id).await?;
-    Ok(Json(json!({"priority": session.cluster.set_priority(&app, target).await?.priority})))
+    Ok(Json(
+        json!({"priority": session.cluster.set_priority(&app, target).await?.priority}),
+    ))
 }

@@ -19,7 +19,12 @@ const HADOOP_VERSION: &str = "3.4.0";
 
 pub async fn info(State(server): State<Arc<Server>>, Extension(session): Viewer) -> Answer {
     let apps = permitted(session.apps().await)?.unwrap_or_default();
-    let id = apps.iter().map(|app| ids::cluster_id(app.id())).max().filter(|id| *id > 0).unwrap_or(server.started.0);
+    let id = apps
+        .iter()
+        .map(|app| ids::cluster_id(app.id()))
+        .max()
+        .filter(|id| *id > 0)
+        .unwrap_or(server.started.0);
     let build = concat!("kyarn ", env!("CARGO_PKG_VERSION"));
     Ok(Json(json!({"clusterInfo": {
         "id": id,
@@ -41,8 +46,14 @@ pub async fn info(State(server): State<Arc<Server>>, Extension(session): Viewer)
 pub async fn metrics(Extension(session): Viewer) -> Answer {
     let (apps, queues, nodes) = tokio::join!(session.apps(), session.queues(), session.nodes());
     let mut metrics = application_metrics(&apps?);
-    extend(&mut metrics, permitted(queues)?.map(|queues| resource_metrics(&queues)));
-    extend(&mut metrics, permitted(nodes)?.map(|nodes| node_metrics(&nodes)));
+    extend(
+        &mut metrics,
+        permitted(queues)?.map(|queues| resource_metrics(&queues)),
+    );
+    extend(
+        &mut metrics,
+        permitted(nodes)?.map(|nodes| node_metrics(&nodes)),
+    );
     Ok(Json(json!({"clusterMetrics": metrics})))
 }
 
@@ -105,13 +116,17 @@ fn node_metrics(nodes: &[NodeView]) -> Value {
 pub async fn scheduler(Extension(session): Viewer) -> Answer {
     let queues = session.queues().await?;
     let root = queues.root().map(|root| queue_info(&queues, root, true));
-    Ok(Json(json!({"scheduler": {"schedulerInfo": {"type": "fairScheduler", "rootQueue": root}}})))
+    Ok(Json(
+        json!({"scheduler": {"schedulerInfo": {"type": "fairScheduler", "rootQueue": root}}}),
+    ))
 }
 
 fn queue_info(queues: &QueueTree, queue: &QueueView, parent_is_preemptable: bool) -> Value {
     let (status, figures, total) = (&queue.status, queue.figures(None), queues.total(None));
-    let preemptable = parent_is_preemptable && queue.settings().and_then(|it| it.allow_preemption_from) != Some(false);
-    let or_cluster = |limit: &Amounts| Amounts(total.0.clone().into_iter().chain(limit.0.clone()).collect());
+    let preemptable = parent_is_preemptable
+        && queue.settings().and_then(|it| it.allow_preemption_from) != Some(false);
+    let or_cluster =
+        |limit: &Amounts| Amounts(total.0.clone().into_iter().chain(limit.0.clone()).collect());
     let mut info = json!({
         "queueName": queue.path(),
         "schedulingPolicy": match status.scheduling_policy.unwrap_or_default() {
@@ -135,7 +150,9 @@ fn queue_info(queues: &QueueTree, queue: &QueueView, parent_is_preemptable: bool
     let own = if queues.is_leaf(queue) {
         json!({"type": "fairSchedulerLeafQueueInfo", "numActiveApps": status.running_apps, "numPendingApps": status.pending_apps})
     } else {
-        let children = queues.children(queue.path()).map(|child| queue_info(queues, child, preemptable));
+        let children = queues
+            .children(queue.path())
+            .map(|child| queue_info(queues, child, preemptable));
         json!({"childQueues": wrapped("queue", children.collect())})
     };
     extend(&mut info, Some(own));
@@ -147,16 +164,26 @@ pub async fn nodes(Extension(session): Viewer, uri: Uri) -> Answer {
         serde_plain::from_str::<NodeState>(&name.to_uppercase())
             .map_err(|_| bad_request(format!("{name:?} is not a node state")))
     };
-    let states = Parameters::of(&uri)?.list("states").iter().map(read).collect::<Result<Vec<_>, _>>()?;
+    let states = Parameters::of(&uri)?
+        .list("states")
+        .iter()
+        .map(read)
+        .collect::<Result<Vec<_>, _>>()?;
     let nodes = session.nodes().await?;
-    let wanted = nodes.iter().filter(|node| states.is_empty() || states.contains(&node.state));
-    Ok(Json(json!({"nodes": wrapped("node", wanted.map(node_info).collect())})))
+    let wanted = nodes
+        .iter()
+        .filter(|node| states.is_empty() || states.contains(&node.state));
+    Ok(Json(
+        json!({"nodes": wrapped("node", wanted.map(node_info).collect())}),
+    ))
 }
 
 pub async fn node(Extension(session): Viewer, Path(id): Path<String>) -> Answer {
     let nodes = session.nodes().await?;
     let unknown = || Failure::new(Cause::NotFound, format!("nodeId, {id}, is not found"));
-    Ok(Json(json!({"node": node_info(nodes.iter().find(|node| node.is_named(&id)).ok_or_else(unknown)?)})))
+    Ok(Json(
+        json!({"node": node_info(nodes.iter().find(|node| node.is_named(&id)).ok_or_else(unknown)?)}),
+    ))
 }
 
 fn node_info(node: &NodeView) -> Value {
@@ -172,17 +199,21 @@ fn node_info(node: &NodeView) -> Value {
         "nodeLabels": node.partition.as_slice(),
         "totalResource": resource_info(&node.allocatable),
     });
-    let load = node.load.as_ref().zip(node.available()).map(|(load, available)| {
-        json!({
-            "numContainers": load.running_pods,
-            "usedMemoryMB": megabytes(&load.used),
-            "availMemoryMB": megabytes(&available),
-            "usedVirtualCores": vcores(&load.used),
-            "availableVirtualCores": vcores(&available),
-            "usedResource": resource_info(&load.used),
-            "availableResource": resource_info(&available),
-        })
-    });
+    let load = node
+        .load
+        .as_ref()
+        .zip(node.available())
+        .map(|(load, available)| {
+            json!({
+                "numContainers": load.running_pods,
+                "usedMemoryMB": megabytes(&load.used),
+                "availMemoryMB": megabytes(&available),
+                "usedVirtualCores": vcores(&load.used),
+                "availableVirtualCores": vcores(&available),
+                "usedResource": resource_info(&load.used),
+                "availableResource": resource_info(&available),
+            })
+        });
     extend(&mut info, load);
     info
 }

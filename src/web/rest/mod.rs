@@ -24,10 +24,14 @@ pub fn failure(failure: &Failure) -> Json<Value> {
         Cause::NotFound => ("yarn.webapp", "NotFoundException"),
         Cause::Forbidden => ("yarn.webapp", "ForbiddenException"),
         Cause::Unauthenticated => ("security.authorize", "AuthorizationException"),
-        Cause::Unreachable | Cause::NotInstalled | Cause::Unanswered => ("yarn.exceptions", "YarnRuntimeException"),
+        Cause::Unreachable | Cause::NotInstalled | Cause::Unanswered => {
+            ("yarn.exceptions", "YarnRuntimeException")
+        }
     };
     let class = format!("org.apache.hadoop.{package}.{exception}");
-    Json(json!({"RemoteException": {"exception": exception, "message": failure.message, "javaClassName": class}}))
+    Json(
+        json!({"RemoteException": {"exception": exception, "message": failure.message, "javaClassName": class}}),
+    )
 }
 
 fn bad_request(message: impl AsRef<str>) -> Failure {
@@ -43,7 +47,10 @@ impl Parameters {
     }
 
     fn all(&self, key: &str) -> impl Iterator<Item = &str> {
-        self.0.iter().filter(move |(name, value)| name == key && !value.is_empty()).map(|(_, value)| value.as_str())
+        self.0
+            .iter()
+            .filter(move |(name, value)| name == key && !value.is_empty())
+            .map(|(_, value)| value.as_str())
     }
 
     fn one(&self, key: &str) -> Option<&str> {
@@ -51,14 +58,26 @@ impl Parameters {
     }
 
     fn list(&self, key: &str) -> Vec<String> {
-        let items = self.all(key).flat_map(|value| value.split(',')).map(str::trim);
-        items.filter(|item| !item.is_empty()).map(String::from).collect()
+        let items = self
+            .all(key)
+            .flat_map(|value| value.split(','))
+            .map(str::trim);
+        items
+            .filter(|item| !item.is_empty())
+            .map(String::from)
+            .collect()
     }
 
     fn number(&self, key: &str, least: i64) -> Result<Option<i64>> {
         let read = |text: &str| text.parse().ok().filter(|number| *number >= least);
-        let bad = |text| bad_request(format!("{key} must be a whole number of at least {least}, not {text:?}"));
-        self.one(key).map(|text| read(text).ok_or_else(|| bad(text))).transpose()
+        let bad = |text| {
+            bad_request(format!(
+                "{key} must be a whole number of at least {least}, not {text:?}"
+            ))
+        };
+        self.one(key)
+            .map(|text| read(text).ok_or_else(|| bad(text)))
+            .transpose()
     }
 }
 
@@ -85,7 +104,11 @@ fn in_yarn(resource: &str) -> (&str, Amount) {
 }
 
 fn resource_info(amounts: &Amounts) -> Value {
-    let others = amounts.0.keys().map(String::as_str).filter(|name| ![CPU, MEMORY].contains(name));
+    let others = amounts
+        .0
+        .keys()
+        .map(String::as_str)
+        .filter(|name| ![CPU, MEMORY].contains(name));
     let each = [MEMORY, CPU].into_iter().chain(others).map(|resource| {
         let ((name, unit), units) = (in_yarn(resource), if resource == MEMORY { "Mi" } else { "" });
         json!({"name": name, "resourceType": "COUNTABLE", "units": units, "value": whole(amounts.get(resource), unit)})
@@ -99,5 +122,9 @@ fn resource_info(amounts: &Amounts) -> Value {
 
 /// YARN wraps a list in an object, and leaves the key out when the list is empty.
 fn wrapped(key: &str, items: Vec<Value>) -> Value {
-    if items.is_empty() { json!({}) } else { json!({key: items}) }
+    if items.is_empty() {
+        json!({})
+    } else {
+        json!({key: items})
+    }
 }

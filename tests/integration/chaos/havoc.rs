@@ -19,27 +19,61 @@ type Strike = fn(&mut Havoc);
 
 pub const HAVOC: [(&str, Strike); 24] = [
     ("kill -9 the leader", |havoc| havoc.signal_leader("KILL")),
-    ("stop the leader cleanly", |havoc| havoc.signal_leader("TERM")),
-    ("pause the leader past its lease", |havoc| havoc.pause_leader()),
-    ("cut the leader off", |havoc| havoc.spoil_calls(Fault::LoseRequest, 100, 5)),
+    ("stop the leader cleanly", |havoc| {
+        havoc.signal_leader("TERM")
+    }),
+    ("pause the leader past its lease", |havoc| {
+        havoc.pause_leader()
+    }),
+    ("cut the leader off", |havoc| {
+        havoc.spoil_calls(Fault::LoseRequest, 100, 5)
+    }),
     ("restart etcd", |havoc| havoc.restart("etcd")),
     ("restart the API server", |havoc| havoc.restart("apiserver")),
-    ("answer 429", |havoc| havoc.spoil_calls(Fault::Status(429), 40, 2)),
-    ("answer 409", |havoc| havoc.spoil_calls(Fault::Status(409), 20, 2)),
-    ("answer 503", |havoc| havoc.spoil_calls(Fault::Status(503), 40, 2)),
-    ("answer 500 after acting", |havoc| havoc.spoil_calls(Fault::FailAfter, 40, 2)),
-    ("lose replies", |havoc| havoc.spoil_calls(Fault::LoseReply, 40, 2)),
-    ("hang after acting", |havoc| havoc.spoil_calls(Fault::HangAfter, 10, 1)),
-    ("delay calls", |havoc| havoc.spoil_calls(Fault::Delay(Duration::from_millis(500)), 50, 2)),
-    ("close watches", |havoc| havoc.spoil_watches(WatchFault::Close)),
-    ("break watches", |havoc| havoc.spoil_watches(WatchFault::Break)),
-    ("silence watches", |havoc| havoc.spoil_watches(WatchFault::Silence)),
-    ("expire watches", |havoc| havoc.spoil_watches(WatchFault::Expire)),
+    ("answer 429", |havoc| {
+        havoc.spoil_calls(Fault::Status(429), 40, 2)
+    }),
+    ("answer 409", |havoc| {
+        havoc.spoil_calls(Fault::Status(409), 20, 2)
+    }),
+    ("answer 503", |havoc| {
+        havoc.spoil_calls(Fault::Status(503), 40, 2)
+    }),
+    ("answer 500 after acting", |havoc| {
+        havoc.spoil_calls(Fault::FailAfter, 40, 2)
+    }),
+    ("lose replies", |havoc| {
+        havoc.spoil_calls(Fault::LoseReply, 40, 2)
+    }),
+    ("hang after acting", |havoc| {
+        havoc.spoil_calls(Fault::HangAfter, 10, 1)
+    }),
+    ("delay calls", |havoc| {
+        havoc.spoil_calls(Fault::Delay(Duration::from_millis(500)), 50, 2)
+    }),
+    ("close watches", |havoc| {
+        havoc.spoil_watches(WatchFault::Close)
+    }),
+    ("break watches", |havoc| {
+        havoc.spoil_watches(WatchFault::Break)
+    }),
+    ("silence watches", |havoc| {
+        havoc.spoil_watches(WatchFault::Silence)
+    }),
+    ("expire watches", |havoc| {
+        havoc.spoil_watches(WatchFault::Expire)
+    }),
     ("lose a node for a while", |havoc| havoc.lose_node()),
     ("delete a node", |havoc| havoc.delete_node()),
-    ("force-delete a running pod", |havoc| havoc.remove_pods("Running", 1)),
-    ("collect finished pods", |havoc| havoc.remove_pods("Succeeded", 3)),
-    ("delete an application and make it again", |havoc| havoc.recreate_application()),
+    ("force-delete a running pod", |havoc| {
+        havoc.remove_pods("Running", 1)
+    }),
+    ("collect finished pods", |havoc| {
+        havoc.remove_pods("Succeeded", 3)
+    }),
+    ("delete an application and make it again", |havoc| {
+        havoc.recreate_application()
+    }),
     ("kill an application", |havoc| havoc.kill_application()),
     ("delete a namespace", |havoc| havoc.delete_namespace()),
 ];
@@ -56,10 +90,24 @@ pub struct Havoc<'a> {
 }
 
 impl<'a> Havoc<'a> {
-    pub fn new(plane: &'a ControlPlane, witness: &'a Witness, load: Load<'a>, random: fastrand::Rng) -> Self {
+    pub fn new(
+        plane: &'a ControlPlane,
+        witness: &'a Witness,
+        load: Load<'a>,
+        random: fastrand::Rng,
+    ) -> Self {
         let replicas = [(); 2].map(|()| Replica::start(plane, ELECTED));
         let spoiled_calls = Arc::default();
-        let mut havoc = Havoc { plane, witness, load, random, replicas, nodes: Vec::new(), names: 0, spoiled_calls };
+        let mut havoc = Havoc {
+            plane,
+            witness,
+            load,
+            random,
+            replicas,
+            nodes: Vec::new(),
+            names: 0,
+            spoiled_calls,
+        };
         (0..4).for_each(|_| havoc.add_node());
         havoc
     }
@@ -80,7 +128,9 @@ impl<'a> Havoc<'a> {
     }
 
     pub fn calm_down(&mut self) {
-        self.replicas.iter().for_each(|replica| replica.proxy.heal());
+        self.replicas
+            .iter()
+            .for_each(|replica| replica.proxy.heal());
         self.supervise();
     }
 
@@ -88,26 +138,56 @@ impl<'a> Havoc<'a> {
         let plane = self.plane;
         plane.eventually("no pod is left running or waiting", || {
             self.load.collect_orphans();
-            plane.list("pod", "").iter().all(|pod| matches!(text(pod, "/status/phase"), "Succeeded" | "Failed"))
+            plane
+                .list("pod", "")
+                .iter()
+                .all(|pod| matches!(text(pod, "/status/phase"), "Succeeded" | "Failed"))
         });
         plane.eventually("the operator counts no usage", || {
             let leader = self.supervise();
-            let figures = ["kyarn_queue_used", "kyarn_queue_am_used", "kyarn_queue_demand"];
-            figures.iter().all(|name| self.replicas[leader].metric(name).unwrap_or(0.0) == 0.0)
+            let figures = [
+                "kyarn_queue_used",
+                "kyarn_queue_am_used",
+                "kyarn_queue_demand",
+            ];
+            figures
+                .iter()
+                .all(|name| self.replicas[leader].metric(name).unwrap_or(0.0) == 0.0)
         });
-        let is_zero = |amounts: &Value| amounts.as_object().into_iter().flatten().all(|(_, amount)| amount == "0");
+        let is_zero = |amounts: &Value| {
+            amounts
+                .as_object()
+                .into_iter()
+                .flatten()
+                .all(|(_, amount)| amount == "0")
+        };
         plane.eventually("no status shows usage", || {
-            plane.list("yqueue", "").iter().all(|queue| is_zero(&queue["status"]["used"]))
-                && plane.list("yapp", "").iter().all(|application| is_zero(&application["status"]["allocated"]))
+            plane
+                .list("yqueue", "")
+                .iter()
+                .all(|queue| is_zero(&queue["status"]["used"]))
+                && plane
+                    .list("yapp", "")
+                    .iter()
+                    .all(|application| is_zero(&application["status"]["allocated"]))
         });
         plane.settle(Duration::from_secs(2));
     }
 
     pub fn summary(&self) -> String {
-        let lease = self.plane.get("lease", &format!("{OPERATOR_NAMESPACE}/kyarn"));
-        let writes: usize = self.replicas.iter().map(|replica| replica.writes().len()).sum();
+        let lease = self
+            .plane
+            .get("lease", &format!("{OPERATOR_NAMESPACE}/kyarn"));
+        let writes: usize = self
+            .replicas
+            .iter()
+            .map(|replica| replica.writes().len())
+            .sum();
         let spoiled = self.spoiled_calls.load(Ordering::Relaxed);
-        format!("{writes} writes, {spoiled} calls spoiled, {} changes of leader", lease["spec"]["leaseTransitions"])
+        format!(
+            "{writes} writes, {spoiled} calls spoiled, {} changes of leader",
+            lease["spec"]["leaseTransitions"]
+        )
     }
 
     fn leader(&mut self) -> &mut Replica {
@@ -142,7 +222,9 @@ impl<'a> Havoc<'a> {
         self.plane.script("restart", &[part]);
         let probe = resource("Application", "north/probe", &tasks(1, ""));
         let path = "/apis/kyarn.io/v1alpha1/namespaces/north/applications?dryRun=All";
-        self.plane.eventually("it takes work again", || self.plane.request(http::Method::POST, path, &probe).is_ok());
+        self.plane.eventually("it takes work again", || {
+            self.plane.request(http::Method::POST, path, &probe).is_ok()
+        });
     }
 
     fn spoil_calls(&mut self, fault: Fault, percent: u32, seconds: u64) {
@@ -152,7 +234,8 @@ impl<'a> Havoc<'a> {
         let proxy = &self.leader().proxy;
         let end = Instant::now() + Duration::from_secs(seconds);
         proxy.inject(move |call: &Call| {
-            let applies = call.at < end && (!only_versioned || call.body.to_string().contains("resourceVersion"));
+            let applies = call.at < end
+                && (!only_versioned || call.body.to_string().contains("resourceVersion"));
             (applies && random.u32(0..100) < percent).then(|| {
                 spoiled.fetch_add(1, Ordering::Relaxed);
                 fault.clone()
@@ -162,7 +245,9 @@ impl<'a> Havoc<'a> {
     }
 
     fn spoil_watches(&mut self, fault: WatchFault) {
-        self.replicas.iter().for_each(|replica| replica.proxy.disturb_watches(fault));
+        self.replicas
+            .iter()
+            .for_each(|replica| replica.proxy.disturb_watches(fault));
     }
 
     fn new_name(&mut self, prefix: &str) -> String {
@@ -172,7 +257,8 @@ impl<'a> Havoc<'a> {
 
     fn add_node(&mut self) {
         let name = self.new_name("node");
-        self.plane.add_node(&name, &format!("cpu={NODE_CPUS},memory=4Gi"));
+        self.plane
+            .add_node(&name, &format!("cpu={NODE_CPUS},memory=4Gi"));
         self.nodes.push(name);
     }
 
@@ -194,7 +280,11 @@ impl<'a> Havoc<'a> {
 
     /// Of applications that are under way, so that it matters.
     fn remove_pods(&mut self, phase: &str, count: usize) {
-        let pods = self.load.unfinished().into_iter().flat_map(|name| self.plane.pods_of(&name));
+        let pods = self
+            .load
+            .unfinished()
+            .into_iter()
+            .flat_map(|name| self.plane.pods_of(&name));
         let pods: Vec<_> = pods.filter(|pod| pod["status"]["phase"] == phase).collect();
         for pod in self.random.choose_multiple(pods, count) {
             self.load.struck.insert(text(&pod, "/metadata/uid").into());
@@ -217,7 +307,10 @@ impl<'a> Havoc<'a> {
     fn delete_namespace(&mut self) {
         let name = self.new_name("doomed");
         self.plane.namespace(&name);
-        self.plane.submit(&format!("{name}/busy"), &json!({"queue": "owed", "workers": tasks(3, "")["workers"]}));
+        self.plane.submit(
+            &format!("{name}/busy"),
+            &json!({"queue": "owed", "workers": tasks(3, "")["workers"]}),
+        );
         sleep(Duration::from_millis(500));
         self.plane.delete("namespace", &name);
     }

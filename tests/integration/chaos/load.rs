@@ -29,23 +29,49 @@ pub struct Load<'a> {
 impl<'a> Load<'a> {
     pub fn new(plane: &'a ControlPlane, random: fastrand::Rng) -> Self {
         let policy = json!({"preemption": {"waitTimeBeforeKill": "500ms"}, "masterAvoidance": {"maxWait": "2s"}});
-        plane.create("schedulerpolicy", &resource("SchedulerPolicy", "default", &policy));
-        plane.add_queue("root.owed", &json!({"minResources": {"cpu": 6}, "minSharePreemptionTimeout": "1s"}));
-        plane.add_queue("root.batch.one", &json!({"fairSharePreemptionTimeout": "2s"}));
-        plane.add_queue("root.batch.two", &json!({"schedulingPolicy": "fifo", "maxRunningApps": 2}));
+        plane.create(
+            "schedulerpolicy",
+            &resource("SchedulerPolicy", "default", &policy),
+        );
+        plane.add_queue(
+            "root.owed",
+            &json!({"minResources": {"cpu": 6}, "minSharePreemptionTimeout": "1s"}),
+        );
+        plane.add_queue(
+            "root.batch.one",
+            &json!({"fairSharePreemptionTimeout": "2s"}),
+        );
+        plane.add_queue(
+            "root.batch.two",
+            &json!({"schedulingPolicy": "fifo", "maxRunningApps": 2}),
+        );
         plane.add_queue("root.capped", &json!({"maxResources": {"cpu": 4}}));
-        ["north", "south"].into_iter().for_each(|name| plane.namespace(name));
+        ["north", "south"]
+            .into_iter()
+            .for_each(|name| plane.namespace(name));
         plane.add_queue("root.hog", &json!({"weight": 0.5}));
         plane.submit(HOG, &with(tasks(12, ""), &json!({"queue": "hog"})));
-        Load { plane, random, expected: BTreeMap::new(), struck: BTreeSet::new(), dead_nodes: BTreeSet::new(), made: 0 }
+        Load {
+            plane,
+            random,
+            expected: BTreeMap::new(),
+            struck: BTreeSet::new(),
+            dead_nodes: BTreeSet::new(),
+            made: 0,
+        }
     }
 
     pub fn top_up(&mut self) {
         for _ in self.unfinished().len()..BUSY {
             self.made += 1;
-            let name = format!("{}/work-{}", self.random.choice(["north", "south"]).unwrap(), self.made);
+            let name = format!(
+                "{}/work-{}",
+                self.random.choice(["north", "south"]).unwrap(),
+                self.made
+            );
             if self.made.is_multiple_of(5) {
-                self.plane.create("pod", &bare_pod(&format!("{name}-bare"), 1, "1s"));
+                self.plane
+                    .create("pod", &bare_pod(&format!("{name}-bare"), 1, "1s"));
             }
             self.submit(name);
         }
@@ -53,10 +79,14 @@ impl<'a> Load<'a> {
 
     /// No application has an attempt or a retry to spare, so one that is charged for a fault fails.
     pub fn submit(&mut self, name: String) {
-        let (count, time) = (self.random.u32(1..6), format!("{}ms", self.random.u32(200..2500)));
+        let (count, time) = (
+            self.random.u32(1..6),
+            format!("{}ms", self.random.u32(200..2500)),
+        );
         let exiting = |codes: &str| {
             let mut spec = with(master(1, &time), &json!({"maxAttempts": 2}));
-            spec["master"]["template"]["metadata"]["annotations"]["sim.kyarn.io/exit-codes"] = codes.into();
+            spec["master"]["template"]["metadata"]["annotations"]["sim.kyarn.io/exit-codes"] =
+                codes.into();
             spec
         };
         let mut group = tasks(count, &time);
@@ -71,7 +101,13 @@ impl<'a> Load<'a> {
                 (group, "SUCCEEDED")
             }
             5 => (group, "SUCCEEDED"),
-            6 => (with(with(led, &group), &json!({"keepContainersAcrossAttempts": true})), "SUCCEEDED"),
+            6 => (
+                with(
+                    with(led, &group),
+                    &json!({"keepContainersAcrossAttempts": true}),
+                ),
+                "SUCCEEDED",
+            ),
             _ => (with(led, &group), "SUCCEEDED"),
         };
         spec["queue"] = self.random.choice(QUEUES).into();
@@ -81,61 +117,106 @@ impl<'a> Load<'a> {
 
     /// Those of the applications submitted here that have yet to end.
     pub fn unfinished(&self) -> Vec<String> {
-        let open = ["FINISHED", "FAILED", "KILLED"].map(|state| format!("status.state!={state}")).join(",");
+        let open = ["FINISHED", "FAILED", "KILLED"]
+            .map(|state| format!("status.state!={state}"))
+            .join(",");
         let path = format!("/apis/kyarn.io/v1alpha1/applications?fieldSelector={open}");
-        let listed = self.plane.request(http::Method::GET, &path, &Value::Null).unwrap();
+        let listed = self
+            .plane
+            .request(http::Method::GET, &path, &Value::Null)
+            .unwrap();
         let names = listed["items"].as_array().unwrap().iter().map(full_name);
-        names.filter(|name| self.expected.contains_key(name)).collect()
+        names
+            .filter(|name| self.expected.contains_key(name))
+            .collect()
     }
 
     pub fn submit_and_kill(&mut self, name: String) {
-        self.plane.submit(&name, &with(with(master(1, ""), &tasks(2, "")), &json!({"queue": "owed"})));
+        self.plane.submit(
+            &name,
+            &with(
+                with(master(1, ""), &tasks(2, "")),
+                &json!({"queue": "owed"}),
+            ),
+        );
         std::thread::sleep(Duration::from_millis(self.random.u64(0..1000)));
-        self.plane.patch("yapp", &name, &json!({"spec": {"kill": true}}));
+        self.plane
+            .patch("yapp", &name, &json!({"spec": {"kill": true}}));
         self.expected.insert(name, "KILLED");
     }
 
     /// What Kubernetes' own collector does, but only after a minute.
     pub fn collect_orphans(&self) {
         let pods = self.plane.list("pod", "");
-        pods.iter().filter(|pod| self.dead_nodes.contains(node(pod))).for_each(|pod| self.plane.force_delete(pod));
+        pods.iter()
+            .filter(|pod| self.dead_nodes.contains(node(pod)))
+            .for_each(|pod| self.plane.force_delete(pod));
     }
 
     /// Waits for the end, checks every application, and says what there was.
     pub fn judge(&self, witness: &Witness) -> String {
-        self.plane.patch("yapp", HOG, &json!({"spec": {"kill": true}}));
-        let has_ended = |application: &Value| !matches!(text(application, "/status/finalStatus"), "" | "UNDEFINED");
-        let applications = self.plane.until_within(Duration::from_secs(240), "every application has ended", || {
-            self.collect_orphans();
-            Some(self.plane.list("yapp", "")).filter(|all| all.iter().all(has_ended))
-        });
+        self.plane
+            .patch("yapp", HOG, &json!({"spec": {"kill": true}}));
+        let has_ended = |application: &Value| {
+            !matches!(text(application, "/status/finalStatus"), "" | "UNDEFINED")
+        };
+        let applications = self.plane.until_within(
+            Duration::from_secs(240),
+            "every application has ended",
+            || {
+                self.collect_orphans();
+                Some(self.plane.list("yapp", "")).filter(|all| all.iter().all(has_ended))
+            },
+        );
         witness.testify(self.plane);
-        let by_name: BTreeMap<_, _> = applications.iter().map(|one| (full_name(one), one)).collect();
+        let by_name: BTreeMap<_, _> = applications
+            .iter()
+            .map(|one| (full_name(one), one))
+            .collect();
         let mut pods = 0;
         for (name, end) in &self.expected {
             let (application, history) = (by_name[name], witness.pods_of(by_name[name]));
             let status = &application["status"];
             assert_eq!(status["finalStatus"], *end, "{name}: {status:#}");
-            assert!(text(status, "/applicationId").starts_with("application_"), "{name}: {status:#}");
+            assert!(
+                text(status, "/applicationId").starts_with("application_"),
+                "{name}: {status:#}"
+            );
             check_runs(application, &history);
             self.check_attempts(application, &history);
             pods += history.len();
         }
-        let ids: BTreeSet<_> = applications.iter().map(|one| text(one, "/status/applicationId")).collect();
-        assert_eq!(ids.len(), applications.len(), "two applications have one id");
-        let preempted: u64 = applications.iter().filter_map(|one| one["status"]["preemptedPods"].as_u64()).sum();
+        let ids: BTreeSet<_> = applications
+            .iter()
+            .map(|one| text(one, "/status/applicationId"))
+            .collect();
+        assert_eq!(
+            ids.len(),
+            applications.len(),
+            "two applications have one id"
+        );
+        let preempted: u64 = applications
+            .iter()
+            .filter_map(|one| one["status"]["preemptedPods"].as_u64())
+            .sum();
         assert_eq!(by_name[HOG]["status"]["finalStatus"], "KILLED");
         assert!(preempted > 0, "the load is too light");
-        format!("{} applications, {pods} pods, {preempted} preempted", self.expected.len())
+        format!(
+            "{} applications, {pods} pods, {preempted} preempted",
+            self.expected.len()
+        )
     }
 
     /// A master is followed by another only if it failed, was preempted, or was struck by a fault.
     fn check_attempts(&self, application: &Value, history: &[Value]) {
-        let ran = history.iter().filter(|pod| is_master(pod) && !node(pod).is_empty());
+        let ran = history
+            .iter()
+            .filter(|pod| is_master(pod) && !node(pod).is_empty());
         let unexplained = ran.filter(|pod| {
             let mut conditions = pod["status"]["conditions"].as_array().into_iter().flatten();
             let evicted = conditions.any(|condition| condition["type"] == "DisruptionTarget");
-            let struck = self.struck.contains(text(pod, "/metadata/uid")) || self.dead_nodes.contains(node(pod));
+            let struck = self.struck.contains(text(pod, "/metadata/uid"))
+                || self.dead_nodes.contains(node(pod));
             !evicted && !struck && exit_code(pod) != Some(1)
         });
         let unexplained: Vec<_> = unexplained.map(full_name).collect();
@@ -149,19 +230,37 @@ impl<'a> Load<'a> {
 
 fn check_runs(application: &Value, history: &[Value]) {
     let (name, status) = (full_name(application), &application["status"]);
-    let masters_with = |code| history.iter().filter(|pod| is_master(pod) && exit_code(pod) == Some(code)).count();
-    match (text(status, "/finalStatus"), application["spec"]["workers"][0]["count"].as_u64()) {
+    let masters_with = |code| {
+        history
+            .iter()
+            .filter(|pod| is_master(pod) && exit_code(pod) == Some(code))
+            .count()
+    };
+    match (
+        text(status, "/finalStatus"),
+        application["spec"]["workers"][0]["count"].as_u64(),
+    ) {
         ("SUCCEEDED", Some(count)) => {
-            let done = history.iter().filter(|pod| !is_master(pod) && exit_code(pod) == Some(0));
-            let indexes: BTreeSet<_> = done.map(|pod| text(pod, "/metadata/annotations/kyarn.io~1index")).collect();
+            let done = history
+                .iter()
+                .filter(|pod| !is_master(pod) && exit_code(pod) == Some(0));
+            let indexes: BTreeSet<_> = done
+                .map(|pod| text(pod, "/metadata/annotations/kyarn.io~1index"))
+                .collect();
             assert_eq!(
                 indexes.len() as u64,
                 count,
                 "of {name} only the tasks {indexes:?} ran to their end: {status:#}"
             );
         }
-        ("SUCCEEDED", None) => assert!(masters_with(0) >= 1, "no master of {name} succeeded: {status:#}"),
-        ("FAILED", _) => assert!(masters_with(1) >= 2, "{name} did not get its two attempts: {status:#}"),
+        ("SUCCEEDED", None) => assert!(
+            masters_with(0) >= 1,
+            "no master of {name} succeeded: {status:#}"
+        ),
+        ("FAILED", _) => assert!(
+            masters_with(1) >= 2,
+            "{name} did not get its two attempts: {status:#}"
+        ),
         _ => {}
     }
 }

@@ -32,12 +32,18 @@ fn long_flood() {
 
 /// Each round has every fault once, in a new order.
 fn run(rounds: usize) {
-    let seed = std::env::var("KYARN_SEED").map_or(1, |seed| seed.parse().expect("KYARN_SEED is a number"));
+    let seed =
+        std::env::var("KYARN_SEED").map_or(1, |seed| seed.parse().expect("KYARN_SEED is a number"));
     println!("KYARN_SEED={seed}");
     let mut random = fastrand::Rng::with_seed(seed);
     let plane = ControlPlane::builder().controllers().start();
     let witness = Witness::start(&plane, NODE_CPUS);
-    let mut havoc = Havoc::new(&plane, &witness, Load::new(&plane, random.fork()), random.fork());
+    let mut havoc = Havoc::new(
+        &plane,
+        &witness,
+        Load::new(&plane, random.fork()),
+        random.fork(),
+    );
     let start = Instant::now();
     for _ in 0..rounds {
         let mut faults = HAVOC;
@@ -54,5 +60,10 @@ fn run(rounds: usize) {
     let summary = havoc.load.judge(&witness);
     havoc.assert_nothing_is_held();
     witness.testify(&plane);
-    println!("{} faults in {:.0?}: {summary}; {}", rounds * HAVOC.len(), start.elapsed(), havoc.summary());
+    println!(
+        "{} faults in {:.0?}: {summary}; {}",
+        rounds * HAVOC.len(),
+        start.elapsed(),
+        havoc.summary()
+    );
 }

@@ -34,8 +34,16 @@ fn serve_logs(plane: &ControlPlane) -> (Child, u16) {
     let mut server = Command::new("python3");
     server.arg(project_path("tests/integration/cli/log_server.py"));
     server.args(["ca.crt", "ca.key"].map(|file| plane.folder().join(file)));
-    let mut child = server.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("these tests need python3");
-    let port = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let mut child = server
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .expect("these tests need python3");
+    let port = BufReader::new(child.stdout.take().unwrap())
+        .lines()
+        .next()
+        .unwrap()
+        .unwrap();
     (child, port.parse().unwrap())
 }
 
@@ -46,7 +54,10 @@ pub fn template(requests: &Value) -> Value {
 
 impl Frozen {
     fn start() -> Frozen {
-        let plane = ControlPlane::builder().without_kubelet().without_audit().start();
+        let plane = ControlPlane::builder()
+            .without_kubelet()
+            .without_audit()
+            .start();
         let (logs, port) = serve_logs(&plane);
         plane.namespace("etl");
         plane.namespace("bi");
@@ -54,7 +65,11 @@ impl Frozen {
         for document in manifests.split("\n---\n") {
             store(&plane, serde_saphyr::from_str(document).unwrap());
         }
-        Frozen { tenant: plane.editor("mira", &["data"], "etl"), plane, _logs: logs }
+        Frozen {
+            tenant: plane.editor("mira", &["data"], "etl"),
+            plane,
+            _logs: logs,
+        }
     }
 }
 
@@ -66,7 +81,12 @@ pub fn store(plane: &ControlPlane, mut object: Value) {
         "Queue" => "yqueue".to_owned(),
         other => other.to_lowercase(),
     };
-    object["apiVersion"] = if ["pod", "node"].contains(&kind.as_str()) { "v1" } else { "kyarn.io/v1alpha1" }.into();
+    object["apiVersion"] = if ["pod", "node"].contains(&kind.as_str()) {
+        "v1"
+    } else {
+        "kyarn.io/v1alpha1"
+    }
+    .into();
     match (kind.as_str(), &mut status) {
         ("yapp", Some(status)) => {
             object["spec"]["master"] = json!({"template": template(&json!({"cpu": 1}))});
@@ -74,7 +94,11 @@ pub fn store(plane: &ControlPlane, mut object: Value) {
             status["observedGeneration"] = 1.into();
         }
         ("pod", Some(status)) => {
-            let requests = object["spec"].as_object_mut().unwrap().remove("requests").unwrap();
+            let requests = object["spec"]
+                .as_object_mut()
+                .unwrap()
+                .remove("requests")
+                .unwrap();
             object["spec"]["containers"] = template(&requests)["spec"]["containers"].take();
             let state = status.as_object_mut().unwrap().remove("state");
             status["containerStatuses"] = json!([{"name": "main", "state": state}]);
@@ -82,7 +106,10 @@ pub fn store(plane: &ControlPlane, mut object: Value) {
         _ => {}
     }
     let metadata = plane.create(&kind, &object)["metadata"].take();
-    let name = [&metadata["namespace"], &metadata["name"]].map(Value::as_str).into_iter().flatten();
+    let name = [&metadata["namespace"], &metadata["name"]]
+        .map(Value::as_str)
+        .into_iter()
+        .flatten();
     if let Some(status) = status {
         plane.patch_status(&kind, &name.collect::<Vec<_>>().join("/"), &status);
     }
@@ -95,12 +122,22 @@ impl Live {
         plane.add_node("node-1", "cpu=64,memory=256Gi");
         let addresses = json!([{"type": "InternalIP", "address": "127.0.0.1"}]);
         let endpoints = json!({"kubeletEndpoint": {"Port": port}});
-        plane.patch_status("node", "node-1", &json!({"addresses": addresses, "daemonEndpoints": endpoints}));
-        Live { _parts: (plane.operator(), logs), plane }
+        plane.patch_status(
+            "node",
+            "node-1",
+            &json!({"addresses": addresses, "daemonEndpoints": endpoints}),
+        );
+        Live {
+            _parts: (plane.operator(), logs),
+            plane,
+        }
     }
 
     pub fn queue(&self, name: &str, spec: Value) {
-        store(&self.plane, json!({"kind": "Queue", "metadata": {"name": format!("root.{name}")}, "spec": spec}));
+        store(
+            &self.plane,
+            json!({"kind": "Queue", "metadata": {"name": format!("root.{name}")}, "spec": spec}),
+        );
     }
 
     /// Starts a master of one CPU that never ends, and returns the application's id.
@@ -108,8 +145,16 @@ impl Live {
         self.plane.namespace(namespace);
         let spec = json!({"queue": queue, "master": {"template": template(&json!({"cpu": 1}))}});
         let metadata = json!({"namespace": namespace, "name": name});
-        store(&self.plane, json!({"kind": "Application", "metadata": metadata, "spec": spec}));
-        let running = self.plane.wait_for("yapp", &format!("{namespace}/{name}"), "/status/state", "RUNNING");
+        store(
+            &self.plane,
+            json!({"kind": "Application", "metadata": metadata, "spec": spec}),
+        );
+        let running = self.plane.wait_for(
+            "yapp",
+            &format!("{namespace}/{name}"),
+            "/status/state",
+            "RUNNING",
+        );
         running["status"]["applicationId"].as_str().unwrap().into()
     }
 }

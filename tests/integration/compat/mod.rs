@@ -10,7 +10,11 @@ use serde_json::{Value, json};
 
 /// Each resource's kind, with its definition.
 fn definitions() -> Vec<(String, Value)> {
-    schema::crds().unwrap().into_iter().map(|crd| (crd.spec.names.kind.clone(), json!(crd.spec))).collect()
+    schema::crds()
+        .unwrap()
+        .into_iter()
+        .map(|crd| (crd.spec.names.kind.clone(), json!(crd.spec)))
+        .collect()
 }
 
 /// Every field of a definition, parents first. A pod template is Kubernetes' own, and counts as one field.
@@ -25,7 +29,11 @@ fn fields_of_schema(schema: &Value) -> Vec<(String, &Value)> {
             return;
         }
         for (name, field) in schema["properties"].as_object().into_iter().flatten() {
-            visit(format!("{path}.{name}").trim_start_matches('.').into(), field, found);
+            visit(
+                format!("{path}.{name}").trim_start_matches('.').into(),
+                field,
+                found,
+            );
         }
         for (keyword, mark) in [("items", "[]"), ("additionalProperties", ".*")] {
             if schema[keyword].is_object() {
@@ -42,7 +50,10 @@ fn fields_of_schema(schema: &Value) -> Vec<(String, &Value)> {
 fn commands() -> Vec<(String, Command)> {
     fn visit(path: String, command: &Command, found: &mut Vec<(String, Command)>) {
         found.push((path.clone(), command.clone()));
-        for inner in command.get_subcommands().filter(|inner| inner.get_name() != "help") {
+        for inner in command
+            .get_subcommands()
+            .filter(|inner| inner.get_name() != "help")
+        {
             visit(format!("{path} {}", inner.get_name()), inner, found);
         }
     }
@@ -55,6 +66,17 @@ fn commands() -> Vec<(String, Command)> {
 /// Each reason that this release gives for a wait, with its description.
 fn wait_reasons() -> Vec<(String, Value)> {
     let schema = schemars::schema_for!(kyarn::api::WaitReason).to_value();
-    let variants = schema["oneOf"].as_array().unwrap().iter().filter(|variant| variant["const"] != "Other");
-    variants.map(|variant| (variant["const"].as_str().unwrap().into(), variant["description"].clone())).collect()
+    let variants = schema["oneOf"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|variant| variant["const"] != "Other");
+    variants
+        .map(|variant| {
+            (
+                variant["const"].as_str().unwrap().into(),
+                variant["description"].clone(),
+            )
+        })
+        .collect()
 }

@@ -12,7 +12,9 @@ const NODES: [&str; 2] = ["node-1", "node-2"];
 /// A file for each release, with its objects by kind.
 fn releases() -> Vec<String> {
     let files = std::fs::read_dir(project_path("tests/fixtures/released/objects")).unwrap();
-    files.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect()
+    files
+        .map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap())
+        .collect()
 }
 
 #[test]
@@ -22,24 +24,46 @@ fn the_operator_carries_on_from_what_each_release_stored() {
     for release in releases {
         let plane = ControlPlane::start();
         let stored = restore(&plane, release);
-        NODES.iter().for_each(|node| plane.add_node(node, "cpu=8,memory=16Gi"));
+        NODES
+            .iter()
+            .for_each(|node| plane.add_node(node, "cpu=8,memory=16Gi"));
         let _operator = plane.operator();
         let status_of = |name: &str| {
             let mut applications = stored["yapp"].as_array().unwrap().iter();
-            applications.find(|it| text(&it["metadata"]["name"]).starts_with(name)).unwrap()["status"].clone()
+            applications
+                .find(|it| text(&it["metadata"]["name"]).starts_with(name))
+                .unwrap()["status"]
+                .clone()
         };
 
         let master = running_master(&plane, "midway");
         plane.eventually("the tasks that were left are done", || {
-            running(&plane, "midway", "task").iter().for_each(|pod| plane.end_pod(pod, Ending::Exit(0)));
+            running(&plane, "midway", "task")
+                .iter()
+                .for_each(|pod| plane.end_pod(pod, Ending::Exit(0)));
             plane.get("yapp", "default/midway")["status"]["workers"][0]["succeeded"] == 5
         });
         plane.end_pod(&master, Ending::Exit(0));
         let status = reaches(&plane, "midway", "FINISHED");
-        assert_eq!((attempts(&status, "exitStatus"), &status["workers"][0]["failed"]), (json!([1, 0]), &json!(1)));
-        assert_eq!(status["applicationId"], status_of("midway")["applicationId"]);
-        let is_new_task = |write: &&crate::support::Write| write.resource == "pods" && write.name.starts_with("midway");
-        assert_eq!(plane.writes().iter().filter(is_new_task).count(), 2, "only the two tasks not begun get a pod");
+        assert_eq!(
+            (
+                attempts(&status, "exitStatus"),
+                &status["workers"][0]["failed"]
+            ),
+            (json!([1, 0]), &json!(1))
+        );
+        assert_eq!(
+            status["applicationId"],
+            status_of("midway")["applicationId"]
+        );
+        let is_new_task = |write: &&crate::support::Write| {
+            write.resource == "pods" && write.name.starts_with("midway")
+        };
+        assert_eq!(
+            plane.writes().iter().filter(is_new_task).count(),
+            2,
+            "only the two tasks not begun get a pod"
+        );
 
         reaches(&plane, "queued", "RUNNING");
         plane.end_pod("default/pi-driver", Ending::Exit(0));
@@ -50,7 +74,10 @@ fn the_operator_carries_on_from_what_each_release_stored() {
             (json!([1]), &status_of("pi-")["applicationId"])
         );
         for name in ["succeeded", "failed", "killed"] {
-            assert_eq!(plane.get("yapp", &format!("default/{name}"))["status"], status_of(name));
+            assert_eq!(
+                plane.get("yapp", &format!("default/{name}"))["status"],
+                status_of(name)
+            );
         }
     }
 }
@@ -58,21 +85,40 @@ fn the_operator_carries_on_from_what_each_release_stored() {
 /// Stores the objects as a backup tool would, and returns them with the UIDs that they have now.
 fn restore(plane: &ControlPlane, mut release: String) -> Value {
     let kyarn = plane.operator_account();
-    let objects =
-        |release: &str, kind: &str| serde_json::from_str::<Value>(release).unwrap()[kind].as_array().unwrap().clone();
+    let objects = |release: &str, kind: &str| {
+        serde_json::from_str::<Value>(release).unwrap()[kind]
+            .as_array()
+            .unwrap()
+            .clone()
+    };
     for kind in KINDS {
         for mut object in objects(&release, kind) {
             let uid = object["metadata"]["uid"].take();
-            let author = if object["spec"]["source"].is_null() { plane } else { &kyarn };
-            release = release.replace(text(&uid), text(&author.create(kind, &object)["metadata"]["uid"]));
+            let author = if object["spec"]["source"].is_null() {
+                plane
+            } else {
+                &kyarn
+            };
+            release = release.replace(
+                text(&uid),
+                text(&author.create(kind, &object)["metadata"]["uid"]),
+            );
         }
     }
     for kind in KINDS {
         for object in objects(&release, kind) {
-            let name = [text(&object["metadata"]["namespace"]), text(&object["metadata"]["name"])].join("/");
+            let name = [
+                text(&object["metadata"]["namespace"]),
+                text(&object["metadata"]["name"]),
+            ]
+            .join("/");
             let stored = plane.patch_status(kind, name.trim_start_matches('/'), &object["status"]);
             if kind != "pod" {
-                assert_eq!((&stored["spec"], &stored["status"]), (&object["spec"], &object["status"]), "{name}");
+                assert_eq!(
+                    (&stored["spec"], &stored["status"]),
+                    (&object["spec"], &object["status"]),
+                    "{name}"
+                );
             }
         }
     }
@@ -83,35 +129,62 @@ fn restore(plane: &ControlPlane, mut release: String) -> Value {
 #[ignore = "writes the fixture of this version; run it once for each release"]
 fn record_this_release() {
     let plane = ControlPlane::start();
-    NODES.iter().for_each(|node| plane.add_node(node, "cpu=8,memory=16Gi"));
-    let policy = "preemption: {waitTimeBeforeKill: 10s}, userLimits: {default: {maxRunningApps: 20}}";
-    plane.create("schedulerpolicy", &manifest("SchedulerPolicy", "default", policy));
+    NODES
+        .iter()
+        .for_each(|node| plane.add_node(node, "cpu=8,memory=16Gi"));
+    let policy =
+        "preemption: {waitTimeBeforeKill: 10s}, userLimits: {default: {maxRunningApps: 20}}";
+    plane.create(
+        "schedulerpolicy",
+        &manifest("SchedulerPolicy", "default", policy),
+    );
     let queue = "weight: 2, maxRunningApps: 1, minResources: {cpu: 2}, maxResources: {'*': 50%}, maxLifetime: 876000h";
     plane.create("yqueue", &manifest("Queue", "root.team.etl", queue));
     let _operator = plane.operator();
     let submit = |name: &str, spec: &str, settings: &[(&str, &str)]| {
-        let mut application = manifest("Application", name, &format!("master: {{template: TEMPLATE}}, {spec}"));
+        let mut application = manifest(
+            "Application",
+            name,
+            &format!("master: {{template: TEMPLATE}}, {spec}"),
+        );
         let template = &mut application["spec"]["master"]["template"];
-        template["spec"]["containers"][0]["resources"] = json!({"limits": {"cpu": 0.5, "memory": "1Gi"}});
+        template["spec"]["containers"][0]["resources"] =
+            json!({"limits": {"cpu": 0.5, "memory": "1Gi"}});
         script(template, settings);
         application["metadata"]["namespace"] = "default".into();
         plane.create("yapp", &application);
     };
-    submit("succeeded", "user: mira, groups: [bi]", &[("runs-for", "1s")]);
+    submit(
+        "succeeded",
+        "user: mira, groups: [bi]",
+        &[("runs-for", "1s")],
+    );
     submit("failed", "", &[("runs-for", "1s"), ("exit-codes", "OOM")]);
     submit("killed", "kill: true", &[]);
-    submit("midway", "queue: team.etl, workers: [{name: task, count: 5, parallelism: 2, template: TEMPLATE}]", &[]);
+    submit(
+        "midway",
+        "queue: team.etl, workers: [{name: task, count: 5, parallelism: 2, template: TEMPLATE}]",
+        &[],
+    );
     plane.end_pod(&running_master(&plane, "midway"), Ending::Exit(1));
     let second_tasks = || plane.list("pod", "kyarn.io/role=task,kyarn.io/attempt=2");
     plane.eventually("the second attempt's tasks run", || {
-        second_tasks().iter().filter(|pod| pod["status"]["phase"] == "Running").count() == 2
+        second_tasks()
+            .iter()
+            .filter(|pod| pod["status"]["phase"] == "Running")
+            .count()
+            == 2
     });
     for (pod, code) in second_tasks().iter().zip([0, 1]) {
-        plane.end_pod(&format!("default/{}", text(&pod["metadata"]["name"])), Ending::Exit(code));
+        plane.end_pod(
+            &format!("default/{}", text(&pod["metadata"]["name"])),
+            Ending::Exit(code),
+        );
     }
     submit("queued", "queue: team.etl", &[]);
     let labels = json!({"spark-app-selector": "spark-1", "spark-role": "driver"});
-    let spec = json!({"schedulerName": "kyarn", "containers": [{"name": "driver", "image": "spark"}]});
+    let spec =
+        json!({"schedulerName": "kyarn", "containers": [{"name": "driver", "image": "spark"}]});
     plane.create(
         "pod",
         &json!({"metadata": {"name": "pi-driver", "namespace": "default", "labels": labels}, "spec": spec}),
@@ -127,6 +200,9 @@ fn record_this_release() {
         }
         release[kind] = objects.into();
     }
-    let file = format!("tests/fixtures/released/objects/{}.json", env!("CARGO_PKG_VERSION"));
+    let file = format!(
+        "tests/fixtures/released/objects/{}.json",
+        env!("CARGO_PKG_VERSION")
+    );
     std::fs::write(project_path(&file), format!("{release:#}\n")).unwrap();
 }

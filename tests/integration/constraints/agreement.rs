@@ -30,7 +30,10 @@ const CONSTRAINTS: [Constraint; 23] = [
     ("in-place resize", nodes::resize),
     ("pod affinity", neighbours::affinity),
     ("pod anti-affinity", neighbours::anti_affinity),
-    ("other pods' anti-affinity", neighbours::anti_affinity_of_others),
+    (
+        "other pods' anti-affinity",
+        neighbours::anti_affinity_of_others,
+    ),
     ("topology spread", neighbours::spread),
     ("topology spread policies", neighbours::spread_policies),
     ("volume node affinity", volumes::node_affinity),
@@ -47,7 +50,9 @@ const CONSTRAINTS: [Constraint; 23] = [
 
 fn generate(seed: u64) -> Vec<Case> {
     let mut random = fastrand::Rng::with_seed(seed);
-    let each = CONSTRAINTS.iter().flat_map(|constraint| [constraint; CASES_EACH]);
+    let each = CONSTRAINTS
+        .iter()
+        .flat_map(|constraint| [constraint; CASES_EACH]);
     let make = |(number, (constraint, fill)): (usize, &Constraint)| {
         let mut case = Case::new(format!("c{number}"), constraint, random.fork());
         fill(&mut case);
@@ -57,20 +62,41 @@ fn generate(seed: u64) -> Vec<Case> {
 }
 
 fn store(plane: &ControlPlane, object: &Value) -> Value {
-    let (version, kind) = (object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap());
+    let (version, kind) = (
+        object["apiVersion"].as_str().unwrap(),
+        object["kind"].as_str().unwrap(),
+    );
     let root = if version == "v1" { "api" } else { "apis" };
-    let scope = object["metadata"]["namespace"].as_str().map(|name| format!("namespaces/{name}/")).unwrap_or_default();
-    let plural = format!("{}s", kind.to_lowercase()).replace("sss", "sses").replace("ys", "ies");
+    let scope = object["metadata"]["namespace"]
+        .as_str()
+        .map(|name| format!("namespaces/{name}/"))
+        .unwrap_or_default();
+    let plural = format!("{}s", kind.to_lowercase())
+        .replace("sss", "sses")
+        .replace("ys", "ies");
     let collection = format!("/{root}/{version}/{scope}{plural}");
-    let path = format!("{collection}/{}", object["metadata"]["name"].as_str().unwrap());
+    let path = format!(
+        "{collection}/{}",
+        object["metadata"]["name"].as_str().unwrap()
+    );
     let send = |method, path: &str, body: &Value| {
-        plane.request(method, path, body).unwrap_or_else(|error| panic!("{error}: {object}"))
+        plane
+            .request(method, path, body)
+            .unwrap_or_else(|error| panic!("{error}: {object}"))
     };
     let mut fresh = object.clone();
-    let deleted = fresh["metadata"].as_object_mut().unwrap().remove("deletionTimestamp").is_some();
+    let deleted = fresh["metadata"]
+        .as_object_mut()
+        .unwrap()
+        .remove("deletionTimestamp")
+        .is_some();
     let stored = send(Method::POST, &collection, &fresh);
     if kind != "Node" && !object["status"].is_null() {
-        send(Method::PATCH, &format!("{path}/status"), &json!({"status": object["status"]}));
+        send(
+            Method::PATCH,
+            &format!("{path}/status"),
+            &json!({"status": object["status"]}),
+        );
     }
     if deleted {
         send(Method::DELETE, &path, &Value::Null);
@@ -79,8 +105,10 @@ fn store(plane: &ControlPlane, object: &Value) -> Value {
 }
 
 fn store_case(plane: &ControlPlane, case: &Case) {
-    let (owned, others): (Vec<_>, Vec<_>) =
-        case.objects.iter().partition(|object| object["metadata"]["ownerReferences"][0]["uid"] == volumes::PROBE_UID);
+    let (owned, others): (Vec<_>, Vec<_>) = case
+        .objects
+        .iter()
+        .partition(|object| object["metadata"]["ownerReferences"][0]["uid"] == volumes::PROBE_UID);
     for object in case.nodes.iter().chain(others) {
         store(plane, object);
     }
@@ -93,13 +121,23 @@ fn store_case(plane: &ControlPlane, case: &Case) {
 
 #[test]
 fn kyarn_and_kube_scheduler_agree() {
-    let other_seed = std::env::var("KYARN_SEED").ok().map(|seed| seed.parse().unwrap());
+    let other_seed = std::env::var("KYARN_SEED")
+        .ok()
+        .map(|seed| seed.parse().unwrap());
     let cases = generate(other_seed.unwrap_or(1));
-    let plane = ControlPlane::builder().scheduler().without_kyarn().without_kubelet().without_audit().start();
+    let plane = ControlPlane::builder()
+        .scheduler()
+        .without_kyarn()
+        .without_kubelet()
+        .without_audit()
+        .start();
     // It is started again once everything is stored, so that it judges no pod by half a cluster.
     plane.script("halt", &["scheduler"]);
     for (name, team) in NAMESPACES {
-        plane.create("namespace", &json!({"metadata": {"name": name, "labels": {"team": team}}}));
+        plane.create(
+            "namespace",
+            &json!({"metadata": {"name": name, "labels": {"team": team}}}),
+        );
     }
     std::thread::scope(|scope| {
         for share in cases.chunks(cases.len() / 8) {
@@ -110,25 +148,54 @@ fn kyarn_and_kube_scheduler_agree() {
     plane.script("resume", &["scheduler"]);
 
     let ask = || verdicts::of_kube_scheduler(&plane, &cases);
-    let mut theirs = plane.until_within(Duration::from_secs(300), "kube-scheduler has judged every pod", ask);
+    let mut theirs = plane.until_within(
+        Duration::from_secs(300),
+        "kube-scheduler has judged every pod",
+        ask,
+    );
     // A pod's volumes are written one at a time.
     poll(Duration::from_secs(20), || {
-        (theirs == ours).then_some(()).or_else(|| ask().map(|now| theirs = now).and(None))
+        (theirs == ours)
+            .then_some(())
+            .or_else(|| ask().map(|now| theirs = now).and(None))
     });
     let disputes: Vec<_> = (cases.iter().zip(ours.iter().zip(&theirs)))
         .filter(|(_, (ours, theirs))| ours != theirs)
         .map(|(case, (ours, theirs))| {
             let objects = json!([case.probe, case.nodes, case.objects]);
-            format!("{} ({}): kyarn {ours:?}, kube-scheduler {theirs:?}\n{objects}", case.name, case.constraint)
+            format!(
+                "{} ({}): kyarn {ours:?}, kube-scheduler {theirs:?}\n{objects}",
+                case.name, case.constraint
+            )
         })
         .collect();
-    assert!(disputes.is_empty(), "{} disputes:\n{}", disputes.len(), disputes.join("\n\n"));
+    assert!(
+        disputes.is_empty(),
+        "{} disputes:\n{}",
+        disputes.len(),
+        disputes.join("\n\n")
+    );
 
-    let allowed = theirs.chunks(CASES_EACH).map(|verdicts| verdicts.iter().flatten().count());
-    let allowed: Vec<_> = CONSTRAINTS.iter().map(|(name, _)| name).zip(allowed).collect();
-    println!("{} cases agree. Allowed, of {CASES_EACH} each: {allowed:?}", cases.len());
+    let allowed = theirs
+        .chunks(CASES_EACH)
+        .map(|verdicts| verdicts.iter().flatten().count());
+    let allowed: Vec<_> = CONSTRAINTS
+        .iter()
+        .map(|(name, _)| name)
+        .zip(allowed)
+        .collect();
+    println!(
+        "{} cases agree. Allowed, of {CASES_EACH} each: {allowed:?}",
+        cases.len()
+    );
     let is_mixed = |count| (CASES_EACH / 5..=CASES_EACH - CASES_EACH / 5).contains(count);
-    let is_dropped_by_the_server = |name: &str| on_kubernetes_1_33() && name == "pod-level resources";
-    let all_mixed = allowed.iter().all(|(name, count)| is_mixed(count) || is_dropped_by_the_server(name));
-    assert!(all_mixed || other_seed.is_some(), "some constraint nearly always has one verdict");
+    let is_dropped_by_the_server =
+        |name: &str| on_kubernetes_1_33() && name == "pod-level resources";
+    let all_mixed = allowed
+        .iter()
+        .all(|(name, count)| is_mixed(count) || is_dropped_by_the_server(name));
+    assert!(
+        all_mixed || other_seed.is_some(),
+        "some constraint nearly always has one verdict"
+    );
 }

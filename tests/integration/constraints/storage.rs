@@ -9,7 +9,13 @@ const SELECTED_NODE: &str = "volume.kubernetes.io/selected-node";
 
 fn add_class(scene: &Scene, provisioner: &str) {
     let class = json!({"metadata": {"name": scene.name}, "provisioner": provisioner, "volumeBindingMode": "WaitForFirstConsumer"});
-    scene.request(Method::POST, "/apis/storage.k8s.io/v1/storageclasses", &class).unwrap();
+    scene
+        .request(
+            Method::POST,
+            "/apis/storage.k8s.io/v1/storageclasses",
+            &class,
+        )
+        .unwrap();
 }
 
 fn claim_spec(scene: &Scene) -> Value {
@@ -24,9 +30,13 @@ fn add_volume(scene: &Scene, name: &str, place: &str, claim: Option<&Value>) {
         "nodeAffinity": {"required": {"nodeSelectorTerms": [term]}},
     });
     if let Some(Value::Object(claim)) = claim.map(|claim| &claim["metadata"]) {
-        spec["claimRef"] = json!({"namespace": claim["namespace"], "name": claim["name"], "uid": claim["uid"]});
+        spec["claimRef"] =
+            json!({"namespace": claim["namespace"], "name": claim["name"], "uid": claim["uid"]});
     }
-    scene.create("persistentvolume", &json!({"metadata": {"name": scene.own(name)}, "spec": spec}));
+    scene.create(
+        "persistentvolume",
+        &json!({"metadata": {"name": scene.own(name)}, "spec": spec}),
+    );
 }
 
 fn using(claim: &str) -> Value {
@@ -40,15 +50,24 @@ fn claims_are_bound_to_local_volumes_and_one_pod_uses_each() {
     scene.node("small", 4);
     add_class(&scene, "kubernetes.io/no-provisioner");
     scene.submit("first", using("one"));
-    assert_eq!(scene.record("first").waits_for("one does not exist")["reason"], "VolumeNotReady");
+    assert_eq!(
+        scene.record("first").waits_for("one does not exist")["reason"],
+        "VolumeNotReady"
+    );
     add_volume(&scene, "near", "small", None);
     let add_claim = |name| {
         let metadata = json!({"namespace": scene.name, "name": name});
-        scene.create("persistentvolumeclaim", &json!({"metadata": metadata, "spec": claim_spec(&scene)}));
+        scene.create(
+            "persistentvolumeclaim",
+            &json!({"metadata": metadata, "spec": claim_spec(&scene)}),
+        );
     };
     add_claim("one");
     assert_eq!(scene.runs("first"), "small");
-    assert_eq!(scene.get("persistentvolumeclaim", &scene.path("one"))["spec"]["volumeName"], scene.own("near"));
+    assert_eq!(
+        scene.get("persistentvolumeclaim", &scene.path("one"))["spec"]["volumeName"],
+        scene.own("near")
+    );
 
     add_claim("two");
     scene.submit("second", using("two"));
@@ -59,7 +78,10 @@ fn claims_are_bound_to_local_volumes_and_one_pod_uses_each() {
     scene.submit("patient", using("two"));
     scene.record("patient").waits_for("ReadWriteOncePod");
     let mut urgent = using("one");
-    merge(&mut urgent, json!({"metadata": {"labels": {"kyarn.io/queue": scene.add_urgent_queue(1)}}}));
+    merge(
+        &mut urgent,
+        json!({"metadata": {"labels": {"kyarn.io/queue": scene.add_urgent_queue(1)}}}),
+    );
     scene.submit("urgent", urgent);
     assert_eq!(scene.runs("urgent"), "small");
     scene.wait_for("pod", &scene.path("first"), "", Value::Null);
@@ -84,7 +106,11 @@ fn a_pod_is_bound_once_its_volume_is_provisioned_after_a_failure_and_a_restart()
         })
     };
     ordered();
-    scene.patch("persistentvolumeclaim", &path, &json!({"metadata": {"annotations": {SELECTED_NODE: null}}}));
+    scene.patch(
+        "persistentvolumeclaim",
+        &path,
+        &json!({"metadata": {"annotations": {SELECTED_NODE: null}}}),
+    );
     let claim = ordered();
     scene.record("task").waits_for("VolumeNotReady");
     scene.restart_operator();

@@ -31,12 +31,22 @@ fn submit(cluster: &Cluster, name: &str, spec: &Value) {
 
 #[track_caller]
 fn wait_for_end(cluster: &Cluster, name: &str, final_status: &str) -> Value {
-    cluster.wait_for("yapp", &format!("default/{name}"), "/status/finalStatus", final_status)["status"].take()
+    cluster.wait_for(
+        "yapp",
+        &format!("default/{name}"),
+        "/status/finalStatus",
+        final_status,
+    )["status"]
+        .take()
 }
 
 #[track_caller]
 fn run_something(cluster: &Cluster, name: &str) {
-    submit(cluster, name, &json!({"master": {"template": shell("true")}}));
+    submit(
+        cluster,
+        name,
+        &json!({"master": {"template": shell("true")}}),
+    );
     wait_for_end(cluster, name, "SUCCEEDED");
 }
 
@@ -46,16 +56,29 @@ fn an_application_succeeds_and_its_logs_stay() {
     let cluster = Cluster::take_turn();
     let workers = json!([{"name": "map", "count": 3, "template": shell("env")}]);
     let master = json!({"template": shell("echo leading; sleep inf & wait")});
-    submit(&cluster, "count", &json!({"completeWhen": "WorkersFinish", "master": master, "workers": workers}));
+    submit(
+        &cluster,
+        "count",
+        &json!({"completeWhen": "WorkersFinish", "master": master, "workers": workers}),
+    );
     let status = wait_for_end(&cluster, "count", "SUCCEEDED");
-    cluster.kubectl(&["wait", "--for=condition=Complete", "yapp/count"]).ok();
+    cluster
+        .kubectl(&["wait", "--for=condition=Complete", "yapp/count"])
+        .ok();
 
     let tasks = cluster.pods("kyarn.io/role=map", "Succeeded");
     assert_eq!(tasks.len(), 3);
     for task in &tasks {
-        assert!(cluster.logs(task).contains(status["applicationId"].as_str().unwrap()), "a task knows its application");
+        assert!(
+            cluster
+                .logs(task)
+                .contains(status["applicationId"].as_str().unwrap()),
+            "a task knows its application"
+        );
     }
-    let master = cluster.until("the master is stopped", || cluster.pods("kyarn.io/role=master", "Failed").pop());
+    let master = cluster.until("the master is stopped", || {
+        cluster.pods("kyarn.io/role=master", "Failed").pop()
+    });
     assert!(cluster.logs(&master).starts_with("leading\n"));
 }
 
@@ -63,13 +86,16 @@ fn an_application_succeeds_and_its_logs_stay() {
 #[ignore = "needs nodes that run pods; `make test` runs it"]
 fn the_documented_job_runs_in_its_queue() {
     let cluster = Cluster::take_turn();
-    cluster.apply(&documented("apiVersion: kyarn.io/v1alpha1\nkind: SchedulerPolicy"));
+    cluster.apply(&documented(
+        "apiVersion: kyarn.io/v1alpha1\nkind: SchedulerPolicy",
+    ));
     cluster.apply(include_str!("../../../examples/demo/queues.yaml"));
     cluster.apply(&documented("apiVersion: batch/v1\nkind: Job"));
     cluster.wait_for("job", "default/hello", "/status/succeeded", 3);
     cluster.eventually("the Job has its record", || {
-        let is_record =
-            |yapp: &Value| yapp["spec"]["source"]["name"] == "hello" && yapp["status"]["queue"] == "root.analytics";
+        let is_record = |yapp: &Value| {
+            yapp["spec"]["source"]["name"] == "hello" && yapp["status"]["queue"] == "root.analytics"
+        };
         cluster.list("yapp", "").iter().any(is_record)
     });
 }
@@ -78,9 +104,27 @@ fn the_documented_job_runs_in_its_queue() {
 #[ignore = "needs nodes that run pods; `make test` runs it"]
 fn kyarn_submit_follows_the_logs_to_the_end() {
     let cluster = Cluster::take_turn();
-    let flags = ["submit", "--image=busybox:stable", "--cpu=100m", "--memory=64Mi", "--workers=2", "--wait"];
-    let shown = cluster.kyarn(&[&flags[..], &["--", "sh", "-c", "echo $(echo task) $KYARN_INDEX"]].concat()).ok();
-    assert!(shown.contains("] task 0") && shown.contains("] task 1"), "{shown}");
+    let flags = [
+        "submit",
+        "--image=busybox:stable",
+        "--cpu=100m",
+        "--memory=64Mi",
+        "--workers=2",
+        "--wait",
+    ];
+    let shown = cluster
+        .kyarn(
+            &[
+                &flags[..],
+                &["--", "sh", "-c", "echo $(echo task) $KYARN_INDEX"],
+            ]
+            .concat(),
+        )
+        .ok();
+    assert!(
+        shown.contains("] task 0") && shown.contains("] task 1"),
+        "{shown}"
+    );
 }
 
 #[test]
@@ -92,22 +136,35 @@ fn the_demo_preempts_real_containers() {
 
     // A new operator pod needs room, which a full cluster has only if it may preempt.
     cluster.script("cluster", ["install"]);
-    let operators =
-        cluster.until("the old operators are gone", || Some(cluster.list("pod", OPERATORS)).filter(|it| it.len() == 2));
-    assert_ne!(operators[0]["spec"]["nodeName"], operators[1]["spec"]["nodeName"]);
+    let operators = cluster.until("the old operators are gone", || {
+        Some(cluster.list("pod", OPERATORS)).filter(|it| it.len() == 2)
+    });
+    assert_ne!(
+        operators[0]["spec"]["nodeName"],
+        operators[1]["spec"]["nodeName"]
+    );
 
     cluster.delete("yapp", "default/report");
     let tasks = "kyarn.io/application=nightly,kyarn.io/role=task";
-    cluster.eventually("nightly has its tasks back", || cluster.pods(tasks, "Running").len() == 9);
+    cluster.eventually("nightly has its tasks back", || {
+        cluster.pods(tasks, "Running").len() == 9
+    });
 }
 
 #[test]
 #[ignore = "needs nodes that run pods; `make test` runs it"]
 fn a_failed_master_comes_back_on_another_node() {
     let cluster = Cluster::take_turn();
-    submit(&cluster, "flaky", &json!({"master": {"template": shell(r#"[ "$KYARN_ATTEMPT" = 2 ] || exit 7"#)}}));
+    submit(
+        &cluster,
+        "flaky",
+        &json!({"master": {"template": shell(r#"[ "$KYARN_ATTEMPT" = 2 ] || exit 7"#)}}),
+    );
     let attempts = &wait_for_end(&cluster, "flaky", "SUCCEEDED")["attempts"];
-    assert_eq!([&attempts[0]["exitStatus"], &attempts[1]["exitStatus"]], [7, 0]);
+    assert_eq!(
+        [&attempts[0]["exitStatus"], &attempts[1]["exitStatus"]],
+        [7, 0]
+    );
     assert_ne!(attempts[0]["node"], attempts[1]["node"]);
 }
 
@@ -120,8 +177,12 @@ fn a_master_killed_for_memory_fails_and_says_so() {
         "greedy",
         &json!({"maxAttempts": 1, "master": {"template": shell("exec dd if=/dev/zero of=/dev/null bs=200M count=1")}}),
     );
-    let diagnostics = wait_for_end(&cluster, "greedy", "FAILED")["attempts"][0]["diagnostics"].to_string();
-    assert!(diagnostics.contains("memory") && diagnostics.contains("64Mi"), "{diagnostics}");
+    let diagnostics =
+        wait_for_end(&cluster, "greedy", "FAILED")["attempts"][0]["diagnostics"].to_string();
+    assert!(
+        diagnostics.contains("memory") && diagnostics.contains("64Mi"),
+        "{diagnostics}"
+    );
 }
 
 #[test]
@@ -130,9 +191,15 @@ fn an_image_that_cannot_be_pulled_shows_in_status_and_blocks_nobody() {
     let cluster = Cluster::take_turn();
     let mut template = shell("true");
     template["spec"]["containers"][0]["image"] = "localhost/no-such-image:1".into();
-    submit(&cluster, "imageless", &json!({"master": {"template": template}}));
+    submit(
+        &cluster,
+        "imageless",
+        &json!({"master": {"template": template}}),
+    );
     cluster.eventually("the status names the image", || {
-        cluster.get("yapp", "default/imageless")["status"].to_string().contains("no-such-image")
+        cluster.get("yapp", "default/imageless")["status"]
+            .to_string()
+            .contains("no-such-image")
     });
     run_something(&cluster, "bystander");
 }
@@ -141,12 +208,27 @@ fn an_image_that_cannot_be_pulled_shows_in_status_and_blocks_nobody() {
 #[ignore = "needs nodes that run pods; `make test` runs it"]
 fn the_standby_takes_over_from_a_deleted_leader() {
     let cluster = Cluster::take_turn();
-    let holder = || cluster.get("lease", "kyarn-system/kyarn")["spec"]["holderIdentity"].as_str().map(str::to_owned);
+    let holder = || {
+        cluster.get("lease", "kyarn-system/kyarn")["spec"]["holderIdentity"]
+            .as_str()
+            .map(str::to_owned)
+    };
     let leader = cluster.until("one of two operators leads", || {
         let (holder, operators) = (holder()?, cluster.pods(OPERATORS, "Running"));
-        operators.iter().find(|pod| operators.len() == 2 && holder.contains(name(pod))).cloned()
+        operators
+            .iter()
+            .find(|pod| operators.len() == 2 && holder.contains(name(pod)))
+            .cloned()
     });
-    cluster.kubectl(&["delete", "pod", "--namespace", OPERATOR_NAMESPACE, name(&leader)]).ok();
+    cluster
+        .kubectl(&[
+            "delete",
+            "pod",
+            "--namespace",
+            OPERATOR_NAMESPACE,
+            name(&leader),
+        ])
+        .ok();
     run_something(&cluster, "after");
     assert!(!holder().unwrap().contains(name(&leader)));
 }
@@ -160,8 +242,17 @@ struct Helm<'a> {
 
 impl<'a> Helm<'a> {
     fn new(cluster: &'a Cluster, major: &str, image: &'a str) -> Self {
-        let program = run(cluster_script().env("KYARN_HELM", major).args(["tool", "helm"])).ok().trim_end().to_owned();
-        Self { cluster, program, image }
+        let program = run(cluster_script()
+            .env("KYARN_HELM", major)
+            .args(["tool", "helm"]))
+        .ok()
+        .trim_end()
+        .to_owned();
+        Self {
+            cluster,
+            program,
+            image,
+        }
     }
 
     fn command(&self, verb: &str) -> Command {
@@ -178,7 +269,9 @@ impl<'a> Helm<'a> {
 
     fn uninstall(&self) {
         run(&mut self.command("uninstall")).ok();
-        self.cluster.eventually("the operators are gone", || self.cluster.list("pod", OPERATORS).is_empty());
+        self.cluster.eventually("the operators are gone", || {
+            self.cluster.list("pod", OPERATORS).is_empty()
+        });
     }
 }
 
@@ -187,11 +280,22 @@ impl<'a> Helm<'a> {
 fn running_work_outlasts_upgrades_uninstalls_and_every_way_to_install() {
     let cluster = Cluster::take_turn();
     let operator = cluster.get("deployment", "kyarn-system/kyarn");
-    let image = operator["spec"]["template"]["spec"]["containers"][0]["image"].as_str().unwrap();
-    let (helm3, helm4) = (Helm::new(&cluster, "3", image), Helm::new(&cluster, "4", image));
-    run(cluster.command(&helm4.program).arg("package").arg(project_path("charts/kyarn")).current_dir(cluster.folder()))
-        .ok();
-    let chart = cluster.folder().join(format!("kyarn-{}.tgz", env!("CARGO_PKG_VERSION")));
+    let image = operator["spec"]["template"]["spec"]["containers"][0]["image"]
+        .as_str()
+        .unwrap();
+    let (helm3, helm4) = (
+        Helm::new(&cluster, "3", image),
+        Helm::new(&cluster, "4", image),
+    );
+    run(cluster
+        .command(&helm4.program)
+        .arg("package")
+        .arg(project_path("charts/kyarn"))
+        .current_dir(cluster.folder()))
+    .ok();
+    let chart = cluster
+        .folder()
+        .join(format!("kyarn-{}.tgz", env!("CARGO_PKG_VERSION")));
 
     cluster.apply("{apiVersion: kyarn.io/v1alpha1, kind: Queue, metadata: {name: root.kept}, spec: {weight: 3}}");
     let endless = shell("sleep inf & wait");
@@ -207,35 +311,67 @@ fn running_work_outlasts_upgrades_uninstalls_and_every_way_to_install() {
             .map(|pod| pod["metadata"]["uid"].to_string())
             .collect()
     };
-    let first_pods = cluster.until("the application runs", || Some(running()).filter(|pods| pods.len() == 3));
+    let first_pods = cluster.until("the application runs", || {
+        Some(running()).filter(|pods| pods.len() == 3)
+    });
     let nothing_is_lost = || {
         assert_eq!(running(), first_pods);
-        assert_eq!(cluster.get("yapp", "default/long")["status"]["state"], "RUNNING");
-        assert_eq!(cluster.get("yqueue", "root.kept")["spec"]["weight"].as_f64(), Some(3.0));
+        assert_eq!(
+            cluster.get("yapp", "default/long")["status"]["state"],
+            "RUNNING"
+        );
+        assert_eq!(
+            cluster.get("yqueue", "root.kept")["spec"]["weight"].as_f64(),
+            Some(3.0)
+        );
     };
 
-    helm4.deploy("upgrade", &chart, &["--set=serve.enabled=true,logLevel=warn"]).ok();
+    helm4
+        .deploy(
+            "upgrade",
+            &chart,
+            &["--set=serve.enabled=true,logLevel=warn"],
+        )
+        .ok();
     run_something(&cluster, "upgraded-by-4");
-    let serve =
-        cluster.until("kyarn serve runs", || cluster.pods("app.kubernetes.io/component=serve", "Running").pop());
-    let health = format!("/api/v1/namespaces/{OPERATOR_NAMESPACE}/pods/{}:8088/proxy/healthz", name(&serve));
+    let serve = cluster.until("kyarn serve runs", || {
+        cluster
+            .pods("app.kubernetes.io/component=serve", "Running")
+            .pop()
+    });
+    let health = format!(
+        "/api/v1/namespaces/{OPERATOR_NAMESPACE}/pods/{}:8088/proxy/healthz",
+        name(&serve)
+    );
     cluster.kubectl(&["get", "--raw", &health]).ok();
     helm4.uninstall();
     nothing_is_lost();
 
     helm3.deploy("install", &chart, &[]).ok();
-    helm3.deploy("upgrade", &chart, &["--set=logLevel=warn"]).ok();
+    helm3
+        .deploy("upgrade", &chart, &["--set=logLevel=warn"])
+        .ok();
     run_something(&cluster, "upgraded-by-3");
     helm3.uninstall();
     nothing_is_lost();
 
     let plain = std::fs::read_to_string(project_path("deploy/kyarn.yaml")).unwrap();
-    cluster.kubectl(&["apply", "--filename", project_path("crds").to_str().unwrap()]).ok();
+    cluster
+        .kubectl(&[
+            "apply",
+            "--filename",
+            project_path("crds").to_str().unwrap(),
+        ])
+        .ok();
     cluster.apply(&plain.replace(&format!("kyarn:{}", env!("CARGO_PKG_VERSION")), image));
     run_something(&cluster, "applied");
-    cluster.kubectl_with_input(&["delete", "--filename=-"], &plain).ok();
+    cluster
+        .kubectl_with_input(&["delete", "--filename=-"], &plain)
+        .ok();
 
-    helm4.deploy("install", &chart, &["--create-namespace"]).ok();
+    helm4
+        .deploy("install", &chart, &["--create-namespace"])
+        .ok();
     run_something(&cluster, "reinstalled");
     nothing_is_lost();
 }

@@ -30,11 +30,19 @@ impl Deref for Cluster {
 
 impl Cluster {
     fn start(flags: &[&str]) -> Self {
-        let folder =
-            tempfile::Builder::new().prefix("cluster-").tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap().keep();
+        let folder = tempfile::Builder::new()
+            .prefix("cluster-")
+            .tempdir_in(env!("CARGO_TARGET_TMPDIR"))
+            .unwrap()
+            .keep();
         let parent = std::process::id().to_string();
-        run(script("cluster", &folder).args(["up", "--parent", &parent]).args(flags)).ok();
-        Self { admin: User::from_kubeconfig(&folder.join("kubeconfig"), None) }
+        run(script("cluster", &folder)
+            .args(["up", "--parent", &parent])
+            .args(flags))
+        .ok();
+        Self {
+            admin: User::from_kubeconfig(&folder.join("kubeconfig"), None),
+        }
     }
 
     /// The shared cluster, with kyarn installed and no work or queues left from other tests.
@@ -45,8 +53,18 @@ impl Cluster {
             Mutex::new(cluster)
         });
         let cluster = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
-        cluster.kubectl(&["delete", "jobs,yapp,pods", "--all", "--cascade=foreground", "--timeout=2m"]).ok();
-        cluster.kubectl(&["delete", "yqueue,ypolicy", "--selector=!kyarn.io/managed"]).ok();
+        cluster
+            .kubectl(&[
+                "delete",
+                "jobs,yapp,pods",
+                "--all",
+                "--cascade=foreground",
+                "--timeout=2m",
+            ])
+            .ok();
+        cluster
+            .kubectl(&["delete", "yqueue,ypolicy", "--selector=!kyarn.io/managed"])
+            .ok();
         cluster
     }
 
@@ -61,7 +79,10 @@ impl Cluster {
     }
 
     fn pods(&self, selector: &str, phase: &str) -> Vec<Value> {
-        self.list("pod", selector).into_iter().filter(|pod| pod["status"]["phase"] == phase).collect()
+        self.list("pod", selector)
+            .into_iter()
+            .filter(|pod| pod["status"]["phase"] == phase)
+            .collect()
     }
 
     #[track_caller]
@@ -72,7 +93,9 @@ impl Cluster {
 
 fn script(name: &str, cluster_folder: &Path) -> Command {
     let mut command = Command::new(project_path("scripts").join(name));
-    command.env("KYARN_CLUSTER", cluster_folder).env("KYARN_BINARY", env!("CARGO_BIN_EXE_kyarn"));
+    command
+        .env("KYARN_CLUSTER", cluster_folder)
+        .env("KYARN_BINARY", env!("CARGO_BIN_EXE_kyarn"));
     command
 }
 
@@ -83,20 +106,47 @@ fn name(object: &Value) -> &str {
 /// The block of docs/running-jobs.md that starts with these words.
 fn documented(start: &str) -> String {
     let page = std::fs::read_to_string(project_path("docs/running-jobs.md")).unwrap();
-    let mut blocks = page.split("```").skip(1).step_by(2).filter_map(|block| Some(block.split_once('\n')?.1));
-    blocks.find(|block| block.starts_with(start)).expect(start).trim_end().to_owned()
+    let mut blocks = page
+        .split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(|block| Some(block.split_once('\n')?.1));
+    blocks
+        .find(|block| block.starts_with(start))
+        .expect(start)
+        .trim_end()
+        .to_owned()
 }
 
 /// Runs `make demo`'s script, and checks the end that it tells of.
 fn demo(cluster: &Cluster) -> String {
     let shown = cluster.script("demo", [""; 0]);
-    let tasks = |app| cluster.pods(&format!("kyarn.io/application={app},kyarn.io/role=task"), "Running").len();
+    let tasks = |app| {
+        cluster
+            .pods(
+                &format!("kyarn.io/application={app},kyarn.io/role=task"),
+                "Running",
+            )
+            .len()
+    };
     // The script ends once the tasks have nodes, which is a moment before their containers run.
-    cluster.eventually("report runs four tasks and nightly five", || ["report", "nightly"].map(tasks) == [4, 5]);
+    cluster.eventually("report runs four tasks and nightly five", || {
+        ["report", "nightly"].map(tasks) == [4, 5]
+    });
     let nightly = cluster.wait_for("yapp", "default/nightly", "/status/preemptedPods", 4);
-    assert_eq!(nightly["status"]["attempts"].as_array().unwrap().len(), 1, "its master was never touched");
+    assert_eq!(
+        nightly["status"]["attempts"].as_array().unwrap().len(),
+        1,
+        "its master was never touched"
+    );
     assert!(shown.contains("scripts/cluster down"), "{shown}");
-    let queues = run(cluster.command(cluster.program("kyarn")).args(["queue", "analytics"])).ok();
-    assert!(queues.contains("analytics") && !queues.contains("etl"), "{queues}");
+    let queues = run(cluster
+        .command(cluster.program("kyarn"))
+        .args(["queue", "analytics"]))
+    .ok();
+    assert!(
+        queues.contains("analytics") && !queues.contains("etl"),
+        "{queues}"
+    );
     shown
 }

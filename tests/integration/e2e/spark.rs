@@ -29,13 +29,23 @@ fn cluster_with(manifests: &str) -> MutexGuard<'static, Cluster> {
 
 /// Runs the documented command with more settings.
 fn submit_pi(cluster: &Cluster, partitions: u32, settings: &[&str]) {
-    let settings: String = settings.iter().map(|setting| format!(" --conf {setting}")).collect();
+    let settings: String = settings
+        .iter()
+        .map(|setting| format!(" --conf {setting}"))
+        .collect();
     let program = format!(
         "'{}' --conf spark.kubernetes.submission.waitAppCompletion=false",
         cluster.program("spark-submit").display()
     );
-    let command = documented("spark-submit --deploy-mode cluster").replacen("spark-submit", &(program + &settings), 1);
-    run(cluster.command("sh").args(["-c", &format!("{command} {partitions}")])).ok();
+    let command = documented("spark-submit --deploy-mode cluster").replacen(
+        "spark-submit",
+        &(program + &settings),
+        1,
+    );
+    run(cluster
+        .command("sh")
+        .args(["-c", &format!("{command} {partitions}")]))
+    .ok();
 }
 
 /// Waits for the drivers to end, calling `meanwhile`, and returns their logs once each has the right answer.
@@ -50,7 +60,12 @@ fn answers(cluster: &Cluster, drivers: usize, mut meanwhile: impl FnMut()) -> Ve
     });
     let logs: Vec<_> = finished.iter().map(|driver| cluster.logs(driver)).collect();
     for log in &logs {
-        let pi: f64 = log.lines().find_map(|line| line.strip_prefix("Pi is roughly ")).unwrap().parse().unwrap();
+        let pi: f64 = log
+            .lines()
+            .find_map(|line| line.strip_prefix("Pi is roughly "))
+            .unwrap()
+            .parse()
+            .unwrap();
         assert!((pi - PI).abs() < TOLERANCE, "Pi is not {pi}");
     }
     logs
@@ -60,9 +75,15 @@ fn answers(cluster: &Cluster, drivers: usize, mut meanwhile: impl FnMut()) -> Ve
 #[track_caller]
 fn records(cluster: &Cluster, count: usize) -> Vec<Value> {
     cluster.until("the jobs are recorded as succeeded", || {
-        let made = cluster.list("yapp", "kyarn.io/managed").into_iter().map(|mut record| record["status"].take());
-        Some(made.filter(|status| status["finalStatus"] == "SUCCEEDED").collect::<Vec<_>>())
-            .filter(|all| all.len() == count)
+        let made = cluster
+            .list("yapp", "kyarn.io/managed")
+            .into_iter()
+            .map(|mut record| record["status"].take());
+        Some(
+            made.filter(|status| status["finalStatus"] == "SUCCEEDED")
+                .collect::<Vec<_>>(),
+        )
+        .filter(|all| all.len() == count)
     })
 }
 
@@ -76,9 +97,16 @@ fn the_migration_guide_leads_to_pi_in_its_queue() {
     let cluster = cluster();
     follow_guide(&cluster, 1..=3);
     submit_pi(&cluster, 10, &[]);
-    cluster.until_within(JOB_TIME, "the driver and two executors are one application", || {
-        cluster.list("yapp", "").into_iter().find(|record| record["status"]["runningPods"] == 3)
-    });
+    cluster.until_within(
+        JOB_TIME,
+        "the driver and two executors are one application",
+        || {
+            cluster
+                .list("yapp", "")
+                .into_iter()
+                .find(|record| record["status"]["runningPods"] == 3)
+        },
+    );
     answers(&cluster, 1, || ());
     assert_eq!(records(&cluster, 1)[0]["queue"], "root.analytics");
     assert_eq!(cluster.list("yapp", "").len(), 1);
@@ -88,43 +116,71 @@ fn the_migration_guide_leads_to_pi_in_its_queue() {
 /// Runs the commands of these steps beside a copy of the example's files, and returns what they print.
 fn follow_guide(cluster: &Cluster, steps: RangeInclusive<usize>) -> String {
     let guide = std::fs::read_to_string(project_path("docs/migrating-from-yarn.md")).unwrap();
-    let blocks: Vec<_> = guide.split("   ```sh\n").filter_map(|rest| rest.split("```").next()).collect();
+    let blocks: Vec<_> = guide
+        .split("   ```sh\n")
+        .filter_map(|rest| rest.split("```").next())
+        .collect();
     let programs = format!(
         "kyarn() {{ '{}' \"$@\"; }}; kubectl() {{ '{}' \"$@\"; }}",
         env!("CARGO_BIN_EXE_kyarn"),
         cluster.program("kubectl").display()
     );
-    let (folder, example) = (tempfile::tempdir().unwrap(), project_path("examples/migration"));
-    let script = format!("{programs}\ncp '{}'/* .\n{}", example.display(), blocks[steps].concat());
-    run(cluster.command("sh").args(["-ec", &script]).current_dir(&folder)).ok()
+    let (folder, example) = (
+        tempfile::tempdir().unwrap(),
+        project_path("examples/migration"),
+    );
+    let script = format!(
+        "{programs}\ncp '{}'/* .\n{}",
+        example.display(),
+        blocks[steps].concat()
+    );
+    run(cluster
+        .command("sh")
+        .args(["-ec", &script])
+        .current_dir(&folder))
+    .ok()
 }
 
 #[test]
 #[ignore = "needs nodes that run pods, and Spark; `make test-spark` runs it"]
 fn a_job_loses_an_executor_to_a_starved_queue_and_is_still_right() {
     let cluster = cluster_with(&queue("root.analytics", &json!({})));
-    cluster
-        .apply(&queue("root.urgent", &json!({"minResources": {"memory": "3Gi"}, "minSharePreemptionTimeout": "0s"})));
+    cluster.apply(&queue(
+        "root.urgent",
+        &json!({"minResources": {"memory": "3Gi"}, "minSharePreemptionTimeout": "0s"}),
+    ));
     cluster.apply(
         "{apiVersion: kyarn.io/v1alpha1, kind: SchedulerPolicy, metadata: {name: default}, \
           spec: {preemption: {waitTimeBeforeKill: 0s}}}",
     );
     // The driver and its two executors each take most of a node.
-    submit_pi(&cluster, 100, &["spark.driver.memoryOverhead=2g", "spark.executor.memoryOverhead=2g"]);
+    submit_pi(
+        &cluster,
+        100,
+        &[
+            "spark.driver.memoryOverhead=2g",
+            "spark.executor.memoryOverhead=2g",
+        ],
+    );
     cluster.until_within(JOB_TIME, "both executors compute", || {
         let log = cluster.logs(cluster.pods("spark-role=driver", "Running").first()?);
-        let computed = |executor| log.lines().any(|line| line.contains("Finished task") && line.contains(executor));
+        let computed = |executor| {
+            log.lines()
+                .any(|line| line.contains("Finished task") && line.contains(executor))
+        };
         (computed("(executor 1)") && computed("(executor 2)")).then_some(())
     });
 
     let container = json!({"name": "main", "image": "busybox:stable", "command": ["true"], "resources": {"requests": {"memory": "3Gi"}}});
-    let spec =
-        json!({"queue": "urgent", "workers": [{"name": "task", "template": {"spec": {"containers": [container]}}}]});
+    let spec = json!({"queue": "urgent", "workers": [{"name": "task", "template": {"spec": {"containers": [container]}}}]});
     cluster.apply(&json!({"apiVersion": "kyarn.io/v1alpha1", "kind": "Application", "metadata": {"name": "urgent"}, "spec": spec}).to_string());
     cluster.wait_for("yapp", "default/urgent", "/status/finalStatus", "SUCCEEDED");
 
     let log = answers(&cluster, 1, || ()).remove(0);
-    assert!(log.contains("Lost executor") && log.contains("(100/100)"), "{log}");
+    assert!(
+        log.contains("Lost executor") && log.contains("(100/100)"),
+        "{log}"
+    );
     assert_eq!(records(&cluster, 1)[0]["preemptedPods"], 1);
 }
 
@@ -137,7 +193,11 @@ fn more_drivers_than_the_queue_can_hold_all_finish() {
     for _ in 0..3 {
         submit_pi(&cluster, 2, &["spark.executor.instances=1"]);
     }
-    cluster.patch("yqueue", "root.analytics", &json!({"spec": {"state": "Running"}}));
+    cluster.patch(
+        "yqueue",
+        "root.analytics",
+        &json!({"spec": {"state": "Running"}}),
+    );
 
     let mut one_was_held_back = false;
     answers(&cluster, 3, || {

@@ -17,7 +17,13 @@ fn an_application_that_its_namespace_left_behind_is_deleted() {
     plane.delete("namespace", "doomed");
     let mut namespace = plane.get("namespace", "doomed");
     namespace["spec"]["finalizers"] = json!([]);
-    plane.request(http::Method::PUT, "/api/v1/namespaces/doomed/finalize", &namespace).unwrap();
+    plane
+        .request(
+            http::Method::PUT,
+            "/api/v1/namespaces/doomed/finalize",
+            &namespace,
+        )
+        .unwrap();
     assert!(plane.get("namespace", "doomed").is_null());
     assert_eq!(plane.list("yapp", "").len(), 1);
 
@@ -48,9 +54,12 @@ fn each_loss_has_its_outcome() {
 /// Waits for a pod other than `lost` to run, and lets it succeed.
 #[track_caller]
 fn finishes_with_another_pod(plane: &ControlPlane, name: &str, lost: &Value) -> Value {
-    let is_heir =
-        |pod: &Value| pod["status"]["phase"] == "Running" && pod["metadata"]["uid"] != lost["metadata"]["uid"];
-    let heir = plane.until("the pod is replaced", || plane.pods_of(name).into_iter().find(is_heir));
+    let is_heir = |pod: &Value| {
+        pod["status"]["phase"] == "Running" && pod["metadata"]["uid"] != lost["metadata"]["uid"]
+    };
+    let heir = plane.until("the pod is replaced", || {
+        plane.pods_of(name).into_iter().find(is_heir)
+    });
     plane.end_pod(&full_name(&heir), Ending::Exit(0));
     plane.succeeds(name)
 }
@@ -65,18 +74,38 @@ fn start(plane: &ControlPlane, name: &str, spec: &Value) -> Value {
 fn a_node_that_comes_back_keeps_its_master(plane: &ControlPlane) {
     let pod = start(plane, "default/patient", &master(1, ""));
     plane.set_node_ready(node(&pod), false);
-    plane.wait_for("yapp", "default/patient", "/status/waiting/reason", "NodeLost");
+    plane.wait_for(
+        "yapp",
+        "default/patient",
+        "/status/waiting/reason",
+        "NodeLost",
+    );
     plane.set_node_ready(node(&pod), true);
     plane.end_pod(&full_name(&pod), Ending::Exit(0));
-    assert_eq!(plane.succeeds("default/patient")["attempts"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        plane.succeeds("default/patient")["attempts"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
 }
 
-fn a_master_stuck_on_a_lost_node_is_replaced_once_the_node_is_out_of_service(plane: &ControlPlane, witness: &Witness) {
+fn a_master_stuck_on_a_lost_node_is_replaced_once_the_node_is_out_of_service(
+    plane: &ControlPlane,
+    witness: &Witness,
+) {
     let pod = start(plane, "default/stuck", &master(1, ""));
     plane.set_node_ready(node(&pod), false);
-    plane.wait_for("yapp", "default/stuck", "/status/waiting/reason", "NodeLost");
+    plane.wait_for(
+        "yapp",
+        "default/stuck",
+        "/status/waiting/reason",
+        "NodeLost",
+    );
     // What the taint manager does once the pod's toleration runs out.
-    let disrupted = json!({"type": "DisruptionTarget", "status": "True", "reason": "DeletionByTaintManager"});
+    let disrupted =
+        json!({"type": "DisruptionTarget", "status": "True", "reason": "DeletionByTaintManager"});
     plane.patch_status("pod", &full_name(&pod), &json!({"conditions": [disrupted]}));
     plane.delete("pod", &full_name(&pod));
 
@@ -88,12 +117,18 @@ fn a_master_stuck_on_a_lost_node_is_replaced_once_the_node_is_out_of_service(pla
     witness.write_off(node(&pod));
     let taint = json!({"key": "node.kubernetes.io/out-of-service", "effect": "NoExecute"});
     plane.patch("node", node(&pod), &json!({"spec": {"taints": [taint]}}));
-    assert_eq!(finishes_with_another_pod(plane, "default/stuck", &pod)["attempts"][0]["exitStatus"], -100);
+    assert_eq!(
+        finishes_with_another_pod(plane, "default/stuck", &pod)["attempts"][0]["exitStatus"],
+        -100
+    );
     plane.force_delete(&pod);
 }
 
 fn the_work_of_a_deleted_node_runs_again(plane: &ControlPlane, witness: &Witness) {
-    for (name, spec) in [("default/orphan-master", master(1, "")), ("default/orphan-task", tasks(1, ""))] {
+    for (name, spec) in [
+        ("default/orphan-master", master(1, "")),
+        ("default/orphan-task", tasks(1, "")),
+    ] {
         let pod = start(plane, name, &spec);
         plane.add_node(&name.replace('/', "-"), "cpu=4,memory=4Gi");
         witness.write_off(node(&pod));
@@ -104,7 +139,10 @@ fn the_work_of_a_deleted_node_runs_again(plane: &ControlPlane, witness: &Witness
 }
 
 fn pods_force_deleted_meanwhile_run_again(plane: &ControlPlane, replica: &mut Replica) {
-    let work = [("default/forced-master", master(1, "")), ("default/forced-task", tasks(1, ""))];
+    let work = [
+        ("default/forced-master", master(1, "")),
+        ("default/forced-task", tasks(1, "")),
+    ];
     let pods = work.map(|(name, spec)| (name, start(plane, name, &spec)));
     replica.kill(plane);
     pods.iter().for_each(|(_, pod)| plane.force_delete(pod));
@@ -125,8 +163,19 @@ fn finished_tasks_collected_meanwhile_run_at_least_once(
     plane.force_delete(&pod);
     replica.revive(plane);
     let status = finishes_with_another_pod(plane, "default/collected", &pod);
-    assert_eq!((&status["workers"][0]["succeeded"], &status["workers"][0]["failed"]), (&json!(1), &json!(0)));
-    assert_eq!(witness.pods_of(&plane.get("yapp", "default/collected")).len(), 2);
+    assert_eq!(
+        (
+            &status["workers"][0]["succeeded"],
+            &status["workers"][0]["failed"]
+        ),
+        (&json!(1), &json!(0))
+    );
+    assert_eq!(
+        witness
+            .pods_of(&plane.get("yapp", "default/collected"))
+            .len(),
+        2
+    );
 }
 
 /// The old pod is left running, as when the garbage collector lags.
@@ -154,9 +203,15 @@ fn a_deleted_namespace_frees_its_room(plane: &ControlPlane, replica: &Replica) {
     plane.namespace("doomed");
     start(plane, "doomed/busy", &tasks(20, ""));
     plane.delete("namespace", "doomed");
-    plane.eventually("the namespace is gone", || plane.get("namespace", "doomed").is_null());
-    let held = || ["kyarn_queue_used", "kyarn_queue_demand"].map(|name| replica.metric(name).unwrap_or(0.0));
-    plane.eventually("nothing is held or wanted", || replica.leads() && held() == [0.0, 0.0]);
+    plane.eventually("the namespace is gone", || {
+        plane.get("namespace", "doomed").is_null()
+    });
+    let held = || {
+        ["kyarn_queue_used", "kyarn_queue_demand"].map(|name| replica.metric(name).unwrap_or(0.0))
+    };
+    plane.eventually("nothing is held or wanted", || {
+        replica.leads() && held() == [0.0, 0.0]
+    });
 }
 
 fn nothing_blocks_deletion_once_the_operator_is_gone(plane: &ControlPlane, replica: Replica) {
@@ -164,8 +219,19 @@ fn nothing_blocks_deletion_once_the_operator_is_gone(plane: &ControlPlane, repli
     start(plane, "left/behind", &tasks(20, ""));
     drop(replica);
     plane.delete("namespace", "left");
-    plane.kubectl(&["delete", "--wait=false", "customresourcedefinitions", "--all"]).ok();
+    plane
+        .kubectl(&[
+            "delete",
+            "--wait=false",
+            "customresourcedefinitions",
+            "--all",
+        ])
+        .ok();
     plane.eventually("everything is gone", || {
-        plane.get("namespace", "left").is_null() && plane.kubectl(&["get", "crd", "--output=name"]).ok().is_empty()
+        plane.get("namespace", "left").is_null()
+            && plane
+                .kubectl(&["get", "crd", "--output=name"])
+                .ok()
+                .is_empty()
     });
 }

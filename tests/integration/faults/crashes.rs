@@ -56,8 +56,14 @@ fn a_run_with_a_kill_around_each_kind_of_write_ends_like_an_undisturbed_one() {
     let (expected, _) = run(&[]);
     let (reached, kills) = run(&[Fault::HangBefore, Fault::HangAfter]);
     assert_eq!(reached, expected);
-    let missed: BTreeSet<_> = KINDS.iter().filter(|kind| kills.get(**kind) != Some(&2)).collect();
-    assert!(missed.is_empty(), "not killed both before and after {missed:?}: {kills:#?}");
+    let missed: BTreeSet<_> = KINDS
+        .iter()
+        .filter(|kind| kills.get(**kind) != Some(&2))
+        .collect();
+    assert!(
+        missed.is_empty(),
+        "not killed both before and after {missed:?}: {kills:#?}"
+    );
 }
 
 /// The n-th call of each kind meets the n-th fault, and the operator is killed as it hangs there.
@@ -101,38 +107,66 @@ fn run(faults: &'static [Fault]) -> (Value, BTreeMap<String, usize>) {
 fn story(plane: &ControlPlane, witness: &Witness) -> Value {
     let rules = json!([{"name": "specified", "create": true}, {"name": "default"}]);
     let policy = json!({"preemption": {"waitTimeBeforeKill": "1s"}, "placementRules": rules});
-    plane.create("schedulerpolicy", &resource("SchedulerPolicy", "default", &policy));
-    plane.add_queue("root.owed", &json!({"minResources": {"cpu": 1}, "minSharePreemptionTimeout": "1s"}));
+    plane.create(
+        "schedulerpolicy",
+        &resource("SchedulerPolicy", "default", &policy),
+    );
+    plane.add_queue(
+        "root.owed",
+        &json!({"minResources": {"cpu": 1}, "minSharePreemptionTimeout": "1s"}),
+    );
     plane.add_node("node-1", "cpu=4,memory=4Gi");
 
-    let led = with(with(master(1, ""), &tasks(2, "0s")), &json!({"completeWhen": "WorkersFinish", "queue": "made"}));
+    let led = with(
+        with(master(1, ""), &tasks(2, "0s")),
+        &json!({"completeWhen": "WorkersFinish", "queue": "made"}),
+    );
     plane.submit("default/led", &led);
-    plane.submit("default/expiring", &with(master(1, "0s"), &json!({"ttlAfterFinished": "1s"})));
+    plane.submit(
+        "default/expiring",
+        &with(master(1, "0s"), &json!({"ttlAfterFinished": "1s"})),
+    );
     plane.create("pod", &bare_pod("default/bare", 1, ""));
     // A pod that ends before its record is stored, with the operator killed between, never gets one.
     plane.eventually("the bare pod has a record", || {
-        plane.list("yapp", "").iter().any(|application| application["spec"]["source"]["name"] == "bare")
+        plane
+            .list("yapp", "")
+            .iter()
+            .any(|application| application["spec"]["source"]["name"] == "bare")
     });
     plane.wait_for("pod", "default/bare", "/status/phase", "Running");
     plane.end_pod("default/bare", Ending::Exit(0));
     plane.succeeds("default/led");
-    plane.eventually("the record has expired", || plane.get("yapp", "default/expiring").is_null());
+    plane.eventually("the record has expired", || {
+        plane.get("yapp", "default/expiring").is_null()
+    });
     preempt(plane);
     wait_for_a_volume(plane);
 
     plane.eventually("everything has ended", || {
         let ended = |pod: &Value| matches!(text(pod, "/status/phase"), "Succeeded" | "Failed");
         plane.list("pod", "").iter().all(ended)
-            && plane.list("yapp", "").iter().all(|application| application["status"]["state"] == "FINISHED")
+            && plane
+                .list("yapp", "")
+                .iter()
+                .all(|application| application["status"]["state"] == "FINISHED")
     });
     ending(plane, witness)
 }
 
 fn preempt(plane: &ControlPlane) {
-    let running = || plane.pods_of("default/greedy").into_iter().filter(|pod| pod["status"]["phase"] == "Running");
+    let running = || {
+        plane
+            .pods_of("default/greedy")
+            .into_iter()
+            .filter(|pod| pod["status"]["phase"] == "Running")
+    };
     plane.submit("default/greedy", &tasks(4, ""));
     plane.eventually("the node is full", || running().count() == 4);
-    plane.submit("default/owed", &with(tasks(1, "0s"), &json!({"queue": "owed"})));
+    plane.submit(
+        "default/owed",
+        &with(tasks(1, "0s"), &json!({"queue": "owed"})),
+    );
     plane.succeeds("default/owed");
     plane.eventually("the victim runs again", || running().count() == 4);
     running().for_each(|pod| plane.end_pod(&full_name(&pod), Ending::Exit(0)));
@@ -146,14 +180,25 @@ fn wait_for_a_volume(plane: &ControlPlane) {
     claiming["master"]["template"]["spec"]["volumes"] = json!([volume]);
     plane.submit("default/claiming", &claiming);
     let selected_node = "/metadata/annotations/volume.kubernetes.io~1selected-node";
-    plane.wait_for("persistentvolumeclaim", "default/data", selected_node, "node-1");
+    plane.wait_for(
+        "persistentvolumeclaim",
+        "default/data",
+        selected_node,
+        "node-1",
+    );
     plane.submit("default/too-large", &master(5, ""));
     plane.eventually("an autoscaler would see the pod", || {
-        plane.pods_of("default/too-large").iter().any(|pod| pod["status"]["conditions"][0]["reason"] == "Unschedulable")
+        plane
+            .pods_of("default/too-large")
+            .iter()
+            .any(|pod| pod["status"]["conditions"][0]["reason"] == "Unschedulable")
     });
     for name in ["default/claiming", "default/too-large"] {
         plane.delete("yapp", name);
-        plane.pods_of(name).iter().for_each(|pod| plane.force_delete(pod));
+        plane
+            .pods_of(name)
+            .iter()
+            .for_each(|pod| plane.force_delete(pod));
     }
 }
 

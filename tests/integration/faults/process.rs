@@ -16,15 +16,39 @@ fn assert_one_line(outcome: Outcome, cause: &str) {
 
 #[test]
 fn what_keeps_it_from_starting_is_said_in_one_line() {
-    let plane = ControlPlane::builder().without_kyarn().without_kubelet().start();
+    let plane = ControlPlane::builder()
+        .without_kyarn()
+        .without_kubelet()
+        .start();
     assert_one_line(plane.kyarn(&["operator"]), "install the CRDs");
-    plane.kubectl(&["create", "--filename", project_path("crds").to_str().unwrap()]).ok();
-    assert_one_line(plane.user("mira", &[]).kyarn(&["operator"]), "missing rights");
-    assert_one_line(plane.kyarn(&["operator", "--lease-namespace=nowhere"]), r#"namespaces "nowhere" not found"#);
-    assert_one_line(plane.kyarn(&["operator", "--context=other"]), "cannot load a kubeconfig");
-    assert_eq!(plane.kyarn(&["operator", "--lease-duration=1s"]).code, Some(2));
+    plane
+        .kubectl(&[
+            "create",
+            "--filename",
+            project_path("crds").to_str().unwrap(),
+        ])
+        .ok();
+    assert_one_line(
+        plane.user("mira", &[]).kyarn(&["operator"]),
+        "missing rights",
+    );
+    assert_one_line(
+        plane.kyarn(&["operator", "--lease-namespace=nowhere"]),
+        r#"namespaces "nowhere" not found"#,
+    );
+    assert_one_line(
+        plane.kyarn(&["operator", "--context=other"]),
+        "cannot load a kubeconfig",
+    );
+    assert_eq!(
+        plane.kyarn(&["operator", "--lease-duration=1s"]).code,
+        Some(2)
+    );
     plane.script("halt", &["apiserver"]);
-    assert_one_line(plane.kyarn(&["operator"]), &format!("cannot reach the cluster at {}", plane.server()));
+    assert_one_line(
+        plane.kyarn(&["operator"]),
+        &format!("cannot reach the cluster at {}", plane.server()),
+    );
 }
 
 /// The loop is made to hang on printing a summary, by a standard output that is full.
@@ -39,7 +63,10 @@ fn the_liveness_probe_notices_a_stuck_loop() {
 
     let address = free_address();
     let mut command = plane.command(env!("CARGO_BIN_EXE_kyarn"));
-    command.args(["operator", "--listen", &address.to_string()]).stdout(OwnedFd::from(output)).stderr(Stdio::null());
+    command
+        .args(["operator", "--listen", &address.to_string()])
+        .stdout(OwnedFd::from(output))
+        .stderr(Stdio::null());
     let _operator = Killed::spawn(&plane, &mut command);
     let health = || http_get(address, "/healthz").map(|(code, _)| code);
     plane.eventually("it is alive", || health() == Some(200));

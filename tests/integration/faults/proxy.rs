@@ -19,7 +19,10 @@ use tokio::task::JoinHandle;
 
 use crate::support::{ControlPlane, OPERATOR_NAMESPACE, User, block_on};
 
-const EXPIRED: &str = concat!(r#"{"type":"ERROR","object":{"kind":"Status","reason":"Expired","code":410}}"#, "\n");
+const EXPIRED: &str = concat!(
+    r#"{"type":"ERROR","object":{"kind":"Status","reason":"Expired","code":410}}"#,
+    "\n"
+);
 
 #[derive(Clone, Debug)]
 pub struct Call {
@@ -85,8 +88,13 @@ impl Proxy {
             let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
             let address = listener.local_addr().unwrap();
             let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-            let routes = axum::Router::new().fallback(handle).with_state(shared.clone());
-            (address, tokio::spawn(axum::serve(listener, routes).into_future()))
+            let routes = axum::Router::new()
+                .fallback(handle)
+                .with_state(shared.clone());
+            (
+                address,
+                tokio::spawn(axum::serve(listener, routes).into_future()),
+            )
         });
         let config = json!({
             "current-context": "proxy",
@@ -96,7 +104,11 @@ impl Proxy {
         });
         let kubeconfig = plane.new_file("proxy-", ".kubeconfig");
         std::fs::write(&kubeconfig, config.to_string()).unwrap();
-        Proxy { kubeconfig, shared, server }
+        Proxy {
+            kubeconfig,
+            shared,
+            server,
+        }
     }
 
     /// Replaces the rule that is asked about each call.
@@ -118,7 +130,14 @@ impl Proxy {
 
     /// The calls that have arrived and match, whatever became of them.
     pub fn calls(&self, matches: impl Fn(&Call) -> bool) -> Vec<Call> {
-        self.shared.calls.lock().unwrap().iter().filter(|call| matches(call)).cloned().collect()
+        self.shared
+            .calls
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|call| matches(call))
+            .cloned()
+            .collect()
     }
 
     pub fn count(&self, name: &str) -> usize {
@@ -140,12 +159,22 @@ impl Drop for Proxy {
 impl Call {
     fn new(head: &http::request::Parts, body: &[u8]) -> Call {
         let path = head.uri.path();
-        let mut parts: Vec<_> = path.split('/').skip(if path.starts_with("/apis/") { 4 } else { 3 }).collect();
+        let mut parts: Vec<_> = path
+            .split('/')
+            .skip(if path.starts_with("/apis/") { 4 } else { 3 })
+            .collect();
         if parts.len() > 2 && parts[0] == "namespaces" {
             parts.drain(..2);
         }
         let verb = match head.method {
-            Method::GET if head.uri.query().is_some_and(|query| query.contains("watch=true")) => "watch",
+            Method::GET
+                if head
+                    .uri
+                    .query()
+                    .is_some_and(|query| query.contains("watch=true")) =>
+            {
+                "watch"
+            }
             Method::GET if parts.len() == 1 => "list",
             Method::GET => "get",
             Method::POST => "create",
@@ -153,26 +182,45 @@ impl Call {
             Method::PATCH => "patch",
             _ => "delete",
         };
-        let name = format!("{verb} {}", parts.into_iter().step_by(2).collect::<Vec<_>>().join("/"));
-        Call { name, path: path.into(), body: serde_json::from_slice(body).unwrap_or_default(), at: Instant::now() }
+        let name = format!(
+            "{verb} {}",
+            parts.into_iter().step_by(2).collect::<Vec<_>>().join("/")
+        );
+        Call {
+            name,
+            path: path.into(),
+            body: serde_json::from_slice(body).unwrap_or_default(),
+            at: Instant::now(),
+        }
     }
 
     /// Other than to the lease.
     pub fn is_write(&self) -> bool {
-        !self.name.ends_with("leases") && !["get", "list", "watch"].iter().any(|verb| self.name.starts_with(verb))
+        !self.name.ends_with("leases")
+            && !["get", "list", "watch"]
+                .iter()
+                .any(|verb| self.name.starts_with(verb))
     }
 }
 
 async fn handle(State(shared): State<Arc<Shared>>, request: Request) -> Response {
     let (head, body) = request.into_parts();
-    let token = head.headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
+    let token = head
+        .headers
+        .get(AUTHORIZATION)
+        .and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
     if token != shared.account.token.as_deref() {
         return StatusCode::UNAUTHORIZED.into_response();
     }
-    let Ok(body) = axum::body::to_bytes(body, usize::MAX).await else { return broken() };
+    let Ok(body) = axum::body::to_bytes(body, usize::MAX).await else {
+        return broken();
+    };
     let call = Call::new(&head, &body);
     shared.calls.lock().unwrap().push(call.clone());
-    let watch_faults = call.name.starts_with("watch").then(|| shared.watches.subscribe());
+    let watch_faults = call
+        .name
+        .starts_with("watch")
+        .then(|| shared.watches.subscribe());
     let fault = (shared.rule.lock().unwrap())(&call);
     match &fault {
         Some(Fault::Status(code)) => return refusal(*code),
@@ -183,13 +231,20 @@ async fn handle(State(shared): State<Arc<Shared>>, request: Request) -> Response
         _ => {}
     }
     let forwarded = http::Request::builder().method(head.method).uri(head.uri);
-    let forwarded = forwarded.header(CONTENT_TYPE, &head.headers[CONTENT_TYPE]).body(body.into()).unwrap();
-    let Ok(response) = shared.account.client().send(forwarded).await else { return broken() };
+    let forwarded = forwarded
+        .header(CONTENT_TYPE, &head.headers[CONTENT_TYPE])
+        .body(body.into())
+        .unwrap();
+    let Ok(response) = shared.account.client().send(forwarded).await else {
+        return broken();
+    };
     match (fault, watch_faults) {
         (Some(Fault::LoseReply), _) => broken(),
         (Some(Fault::FailAfter), _) => refusal(500),
         (Some(Fault::HangAfter), _) => shared.hang(call).await,
-        (_, Some(faults)) if response.status().is_success() => response.map(|events| disturbed(events, faults)),
+        (_, Some(faults)) if response.status().is_success() => {
+            response.map(|events| disturbed(events, faults))
+        }
         _ => response.map(Body::new),
     }
 }
@@ -202,7 +257,9 @@ impl Shared {
 }
 
 fn refusal(code: u16) -> Response {
-    let status = json!({"kind": "Status", "status": "Failure", "code": code, "message": "injected"}).to_string();
+    let status =
+        json!({"kind": "Status", "status": "Failure", "code": code, "message": "injected"})
+            .to_string();
     let retry_after = (code == 429).then_some([(RETRY_AFTER, "1")]);
     (StatusCode::from_u16(code).unwrap(), retry_after, status).into_response()
 }
@@ -213,13 +270,24 @@ fn reset() -> std::io::Result<Bytes> {
 
 /// An error in the body makes the server drop the connection.
 fn broken() -> Response {
-    (StatusCode::BAD_GATEWAY, Body::from_stream(stream::iter([reset()]))).into_response()
+    (
+        StatusCode::BAD_GATEWAY,
+        Body::from_stream(stream::iter([reset()])),
+    )
+        .into_response()
 }
 
 fn disturbed(events: kube::client::Body, mut faults: broadcast::Receiver<WatchFault>) -> Body {
     let (passed, mut fault) = tokio::sync::oneshot::channel();
-    let until_fault = async move { passed.send(faults.recv().await.unwrap_or(WatchFault::Close)).ok() };
-    let before = events.into_data_stream().map(|data| data.or_else(|_| reset())).take_until(until_fault);
+    let until_fault = async move {
+        passed
+            .send(faults.recv().await.unwrap_or(WatchFault::Close))
+            .ok()
+    };
+    let before = events
+        .into_data_stream()
+        .map(|data| data.or_else(|_| reset()))
+        .take_until(until_fault);
     let after = stream::once(async move {
         match fault.try_recv() {
             Err(_) | Ok(WatchFault::Close) => stream::empty().boxed(),

@@ -23,7 +23,11 @@ impl Replica {
 
     /// Does not wait until it is ready.
     pub fn behind(proxy: Proxy, plane: &ControlPlane, flags: &'static [&'static str]) -> Replica {
-        Replica { operator: plane.spawn_operator(&proxy.kubeconfig, flags), proxy, flags }
+        Replica {
+            operator: plane.spawn_operator(&proxy.kubeconfig, flags),
+            proxy,
+            flags,
+        }
     }
 
     pub fn kill(&mut self, plane: &ControlPlane) {
@@ -42,8 +46,13 @@ impl Replica {
     /// The sum of the series that begin with `prefix`, if there are any.
     pub fn metric(&self, prefix: &str) -> Option<f64> {
         let (_, page) = self.operator.get("/metrics")?;
-        let values = page.lines().filter(|line| line.starts_with(prefix)).filter_map(|line| line.rsplit(' ').next());
-        values.map(|value| value.parse::<f64>().unwrap()).reduce(|sum, value| sum + value)
+        let values = page
+            .lines()
+            .filter(|line| line.starts_with(prefix))
+            .filter_map(|line| line.rsplit(' ').next());
+        values
+            .map(|value| value.parse::<f64>().unwrap())
+            .reduce(|sum, value| sum + value)
     }
 
     pub fn writes(&self) -> Vec<Call> {

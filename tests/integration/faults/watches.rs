@@ -9,7 +9,8 @@ use super::work::{Work, bare_pod, master, resource, with};
 use crate::support::{ControlPlane, Ending};
 
 const CRD: &str = "applications.kyarn.io";
-const PRIORITY: &str = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/priority";
+const PRIORITY: &str =
+    "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/priority";
 
 #[test]
 fn the_operator_keeps_a_true_picture_of_the_cluster() {
@@ -19,11 +20,18 @@ fn the_operator_keeps_a_true_picture_of_the_cluster() {
     let replica = nothing_is_written_before_every_kind_is_listed(&plane);
 
     for fault in [WatchFault::Close, WatchFault::Break, WatchFault::Silence] {
-        let (lists, name) = (replica.proxy.count("list pods"), format!("default/after-{fault:?}").to_lowercase());
+        let (lists, name) = (
+            replica.proxy.count("list pods"),
+            format!("default/after-{fault:?}").to_lowercase(),
+        );
         replica.proxy.disturb_watches(fault);
         plane.submit(&name, &master(1, "0s"));
         plane.succeeds(&name);
-        assert_eq!(replica.proxy.count("list pods"), lists, "after {fault:?} it goes on from where it was");
+        assert_eq!(
+            replica.proxy.count("list pods"),
+            lists,
+            "after {fault:?} it goes on from where it was"
+        );
     }
     a_deletion_between_two_lists_frees_the_room(&plane, &replica);
     a_list_from_the_past_is_not_believed(&plane, &replica);
@@ -37,7 +45,11 @@ fn nothing_is_written_before_every_kind_is_listed(plane: &ControlPlane) -> Repli
     proxy.inject_into("list csinodes", Fault::Status(503));
     let replica = Replica::behind(proxy, plane, ALONE);
     plane.eventually("only one kind is missing", || {
-        replica.proxy.calls(|call| call.name.starts_with("watch")).len() >= 11
+        replica
+            .proxy
+            .calls(|call| call.name.starts_with("watch"))
+            .len()
+            >= 11
             && replica.proxy.count("list csinodes") > 5
     });
     assert_eq!(replica.operator.get("/readyz").unwrap().0, 503);
@@ -64,35 +76,60 @@ fn a_deletion_between_two_lists_frees_the_room(plane: &ControlPlane, replica: &R
         name => (name == "watch pods").then_some(Fault::Status(410)),
     });
     replica.proxy.disturb_watches(WatchFault::Expire);
-    plane.eventually("the watch is over", || replica.proxy.count("list pods") > lists);
+    plane.eventually("the watch is over", || {
+        replica.proxy.count("list pods") > lists
+    });
     plane.force_delete(&blocker);
     replica.proxy.heal();
     plane.succeeds("default/after-the-gap");
 }
 
 fn a_list_from_the_past_is_not_believed(plane: &ControlPlane, replica: &Replica) {
-    let mut past = Some(plane.request(http::Method::GET, "/api/v1/pods", &Value::Null).unwrap());
+    let mut past = Some(
+        plane
+            .request(http::Method::GET, "/api/v1/pods", &Value::Null)
+            .unwrap(),
+    );
     block(plane, "default/lasting", "default/after-the-past");
     let lists = replica.proxy.count("list pods");
-    replica.proxy.inject(move |call| past.take_if(|_| call.name == "list pods").map(Fault::Answer));
+    replica.proxy.inject(move |call| {
+        past.take_if(|_| call.name == "list pods")
+            .map(Fault::Answer)
+    });
     replica.proxy.disturb_watches(WatchFault::Expire);
-    plane.eventually("it asks for another list", || replica.proxy.count("list pods") >= lists + 2);
+    plane.eventually("it asks for another list", || {
+        replica.proxy.count("list pods") >= lists + 2
+    });
     plane.end_pod("default/lasting", Ending::Exit(0));
     plane.succeeds("default/after-the-past");
 }
 
 /// Such an object gets stored under the schema of some other release.
 fn an_undecodable_object_stops_no_other(plane: &ControlPlane, mut replica: Replica) {
-    let relaxed = json!([{"op": "replace", "path": PRIORITY, "value": {"type": "string"}}]).to_string();
-    plane.kubectl(&["patch", "crd", CRD, "--type=json", "--patch", &relaxed]).ok();
-    let odd = resource("Application", "default/odd", &with(master(1, "0s"), &json!({"priority": "high"})));
-    plane.eventually("the schema has changed", || plane.try_apply(&odd.to_string()).succeeded());
+    let relaxed =
+        json!([{"op": "replace", "path": PRIORITY, "value": {"type": "string"}}]).to_string();
+    plane
+        .kubectl(&["patch", "crd", CRD, "--type=json", "--patch", &relaxed])
+        .ok();
+    let odd = resource(
+        "Application",
+        "default/odd",
+        &with(master(1, "0s"), &json!({"priority": "high"})),
+    );
+    plane.eventually("the schema has changed", || {
+        plane.try_apply(&odd.to_string()).succeeded()
+    });
 
     for name in ["default/beside-the-event", "default/beside-the-item"] {
         plane.submit(name, &master(1, "0s"));
         plane.succeeds(name);
         assert_eq!(replica.metric("kyarn_undecodable_objects"), Some(1.0));
-        assert!(replica.operator.log().contains(r#"cannot decode: invalid type: string "high""#));
+        assert!(
+            replica
+                .operator
+                .log()
+                .contains(r#"cannot decode: invalid type: string "high""#)
+        );
         replica.kill(plane);
         replica.revive(plane);
     }

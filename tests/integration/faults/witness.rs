@@ -33,7 +33,10 @@ struct Record {
 impl Witness {
     /// Every node has `node_cpus`, and pods ask for whole ones.
     pub fn start(plane: &ControlPlane, node_cpus: u32) -> Witness {
-        let record = Arc::new(Mutex::new(Record { node_cpus, ..Record::default() }));
+        let record = Arc::new(Mutex::new(Record {
+            node_cpus,
+            ..Record::default()
+        }));
         let follower = spawn(follow(plane.client(), record.clone()));
         Witness { record, follower }
     }
@@ -46,7 +49,12 @@ impl Witness {
     /// Every pod that the application has had, as last seen.
     pub fn pods_of(&self, application: &Value) -> Vec<Value> {
         let record = self.record.lock().unwrap();
-        record.pods.values().filter(|pod| owner(pod) == application["metadata"]["uid"]).cloned().collect()
+        record
+            .pods
+            .values()
+            .filter(|pod| owner(pod) == application["metadata"]["uid"])
+            .cloned()
+            .collect()
     }
 
     /// Fails if a node was ever overfilled, or an application ever had two masters on nodes.
@@ -55,7 +63,9 @@ impl Witness {
         plane.eventually("the witness has caught up", || {
             let (pods, record) = (plane.list("pod", ""), self.record.lock().unwrap());
             let version = |pod: &Value| pod["metadata"]["resourceVersion"].clone();
-            pods.iter().all(|pod| record.pods.get(text(pod, "/metadata/uid")).map(version) == Some(version(pod)))
+            pods.iter().all(|pod| {
+                record.pods.get(text(pod, "/metadata/uid")).map(version) == Some(version(pod))
+            })
         });
         let violations = self.record.lock().unwrap().violations.clone();
         assert!(violations.is_empty(), "{violations:#?}");
@@ -91,8 +101,9 @@ impl Record {
 
     fn see(&mut self, pod: Value, exists: bool) {
         let uid = text(&pod, "/metadata/uid").to_owned();
-        let holds_node =
-            exists && !node(&pod).is_empty() && !matches!(text(&pod, "/status/phase"), "Succeeded" | "Failed");
+        let holds_node = exists
+            && !node(&pod).is_empty()
+            && !matches!(text(&pod, "/status/phase"), "Succeeded" | "Failed");
         if !holds_node {
             self.live.remove(&uid);
         } else if !self.live.contains(&uid) {
@@ -103,15 +114,30 @@ impl Record {
     }
 
     fn judge_arrival(&mut self, pod: &Value) {
-        let live = self.live.iter().map(|uid| &self.pods[uid]).filter(|other| !self.dead_nodes.contains(node(other)));
-        let held: u32 = live.clone().filter(|other| node(other) == node(pod)).map(cpus).sum();
+        let live = self
+            .live
+            .iter()
+            .map(|uid| &self.pods[uid])
+            .filter(|other| !self.dead_nodes.contains(node(other)));
+        let held: u32 = live
+            .clone()
+            .filter(|other| node(other) == node(pod))
+            .map(cpus)
+            .sum();
         if held + cpus(pod) > self.node_cpus {
-            self.violations.insert(format!("{} overfilled {}", full_name(pod), node(pod)));
+            self.violations
+                .insert(format!("{} overfilled {}", full_name(pod), node(pod)));
         }
-        if let Some(other) = live.clone().find(|other| is_master(other) && is_master(pod) && owner(other) == owner(pod))
+        if let Some(other) = live
+            .clone()
+            .find(|other| is_master(other) && is_master(pod) && owner(other) == owner(pod))
             && !self.dead_nodes.contains(node(pod))
         {
-            self.violations.insert(format!("the masters {} and {} were both live", full_name(other), full_name(pod)));
+            self.violations.insert(format!(
+                "the masters {} and {} were both live",
+                full_name(other),
+                full_name(pod)
+            ));
         }
     }
 }
@@ -129,12 +155,17 @@ fn owner(pod: &Value) -> &str {
 }
 
 fn cpus(pod: &Value) -> u32 {
-    text(pod, "/spec/containers/0/resources/requests/cpu").parse().unwrap()
+    text(pod, "/spec/containers/0/resources/requests/cpu")
+        .parse()
+        .unwrap()
 }
 
 #[test]
 fn it_notices_an_overfilled_node_and_a_second_master() {
-    let mut record = Record { node_cpus: 3, ..Record::default() };
+    let mut record = Record {
+        node_cpus: 3,
+        ..Record::default()
+    };
     let master = |name: &str, node: &str| {
         let mut pod = super::work::template(2, "");
         let labels = json!({"kyarn.io/role": "master"});
@@ -147,5 +178,8 @@ fn it_notices_an_overfilled_node_and_a_second_master() {
     record.see(master("b", "one"), true);
     assert!(record.violations.is_empty());
     record.see(master("c", "one"), true);
-    assert_eq!(Vec::from_iter(record.violations), ["/c overfilled one", "the masters /b and /c were both live"]);
+    assert_eq!(
+        Vec::from_iter(record.violations),
+        ["/c overfilled one", "the masters /b and /c were both live"]
+    );
 }

@@ -9,7 +9,11 @@ use crate::support::{ControlPlane, block_on};
 /// A pod template. With an empty `runs_for` it runs until it is ended.
 pub fn template(cpus: u32, runs_for: &str) -> Value {
     let container = json!({"name": "main", "image": "work", "resources": {"requests": {"cpu": cpus.to_string()}}});
-    let annotations = if runs_for.is_empty() { json!({}) } else { json!({"sim.kyarn.io/runs-for": runs_for}) };
+    let annotations = if runs_for.is_empty() {
+        json!({})
+    } else {
+        json!({"sim.kyarn.io/runs-for": runs_for})
+    };
     json!({"metadata": {"annotations": annotations}, "spec": {"containers": [container]}})
 }
 
@@ -25,7 +29,10 @@ pub fn tasks(count: u32, runs_for: &str) -> Value {
 
 /// Adds or replaces top-level fields.
 pub fn with(mut value: Value, fields: &Value) -> Value {
-    value.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    value
+        .as_object_mut()
+        .unwrap()
+        .extend(fields.as_object().unwrap().clone());
     value
 }
 
@@ -38,21 +45,33 @@ pub fn resource(kind: &str, name: &str, spec: &Value) -> Value {
 pub fn bare_pod(name: &str, cpus: u32, runs_for: &str) -> Value {
     let mut pod = template(cpus, runs_for);
     pod["metadata"] = with(pod["metadata"].take(), &metadata(name));
-    pod["spec"] = with(pod["spec"].take(), &json!({"schedulerName": "kyarn", "restartPolicy": "Never"}));
+    pod["spec"] = with(
+        pod["spec"].take(),
+        &json!({"schedulerName": "kyarn", "restartPolicy": "Never"}),
+    );
     pod
 }
 
 fn metadata(name: &str) -> Value {
-    name.split_once('/')
-        .map_or(json!({"name": name}), |(namespace, name)| json!({"namespace": namespace, "name": name}))
+    name.split_once('/').map_or(
+        json!({"name": name}),
+        |(namespace, name)| json!({"namespace": namespace, "name": name}),
+    )
 }
 
 pub fn text<'a>(object: &'a Value, pointer: &str) -> &'a str {
-    object.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+    object
+        .pointer(pointer)
+        .and_then(Value::as_str)
+        .unwrap_or_default()
 }
 
 pub fn full_name(object: &Value) -> String {
-    format!("{}/{}", text(object, "/metadata/namespace"), text(object, "/metadata/name"))
+    format!(
+        "{}/{}",
+        text(object, "/metadata/namespace"),
+        text(object, "/metadata/name")
+    )
 }
 
 pub trait Work {
@@ -88,20 +107,34 @@ impl Work for ControlPlane {
 
     #[track_caller]
     fn running_pod(&self, name: &str) -> Value {
-        let runs = |pod: &Value| pod["status"]["phase"] == "Running" && pod["metadata"]["deletionTimestamp"].is_null();
-        self.until(&format!("a pod of {name} runs"), || self.pods_of(name).into_iter().find(runs))
+        let runs = |pod: &Value| {
+            pod["status"]["phase"] == "Running" && pod["metadata"]["deletionTimestamp"].is_null()
+        };
+        self.until(&format!("a pod of {name} runs"), || {
+            self.pods_of(name).into_iter().find(runs)
+        })
     }
 
     fn pods_of(&self, name: &str) -> Vec<Value> {
         let (namespace, name) = name.split_once('/').unwrap();
         let pods = self.list("pod", &format!("kyarn.io/application={name}"));
-        pods.into_iter().filter(|pod| pod["metadata"]["namespace"] == namespace).collect()
+        pods.into_iter()
+            .filter(|pod| pod["metadata"]["namespace"] == namespace)
+            .collect()
     }
 
     fn force_delete(&self, pod: &Value) {
-        let (namespace, name) = (text(pod, "/metadata/namespace"), text(pod, "/metadata/name"));
-        let options = json!({"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}});
-        match self.request(http::Method::DELETE, &format!("/api/v1/namespaces/{namespace}/pods/{name}"), &options) {
+        let (namespace, name) = (
+            text(pod, "/metadata/namespace"),
+            text(pod, "/metadata/name"),
+        );
+        let options =
+            json!({"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}});
+        match self.request(
+            http::Method::DELETE,
+            &format!("/api/v1/namespaces/{namespace}/pods/{name}"),
+            &options,
+        ) {
             Err(kube::Error::Api(status)) if matches!(status.code, 404 | 409) => {}
             other => drop(other.unwrap()),
         }
@@ -126,6 +159,8 @@ impl Drop for Killed {
 }
 
 /// Starts a task on the tests' runtime.
-pub fn spawn<T: Send + 'static>(task: impl Future<Output = T> + Send + 'static) -> tokio::task::JoinHandle<T> {
+pub fn spawn<T: Send + 'static>(
+    task: impl Future<Output = T> + Send + 'static,
+) -> tokio::task::JoinHandle<T> {
     block_on(async { tokio::runtime::Handle::current() }).spawn(task)
 }

@@ -27,39 +27,73 @@ fn application(file: &str, name: &str) -> Value {
 }
 
 fn apply(plane: &ControlPlane, file: &str) {
-    plane.kubectl(&["apply", "-f", project_path("examples/founding").join(file).to_str().unwrap()]).ok();
+    plane
+        .kubectl(&[
+            "apply",
+            "-f",
+            project_path("examples/founding")
+                .join(file)
+                .to_str()
+                .unwrap(),
+        ])
+        .ok();
 }
 
 fn plane_for(case: &str) -> ControlPlane {
     let plane = ControlPlane::start();
     apply(&plane, &format!("{case}/nodes.yaml"));
     let is_ready = |node: &Value| node["status"]["conditions"][0]["status"] == "True";
-    plane.eventually("the nodes are ready", || plane.list("node", "").iter().all(is_ready));
+    plane.eventually("the nodes are ready", || {
+        plane.list("node", "").iter().all(is_ready)
+    });
     plane
 }
 
 /// Sets how the pods of a template behave on stand-in nodes.
 pub fn script(template: &mut Value, settings: &[(&str, &str)]) {
-    let annotations = settings.iter().map(|(key, value)| (format!("sim.kyarn.io/{key}"), json!(value)));
+    let annotations = settings
+        .iter()
+        .map(|(key, value)| (format!("sim.kyarn.io/{key}"), json!(value)));
     template["metadata"]["annotations"] = annotations.collect::<serde_json::Map<_, _>>().into();
 }
 
 /// The status of an Application in the default namespace, once it is in `state`.
 #[track_caller]
 pub fn reaches(plane: &ControlPlane, application: &str, state: &str) -> Value {
-    plane.wait_for("yapp", &format!("default/{application}"), "/status/state", state)["status"].take()
+    plane.wait_for(
+        "yapp",
+        &format!("default/{application}"),
+        "/status/state",
+        state,
+    )["status"]
+        .take()
 }
 
 /// The running pods of one role of an application, as `namespace/name`.
 pub fn running(plane: &ControlPlane, application: &str, role: &str) -> Vec<String> {
-    let pods = plane.list("pod", &format!("kyarn.io/application={application},kyarn.io/role={role}"));
-    let running = pods.iter().filter(|pod| pod["status"]["phase"] == "Running");
-    running.map(|pod| format!("{}/{}", text(&pod["metadata"]["namespace"]), text(&pod["metadata"]["name"]))).collect()
+    let pods = plane.list(
+        "pod",
+        &format!("kyarn.io/application={application},kyarn.io/role={role}"),
+    );
+    let running = pods
+        .iter()
+        .filter(|pod| pod["status"]["phase"] == "Running");
+    running
+        .map(|pod| {
+            format!(
+                "{}/{}",
+                text(&pod["metadata"]["namespace"]),
+                text(&pod["metadata"]["name"])
+            )
+        })
+        .collect()
 }
 
 #[track_caller]
 pub fn running_master(plane: &ControlPlane, application: &str) -> String {
-    plane.until("its master runs", || running(plane, application, "master").pop())
+    plane.until("its master runs", || {
+        running(plane, application, "master").pop()
+    })
 }
 
 pub fn text(value: &Value) -> &str {
@@ -68,15 +102,23 @@ pub fn text(value: &Value) -> &str {
 
 /// One field of each attempt.
 pub fn attempts(status: &Value, field: &str) -> Value {
-    status["attempts"].as_array().into_iter().flatten().map(|attempt| attempt[field].clone()).collect()
+    status["attempts"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(|attempt| attempt[field].clone())
+        .collect()
 }
 
 /// The notes of an Application's Events with one reason.
 pub fn events(plane: &ControlPlane, application: &str, reason: &str) -> Vec<String> {
     let events = plane.list("event", "");
-    let about =
-        events.iter().filter(|event| event["involvedObject"]["name"] == application && event["reason"] == reason);
-    about.map(|event| text(&event["message"]).to_owned()).collect()
+    let about = events.iter().filter(|event| {
+        event["involvedObject"]["name"] == application && event["reason"] == reason
+    });
+    about
+        .map(|event| text(&event["message"]).to_owned())
+        .collect()
 }
 
 /// Waits until a figure of a queue, such as `used`, shows this much memory.
@@ -97,17 +139,36 @@ fn every_case_comes_out_right_in_the_simulator_too_even_with_restarts() {
         ("4-memory", "pi", "FAILED", json!([-104, -104]), 0),
         ("5-loop", "job", "FINISHED", json!([-107]), 0),
     ] {
-        let manifests = load(&[project_path("examples/founding").join(case)]).unwrap().manifests;
+        let manifests = load(&[project_path("examples/founding").join(case)])
+            .unwrap()
+            .manifests;
         for restarts in [&[][..], &[1, 2, 3, 40, 51]] {
             let mut simulation = Simulation::new(manifests.clone());
-            restarts.iter().for_each(|second| simulation.restart_at(Duration::from_secs(*second)));
+            restarts
+                .iter()
+                .for_each(|second| simulation.restart_at(Duration::from_secs(*second)));
             simulation.run();
             let report = json!(simulation.report());
             let applications = report["applications"].as_array().unwrap();
-            let status = &applications.iter().find(|it| it["metadata"]["name"] == name).unwrap()["status"];
-            let evicted = report["events"].as_array().unwrap().iter().filter(|event| event["type"] == "Preempted");
-            let seen = (text(&status["state"]), attempts(status, "exitStatus"), evicted.count());
-            assert_eq!(seen, (state, exit_statuses.clone(), evictions), "{case} {restarts:?}");
+            let status = &applications
+                .iter()
+                .find(|it| it["metadata"]["name"] == name)
+                .unwrap()["status"];
+            let evicted = report["events"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(|event| event["type"] == "Preempted");
+            let seen = (
+                text(&status["state"]),
+                attempts(status, "exitStatus"),
+                evicted.count(),
+            );
+            assert_eq!(
+                seen,
+                (state, exit_statuses.clone(), evictions),
+                "{case} {restarts:?}"
+            );
         }
     }
 }

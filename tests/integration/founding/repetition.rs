@@ -5,17 +5,31 @@ use super::*;
 #[test]
 fn two_hundred_runs_all_get_their_containers() {
     let plane = plane_for("5-loop");
-    plane.create("yqueue", &crate::crds::manifest("Queue", "root.default", ""));
+    plane.create(
+        "yqueue",
+        &crate::crds::manifest("Queue", "root.default", ""),
+    );
     let _operator = plane.operator();
     for run in 1..=200 {
         let name = format!("job-{run}");
         plane.create("yapp", &application("5-loop/job.yaml", &name));
         let status = reaches(&plane, &name, "FINISHED");
-        assert_eq!((&status["workers"][0]["succeeded"], attempts(&status, "number")), (&json!(2), json!([1])));
+        assert_eq!(
+            (
+                &status["workers"][0]["succeeded"],
+                attempts(&status, "number")
+            ),
+            (&json!(2), json!([1]))
+        );
     }
     queue_shows(&plane, "root.default", "used", "0");
     queue_shows(&plane, "root.default", "amUsed", "0");
-    plane.eventually("no pod runs", || plane.list("pod", "").iter().all(|pod| pod["status"]["phase"] != "Running"));
+    plane.eventually("no pod runs", || {
+        plane
+            .list("pod", "")
+            .iter()
+            .all(|pod| pod["status"]["phase"] != "Running")
+    });
 }
 
 #[test]
@@ -27,9 +41,16 @@ fn what_runs_shows_no_exit_status_and_what_waits_says_why_once() {
     script(template, &[]);
     template["spec"]["containers"][0]["resources"]["requests"]["memory"] = "20Gi".into();
     plane.create("yapp", &job);
-    let status = plane.wait_for("yapp", "default/job", "/status/waiting/reason", "NoRoom")["status"].take();
-    assert!(text(&status["waiting"]["message"]).contains("20Gi"), "{status}");
-    assert_eq!((text(&status["state"]), attempts(&status, "exitStatus")), ("RUNNING", json!([null])));
+    let status =
+        plane.wait_for("yapp", "default/job", "/status/waiting/reason", "NoRoom")["status"].take();
+    assert!(
+        text(&status["waiting"]["message"]).contains("20Gi"),
+        "{status}"
+    );
+    assert_eq!(
+        (text(&status["state"]), attempts(&status, "exitStatus")),
+        ("RUNNING", json!([null]))
+    );
 
     plane.settle(Duration::from_secs(2));
     operator.signal("KILL");

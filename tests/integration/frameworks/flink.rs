@@ -10,17 +10,26 @@ fn task_managers_outlive_their_job_manager() {
     let scene = Scene::new("flink");
     scene.node("a", 4);
     let labels = |component| json!({"type": "flink-native-kubernetes", "app": "clicks", "component": component});
-    let owner = scene.create("deployment", &deployment(&scene, "clicks", 1, labels("jobmanager")));
+    let owner = scene.create(
+        "deployment",
+        &deployment(&scene, "clicks", 1, labels("jobmanager")),
+    );
     let first = scene.pods("component=jobmanager", "Running", 1).remove(0);
     let task_manager = |name: &str| {
         let mut labels = labels("taskmanager");
         labels["kyarn.io/queue"] = json!(null);
-        scene.submit(name, json!({"metadata": {"labels": labels, "ownerReferences": owned_by(&owner)}}));
+        scene.submit(
+            name,
+            json!({"metadata": {"labels": labels, "ownerReferences": owned_by(&owner)}}),
+        );
         scene.runs(name);
     };
     task_manager("clicks-taskmanager-1-1");
     let record = scene.record("clicks");
-    assert_eq!(record.shows("allocated/cpu", "2")["status"]["queue"], "root.flink");
+    assert_eq!(
+        record.shows("allocated/cpu", "2")["status"]["queue"],
+        "root.flink"
+    );
     scene.wait_for("yqueue", "root.flink", "/status/amUsed/cpu", "1");
 
     scene.remove(&first);
@@ -28,6 +37,9 @@ fn task_managers_outlive_their_job_manager() {
     task_manager("clicks-taskmanager-2-1");
     scene.assert_untouched("clicks-taskmanager-1-1");
     record.shows("attempts/1/number", 2);
-    assert_eq!(record.shows("allocated/cpu", "3")["status"]["state"], "RUNNING");
+    assert_eq!(
+        record.shows("allocated/cpu", "3")["status"]["state"],
+        "RUNNING"
+    );
     assert_eq!(scene.all("yapp", "").len(), 1);
 }

@@ -29,7 +29,10 @@ fn a_gang_starts_whole_or_not_at_all() {
     for rank in scene.pods("kyarn.io/role=rank", "Running", 3) {
         scene.end_pod(&scene.path(&rank), Ending::Exit(0));
     }
-    assert_eq!(record.shows("allocated/cpu", "1")["status"]["state"], "RUNNING");
+    assert_eq!(
+        record.shows("allocated/cpu", "1")["status"]["state"],
+        "RUNNING"
+    );
     scene.end_pod("gang/launcher", Ending::Exit(0));
     record.shows("finalStatus", "SUCCEEDED");
 }
@@ -38,9 +41,18 @@ fn a_gang_starts_whole_or_not_at_all() {
 fn pods_that_a_master_makes_join_its_application() {
     let scene = Scene::new("own-master");
     scene.node("a", 4);
-    scene.submit_application("driver", json!({"master": {"template": scene.template(json!({}))}}));
-    let master = scene.get("pod", &scene.path(&scene.pods("kyarn.io/role=master", "Running", 1)[0]));
-    scene.submit("by-owner", json!({"metadata": {"labels": null, "ownerReferences": owned_by(&master)}}));
+    scene.submit_application(
+        "driver",
+        json!({"master": {"template": scene.template(json!({}))}}),
+    );
+    let master = scene.get(
+        "pod",
+        &scene.path(&scene.pods("kyarn.io/role=master", "Running", 1)[0]),
+    );
+    scene.submit(
+        "by-owner",
+        json!({"metadata": {"labels": null, "ownerReferences": owned_by(&master)}}),
+    );
     scene.submit(
         "by-label",
         json!({"metadata": {"labels": {"kyarn.io/application": "driver", "kyarn.io/queue": null}}}),
@@ -57,10 +69,20 @@ fn pods_that_a_master_makes_join_its_application() {
 fn a_value_that_cannot_be_read_holds_the_pod_until_it_is_corrected() {
     let scene = Scene::new("typo");
     scene.node("a", 1);
-    scene.submit("task", json!({"metadata": {"labels": {"kyarn.io/priority": "high"}}}));
-    assert_eq!(scene.record("task").waits_for("kyarn.io/priority")["reason"], "InvalidLabel");
+    scene.submit(
+        "task",
+        json!({"metadata": {"labels": {"kyarn.io/priority": "high"}}}),
+    );
+    assert_eq!(
+        scene.record("task").waits_for("kyarn.io/priority")["reason"],
+        "InvalidLabel"
+    );
     scene.assert_unbound("task");
-    scene.patch("pod", "typo/task", &json!({"metadata": {"labels": {"kyarn.io/priority": "5"}}}));
+    scene.patch(
+        "pod",
+        "typo/task",
+        &json!({"metadata": {"labels": {"kyarn.io/priority": "5"}}}),
+    );
     scene.runs("task");
     scene.wait_for("yapp", &scene.record("task").path, "/spec/priority", 5);
 }

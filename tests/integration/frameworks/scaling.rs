@@ -8,15 +8,27 @@ use crate::scenarios::run::*;
 
 /// What cluster-autoscaler and Karpenter look for.
 fn asks_for_a_node(pod: &&Pod) -> bool {
-    let mut conditions = pod.status.iter().flat_map(|status| status.conditions.iter().flatten());
-    conditions
-        .any(|it| it.type_ == "PodScheduled" && it.status == "False" && it.reason.as_deref() == Some("Unschedulable"))
+    let mut conditions = pod
+        .status
+        .iter()
+        .flat_map(|status| status.conditions.iter().flatten());
+    conditions.any(|it| {
+        it.type_ == "PodScheduled"
+            && it.status == "False"
+            && it.reason.as_deref() == Some("Unschedulable")
+    })
 }
 
 /// Adds a node of four slots for each pod that asks, once a minute for ten minutes, and counts the nodes.
 fn autoscale(run: &mut Run) -> usize {
     for minute in 1..=10 {
-        let wanted = run.at(minute * 60).simulation.store().pods().filter(asks_for_a_node).count();
+        let wanted = run
+            .at(minute * 60)
+            .simulation
+            .store()
+            .pods()
+            .filter(asks_for_a_node)
+            .count();
         for number in 0..wanted {
             let node = node(&format!("new-{minute}-{number}"), 4).at(minute * 60 + 10);
             run.simulation.add(Manifest::decode(node.json).unwrap());
@@ -29,9 +41,18 @@ fn autoscale(run: &mut Run) -> usize {
 fn a_capped_queue_grows_the_cluster_to_its_part_of_the_largest_size_and_no_further() {
     let capped = queue("capped", "maxResources: {'*': 25%}");
     let largest = policy("clusterResources: {cpu: 1600, memory: 1600Gi}");
-    scenario![nodes(10, 4), largest, capped, app("big", "capped").workers(150, 4)].check(|run| {
+    scenario![
+        nodes(10, 4),
+        largest,
+        capped,
+        app("big", "capped").workers(150, 4)
+    ]
+    .check(|run| {
         assert_eq!(autoscale(run), 100);
-        assert_eq!((run.pods(["big"]), run.waits("big")), ([100], Some(WaitReason::QueueMaxExceeded)));
+        assert_eq!(
+            (run.pods(["big"]), run.waits("big")),
+            ([100], Some(WaitReason::QueueMaxExceeded))
+        );
     });
 }
 
@@ -66,7 +87,10 @@ fn pods_that_their_queue_holds_ask_for_no_node() {
 fn a_rolling_cordon_sets_off_no_preemption() {
     let cordons = (1..=4).flat_map(|number| {
         let node = node(&format!("n{number}"), 4);
-        [node.clone().spec("unschedulable: true").at(number * 100), node.at(number * 100 + 150)]
+        [
+            node.clone().spec("unschedulable: true").at(number * 100),
+            node.at(number * 100 + 150),
+        ]
     });
     scenario![
         nodes(4, 4),
@@ -90,10 +114,17 @@ fn a_record_expires_once_its_pods_are_gone_and_a_killed_one_holds_on_while_they_
     let limited = || task("looping").labels("kyarn.io/lifetime: 30s");
     scenario![
         nodes(1, 4),
-        [task("done").runs(10).deleted_at(20), limited(), limited().metadata("name: again").at(60).deleted_at(8000)],
+        [
+            task("done").runs(10).deleted_at(20),
+            limited(),
+            limited().metadata("name: again").at(60).deleted_at(8000)
+        ],
     ]
     .check(|run| {
-        assert_eq!(run.at(100).states(["done", "looping"]), [State::Finished, State::Killed]);
+        assert_eq!(
+            run.at(100).states(["done", "looping"]),
+            [State::Finished, State::Killed]
+        );
         assert_eq!(run.at(7200).simulation.store().applications().count(), 1);
         assert_eq!(run.starts("looping"), [0]);
     });

@@ -7,8 +7,7 @@ use super::stage::{Scene, merge, owned_by};
 use crate::support::Ending;
 
 fn driver(scene: &Scene, name: &str, id: &str, changes: Value) -> Value {
-    let labels =
-        json!({"spark-app-selector": id, "spark-app-name": "pi", "spark-role": "driver", "spark-version": "4.1.2"});
+    let labels = json!({"spark-app-selector": id, "spark-app-name": "pi", "spark-role": "driver", "spark-version": "4.1.2"});
     let mut pod = json!({"metadata": {"labels": labels}});
     merge(&mut pod, changes);
     scene.submit(name, pod)
@@ -21,7 +20,10 @@ fn executor(scene: &Scene, id: &str, number: u32, driver: Option<&Value>) -> Str
         "spark-exec-id": number.to_string(), "spark-exec-resourceprofile-id": "0", "kyarn.io/queue": null,
     });
     let name = format!("{id}-exec-{number}");
-    scene.submit(&name, json!({"metadata": {"labels": labels, "ownerReferences": driver.map(owned_by)}}));
+    scene.submit(
+        &name,
+        json!({"metadata": {"labels": labels, "ownerReferences": driver.map(owned_by)}}),
+    );
     name
 }
 
@@ -29,12 +31,21 @@ fn executor(scene: &Scene, id: &str, number: u32, driver: Option<&Value>) -> Str
 fn in_cluster_mode_executors_follow_their_driver_and_are_preempted_before_it() {
     let scene = Scene::new("cluster-mode");
     scene.node("a", 3);
-    let stated = json!({"kyarn.io/user": "mira", "kyarn.io/groups": "bi,ops", "kyarn.io/priority": "3"});
+    let stated =
+        json!({"kyarn.io/user": "mira", "kyarn.io/groups": "bi,ops", "kyarn.io/priority": "3"});
     let name = "pi-0123456789abcdef-driver";
-    let pod = driver(&scene, name, "spark-1", json!({"metadata": {"annotations": stated}}));
+    let pod = driver(
+        &scene,
+        name,
+        "spark-1",
+        json!({"metadata": {"annotations": stated}}),
+    );
     let record = scene.record("spark-1");
     let spec = &record.shows("state", "RUNNING")["spec"];
-    assert_eq!(json!([spec["user"], spec["groups"], spec["priority"]]), json!(["mira", ["bi", "ops"], 3]));
+    assert_eq!(
+        json!([spec["user"], spec["groups"], spec["priority"]]),
+        json!(["mira", ["bi", "ops"], 3])
+    );
 
     let executors = [1, 2, 3].map(|number| executor(&scene, "spark-1", number, Some(&pod)));
     record.shows("allocated/cpu", "3");
@@ -47,7 +58,10 @@ fn in_cluster_mode_executors_follow_their_driver_and_are_preempted_before_it() {
     record.shows("allocated/cpu", "2");
     scene.runs(&executor(&scene, "spark-1", 4, Some(&pod)));
 
-    scene.submit("urgent", json!({"metadata": {"labels": {"kyarn.io/queue": scene.add_urgent_queue(1)}}}));
+    scene.submit(
+        "urgent",
+        json!({"metadata": {"labels": {"kyarn.io/queue": scene.add_urgent_queue(1)}}}),
+    );
     scene.runs("urgent");
     scene.assert_untouched(name);
     record.shows("preemptedPods", 1);
@@ -62,11 +76,15 @@ fn drivers_beyond_the_am_share_wait_and_then_all_finish() {
     scene.node("a", 4);
     scene.add_queue("two-cpus", json!({"maxResources": {"cpu": 2}}));
     let changes = json!({"metadata": {"labels": {"kyarn.io/queue": "two-cpus"}}});
-    let drivers = ["one", "two", "three"].map(|name| (name, driver(&scene, name, name, changes.clone())));
+    let drivers =
+        ["one", "two", "three"].map(|name| (name, driver(&scene, name, name, changes.clone())));
     scene.record("three").waits_for("AMShareExceeded");
     for _ in &drivers {
         let running = scene.pods("spark-role=driver", "Running", 1);
-        let (name, pod) = drivers.iter().find(|(name, _)| *name == running[0]).unwrap();
+        let (name, pod) = drivers
+            .iter()
+            .find(|(name, _)| *name == running[0])
+            .unwrap();
         let executor = executor(&scene, name, 1, Some(pod));
         scene.runs(&executor);
         scene.remove(&executor);
@@ -86,7 +104,10 @@ fn in_client_mode_executors_need_no_driver_and_may_shrink_to_none() {
     let executors = [1, 2].map(|number| executor(&scene, "spark-2", number, None));
     let record = scene.record("spark-2");
     let shown = record.shows("allocated/cpu", "2");
-    assert_eq!(json!([shown["status"]["queue"], shown["spec"]["user"]]), json!(["root.client-mode", "notebooks"]));
+    assert_eq!(
+        json!([shown["status"]["queue"], shown["spec"]["user"]]),
+        json!(["root.client-mode", "notebooks"])
+    );
 
     executors.iter().for_each(|name| scene.remove(name));
     record.shows("runningPods", 0);
@@ -106,11 +127,21 @@ fn spark_application(scene: &Scene) -> Value {
         },
         "spec": {"group": "sparkoperator.k8s.io", "scope": "Namespaced", "names": names, "versions": [version]},
     });
-    scene.request(Method::POST, "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &definition).unwrap();
-    let path = format!("/apis/sparkoperator.k8s.io/v1beta2/namespaces/{}/sparkapplications", scene.name);
-    let object =
-        json!({"apiVersion": "sparkoperator.k8s.io/v1beta2", "kind": "SparkApplication", "metadata": {"name": "pi"}});
-    scene.until("SparkApplications are served", || scene.request(Method::POST, &path, &object).ok())
+    scene
+        .request(
+            Method::POST,
+            "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
+            &definition,
+        )
+        .unwrap();
+    let path = format!(
+        "/apis/sparkoperator.k8s.io/v1beta2/namespaces/{}/sparkapplications",
+        scene.name
+    );
+    let object = json!({"apiVersion": "sparkoperator.k8s.io/v1beta2", "kind": "SparkApplication", "metadata": {"name": "pi"}});
+    scene.until("SparkApplications are served", || {
+        scene.request(Method::POST, &path, &object).ok()
+    })
 }
 
 #[test]
@@ -118,8 +149,7 @@ fn under_spark_operator_a_retried_driver_avoids_the_node_that_failed_it() {
     let scene = Scene::new("spark-operator");
     scene.node("large", 16);
     scene.node("small", 2);
-    let labels =
-        json!({"sparkoperator.k8s.io/app-name": "pi", "sparkoperator.k8s.io/launched-by-spark-operator": "true"});
+    let labels = json!({"sparkoperator.k8s.io/app-name": "pi", "sparkoperator.k8s.io/launched-by-spark-operator": "true"});
     let changes = json!({"metadata": {"labels": labels, "ownerReferences": owned_by(&spark_application(&scene))}});
     let mut pinned = changes.clone();
     pinned["spec"]["nodeSelector"]["place"] = "large".into();
@@ -132,12 +162,16 @@ fn under_spark_operator_a_retried_driver_avoids_the_node_that_failed_it() {
     scene.restart_operator();
 
     let mut drawn_back = changes;
-    let preference = json!({"matchExpressions": [{"key": "place", "operator": "In", "values": ["large"]}]});
+    let preference =
+        json!({"matchExpressions": [{"key": "place", "operator": "In", "values": ["large"]}]});
     drawn_back["spec"]["affinity"]["nodeAffinity"]["preferredDuringSchedulingIgnoredDuringExecution"] =
         json!([{"weight": 100, "preference": preference}]);
     let retry = driver(&scene, "pi-driver", "spark-4", drawn_back);
     assert_eq!(scene.runs("pi-driver"), "small");
     scene.runs(&executor(&scene, "spark-4", 1, Some(&retry)));
-    assert_eq!(record.shows("allocated/cpu", "2")["status"]["attempts"][1]["node"], scene.own("small"));
+    assert_eq!(
+        record.shows("allocated/cpu", "2")["status"]["attempts"][1]["node"],
+        scene.own("small")
+    );
     assert_eq!(scene.all("yapp", "").len(), 1);
 }

@@ -17,8 +17,14 @@ struct Stage {
 impl Stage {
     fn start(plane: ControlPlane) -> Arc<Stage> {
         let policy = json!({"preemption": {"waitTimeBeforeKill": "0s"}});
-        plane.create("schedulerpolicy", &resource("SchedulerPolicy", json!({"name": "default"}), policy));
-        Arc::new(Stage { operator: Mutex::new(Some(plane.operator())), plane })
+        plane.create(
+            "schedulerpolicy",
+            &resource("SchedulerPolicy", json!({"name": "default"}), policy),
+        );
+        Arc::new(Stage {
+            operator: Mutex::new(Some(plane.operator())),
+            plane,
+        })
     }
 }
 
@@ -50,7 +56,10 @@ impl Scene {
 
     /// For a test that changes what others depend on.
     pub fn alone(name: &'static str) -> Scene {
-        Scene::on(Stage::start(ControlPlane::builder().controllers().start()), name)
+        Scene::on(
+            Stage::start(ControlPlane::builder().controllers().start()),
+            name,
+        )
     }
 
     fn on(stage: Arc<Stage>, name: &'static str) -> Scene {
@@ -61,7 +70,11 @@ impl Scene {
     }
 
     pub fn restart_operator(&self) {
-        let mut operator = self.stage.operator.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut operator = self
+            .stage
+            .operator
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         drop(operator.take());
         *operator = Some(self.operator());
     }
@@ -76,27 +89,40 @@ impl Scene {
     }
 
     pub fn add_queue(&self, name: &str, spec: Value) {
-        self.create("yqueue", &resource("Queue", json!({"name": format!("root.{name}")}), spec));
-        self.wait_for("yqueue", &format!("root.{name}"), "/status/observedGeneration", 1);
+        self.create(
+            "yqueue",
+            &resource("Queue", json!({"name": format!("root.{name}")}), spec),
+        );
+        self.wait_for(
+            "yqueue",
+            &format!("root.{name}"),
+            "/status/observedGeneration",
+            1,
+        );
     }
 
     /// A queue whose pods preempt at once.
     pub fn add_urgent_queue(&self, cpu: u32) -> String {
-        self.add_queue(&self.own("urgent"), json!({"minResources": {"cpu": cpu}, "minSharePreemptionTimeout": "0s"}));
+        self.add_queue(
+            &self.own("urgent"),
+            json!({"minResources": {"cpu": cpu}, "minSharePreemptionTimeout": "0s"}),
+        );
         self.own("urgent")
     }
 
     /// Its label `place` is `name`.
     pub fn node(&self, name: &str, cpu: u32) {
         let offered = json!({"cpu": cpu.to_string(), "memory": "64Gi", "pods": "110"});
-        let status = json!({"allocatable": offered, "conditions": [{"type": "Ready", "status": "True"}]});
+        let status =
+            json!({"allocatable": offered, "conditions": [{"type": "Ready", "status": "True"}]});
         let metadata = json!({"name": self.own(name), "labels": {SCENE: self.name, "place": name}});
         self.create("node", &json!({"metadata": metadata, "status": status}));
     }
 
     /// A template for pods of one CPU.
     pub fn template(&self, labels: Value) -> Value {
-        let container = json!({"name": "main", "image": "none", "resources": {"requests": {"cpu": "1"}}});
+        let container =
+            json!({"name": "main", "image": "none", "resources": {"requests": {"cpu": "1"}}});
         json!({
             "metadata": {"labels": labels},
             "spec": {
@@ -109,7 +135,10 @@ impl Scene {
     /// A pod for the scene's queue, with `changes` merged in.
     pub fn pod(&self, name: &str, changes: Value) -> Value {
         let mut pod = self.template(json!({"kyarn.io/queue": self.name}));
-        merge(&mut pod, json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"namespace": self.name, "name": name}}));
+        merge(
+            &mut pod,
+            json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"namespace": self.name, "name": name}}),
+        );
         merge(&mut pod, changes);
         pod
     }
@@ -120,14 +149,24 @@ impl Scene {
 
     pub fn submit_application(&self, name: &str, mut spec: Value) -> Value {
         spec["queue"] = self.name.into();
-        self.create("yapp", &resource("Application", json!({"namespace": self.name, "name": name}), spec))
+        self.create(
+            "yapp",
+            &resource(
+                "Application",
+                json!({"namespace": self.name, "name": name}),
+                spec,
+            ),
+        )
     }
 
     /// Waits until the pod runs, and gives the `place` of its node.
     #[track_caller]
     pub fn runs(&self, pod: &str) -> String {
         let pod = self.wait_for("pod", &self.path(pod), "/status/phase", "Running");
-        text(&pod["spec"]["nodeName"]).strip_prefix(&self.own("")).unwrap().to_owned()
+        text(&pod["spec"]["nodeName"])
+            .strip_prefix(&self.own(""))
+            .unwrap()
+            .to_owned()
     }
 
     #[track_caller]
@@ -139,7 +178,10 @@ impl Scene {
     #[track_caller]
     pub fn assert_untouched(&self, pod: &str) {
         let pod = self.get("pod", &self.path(pod));
-        assert!(pod["status"]["phase"] == "Running" && pod["metadata"]["deletionTimestamp"].is_null(), "{pod}");
+        assert!(
+            pod["status"]["phase"] == "Running" && pod["metadata"]["deletionTimestamp"].is_null(),
+            "{pod}"
+        );
     }
 
     /// Deletes a pod, and waits until it is gone.
@@ -150,28 +192,49 @@ impl Scene {
 
     /// The objects in the scene's namespace.
     pub fn all(&self, kind: &str, selector: &str) -> Vec<Value> {
-        self.list(kind, selector).into_iter().filter(|object| object["metadata"]["namespace"] == self.name).collect()
+        self.list(kind, selector)
+            .into_iter()
+            .filter(|object| object["metadata"]["namespace"] == self.name)
+            .collect()
     }
 
     /// Waits until exactly `count` pods match and are in a phase, and gives their names.
     #[track_caller]
     pub fn pods(&self, selector: &str, phase: &str, count: usize) -> Vec<String> {
-        self.until(&format!("{count} pods of {} with {selector} are {phase}", self.name), || {
-            let pods = self.all("pod", selector).into_iter().filter(|pod| pod["status"]["phase"] == phase);
-            Some(pods.map(|pod| text(&pod["metadata"]["name"])).collect::<Vec<_>>())
+        self.until(
+            &format!("{count} pods of {} with {selector} are {phase}", self.name),
+            || {
+                let pods = self
+                    .all("pod", selector)
+                    .into_iter()
+                    .filter(|pod| pod["status"]["phase"] == phase);
+                Some(
+                    pods.map(|pod| text(&pod["metadata"]["name"]))
+                        .collect::<Vec<_>>(),
+                )
                 .filter(|names| names.len() == count)
-        })
+            },
+        )
     }
 
     /// Waits for the Application that kyarn makes for the source of this name.
     #[track_caller]
     pub fn record(&self, source: &str) -> Record<'_> {
-        let find = || self.all("yapp", "").into_iter().find(|record| record["spec"]["source"]["name"] == source);
-        self.application(&text(&self.until(&format!("{source} has a record"), find)["metadata"]["name"]))
+        let find = || {
+            self.all("yapp", "")
+                .into_iter()
+                .find(|record| record["spec"]["source"]["name"] == source)
+        };
+        self.application(&text(
+            &self.until(&format!("{source} has a record"), find)["metadata"]["name"],
+        ))
     }
 
     pub fn application(&self, name: &str) -> Record<'_> {
-        Record { scene: self, path: self.path(name) }
+        Record {
+            scene: self,
+            path: self.path(name),
+        }
     }
 }
 
@@ -184,16 +247,18 @@ impl Record<'_> {
     /// Waits for a value at a JSON pointer into the status, and gives the whole object.
     #[track_caller]
     pub fn shows(&self, pointer: &str, value: impl Into<Value>) -> Value {
-        self.scene.wait_for("yapp", &self.path, &format!("/status/{pointer}"), value)
+        self.scene
+            .wait_for("yapp", &self.path, &format!("/status/{pointer}"), value)
     }
 
     /// Waits until `status.waiting` holds some words anywhere, and gives it.
     #[track_caller]
     pub fn waits_for(&self, words: &str) -> Value {
-        self.scene.until(&format!("{} waits for {words}", self.path), || {
-            Some(self.scene.get("yapp", &self.path)["status"]["waiting"].take())
-                .filter(|wait| wait.to_string().contains(words))
-        })
+        self.scene
+            .until(&format!("{} waits for {words}", self.path), || {
+                Some(self.scene.get("yapp", &self.path)["status"]["waiting"].take())
+                    .filter(|wait| wait.to_string().contains(words))
+            })
     }
 
     pub fn edit(&self, spec: Value) {
@@ -212,12 +277,17 @@ pub fn owned_by(owner: &Value) -> Value {
 }
 
 pub fn text(value: &Value) -> String {
-    value.as_str().unwrap_or_else(|| panic!("{value} is not text")).to_owned()
+    value
+        .as_str()
+        .unwrap_or_else(|| panic!("{value} is not text"))
+        .to_owned()
 }
 
 /// As a JSON merge patch does.
 pub fn merge(into: &mut Value, changes: Value) {
-    let Value::Object(changes) = changes else { return *into = changes };
+    let Value::Object(changes) = changes else {
+        return *into = changes;
+    };
     for (key, change) in changes {
         merge(&mut into[&key], change);
         if into[&key].is_null() {

@@ -7,7 +7,17 @@ use super::*;
 
 /// root.a with 40% and root.b with 60%, and more properties from line 5.
 fn two_queues(more: &[(&str, &str)]) -> String {
-    capacities(&[&[("root.queues", "a,b"), ("root.a.capacity", "40"), ("root.b.capacity", "60")], more].concat())
+    capacities(
+        &[
+            &[
+                ("root.queues", "a,b"),
+                ("root.a.capacity", "40"),
+                ("root.b.capacity", "60"),
+            ],
+            more,
+        ]
+        .concat(),
+    )
 }
 
 /// The rules that come from the mappings alone.
@@ -33,12 +43,22 @@ fn user_limits_state_and_preemption_carry_over() {
     let imported = fixture("capacity-percent");
     // Twice a guarantee of 15%, of a maximum of 80%.
     assert_eq!(spec(&imported, "root.prod.ops")["maxUserShare"], 0.375);
-    assert_eq!(spec(&imported, "root.lab.science")["maxUserShare"], Value::Null);
-    assert_eq!(spec(&imported, "root.lab.guests")["schedulingPolicy"], "fair");
+    assert_eq!(
+        spec(&imported, "root.lab.science")["maxUserShare"],
+        Value::Null
+    );
+    assert_eq!(
+        spec(&imported, "root.lab.guests")["schedulingPolicy"],
+        "fair"
+    );
     assert_eq!(spec(&imported, "root.closed")["state"], "Stopped");
     assert_eq!(spec(&imported, "root")["minSharePreemptionTimeout"], "3s");
-    assert_eq!(policy(&imported)["preemption"], json!({"enabled": true, "waitTimeBeforeKill": "30s"}));
-    let limits = json!({"default": {"maxRunningApps": 50}, "users": {"d.lee": {"maxRunningApps": 60}}});
+    assert_eq!(
+        policy(&imported)["preemption"],
+        json!({"enabled": true, "waitTimeBeforeKill": "30s"})
+    );
+    let limits =
+        json!({"default": {"maxRunningApps": 50}, "users": {"d.lee": {"maxRunningApps": 60}}});
     assert_eq!(policy(&imported)["userLimits"], limits);
 }
 
@@ -52,11 +72,17 @@ fn a_child_can_undo_its_parents_protection() {
 
 #[test]
 fn a_lifetime_of_zero_lifts_an_inherited_one() {
-    let lifetimes = [("root.maximum-application-lifetime", "60"), ("root.a.maximum-application-lifetime", "0")];
+    let lifetimes = [
+        ("root.maximum-application-lifetime", "60"),
+        ("root.a.maximum-application-lifetime", "0"),
+    ];
     let imported = import(&[&two_queues(&lifetimes)]);
     assert_eq!(spec(&imported, "root")["maxLifetime"], "1m");
     assert_eq!(spec(&imported, "root.a")["maxLifetime"], "876000h");
-    assert_eq!(spec(&import(&[&two_queues(&lifetimes[1..])]), "root.a")["maxLifetime"], Value::Null);
+    assert_eq!(
+        spec(&import(&[&two_queues(&lifetimes[1..])]), "root.a")["maxLifetime"],
+        Value::Null
+    );
 }
 
 #[test]
@@ -80,31 +106,58 @@ fn node_labels_become_partitions() {
 fn templates_and_container_limits_carry_over() {
     let absolute = fixture("capacity-absolute");
     assert_eq!(spec(&absolute, "root.people")["type"], "Parent");
-    assert_eq!(spec(&absolute, "root.people")["maxChildResources"], json!({"cpu": "10", "memory": "10Gi"}));
-    assert_eq!(spec(&absolute, "root.etl.small")["maxContainerAllocation"], json!({"cpu": "2", "memory": "4Gi"}));
-    assert_eq!(spec(&fixture("capacity-weights"), "root.people")["maxChildResources"], json!({"*": "10%"}));
+    assert_eq!(
+        spec(&absolute, "root.people")["maxChildResources"],
+        json!({"cpu": "10", "memory": "10Gi"})
+    );
+    assert_eq!(
+        spec(&absolute, "root.etl.small")["maxContainerAllocation"],
+        json!({"cpu": "2", "memory": "4Gi"})
+    );
+    assert_eq!(
+        spec(&fixture("capacity-weights"), "root.people")["maxChildResources"],
+        json!({"*": "10%"})
+    );
 }
 
 #[test]
 fn a_share_of_what_amounts_leave_is_a_weight_and_no_minimum() {
     let imported = fixture("capacity-mixed");
     assert_eq!(spec(&imported, "root.half")["minResources"], Value::Null);
-    assert_noted(&imported, Kind::Approximated, "mix amounts with percentages or weights");
+    assert_noted(
+        &imported,
+        Kind::Approximated,
+        "mix amounts with percentages or weights",
+    );
 }
 
 #[test]
 fn mappings_become_rules() {
-    let to_b = json!({"name": "default", "create": false, "queue": "root.b", "match": {"groups": ["bi"]}});
-    assert_eq!(mapped(&[("queue-mappings", " g : bi : b ,\n")]), json!([to_b]));
+    let to_b =
+        json!({"name": "default", "create": false, "queue": "root.b", "match": {"groups": ["bi"]}});
+    assert_eq!(
+        mapped(&[("queue-mappings", " g : bi : b ,\n")]),
+        json!([to_b])
+    );
     let nested = json!({"name": "user", "create": true, "parent": {"name": "primaryGroup", "create": false}});
     let made = ("root.a.auto-create-child-queue.enabled", "true");
-    assert_eq!(mapped(&[made, ("queue-mappings", "u:%user:%primary_group.%user")]), json!([nested]));
+    assert_eq!(
+        mapped(&[made, ("queue-mappings", "u:%user:%primary_group.%user")]),
+        json!([nested])
+    );
 
-    let imported = import(&[&two_queues(&[("queue-mappings", "u:ann:%user.x,u:bob:nowhere")])]);
+    let imported = import(&[&two_queues(&[(
+        "queue-mappings",
+        "u:ann:%user.x,u:bob:nowhere",
+    )])]);
     assert_noted(&imported, Kind::Unsupported, "the target \"%user.x\"");
     assert_noted(&imported, Kind::Warning, "is named nowhere");
     let imported = import(&[&two_queues(&[made, ("queue-mappings", "u:%user:%user")])]);
-    assert_noted(&imported, Kind::Approximated, "has the name of a parent, such as root.a,");
+    assert_noted(
+        &imported,
+        Kind::Approximated,
+        "has the name of a parent, such as root.a,",
+    );
 }
 
 #[test]
@@ -122,29 +175,51 @@ fn an_old_file_loads_with_a_note_for_each_oddity() {
         "18 Warning",
         "20 Ignored",
     ];
-    assert_eq!(noted_lines(&imported), expected.map(|note| format!("capacity-scheduler.xml:{note}")));
+    assert_eq!(
+        noted_lines(&imported),
+        expected.map(|note| format!("capacity-scheduler.xml:{note}"))
+    );
     assert_eq!(spec(&imported, "root.default")["weight"], 40.0);
     assert_eq!(spec(&imported, "root")["maxPendingApps"], 10_000);
 }
 
 #[test]
 fn capacities_that_yarn_would_refuse_are_noted() {
-    assert_noted(&import(&[&two_queues(&[("root.b.capacity", "50")])]), Kind::Approximated, "add up to 90");
+    assert_noted(
+        &import(&[&two_queues(&[("root.b.capacity", "50")])]),
+        Kind::Approximated,
+        "add up to 90",
+    );
     let imported = import(&[&two_queues(&[("root.b.maximum-capacity", "50")])]);
-    assert_noted(&imported, Kind::Approximated, "guaranteed more than its maximum");
-    assert_eq!(spec(&imported, "root.b")["minResources"], json!({"*": "50%"}));
+    assert_noted(
+        &imported,
+        Kind::Approximated,
+        "guaranteed more than its maximum",
+    );
+    assert_eq!(
+        spec(&imported, "root.b")["minResources"],
+        json!({"*": "50%"})
+    );
 }
 
 #[test]
 fn a_bad_value_gives_its_line_and_what_would_be_right() {
     for (name, text, advice) in [
         ("root.a.capacity", "120", "from 0 to 100"),
-        ("root.a.capacity", "[memory=lots]", "[memory=10240,vcores=12]"),
+        (
+            "root.a.capacity",
+            "[memory=lots]",
+            "[memory=10240,vcores=12]",
+        ),
         ("root.a.maximum-capacity", "2w", "cannot be a weight"),
         ("root.a.state", "paused", "RUNNING or STOPPED"),
         ("root.a.user-limit-factor", "${unset}", "a number"),
         ("root.a.queues", "x.y", "no dots"),
-        ("root.a.accessible-node-labels", "a b", "cannot be one in Kubernetes"),
+        (
+            "root.a.accessible-node-labels",
+            "a b",
+            "cannot be one in Kubernetes",
+        ),
         ("queue-mappings", "ann:a", "u:USER:QUEUE"),
     ] {
         assert_refused(&[&two_queues(&[(name, text)])], "1.xml:5", advice);
@@ -153,7 +228,10 @@ fn a_bad_value_gives_its_line_and_what_would_be_right() {
 
 #[test]
 fn acls_that_yarn_did_not_enforce_are_kept_and_noted() {
-    let closed = two_queues(&[("root.acl_submit_applications", " "), ("root.acl_administer_queue", "ann")]);
+    let closed = two_queues(&[
+        ("root.acl_submit_applications", " "),
+        ("root.acl_administer_queue", "ann"),
+    ]);
     let imported = import(&[&closed, &configuration("", &[("yarn.acl.enable", "false")])]);
     assert_eq!(spec(&imported, "root")["aclSubmitApps"], json!({}));
     assert_noted(&imported, Kind::Approximated, "did not enforce");

@@ -12,7 +12,11 @@ use crate::support::ControlPlane;
 fn real_files_give_their_queues_and_the_api_server_accepts_them() {
     let Some(folder) = std::env::var_os("KYARN_YARN_CORPUS").map(PathBuf::from) else {
         // Unlike eprintln, this is not swallowed when the test passes.
-        return writeln!(std::io::stderr(), "NOT CHECKED: real YARN files; KYARN_YARN_CORPUS is not set").unwrap();
+        return writeln!(
+            std::io::stderr(),
+            "NOT CHECKED: real YARN files; KYARN_YARN_CORPUS is not set"
+        )
+        .unwrap();
     };
     let expected: BTreeMap<String, Option<Vec<String>>> =
         serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();
@@ -24,10 +28,19 @@ fn real_files_give_their_queues_and_the_api_server_accepts_them() {
         match paths {
             Some(paths) => {
                 let specs = accepted_specs(&plane, &outcome.ok());
-                assert_eq!(specs.iter().filter_map(|spec| spec["path"].as_str()).collect::<Vec<_>>(), paths, "{file}");
+                assert_eq!(
+                    specs
+                        .iter()
+                        .filter_map(|spec| spec["path"].as_str())
+                        .collect::<Vec<_>>(),
+                    paths,
+                    "{file}"
+                );
             }
             None => assert!(
-                outcome.code == Some(1) && outcome.stdout.is_empty() && line.is_match(&outcome.stderr),
+                outcome.code == Some(1)
+                    && outcome.stdout.is_empty()
+                    && line.is_match(&outcome.stderr),
                 "{outcome:?}"
             ),
         }

@@ -51,7 +51,9 @@ const FORMS: [&str; 19] = [
     "g:#:%user",
     "#,# #",
 ];
-const NOISE: [&str; 14] = [" ", ",", "=", "%", "[", "]", ".", "-", "*", "w", "é", "\n", "${", ":"];
+const NOISE: [&str; 14] = [
+    " ", ",", "=", "%", "[", "]", ".", "-", "*", "w", "é", "\n", "${", ":",
+];
 const ELEMENTS: [&str; 11] = [
     "minResources",
     "maxResources",
@@ -86,10 +88,21 @@ const PROPERTIES: [&str; 17] = [
 ];
 
 fn value(rng: &mut Rng) -> String {
-    let mut pieces: Vec<_> = rng.choice(FORMS).unwrap().chars().map(String::from).collect();
-    pieces.iter_mut().filter(|piece| *piece == "#").for_each(|piece| *piece = rng.choice(NUMBERS).unwrap().into());
+    let mut pieces: Vec<_> = rng
+        .choice(FORMS)
+        .unwrap()
+        .chars()
+        .map(String::from)
+        .collect();
+    pieces
+        .iter_mut()
+        .filter(|piece| *piece == "#")
+        .for_each(|piece| *piece = rng.choice(NUMBERS).unwrap().into());
     if rng.u8(..5) == 0 {
-        pieces.insert(rng.usize(..=pieces.len()), rng.choice(NOISE).unwrap().into());
+        pieces.insert(
+            rng.usize(..=pieces.len()),
+            rng.choice(NOISE).unwrap().into(),
+        );
     }
     pieces.concat()
 }
@@ -100,17 +113,35 @@ fn fuzz(seed: u64) -> Imported {
     let is_fair = rng.bool();
     let file = |settings: &[(&str, String)]| {
         if is_fair {
-            let elements: String = settings.iter().map(|(name, text)| format!("<{name}>{text}</{name}>")).collect();
+            let elements: String = settings
+                .iter()
+                .map(|(name, text)| format!("<{name}>{text}</{name}>"))
+                .collect();
             return allocations(&format!("<queue name='b'>{elements}</queue>"));
         }
         let fuzzed = settings.iter().map(|(name, text)| (*name, text.as_str()));
-        capacities(&[("root.queues", "a,b"), ("root.a.queues", "c")].into_iter().chain(fuzzed).collect::<Vec<_>>())
+        capacities(
+            &[("root.queues", "a,b"), ("root.a.queues", "c")]
+                .into_iter()
+                .chain(fuzzed)
+                .collect::<Vec<_>>(),
+        )
     };
     let mut settings = Vec::new();
     for _ in 0..25 {
-        settings.push((*rng.choice(if is_fair { &ELEMENTS[..] } else { &PROPERTIES }).unwrap(), value(rng)));
+        settings.push((
+            *rng.choice(if is_fair { &ELEMENTS[..] } else { &PROPERTIES })
+                .unwrap(),
+            value(rng),
+        ));
         if let Err(error) = try_import(&[&file(&settings)]) {
-            assert!(error.strip_prefix("1.xml:").unwrap().starts_with(char::is_numeric), "seed {seed}: {error}");
+            assert!(
+                error
+                    .strip_prefix("1.xml:")
+                    .unwrap()
+                    .starts_with(char::is_numeric),
+                "seed {seed}: {error}"
+            );
             settings.pop();
         }
     }
@@ -120,24 +151,42 @@ fn fuzz(seed: u64) -> Imported {
 /// Queues for the API server to check.
 pub fn accepted_objects() -> Vec<Value> {
     let queues = (0..60).flat_map(|seed| fuzz(seed).queues.into_iter().skip(1));
-    queues.map(|queue| serde_json::to_value(queue).unwrap()).collect()
+    queues
+        .map(|queue| serde_json::to_value(queue).unwrap())
+        .collect()
 }
 
 #[track_caller]
 fn assert_usable(imported: &Imported, label: &str) {
     let objects = imported.objects().unwrap();
     for (object, queue) in objects.iter().zip(&imported.queues) {
-        assert_eq!(serde_json::from_value::<Queue>(object.clone()).ok().as_ref(), Some(queue), "{label}");
+        assert_eq!(
+            serde_json::from_value::<Queue>(object.clone())
+                .ok()
+                .as_ref(),
+            Some(queue),
+            "{label}"
+        );
     }
     let policy = serde_json::from_value::<SchedulerPolicy>(objects.last().unwrap().clone());
     assert_eq!(policy.ok().as_ref(), Some(&imported.policy), "{label}");
     let mut simulation = kyarn::simulate::Simulation::of_objects(objects).unwrap();
     simulation.run();
     let report = serde_json::to_value(simulation.report()).unwrap();
-    let policies = simulation.store().policies().map(|policy| serde_json::to_value(policy).unwrap());
-    for object in report["queues"].as_array().unwrap().iter().cloned().chain(policies) {
+    let policies = simulation
+        .store()
+        .policies()
+        .map(|policy| serde_json::to_value(policy).unwrap());
+    for object in report["queues"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .cloned()
+        .chain(policies)
+    {
         let conditions = object["status"]["conditions"].as_array().unwrap();
-        let is_ready = |condition: &Value| condition["type"] == "Ready" && condition["status"] == "True";
+        let is_ready =
+            |condition: &Value| condition["type"] == "Ready" && condition["status"] == "True";
         assert!(conditions.iter().any(is_ready), "{label}: {object}");
     }
 }
@@ -152,5 +201,7 @@ fn random_values_are_refused_with_a_line_or_give_usable_objects() {
 
 #[test]
 fn every_fixture_gives_usable_objects() {
-    fixture_names().iter().for_each(|name| assert_usable(&fixture(name), name));
+    fixture_names()
+        .iter()
+        .for_each(|name| assert_usable(&fixture(name), name));
 }

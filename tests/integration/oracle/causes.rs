@@ -42,7 +42,10 @@ const CHECKS: [(Cause, Check); 19] = [
     (Cause::Evictions, yarn_killed_in_vain),
     (Cause::Claims, yarn_leaves_a_small_shortfall),
     (Cause::Victims, yarn_took_from_a_queue_that_is_due_it),
-    (Cause::Victims, kyarn_took_from_an_application_below_its_share),
+    (
+        Cause::Victims,
+        kyarn_took_from_an_application_below_its_share,
+    ),
     (Cause::Claims, yarn_took_more_than_the_claim),
     (Cause::Claims, kyarn_meets_a_claim_that_yarn_leaves),
     (Cause::Victims, yarn_took_for_a_queue_that_has_its_share),
@@ -54,18 +57,35 @@ const CHECKS: [(Cause, Check); 19] = [
 ];
 
 pub fn of_containers(moment: &Moment) -> Option<Cause> {
-    CHECKS.iter().find(|(_, holds)| holds(moment)).map(|(cause, _)| *cause)
+    CHECKS
+        .iter()
+        .find(|(_, holds)| holds(moment))
+        .map(|(cause, _)| *cause)
 }
 
 /// YARN cannot make a `drf` queue below a `fair` one, and so rejects the application.
 pub fn is_drf_below_fair(moment: &Moment, path: &str) -> bool {
-    let is_made = !moment.imported.queues.iter().any(|queue| queue.path() == path);
-    is_made && moment.policy(path) == SchedulingPolicy::Drf && moment.parent_policy(path) == SchedulingPolicy::Fair
+    let is_made = !moment
+        .imported
+        .queues
+        .iter()
+        .any(|queue| queue.path() == path);
+    is_made
+        && moment.policy(path) == SchedulingPolicy::Drf
+        && moment.parent_policy(path) == SchedulingPolicy::Fair
 }
 
 fn matches_yarn_without_reservations(moment: &Moment) -> bool {
-    let unreserved = moment.recording.unreserved.as_ref().map(|stages| &stages[moment.stage]);
-    unreserved.is_some_and(|counts| moment.jobs().all(|job| job.kyarn.containers == counts[job.index]))
+    let unreserved = moment
+        .recording
+        .unreserved
+        .as_ref()
+        .map(|stages| &stages[moment.stage]);
+    unreserved.is_some_and(|counts| {
+        moment
+            .jobs()
+            .all(|job| job.kyarn.containers == counts[job.index])
+    })
 }
 
 fn exceeds(amount: Pair, limit: Pair) -> bool {
@@ -74,69 +94,121 @@ fn exceeds(amount: Pair, limit: Pair) -> bool {
 
 /// kyarn runs a master that alone is above its queue's limit in YARN, where it waits.
 fn first_master_runs_above_the_limit(moment: &Moment) -> bool {
-    moment.jobs().filter(|job| job.kyarn.state == State::Running && job.yarn.state == State::Admitted).any(|job| {
-        let limit = moment.yarn().queues[job.leaf].am_limit;
-        limit.zip(job.spec.master).is_some_and(|(limit, master)| exceeds(master.pair(), limit))
-    })
+    moment
+        .jobs()
+        .filter(|job| job.kyarn.state == State::Running && job.yarn.state == State::Admitted)
+        .any(|job| {
+            let limit = moment.yarn().queues[job.leaf].am_limit;
+            limit
+                .zip(job.spec.master)
+                .is_some_and(|(limit, master)| exceeds(master.pair(), limit))
+        })
 }
 
 /// kyarn holds a master back that YARN runs: it says why, or YARN's masters leave their leaf no room for a worker.
 fn master_waits_for_workers_sake(moment: &Moment) -> bool {
-    let has_workers = |leaf, side| moment.jobs().any(|job| job.leaf == leaf && job.containers(side) > 1);
-    moment.jobs().filter(|job| job.yarn.state == State::Running && job.kyarn.state == State::Admitted).any(|job| {
-        let deadlocks = has_workers(job.leaf, Kyarn) && !has_workers(job.leaf, Yarn) && !moment.has_evictions();
-        deadlocks || job.kyarn.waits_for == Some(WaitReason::WorkersWouldNotFit)
-    })
+    let has_workers = |leaf, side| {
+        moment
+            .jobs()
+            .any(|job| job.leaf == leaf && job.containers(side) > 1)
+    };
+    moment
+        .jobs()
+        .filter(|job| job.yarn.state == State::Running && job.kyarn.state == State::Admitted)
+        .any(|job| {
+            let deadlocks = has_workers(job.leaf, Kyarn)
+                && !has_workers(job.leaf, Yarn)
+                && !moment.has_evictions();
+            deadlocks || job.kyarn.waits_for == Some(WaitReason::WorkersWouldNotFit)
+        })
 }
 
 /// With small numbers of vcores, YARN runs a master that kyarn keeps out by the limit on CPU alone.
 fn rounding_decides_for_a_master(moment: &Moment) -> bool {
-    let kept_out =
-        |job: &Job| job.yarn.state == State::Running && job.kyarn.waits_for == Some(WaitReason::AMShareExceeded);
+    let kept_out = |job: &Job| {
+        job.yarn.state == State::Running && job.kyarn.waits_for == Some(WaitReason::AMShareExceeded)
+    };
     let fits_in_memory = |job: Job| {
-        let limit = pair(moment.kyarn.queues[job.leaf].figures.am_limit.as_ref().unwrap());
-        let masters = moment.jobs().filter(|other| other.leaf == job.leaf && other.yarn.state == State::Running);
+        let limit = pair(
+            moment.kyarn.queues[job.leaf]
+                .figures
+                .am_limit
+                .as_ref()
+                .unwrap(),
+        );
+        let masters = moment
+            .jobs()
+            .filter(|other| other.leaf == job.leaf && other.yarn.state == State::Running);
         masters.map(|other| other.spec.usage(1)[0]).sum::<f64>() <= limit[0]
     };
-    moment.recording.scenario.core == 1 && !moment.has_evictions() && moment.jobs().filter(kept_out).any(fits_in_memory)
+    moment.recording.scenario.core == 1
+        && !moment.has_evictions()
+        && moment.jobs().filter(kept_out).any(fits_in_memory)
 }
 
 /// One container goes to one of two queues that stand exactly level; YARN's 32-bit weights tip the balance.
 fn last_container_goes_to_an_equal(moment: &Moment) -> bool {
     let differing: Vec<_> = moment.differing().collect();
-    let [one, other] = differing[..] else { return false };
+    let [one, other] = differing[..] else {
+        return false;
+    };
     let cluster = moment.yarn().queues[ROOT].steady;
     let standing = |job: Job, rival: Job| {
-        let side = lineage(job.leaf).take_while(|path| lineage(rival.leaf).all(|above| above != *path)).last()?;
+        let side = lineage(job.leaf)
+            .take_while(|path| lineage(rival.leaf).all(|above| above != *path))
+            .last()?;
         let without = moment.queue_usage(side, if job.has_more_in(Yarn) { Kyarn } else { Yarn });
-        let weighted = fill(without, cluster, moment.parent_policy(side)) / moment.kyarn.queues[side].figures.weight?;
+        let weighted = fill(without, cluster, moment.parent_policy(side))
+            / moment.kyarn.queues[side].figures.weight?;
         (job.yarn.containers.abs_diff(job.kyarn.containers) == 1).then_some(weighted)
     };
-    let is_level = standing(one, other).zip(standing(other, one)).is_some_and(|(a, b)| (a - b).abs() < 1e-9);
+    let is_level = standing(one, other)
+        .zip(standing(other, one))
+        .is_some_and(|(a, b)| (a - b).abs() < 1e-9);
     is_level && one.has_more_in(Yarn) != other.has_more_in(Yarn) && !moment.has_evictions()
 }
 
 /// Under `drf` YARN divides usage by the weight, and cannot order what comes of dividing by 0.
 fn weightless_siblings_differ(moment: &Moment) -> bool {
     let is_weightless = |path: &&str| {
-        moment.kyarn.queues[*path].figures.weight == Some(0.0) && moment.parent_policy(path) == SchedulingPolicy::Drf
+        moment.kyarn.queues[*path].figures.weight == Some(0.0)
+            && moment.parent_policy(path) == SchedulingPolicy::Drf
     };
-    let mut weightless = moment.jobs().flat_map(|job| lineage(job.leaf)).filter(is_weightless);
+    let mut weightless = moment
+        .jobs()
+        .flat_map(|job| lineage(job.leaf))
+        .filter(is_weightless);
     weightless.any(|path| moment.queue_usage(path, Yarn) != moment.queue_usage(path, Kyarn))
 }
 
 /// With several nodes and several sizes, what fits at the end depends on which node got what. Every application has,
 /// to within one container that no node has room for, what it had in YARN when the first node was filling up.
 fn differs_only_once_nodes_fill(moment: &Moment) -> bool {
-    let reached = |job: Job| job.kyarn.containers + u32::from(job.kyarn.waits_for == Some(WaitReason::NoRoom));
-    moment.yarn().roomy.as_ref().is_some_and(|counts| moment.jobs().all(|job| reached(job) >= counts[job.index]))
+    let reached = |job: Job| {
+        job.kyarn.containers + u32::from(job.kyarn.waits_for == Some(WaitReason::NoRoom))
+    };
+    moment
+        .yarn()
+        .roomy
+        .as_ref()
+        .is_some_and(|counts| moment.jobs().all(|job| reached(job) >= counts[job.index]))
 }
 
 /// The largest part of its share that is in use, of the resources that the policy compares.
 fn fill(usage: Pair, share: Pair, policy: SchedulingPolicy) -> f64 {
-    let resources = if policy == SchedulingPolicy::Drf && share[1] > 0.0 { 0..2 } else { 0..1 };
+    let resources = if policy == SchedulingPolicy::Drf && share[1] > 0.0 {
+        0..2
+    } else {
+        0..1
+    };
     resources
-        .map(|r| if usage[r] == 0.0 && share[r] > 0.0 { 0.0 } else { usage[r].max(1.0) / share[r] })
+        .map(|r| {
+            if usage[r] == 0.0 && share[r] > 0.0 {
+                0.0
+            } else {
+                usage[r].max(1.0) / share[r]
+            }
+        })
         .fold(0.0, f64::max)
 }
 
@@ -156,23 +228,41 @@ fn same_gains_from_other_victims(moment: &Moment) -> bool {
 
 /// The victims differ in size, and what is left over goes to applications that have no claim either way.
 fn other_victims_leave_other_room(moment: &Moment) -> bool {
-    let (victims, others): (Vec<_>, Vec<_>) = moment.differing().partition(|job| is_fair_game(moment, job));
-    let is_content = |job: &Job| [Yarn, Kyarn].iter().all(|side| shortfalls(moment, job, *side).next().is_none());
-    [Yarn, Kyarn].iter().all(|side| victims.iter().any(|job| job.has_more_in(*side))) && others.iter().all(is_content)
+    let (victims, others): (Vec<_>, Vec<_>) = moment
+        .differing()
+        .partition(|job| is_fair_game(moment, job));
+    let is_content = |job: &Job| {
+        [Yarn, Kyarn]
+            .iter()
+            .all(|side| shortfalls(moment, job, *side).next().is_none())
+    };
+    [Yarn, Kyarn]
+        .iter()
+        .all(|side| victims.iter().any(|job| job.has_more_in(*side)))
+        && others.iter().all(is_content)
 }
 
 /// YARN killed containers of an application and then gave it others, or never stopped killing.
 fn yarn_killed_in_vain(moment: &Moment) -> bool {
     let in_vain = |job: &Job, side| {
-        moment.evictions(job, side).saturating_sub(moment.containers_before(job).saturating_sub(job.containers(side)))
+        moment.evictions(job, side).saturating_sub(
+            moment
+                .containers_before(job)
+                .saturating_sub(job.containers(side)),
+        )
     };
-    moment.yarn().restless || moment.jobs().any(|job| in_vain(&job, Yarn) > in_vain(&job, Kyarn))
+    moment.yarn().restless
+        || moment
+            .jobs()
+            .any(|job| in_vain(&job, Yarn) > in_vain(&job, Kyarn))
 }
 
 /// How much memory is lacking for each claim that an application has: by its share, its leaf's, and its leaf's minimum.
 fn shortfalls(moment: &Moment, job: &Job, side: Side) -> impl Iterator<Item = f64> {
     let threshold = moment.inherited(job.leaf, |queue| queue.fair_share_preemption_threshold);
-    let has_timeout = moment.inherited(job.leaf, |queue| queue.fair_share_preemption_timeout).is_some();
+    let has_timeout = moment
+        .inherited(job.leaf, |queue| queue.fair_share_preemption_timeout)
+        .is_some();
     let by_share = |usage: Pair, share: Pair, policy| {
         let target = share.map(|share| share * threshold.unwrap_or(DEFAULT_PREEMPTION_THRESHOLD));
         (has_timeout && fill(usage, target, policy) < 1.0).then_some(target[0] - usage[0])
@@ -187,20 +277,31 @@ fn shortfalls(moment: &Moment, job: &Job, side: Side) -> impl Iterator<Item = f6
         (policy, _) => policy,
     };
     let by_own_share = by_share(job.usage(side), job.yarn.share, policy);
-    [by_own_share, by_share(held, moment.share(job.leaf), moment.parent_policy(job.leaf)), by_minimum]
-        .into_iter()
-        .flatten()
+    [
+        by_own_share,
+        by_share(held, moment.share(job.leaf), moment.parent_policy(job.leaf)),
+        by_minimum,
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// The shortfalls that remain in YARN, of the applications to which kyarn, preempting, gave more.
 fn claims_met_by_kyarn_alone<'a>(moment: &'a Moment) -> impl Iterator<Item = (Job<'a>, f64)> {
-    let gainers = moment.gainers(Kyarn).filter(|_| moment.all_evictions(Kyarn) > 0);
-    gainers
-        .flat_map(|job| shortfalls(moment, &job, Yarn).collect::<Vec<_>>().into_iter().map(move |short| (job, short)))
+    let gainers = moment
+        .gainers(Kyarn)
+        .filter(|_| moment.all_evictions(Kyarn) > 0);
+    gainers.flat_map(|job| {
+        shortfalls(moment, &job, Yarn)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .map(move |short| (job, short))
+    })
 }
 
 fn yarn_leaves_a_small_shortfall(moment: &Moment) -> bool {
-    claims_met_by_kyarn_alone(moment).any(|(job, short)| short < job.spec.next(job.yarn.containers).unwrap()[0])
+    claims_met_by_kyarn_alone(moment)
+        .any(|(job, short)| short < job.spec.next(job.yarn.containers).unwrap()[0])
 }
 
 fn kyarn_meets_a_claim_that_yarn_leaves(moment: &Moment) -> bool {
@@ -215,19 +316,25 @@ fn yarn_took_from_a_queue_that_is_due_it(moment: &Moment) -> bool {
             && (fill(held, moment.share(path), moment.parent_policy(path)) < 1.0
                 || (0..2).all(|r| held[r] < minimum[r]))
     };
-    let mut victims = moment.jobs().filter(|job| job.has_more_in(Kyarn) && moment.evictions(job, Yarn) > 0);
+    let mut victims = moment
+        .jobs()
+        .filter(|job| job.has_more_in(Kyarn) && moment.evictions(job, Yarn) > 0);
     victims.any(|job| lineage(job.leaf).filter(|path| *path != ROOT).any(is_short))
 }
 
 /// kyarn took from an application that YARN spares, since it would end below its own share.
 fn kyarn_took_from_an_application_below_its_share(moment: &Moment) -> bool {
-    let mut victims = moment.jobs().filter(|job| job.has_more_in(Yarn) && moment.evictions(job, Kyarn) > 0);
+    let mut victims = moment
+        .jobs()
+        .filter(|job| job.has_more_in(Yarn) && moment.evictions(job, Kyarn) > 0);
     victims.any(|job| app_fill(moment, &job, Kyarn) < 1.0)
 }
 
 /// The applications to which YARN, preempting more than kyarn, gave more.
 fn served_by_yarn_alone<'a>(moment: &'a Moment) -> impl Iterator<Item = Job<'a>> {
-    moment.gainers(Yarn).filter(|_| moment.all_evictions(Yarn) > moment.all_evictions(Kyarn))
+    moment
+        .gainers(Yarn)
+        .filter(|_| moment.all_evictions(Yarn) > moment.all_evictions(Kyarn))
 }
 
 /// What the application has in kyarn leaves it no claim.
@@ -237,21 +344,36 @@ fn yarn_took_more_than_the_claim(moment: &Moment) -> bool {
 
 /// The application has a claim in kyarn, but its leaf or a queue above that is not below its share.
 fn yarn_took_for_a_queue_that_has_its_share(moment: &Moment) -> bool {
-    let is_full = |path| fill(moment.queue_usage(path, Kyarn), moment.share(path), moment.parent_policy(path)) >= 1.0;
-    served_by_yarn_alone(moment).any(|job| lineage(job.leaf).filter(|path| *path != ROOT).any(is_full))
+    let is_full = |path| {
+        fill(
+            moment.queue_usage(path, Kyarn),
+            moment.share(path),
+            moment.parent_policy(path),
+        ) >= 1.0
+    };
+    served_by_yarn_alone(moment)
+        .any(|job| lineage(job.leaf).filter(|path| *path != ROOT).any(is_full))
 }
 
 /// An application that a limit held back until this stage has less in kyarn.
 fn room_went_before_the_woken_had_pods(moment: &Moment) -> bool {
-    let was_held = |job: &Job| moment.earlier.is_some_and(|earlier| earlier.apps[job.index].state == State::Held);
+    let was_held = |job: &Job| {
+        moment
+            .earlier
+            .is_some_and(|earlier| earlier.apps[job.index].state == State::Held)
+    };
     moment.gainers(Yarn).any(|job| was_held(&job))
 }
 
 /// An application that began in this stage got its whole first burst in kyarn, and more in YARN.
 fn room_went_between_bursts(moment: &Moment) -> bool {
-    moment.gainers(Yarn).any(|job| moment.containers_before(&job) == 0 && job.kyarn.containers >= FIRST_BURST)
+    moment
+        .gainers(Yarn)
+        .any(|job| moment.containers_before(&job) == 0 && job.kyarn.containers >= FIRST_BURST)
 }
 
 fn kyarn_holds_room_for_a_larger_pod(moment: &Moment) -> bool {
-    moment.jobs().any(|job| job.has_more_in(Yarn) && job.kyarn.waits_for == Some(WaitReason::RoomReserved))
+    moment
+        .jobs()
+        .any(|job| job.has_more_in(Yarn) && job.kyarn.waits_for == Some(WaitReason::RoomReserved))
 }

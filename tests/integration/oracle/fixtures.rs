@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use kyarn::api::{CPU, MEMORY, QueueFigures, QueueSettings, QueueType, ROOT, SchedulingPolicy, Span, lineage};
+use kyarn::api::{
+    CPU, MEMORY, QueueFigures, QueueSettings, QueueType, ROOT, SchedulingPolicy, Span, lineage,
+};
 use kyarn::import::{Imported, Kind};
 use serde::Deserialize;
 use serde_json::json;
@@ -51,7 +53,9 @@ struct Settings {
 
 fn loaded(prefix: &str) -> Vec<Loaded> {
     let mut all: Vec<Loaded> = lines("fixtures.jsonl");
-    all.retain(|loaded| loaded.fixture.starts_with(prefix) && loaded.refused.is_none() && loaded.fixture != BROKEN);
+    all.retain(|loaded| {
+        loaded.fixture.starts_with(prefix) && loaded.refused.is_none() && loaded.fixture != BROKEN
+    });
     assert!(all.len() >= 3);
     all
 }
@@ -67,32 +71,58 @@ fn simulate(imported: &Imported, apps: &[App]) -> Observed {
 
 /// The queue's own settings, then those of each ancestor.
 fn inherited<'a>(imported: &'a Imported, path: &'a str) -> impl Iterator<Item = &'a QueueSettings> {
-    lineage(path).map(|path| &imported.queues.iter().find(|queue| queue.path() == path).unwrap().spec.settings)
+    lineage(path).map(|path| {
+        &imported
+            .queues
+            .iter()
+            .find(|queue| queue.path() == path)
+            .unwrap()
+            .spec
+            .settings
+    })
 }
 
 fn maximum(figures: &QueueFigures) -> Pair {
     let limited = [MEMORY, CPU].map(|resource| figures.max_resources.0.contains_key(resource));
-    [0, 1].map(|r| if limited[r] { pair(&figures.max_resources)[r].min(CLUSTER.pair()[r]) } else { CLUSTER.pair()[r] })
+    [0, 1].map(|r| {
+        if limited[r] {
+            pair(&figures.max_resources)[r].min(CLUSTER.pair()[r])
+        } else {
+            CLUSTER.pair()[r]
+        }
+    })
 }
 
 /// Hadoop cuts off fractions, of 32-bit floats.
 #[track_caller]
 fn assert_near(ours: Pair, yarns: Pair, what: &str) {
-    assert!((0..2).all(|r| (ours[r] - yarns[r]).abs() <= 1.01), "{what}: kyarn has {ours:?}, YARN {yarns:?}");
+    assert!(
+        (0..2).all(|r| (ours[r] - yarns[r]).abs() <= 1.01),
+        "{what}: kyarn has {ours:?}, YARN {yarns:?}"
+    );
 }
 
 /// Checks what both schedulers have, and then hands each queue to `check`.
-fn compare_queues(loaded: &Loaded, check: impl Fn(&Imported, &str, &kyarn::api::QueueStatus, &Settings, &str)) {
+fn compare_queues(
+    loaded: &Loaded,
+    check: impl Fn(&Imported, &str, &kyarn::api::QueueStatus, &Settings, &str),
+) {
     let imported = fixture(&loaded.fixture);
     let observed = simulate(&imported, &[]);
-    assert!(observed.queues.keys().eq(loaded.queues.keys()), "{}", loaded.fixture);
+    assert!(
+        observed.queues.keys().eq(loaded.queues.keys()),
+        "{}",
+        loaded.fixture
+    );
     for (path, yarn) in &loaded.queues {
         let (status, what) = (&observed.queues[path], format!("{} {path}", loaded.fixture));
         assert_eq!(status.type_ == Some(QueueType::Leaf), yarn.leaf, "{what}");
         assert_eq!(status.max_running_apps, yarn.max_running_apps, "{what}");
         assert_near(maximum(&status.figures), yarn.max, &what);
         let own = inherited(&imported, path).next().unwrap().max_am_share;
-        let am_share = own.or(imported.policy.spec.queue_defaults.max_am_share).unwrap_or(0.5);
+        let am_share = own
+            .or(imported.policy.spec.queue_defaults.max_am_share)
+            .unwrap_or(0.5);
         assert_eq!(yarn.leaf.then_some(am_share), yarn.max_am_share, "{what}");
         check(&imported, path, status, yarn, &what);
     }
@@ -102,9 +132,18 @@ fn compare_queues(loaded: &Loaded, check: impl Fn(&Imported, &str, &kyarn::api::
 fn every_fixture_is_recorded_and_those_that_hadoop_refuses_say_so() {
     let mut all: Vec<Loaded> = lines("fixtures.jsonl");
     all.sort_by(|a, b| a.fixture.cmp(&b.fixture));
-    assert_eq!(all.iter().map(|loaded| loaded.fixture.clone()).collect::<Vec<_>>(), fixture_names(), "run make oracle");
+    assert_eq!(
+        all.iter()
+            .map(|loaded| loaded.fixture.clone())
+            .collect::<Vec<_>>(),
+        fixture_names(),
+        "run make oracle"
+    );
     for loaded in all {
-        let says_so = fixture(&loaded.fixture).notes.iter().any(|note| note.message.contains("Hadoop refuses"));
+        let says_so = fixture(&loaded.fixture)
+            .notes
+            .iter()
+            .any(|note| note.message.contains("Hadoop refuses"));
         assert_eq!(says_so, loaded.refused.is_some(), "{}", loaded.fixture);
     }
 }
@@ -114,17 +153,35 @@ fn fair_queues_have_the_settings_that_hadoop_gives_them() {
     for loaded in loaded("fair") {
         compare_queues(&loaded, |imported, path, status, yarn, what| {
             assert_near(pair(&status.figures.min_resources), yarn.min, what);
-            assert_eq!((status.figures.weight, status.scheduling_policy), (yarn.weight, yarn.policy), "{what}");
+            assert_eq!(
+                (status.figures.weight, status.scheduling_policy),
+                (yarn.weight, yarn.policy),
+                "{what}"
+            );
             let above = || inherited(imported, path);
             let millis = |time: Option<Span>| time.map(|time| time.0.as_millis());
-            assert_eq!(millis(above().find_map(|q| q.min_share_preemption_timeout)), yarn.min_share_timeout, "{what}");
+            assert_eq!(
+                millis(above().find_map(|q| q.min_share_preemption_timeout)),
+                yarn.min_share_timeout,
+                "{what}"
+            );
             assert_eq!(
                 millis(above().find_map(|q| q.fair_share_preemption_timeout)),
                 yarn.fair_share_timeout,
                 "{what}"
             );
-            assert_eq!(above().find_map(|q| q.fair_share_preemption_threshold).or(Some(0.5)), yarn.threshold, "{what}");
-            assert_eq!(Some(above().all(|q| q.allow_preemption_from != Some(false))), yarn.preemptable, "{what}");
+            assert_eq!(
+                above()
+                    .find_map(|q| q.fair_share_preemption_threshold)
+                    .or(Some(0.5)),
+                yarn.threshold,
+                "{what}"
+            );
+            assert_eq!(
+                Some(above().all(|q| q.allow_preemption_from != Some(false))),
+                yarn.preemptable,
+                "{what}"
+            );
         });
     }
 }
@@ -138,16 +195,26 @@ fn capacity_queues_have_the_guarantees_and_maximums_that_hadoop_gives_them() {
                 false => pair(&figures.min_resources),
             };
             assert_near(guarantee(&status.figures), yarn.min, what);
-            assert_eq!(status.partitions.is_empty(), loaded.queues[ROOT].gpu_max == Some([0.0; 2]), "{what}");
+            assert_eq!(
+                status.partitions.is_empty(),
+                loaded.queues[ROOT].gpu_max == Some([0.0; 2]),
+                "{what}"
+            );
             if let Some(gpu) = status.partitions.get("gpu") {
                 assert_near(guarantee(gpu), yarn.gpu_min.unwrap(), what);
                 assert_near(maximum(gpu), yarn.gpu_max.unwrap(), what);
             }
             if yarn.leaf {
                 let longest = inherited(imported, path).find_map(|queue| queue.max_lifetime);
-                let usual = inherited(imported, path).find_map(|queue| queue.default_lifetime).or(longest);
+                let usual = inherited(imported, path)
+                    .find_map(|queue| queue.default_lifetime)
+                    .or(longest);
                 let seconds = [longest, usual].map(|time| time.map(|time| time.0.as_secs()));
-                assert_eq!(seconds, [yarn.max_lifetime, yarn.default_lifetime], "{what}");
+                assert_eq!(
+                    seconds,
+                    [yarn.max_lifetime, yarn.default_lifetime],
+                    "{what}"
+                );
             }
         });
     }
@@ -166,25 +233,52 @@ fn applications_go_where_hadoop_puts_them() {
             worker: Size(1, 1),
             count: 1,
         };
-        let observed = simulate(&imported, &loaded.placements.iter().map(app).collect::<Vec<_>>());
-        let mut approximated = imported.notes.iter().filter(|note| note.kind == Kind::Approximated);
-        let passes_unknown_queues_on = approximated.any(|note| note.message.contains("names an unknown queue"));
+        let observed = simulate(
+            &imported,
+            &loaded.placements.iter().map(app).collect::<Vec<_>>(),
+        );
+        let mut approximated = imported
+            .notes
+            .iter()
+            .filter(|note| note.kind == Kind::Approximated);
+        let passes_unknown_queues_on =
+            approximated.any(|note| note.message.contains("names an unknown queue"));
         for ((user, asked, given), ours) in loaded.placements.iter().zip(&observed.apps) {
             let is_noted = passes_unknown_queues_on && asked == "root.unknown" && given.is_none();
-            assert!(ours.queue == *given || is_noted, "{}: {user} to {asked}: {ours:?}, not {given:?}", loaded.fixture);
+            assert!(
+                ours.queue == *given || is_noted,
+                "{}: {user} to {asked}: {ours:?}, not {given:?}",
+                loaded.fixture
+            );
         }
     }
 }
 
 #[test]
 fn where_hadoop_does_not_do_what_the_file_says_there_is_a_note() {
-    let loaded = lines::<Loaded>("fixtures.jsonl").into_iter().find(|loaded| loaded.fixture == BROKEN).unwrap();
+    let loaded = lines::<Loaded>("fixtures.jsonl")
+        .into_iter()
+        .find(|loaded| loaded.fixture == BROKEN)
+        .unwrap();
     assert_eq!(loaded.queues["root.capped"].max, [4096.0, 0.0]);
     assert!(!loaded.queues.contains_key("root.dominant"));
 
     let imported = fixture(BROKEN);
     let observed = simulate(&imported, &[]);
-    assert_eq!(maximum(&observed.queues["root.capped"].figures), [4096.0, 1000.0]);
-    assert_eq!(observed.queues["root.dominant"].scheduling_policy, Some(SchedulingPolicy::Drf));
-    assert_eq!(imported.notes.iter().filter(|note| note.kind == Kind::Legacy).count(), 2);
+    assert_eq!(
+        maximum(&observed.queues["root.capped"].figures),
+        [4096.0, 1000.0]
+    );
+    assert_eq!(
+        observed.queues["root.dominant"].scheduling_policy,
+        Some(SchedulingPolicy::Drf)
+    );
+    assert_eq!(
+        imported
+            .notes
+            .iter()
+            .filter(|note| note.kind == Kind::Legacy)
+            .count(),
+        2
+    );
 }

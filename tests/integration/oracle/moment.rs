@@ -54,26 +54,47 @@ impl<'a> Moment<'a> {
     }
 
     pub fn jobs(&self) -> impl Iterator<Item = Job<'a>> {
-        self.yarn().apps.iter().enumerate().filter(|(_, yarn)| yarn.state != State::Absent).filter_map(
-            |(index, yarn)| {
-                let (spec, leaf) = (&self.recording.scenario.apps[index], self.recording.placed[index].as_deref()?);
-                Some(Job { index, spec, leaf, yarn, kyarn: &self.kyarn.apps[index] })
-            },
-        )
+        self.yarn()
+            .apps
+            .iter()
+            .enumerate()
+            .filter(|(_, yarn)| yarn.state != State::Absent)
+            .filter_map(|(index, yarn)| {
+                let (spec, leaf) = (
+                    &self.recording.scenario.apps[index],
+                    self.recording.placed[index].as_deref()?,
+                );
+                Some(Job {
+                    index,
+                    spec,
+                    leaf,
+                    yarn,
+                    kyarn: &self.kyarn.apps[index],
+                })
+            })
     }
 
     pub fn containers_before(&self, job: &Job) -> u32 {
-        self.earlier.map_or(0, |earlier| earlier.apps[job.index].containers)
+        self.earlier
+            .map_or(0, |earlier| earlier.apps[job.index].containers)
     }
 
     /// In this stage.
     pub fn evictions(&self, job: &Job, side: Side) -> u32 {
         match side {
             Side::Yarn => {
-                let earlier = self.stage.checked_sub(1).map(|stage| &self.recording.stages[stage].apps[job.index]);
+                let earlier = self
+                    .stage
+                    .checked_sub(1)
+                    .map(|stage| &self.recording.stages[stage].apps[job.index]);
                 job.yarn.preempted - earlier.map_or(0, |earlier| earlier.preempted)
             }
-            Side::Kyarn => job.kyarn.preempted - self.earlier.map_or(0, |earlier| earlier.apps[job.index].preempted),
+            Side::Kyarn => {
+                job.kyarn.preempted
+                    - self
+                        .earlier
+                        .map_or(0, |earlier| earlier.apps[job.index].preempted)
+            }
         }
     }
 
@@ -86,12 +107,15 @@ impl<'a> Moment<'a> {
     }
 
     pub fn differing(&self) -> impl Iterator<Item = Job<'a>> {
-        self.jobs().filter(|job| job.yarn.containers != job.kyarn.containers)
+        self.jobs()
+            .filter(|job| job.yarn.containers != job.kyarn.containers)
     }
 
     /// The applications that grew in this stage, and more on this side than on the other.
     pub fn gainers(&self, side: Side) -> impl Iterator<Item = Job<'a>> {
-        self.jobs().filter(move |job| job.has_more_in(side) && job.containers(side) > self.containers_before(job))
+        self.jobs().filter(move |job| {
+            job.has_more_in(side) && job.containers(side) > self.containers_before(job)
+        })
     }
 
     /// kyarn's, which agrees with YARN's and is there for CPU too.
@@ -100,8 +124,12 @@ impl<'a> Moment<'a> {
     }
 
     pub fn queue_usage(&self, path: &str, side: Side) -> Pair {
-        let below = self.jobs().filter(|job| lineage(job.leaf).any(|above| above == path));
-        below.fold([0.0; 2], |sum, job| [0, 1].map(|r| sum[r] + job.usage(side)[r]))
+        let below = self
+            .jobs()
+            .filter(|job| lineage(job.leaf).any(|above| above == path));
+        below.fold([0.0; 2], |sum, job| {
+            [0, 1].map(|r| sum[r] + job.usage(side)[r])
+        })
     }
 
     pub fn policy(&self, path: &str) -> SchedulingPolicy {
@@ -116,8 +144,19 @@ impl<'a> Moment<'a> {
         pair(&self.kyarn.queues[path].figures.min_resources)
     }
 
-    pub fn inherited<T>(&self, path: &str, field: impl Fn(&QueueSettings) -> Option<T>) -> Option<T> {
-        let declared = |path| self.imported.queues.iter().find(|queue| queue.spec.path.as_deref() == Some(path));
-        lineage(path).filter_map(declared).find_map(|queue| field(&queue.spec.settings))
+    pub fn inherited<T>(
+        &self,
+        path: &str,
+        field: impl Fn(&QueueSettings) -> Option<T>,
+    ) -> Option<T> {
+        let declared = |path| {
+            self.imported
+                .queues
+                .iter()
+                .find(|queue| queue.spec.path.as_deref() == Some(path))
+        };
+        lineage(path)
+            .filter_map(declared)
+            .find_map(|queue| field(&queue.spec.settings))
     }
 }

@@ -89,7 +89,11 @@ struct About {
 impl From<Vec<f64>> for Shares {
     fn from(row: Vec<f64>) -> Shares {
         let pair = |index: usize| Some([*row.get(2 * index)?, row[2 * index + 1]]);
-        Shares { steady: pair(0).unwrap(), current: pair(1).unwrap_or_default(), am_limit: pair(2) }
+        Shares {
+            steady: pair(0).unwrap(),
+            current: pair(1).unwrap_or_default(),
+            am_limit: pair(2),
+        }
     }
 }
 
@@ -104,18 +108,26 @@ impl App {
     pub fn usage(&self, containers: u32) -> Pair {
         let master = self.master.filter(|_| containers > 0);
         let workers = f64::from(containers - u32::from(master.is_some()));
-        [0, 1].map(|r| master.map_or(0.0, |master| master.pair()[r]) + workers * self.worker.pair()[r])
+        [0, 1].map(|r| {
+            master.map_or(0.0, |master| master.pair()[r]) + workers * self.worker.pair()[r]
+        })
     }
 
     /// The container that it would get next, if it wants one.
     pub fn next(&self, containers: u32) -> Option<Pair> {
         let wanted = self.count + u32::from(self.master.is_some());
-        (containers < wanted).then(|| self.master.filter(|_| containers == 0).unwrap_or(self.worker).pair())
+        (containers < wanted).then(|| {
+            self.master
+                .filter(|_| containers == 0)
+                .unwrap_or(self.worker)
+                .pair()
+        })
     }
 }
 
 pub fn groups_of(user: &str) -> &'static [String] {
-    static ABOUT: LazyLock<About> = LazyLock::new(|| serde_json::from_str(&read("about.json")).unwrap());
+    static ABOUT: LazyLock<About> =
+        LazyLock::new(|| serde_json::from_str(&read("about.json")).unwrap());
     &ABOUT.groups[user]
 }
 
@@ -129,5 +141,8 @@ pub fn read(file: &str) -> String {
 }
 
 pub fn lines<T: serde::de::DeserializeOwned>(file: &str) -> Vec<T> {
-    read(file).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    read(file)
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }

@@ -35,14 +35,38 @@ pub struct Replay {
 }
 
 pub fn import(scenario: &Scenario) -> Imported {
-    let site: Vec<_> = scenario.site.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
+    let site: Vec<_> = scenario
+        .site
+        .iter()
+        .map(|(name, value)| (name.as_str(), value.as_str()))
+        .collect();
     let site = configuration("yarn.scheduler.fair.", &site);
-    convert(&[source("allocations", &*scenario.allocations), source("site", site)], &[]).unwrap()
+    convert(
+        &[
+            source("allocations", &*scenario.allocations),
+            source("site", site),
+        ],
+        &[],
+    )
+    .unwrap()
 }
 
-pub fn objects(imported: &Imported, nodes: impl Iterator<Item = Value>, apps: &[App]) -> Vec<Value> {
-    let apps = apps.iter().enumerate().map(|(index, app)| application(index, app));
-    imported.objects().unwrap().into_iter().chain(nodes).chain(apps).collect()
+pub fn objects(
+    imported: &Imported,
+    nodes: impl Iterator<Item = Value>,
+    apps: &[App],
+) -> Vec<Value> {
+    let apps = apps
+        .iter()
+        .enumerate()
+        .map(|(index, app)| application(index, app));
+    imported
+        .objects()
+        .unwrap()
+        .into_iter()
+        .chain(nodes)
+        .chain(apps)
+        .collect()
 }
 
 pub fn node((index, size): (usize, &Size)) -> Value {
@@ -85,32 +109,55 @@ fn application(index: usize, app: &App) -> Value {
 }
 
 pub fn pair(amounts: &Amounts) -> Pair {
-    [amounts.get(MEMORY) as f64 / f64::from(1 << 20), amounts.get(CPU) as f64 / 1000.0]
+    [
+        amounts.get(MEMORY) as f64 / f64::from(1 << 20),
+        amounts.get(CPU) as f64 / 1000.0,
+    ]
 }
 
 impl Replay {
     pub fn new(objects: Vec<Value>) -> Replay {
-        let apps = objects.iter().filter(|object| object["kind"] == "Application").count();
-        Replay { simulation: Simulation::of_objects(objects).unwrap(), apps }
+        let apps = objects
+            .iter()
+            .filter(|object| object["kind"] == "Application")
+            .count();
+        Replay {
+            simulation: Simulation::of_objects(objects).unwrap(),
+            apps,
+        }
     }
 
     pub fn finish_stage(&mut self, stage: usize) -> Observed {
-        self.simulation.run_until(STAGE * (stage as u32 + 1) - Duration::from_secs(1));
-        let queues = self.simulation.store().queues().map(|queue| (queue.path(), queue.status.clone().unwrap()));
+        self.simulation
+            .run_until(STAGE * (stage as u32 + 1) - Duration::from_secs(1));
+        let queues = self
+            .simulation
+            .store()
+            .queues()
+            .map(|queue| (queue.path(), queue.status.clone().unwrap()));
         Observed {
             queues: queues.collect(),
-            apps: (0..self.apps).map(|index| self.observe(&app_name(index))).collect(),
+            apps: (0..self.apps)
+                .map(|index| self.observe(&app_name(index)))
+                .collect(),
         }
     }
 
     fn observe(&self, name: &str) -> ObservedApp {
         let store = self.simulation.store();
-        let status = store.application("default", name).map(|app| app.status.as_ref().unwrap());
+        let status = store
+            .application("default", name)
+            .map(|app| app.status.as_ref().unwrap());
         let waits_for = status.and_then(|status| Some(status.waiting.as_ref()?.reason));
-        let running = store
-            .pods()
-            .filter(|pod| pod.status.as_ref().and_then(|status| status.phase.as_deref()) == Some("Running"));
-        let own = running.filter_map(|pod| pod.metadata.labels.as_ref()).filter(|pod| pod[labels::APPLICATION] == name);
+        let running = store.pods().filter(|pod| {
+            pod.status
+                .as_ref()
+                .and_then(|status| status.phase.as_deref())
+                == Some("Running")
+        });
+        let own = running
+            .filter_map(|pod| pod.metadata.labels.as_ref())
+            .filter(|pod| pod[labels::APPLICATION] == name);
         let roles: Vec<_> = own.map(|pod| pod[labels::ROLE].as_str()).collect();
         let state = match (status.map(|status| status.state), waits_for) {
             (None, _) => State::Absent,
@@ -119,11 +166,21 @@ impl Replay {
             _ if roles.contains(&labels::MASTER_ROLE) => State::Running,
             _ => State::Admitted,
         };
-        let evictions = self.simulation.events().iter().filter(|event| event.type_ == EventType::Preempted);
-        let evictions: Vec<_> = evictions.filter(|event| event.application.as_deref() == Some(name)).collect();
-        let masters = evictions.iter().filter(|event| event.role.as_deref() == Some(labels::MASTER_ROLE));
+        let evictions = self
+            .simulation
+            .events()
+            .iter()
+            .filter(|event| event.type_ == EventType::Preempted);
+        let evictions: Vec<_> = evictions
+            .filter(|event| event.application.as_deref() == Some(name))
+            .collect();
+        let masters = evictions
+            .iter()
+            .filter(|event| event.role.as_deref() == Some(labels::MASTER_ROLE));
         ObservedApp {
-            queue: status.filter(|_| state != State::Rejected).and_then(|status| status.queue.clone()),
+            queue: status
+                .filter(|_| state != State::Rejected)
+                .and_then(|status| status.queue.clone()),
             state,
             containers: roles.len() as u32,
             preempted: evictions.len() as u32,

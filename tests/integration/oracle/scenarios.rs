@@ -28,18 +28,34 @@ struct Verdict {
 fn judge(recording: &Recording) -> Result<Verdict, String> {
     let scenario = &recording.scenario;
     let imported = replay::import(scenario);
-    let mut replay =
-        Replay::new(replay::objects(&imported, scenario.nodes.iter().enumerate().map(replay::node), &scenario.apps));
+    let mut replay = Replay::new(replay::objects(
+        &imported,
+        scenario.nodes.iter().enumerate().map(replay::node),
+        &scenario.apps,
+    ));
     let mut verdict = Verdict::default();
     let mut earlier: Option<Observed> = None;
     for stage in 0..recording.stages.len() {
         let kyarn = replay.finish_stage(stage);
-        let moment = Moment { recording, imported: &imported, stage, kyarn: &kyarn, earlier: earlier.as_ref() };
+        let moment = Moment {
+            recording,
+            imported: &imported,
+            stage,
+            kyarn: &kyarn,
+            earlier: earlier.as_ref(),
+        };
         let goes_on = judge_stage(&moment, &mut verdict).map_err(|fault| {
-            let jobs = moment
-                .jobs()
-                .map(|job| format!("\n  {} {:?}\n    {:?}\n    {:?}", job.leaf, job.spec, job.yarn, job.kyarn));
-            format!("seed {}, stage {stage}: {fault}{}", scenario.seed, jobs.collect::<String>())
+            let jobs = moment.jobs().map(|job| {
+                format!(
+                    "\n  {} {:?}\n    {:?}\n    {:?}",
+                    job.leaf, job.spec, job.yarn, job.kyarn
+                )
+            });
+            format!(
+                "seed {}, stage {stage}: {fault}{}",
+                scenario.seed,
+                jobs.collect::<String>()
+            )
         })?;
         if !goes_on {
             break;
@@ -59,17 +75,26 @@ fn judge_stage(moment: &Moment, verdict: &mut Verdict) -> Result<bool, String> {
     if verdict.differs.is_none() {
         verdict.preempts |= moment.has_evictions();
         if !containers_agree {
-            verdict.differs = Some(causes::of_containers(moment).ok_or("the containers differ for no known cause")?);
+            verdict.differs = Some(
+                causes::of_containers(moment).ok_or("the containers differ for no known cause")?,
+            );
         }
     }
     // An application that loses its master gives up its place among the running ones, and lines up again.
-    if verdict.differs.is_some() && moment.jobs().any(|job| job.yarn.masters_lost + job.kyarn.masters_lost > 0) {
+    if verdict.differs.is_some()
+        && moment
+            .jobs()
+            .any(|job| job.yarn.masters_lost + job.kyarn.masters_lost > 0)
+    {
         return Ok(false);
     }
     for job in moment.jobs() {
         verdict.admissions += 1;
         if (job.yarn.state == State::Held) != (job.kyarn.state == State::Held) {
-            return Err(format!("application {} is admitted on one side only", job.index));
+            return Err(format!(
+                "application {} is admitted on one side only",
+                job.index
+            ));
         }
     }
     verdict.figures += shares::compare(moment, containers_agree)?;
@@ -78,7 +103,13 @@ fn judge_stage(moment: &Moment, verdict: &mut Verdict) -> Result<bool, String> {
 
 /// Returns whether they all agree.
 fn compare_placements(moment: &Moment, verdict: &mut Verdict) -> Result<bool, String> {
-    let apps = moment.recording.scenario.apps.iter().zip(&moment.recording.placed).zip(&moment.kyarn.apps);
+    let apps = moment
+        .recording
+        .scenario
+        .apps
+        .iter()
+        .zip(&moment.recording.placed)
+        .zip(&moment.kyarn.apps);
     for ((app, placed), ours) in apps.filter(|((app, _), _)| app.arrives == moment.stage) {
         match (placed, &ours.queue) {
             (yarns, ours) if yarns == ours => verdict.placements += 1,
@@ -93,8 +124,13 @@ fn judge_all(recordings: &[Recording]) -> Vec<Result<Verdict, String>> {
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
     std::thread::scope(|scope| {
         let parts = recordings.chunks(recordings.len().div_ceil(threads));
-        let workers: Vec<_> = parts.map(|part| scope.spawn(|| part.iter().map(judge).collect::<Vec<_>>())).collect();
-        workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
+        let workers: Vec<_> = parts
+            .map(|part| scope.spawn(|| part.iter().map(judge).collect::<Vec<_>>()))
+            .collect();
+        workers
+            .into_iter()
+            .flat_map(|worker| worker.join().unwrap())
+            .collect()
     })
 }
 
@@ -132,20 +168,42 @@ fn kyarn_agrees_with_yarn_as_the_generated_figures_say() {
     assert!(recordings.len() >= 1000);
     let seeds = std::env::var("KYARN_ORACLE_SEEDS").ok();
     if let Some(seeds) = &seeds {
-        recordings.retain(|recording| seeds.split(',').any(|seed| seed.parse() == Ok(recording.scenario.seed)));
+        recordings.retain(|recording| {
+            seeds
+                .split(',')
+                .any(|seed| seed.parse() == Ok(recording.scenario.seed))
+        });
     }
-    let (verdicts, faults): (Vec<_>, Vec<_>) = judge_all(&recordings).into_iter().partition(Result::is_ok);
+    let (verdicts, faults): (Vec<_>, Vec<_>) =
+        judge_all(&recordings).into_iter().partition(Result::is_ok);
     let verdicts: Vec<_> = verdicts.into_iter().flatten().collect();
     let faults: Vec<_> = faults.into_iter().filter_map(Result::err).collect();
     println!("{}", results(&verdicts));
-    assert!(faults.is_empty(), "{} scenarios fail:\n{}", faults.len(), faults.join("\n"));
+    assert!(
+        faults.is_empty(),
+        "{} scenarios fail:\n{}",
+        faults.len(),
+        faults.join("\n")
+    );
 
     let page = std::fs::read_to_string(project_path(PAGE)).unwrap();
-    for cause in verdicts.iter().filter_map(|verdict| verdict.differs).filter(|cause| *cause > Cause::VictimTie) {
-        assert!(page.contains(&format!("\n| {cause:?} | ")), "{PAGE} has no row for {cause:?}");
+    for cause in verdicts
+        .iter()
+        .filter_map(|verdict| verdict.differs)
+        .filter(|cause| *cause > Cause::VictimTie)
+    {
+        assert!(
+            page.contains(&format!("\n| {cause:?} | ")),
+            "{PAGE} has no row for {cause:?}"
+        );
     }
     if seeds.is_none() {
-        let [before, _, after] = page.split(MARK).collect::<Vec<_>>()[..] else { panic!("{PAGE} needs {MARK} twice") };
-        assert_generated(PAGE, &[before, &format!("\n{}\n", results(&verdicts)), after].join(MARK));
+        let [before, _, after] = page.split(MARK).collect::<Vec<_>>()[..] else {
+            panic!("{PAGE} needs {MARK} twice")
+        };
+        assert_generated(
+            PAGE,
+            &[before, &format!("\n{}\n", results(&verdicts)), after].join(MARK),
+        );
     }
 }

@@ -13,7 +13,11 @@ const CPU: usize = 1;
 pub fn compare(moment: &Moment, containers_agree: bool) -> Result<usize, String> {
     let (yarn, kyarn) = (&moment.yarn().queues, &moment.kyarn.queues);
     if !yarn.keys().eq(kyarn.keys()) {
-        return Err(format!("YARN has the queues {:?}, kyarn {:?}", yarn.keys(), kyarn.keys()));
+        return Err(format!(
+            "YARN has the queues {:?}, kyarn {:?}",
+            yarn.keys(),
+            kyarn.keys()
+        ));
     }
     let mut compared = 0;
     for (path, shares) in yarn {
@@ -23,22 +27,50 @@ pub fn compare(moment: &Moment, containers_agree: bool) -> Result<usize, String>
             compared += 1;
             match (ours[resource] - yarns[resource]).abs() <= tolerance {
                 true => Ok(()),
-                false => Err(format!("{what} of {path}: YARN has {yarns:?}, kyarn {ours:?}")),
+                false => Err(format!(
+                    "{what} of {path}: YARN has {yarns:?}, kyarn {ours:?}"
+                )),
             }
         };
         // Below a `fair` queue YARN shares out no vcores.
-        let shares_cpu = lineage(path).skip(1).all(|above| moment.policy(above) == SchedulingPolicy::Drf);
-        for resource in if shares_cpu { &[MEMORY, CPU][..] } else { &[MEMORY] } {
-            check("the steady share", pair(&figures.steady_fair_share), shares.steady, *resource, tolerance)?;
+        let shares_cpu = lineage(path)
+            .skip(1)
+            .all(|above| moment.policy(above) == SchedulingPolicy::Drf);
+        for resource in if shares_cpu {
+            &[MEMORY, CPU][..]
+        } else {
+            &[MEMORY]
+        } {
+            check(
+                "the steady share",
+                pair(&figures.steady_fair_share),
+                shares.steady,
+                *resource,
+                tolerance,
+            )?;
             if shares.current != [0.0; 2] || path != "root" {
-                check("the share", pair(&figures.fair_share), shares.current, *resource, tolerance)?;
+                check(
+                    "the share",
+                    pair(&figures.fair_share),
+                    shares.current,
+                    *resource,
+                    tolerance,
+                )?;
             }
         }
-        let Some(limit) = shares.am_limit else { continue };
-        let ours = pair(figures.am_limit.as_ref().ok_or_else(|| format!("{path} has no AM limit"))?);
+        let Some(limit) = shares.am_limit else {
+            continue;
+        };
+        let ours = pair(
+            figures
+                .am_limit
+                .as_ref()
+                .ok_or_else(|| format!("{path} has no AM limit"))?,
+        );
         for resource in [MEMORY, CPU] {
             // With no share, the limit follows what is unallocated. A share that is only rounded to 0 does that too.
-            let is_rounded_away = (resource == MEMORY || shares_cpu) && pair(&figures.fair_share)[resource] > 0.0;
+            let is_rounded_away =
+                (resource == MEMORY || shares_cpu) && pair(&figures.fair_share)[resource] > 0.0;
             if shares.current[resource] > 0.0 || (containers_agree && !is_rounded_away) {
                 check("the AM limit", ours, limit, resource, tolerance + 1.0)?;
             }
@@ -50,6 +82,16 @@ pub fn compare(moment: &Moment, containers_agree: bool) -> Result<usize, String>
 /// YARN cuts each of n siblings' shares down to a whole MB or vcore, and then raises them all until nothing is left
 /// over. That moves one share by less than n, and the error of a parent passes down to its children.
 fn rounding(moment: &Moment, path: &str) -> f64 {
-    let siblings = |path| moment.yarn().queues.keys().filter(|other| parent_path(other) == parent_path(path)).count();
-    lineage(path).filter(|path| parent_path(path).is_some()).map(siblings).sum::<usize>() as f64
+    let siblings = |path| {
+        moment
+            .yarn()
+            .queues
+            .keys()
+            .filter(|other| parent_path(other) == parent_path(path))
+            .count()
+    };
+    lineage(path)
+        .filter(|path| parent_path(path).is_some())
+        .map(siblings)
+        .sum::<usize>() as f64
 }

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::{Node, Pod};
 use kube::ResourceExt;
-use kyarn::api::{Amounts, Application, Labels, Notice, PolicySpec, Quantity, QueueSettings, labels, lineage};
+use kyarn::api::{
+    Amounts, Application, Labels, Notice, PolicySpec, Quantity, QueueSettings, labels, lineage,
+};
 use kyarn::index::workload::Workload;
 use kyarn::simulate::Store;
 
@@ -41,23 +43,35 @@ pub struct Held {
 }
 
 pub fn has_ended(pod: &Pod) -> bool {
-    matches!(pod.status.as_ref().and_then(|status| status.phase.as_deref()), Some("Succeeded" | "Failed"))
+    matches!(
+        pod.status
+            .as_ref()
+            .and_then(|status| status.phase.as_deref()),
+        Some("Succeeded" | "Failed")
+    )
 }
 
 pub fn matches(selector: &Labels, labels: &Labels) -> bool {
-    selector.iter().all(|(key, value)| labels.get(key) == Some(value))
+    selector
+        .iter()
+        .all(|(key, value)| labels.get(key) == Some(value))
 }
 
 impl<'a> Member<'a> {
     fn of(pod: &'a Pod, store: &'a Store) -> Member<'a> {
         let spec = pod.spec.as_ref().unwrap();
-        let workload = (spec.scheduler_name.as_deref() == Some("kyarn")).then(|| Workload::of(&pod.metadata));
+        let workload =
+            (spec.scheduler_name.as_deref() == Some("kyarn")).then(|| Workload::of(&pod.metadata));
         let is_its_own = |application: &&Application| {
-            let mut owners = pod.owner_references().iter().filter(|owner| owner.kind == "Application");
+            let mut owners = pod
+                .owner_references()
+                .iter()
+                .filter(|owner| owner.kind == "Application");
             owners.all(|owner| Some(&owner.uid) == application.metadata.uid.as_ref())
         };
-        let application =
-            workload.as_ref().and_then(|it| store.application(pod.metadata.namespace.as_ref()?, &it.application));
+        let application = workload
+            .as_ref()
+            .and_then(|it| store.application(pod.metadata.namespace.as_ref()?, &it.application));
         Member {
             pod,
             node: spec.node_name.as_deref(),
@@ -77,52 +91,102 @@ impl<'a> Member<'a> {
 
     /// Deleted, stopped or warned.
     pub fn is_leaving(&self) -> bool {
-        let stopped = self.pod.spec.as_ref().is_some_and(|spec| spec.active_deadline_seconds.is_some());
+        let stopped = self
+            .pod
+            .spec
+            .as_ref()
+            .is_some_and(|spec| spec.active_deadline_seconds.is_some());
         self.pod.metadata.deletion_timestamp.is_some() || stopped || Notice::of(self.pod).is_some()
     }
 
     pub fn belongs_to(&self, application: &Application) -> bool {
-        self.application.is_some_and(|own| std::ptr::eq(own, application))
+        self.application
+            .is_some_and(|own| std::ptr::eq(own, application))
     }
 }
 
 impl<'a> Cluster<'a> {
     pub fn of(store: &'a Store) -> Cluster<'a> {
         let policy = store.policies().next().map(|policy| &policy.spec);
-        let mut cluster = Cluster { store, policy, nodes: BTreeMap::new(), pods: Vec::new(), held: BTreeMap::new() };
+        let mut cluster = Cluster {
+            store,
+            policy,
+            nodes: BTreeMap::new(),
+            pods: Vec::new(),
+            held: BTreeMap::new(),
+        };
         for node in store.nodes() {
-            let allocatable = node.status.iter().flat_map(|status| status.allocatable.iter().flatten());
-            let free = allocatable.map(|(name, it)| (name, it.0.parse::<Quantity>().unwrap().amount(name))).collect();
-            let room = Room { node, partition: cluster.partition_with(node.labels()), free };
-            cluster.nodes.insert(node.metadata.name.as_deref().unwrap(), room);
+            let allocatable = node
+                .status
+                .iter()
+                .flat_map(|status| status.allocatable.iter().flatten());
+            let free = allocatable
+                .map(|(name, it)| (name, it.0.parse::<Quantity>().unwrap().amount(name)))
+                .collect();
+            let room = Room {
+                node,
+                partition: cluster.partition_with(node.labels()),
+                free,
+            };
+            cluster
+                .nodes
+                .insert(node.metadata.name.as_deref().unwrap(), room);
         }
-        cluster.pods = store.pods().filter(|pod| !has_ended(pod)).map(|pod| Member::of(pod, store)).collect();
+        cluster.pods = store
+            .pods()
+            .filter(|pod| !has_ended(pod))
+            .map(|pod| Member::of(pod, store))
+            .collect();
         for member in &cluster.pods {
-            let Some(room) = member.node.and_then(|node| cluster.nodes.get_mut(node)) else { continue };
+            let Some(room) = member.node.and_then(|node| cluster.nodes.get_mut(node)) else {
+                continue;
+            };
             room.free.add(&member.requests, -1);
-            room.free.0.entry("pods".into()).and_modify(|pods| *pods -= 1);
+            room.free
+                .0
+                .entry("pods".into())
+                .and_modify(|pods| *pods -= 1);
             for queue in member.queue().into_iter().flat_map(lineage) {
                 let held = cluster.held.entry((queue, room.partition)).or_default();
                 held.all.add(&member.requests, 1);
-                held.masters.add(&member.requests, member.is_master().into());
+                held.masters
+                    .add(&member.requests, member.is_master().into());
             }
         }
         cluster
     }
 
     pub fn partition_with(&self, labels: &Labels) -> &'a str {
-        let mut partitions = self.policy.into_iter().flat_map(|policy| &policy.partitions);
-        partitions.find(|partition| matches(&partition.node_selector, labels)).map_or("", |partition| &partition.name)
+        let mut partitions = self
+            .policy
+            .into_iter()
+            .flat_map(|policy| &policy.partitions);
+        partitions
+            .find(|partition| matches(&partition.node_selector, labels))
+            .map_or("", |partition| &partition.name)
     }
 
     pub fn held(&self, queue: &str, partition: &str) -> Held {
-        self.held.get(&(queue, partition)).cloned().unwrap_or_default()
+        self.held
+            .get(&(queue, partition))
+            .cloned()
+            .unwrap_or_default()
     }
 
     /// The specs in force for a queue and its ancestors, with their paths.
     pub fn settings(&self, queue: &str) -> Vec<(&'a str, &'a QueueSettings)> {
-        let statuses = self.store.queues().filter_map(|queue| queue.status.as_ref());
+        let statuses = self
+            .store
+            .queues()
+            .filter_map(|queue| queue.status.as_ref());
         let above = statuses.filter(|status| lineage(queue).any(|path| path == status.path));
-        above.filter_map(|status| Some((status.path.as_str(), &status.effective_spec.as_ref()?.settings))).collect()
+        above
+            .filter_map(|status| {
+                Some((
+                    status.path.as_str(),
+                    &status.effective_spec.as_ref()?.settings,
+                ))
+            })
+            .collect()
     }
 }

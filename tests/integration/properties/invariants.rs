@@ -42,7 +42,10 @@ fn group_of(pod: &str) -> &str {
 }
 
 pub fn holds_node(pod: &Pod) -> bool {
-    pod.spec.as_ref().is_some_and(|spec| spec.node_name.is_some()) && !has_ended(pod)
+    pod.spec
+        .as_ref()
+        .is_some_and(|spec| spec.node_name.is_some())
+        && !has_ended(pod)
 }
 
 macro_rules! require {
@@ -60,28 +63,45 @@ fn figures<'a>(statuses: impl Iterator<Item = &'a QueueStatus>) -> Figures<'a> {
     let mut figures = Figures::new();
     for status in statuses {
         figures.insert((&status.path, ""), &status.figures);
-        figures.extend(status.partitions.iter().map(|(name, it)| ((status.path.as_str(), name.as_str()), it)));
+        figures.extend(
+            status
+                .partitions
+                .iter()
+                .map(|(name, it)| ((status.path.as_str(), name.as_str()), it)),
+        );
     }
     figures
 }
 
 impl Invariants {
     pub fn new(lagging: bool, budgets: bool) -> Invariants {
-        Invariants { lagging, budgets, ..Invariants::default() }
+        Invariants {
+            lagging,
+            budgets,
+            ..Invariants::default()
+        }
     }
 
     pub fn check(&mut self, simulation: &Simulation) -> Result<(), String> {
-        self.check_instant(simulation).map_err(|fault| format!("{fault} (at {:?})", simulation.elapsed()))
+        self.check_instant(simulation)
+            .map_err(|fault| format!("{fault} (at {:?})", simulation.elapsed()))
     }
 
     fn check_instant(&mut self, simulation: &Simulation) -> Result<(), String> {
-        simulation.engine().audit().map_err(|fault| format!("totals equal a recount: {fault}"))?;
-        let events = &simulation.events()[std::mem::replace(&mut self.events_seen, simulation.events().len())..];
+        simulation
+            .engine()
+            .audit()
+            .map_err(|fault| format!("totals equal a recount: {fault}"))?;
+        let events = &simulation.events()
+            [std::mem::replace(&mut self.events_seen, simulation.events().len())..];
         let in_step = !self.lagging || simulation.is_quiet();
         if events.is_empty() && !in_step {
             return Ok(());
         }
-        let (cluster, reports) = (Cluster::of(simulation.store()), simulation.engine().queues());
+        let (cluster, reports) = (
+            Cluster::of(simulation.store()),
+            simulation.engine().queues(),
+        );
         let figures = figures(reports.iter().map(|report| &report.status));
         events.iter().for_each(|event| self.follow(event));
         let edited_lately = simulation.elapsed() < self.last_edit.unwrap_or_default() + LAG;
@@ -101,10 +121,18 @@ impl Invariants {
     }
 
     fn follow(&mut self, event: &Event) {
-        let pod = format!("{}/{}", event.namespace.as_deref().unwrap_or(""), event.pod.as_deref().unwrap_or(""));
+        let pod = format!(
+            "{}/{}",
+            event.namespace.as_deref().unwrap_or(""),
+            event.pod.as_deref().unwrap_or("")
+        );
         match event.type_ {
-            EventType::Applied | EventType::Deleted | EventType::Moved => self.last_edit = Some(event.at),
-            EventType::Submitted => (self.last_arrival, self.last_turnover) = (Some(event.at), event.at),
+            EventType::Applied | EventType::Deleted | EventType::Moved => {
+                self.last_edit = Some(event.at)
+            }
+            EventType::Submitted => {
+                (self.last_arrival, self.last_turnover) = (Some(event.at), event.at)
+            }
             EventType::Finished => self.last_turnover = event.at,
             EventType::Exited if event.reason.as_deref() != Some("EvictionByEvictionAPI") => {
                 self.last_turnover = event.at;
@@ -119,7 +147,12 @@ impl Invariants {
             EventType::Warned => _ = self.warned_at.insert(pod, event.at),
             EventType::Preempted => {
                 let warned = self.warned_at.get(&pod).copied().unwrap_or_default();
-                self.owed.extend(event.for_pod.clone().map(|beneficiary| (beneficiary, warned)));
+                self.owed.extend(
+                    event
+                        .for_pod
+                        .clone()
+                        .map(|beneficiary| (beneficiary, warned)),
+                );
             }
             EventType::Started | EventType::LaunchFailed => self.pay(pod),
             _ => {}
@@ -129,8 +162,13 @@ impl Invariants {
     /// Victims that left before a restart no longer name their pod, so another of its group may get the room.
     fn pay(&mut self, pod: String) {
         let is_forgotten = |warned: &Duration| self.restarted_at >= Some(*warned);
-        let fellow = self.owed.iter().find(|(owed, warned)| group_of(owed) == group_of(&pod) && is_forgotten(warned));
-        let paid = fellow.filter(|_| !self.owed.contains_key(&pod)).map_or(pod.clone(), |(owed, _)| owed.clone());
+        let fellow = self
+            .owed
+            .iter()
+            .find(|(owed, warned)| group_of(owed) == group_of(&pod) && is_forgotten(warned));
+        let paid = fellow
+            .filter(|_| !self.owed.contains_key(&pod))
+            .map_or(pod.clone(), |(owed, _)| owed.clone());
         self.owed.remove(&paid);
     }
 
@@ -139,15 +177,24 @@ impl Invariants {
             return Ok(());
         }
         for (name, warned) in std::mem::take(&mut self.owed) {
-            let pod =
-                cluster.store.pods().find(|pod| format!("{}/{}", pod.namespace().unwrap(), pod.name_any()) == name);
-            let started = pod.is_some_and(|pod| pod.spec.as_ref().is_some_and(|spec| spec.node_name.is_some()));
+            let pod = cluster
+                .store
+                .pods()
+                .find(|pod| format!("{}/{}", pod.namespace().unwrap(), pod.name_any()) == name);
+            let started = pod.is_some_and(|pod| {
+                pod.spec
+                    .as_ref()
+                    .is_some_and(|spec| spec.node_name.is_some())
+            });
             let since = warned.saturating_sub(if self.lagging { LAG } else { Duration::ZERO });
             // A spare pod of a gang whose other pods have ended can no longer start alone.
-            let needs_company =
-                |member: &Member| Some(member.pod) == pod && member.node.is_none() && waits::party(cluster, member) > 1;
-            let gang_changed =
-                self.last_task_end.get(group_of(&name)) >= Some(&since) && cluster.pods.iter().any(needs_company);
+            let needs_company = |member: &Member| {
+                Some(member.pod) == pod
+                    && member.node.is_none()
+                    && waits::party(cluster, member) > 1
+            };
+            let gang_changed = self.last_task_end.get(group_of(&name)) >= Some(&since)
+                && cluster.pods.iter().any(needs_company);
             let world_changed = self.last_edit.max(self.last_restart) >= Some(since)
                 || self.last_arrival >= Some(since)
                 || (pod.is_none() && self.last_turnover >= since);
@@ -161,29 +208,62 @@ impl Invariants {
 }
 
 fn check_node(event: &Event, cluster: &Cluster) -> Result<(), String> {
-    let rejected = event.reason.as_ref().is_some_and(|reason| reason.starts_with("OutOf"));
-    let room =
-        event.node.as_deref().and_then(|node| cluster.nodes.get(node)).filter(|_| event.type_ == EventType::Started);
+    let rejected = event
+        .reason
+        .as_ref()
+        .is_some_and(|reason| reason.starts_with("OutOf"));
+    let room = event
+        .node
+        .as_deref()
+        .and_then(|node| cluster.nodes.get(node))
+        .filter(|_| event.type_ == EventType::Started);
     let overfull = room.is_some_and(|room| room.free.0.values().any(|free| *free < 0));
-    require!(!rejected && !overfull, "no node is overfilled: {:?} is, by {:?}", event.node, event.pod);
+    require!(
+        !rejected && !overfull,
+        "no node is overfilled: {:?} is, by {:?}",
+        event.node,
+        event.pod
+    );
     Ok(())
 }
 
 fn check_maximums(event: &Event, cluster: &Cluster, figures: &Figures) -> Result<(), String> {
-    let member = cluster.pods.iter().find(|it| event.type_ == EventType::Started && it.pod.metadata.name == event.pod);
-    let Some((member, room)) = member.and_then(|member| Some((member, cluster.nodes.get(member.node?)?))) else {
+    let member = cluster
+        .pods
+        .iter()
+        .find(|it| event.type_ == EventType::Started && it.pod.metadata.name == event.pod);
+    let Some((member, room)) =
+        member.and_then(|member| Some((member, cluster.nodes.get(member.node?)?)))
+    else {
         return Ok(());
     };
     // A move is in force before it is stored.
     let is_moving = |member: &Member| {
-        let edited = member.application.filter(|application| application.metadata.generation > Some(1));
-        edited.is_some_and(|application| application.spec.queue.as_deref().map(full_path).as_deref() != member.queue())
+        let edited = member
+            .application
+            .filter(|application| application.metadata.generation > Some(1));
+        edited.is_some_and(|application| {
+            application.spec.queue.as_deref().map(full_path).as_deref() != member.queue()
+        })
     };
-    for queue in member.queue().filter(|_| !cluster.pods.iter().any(is_moving)).into_iter().flat_map(lineage) {
+    for queue in member
+        .queue()
+        .filter(|_| !cluster.pods.iter().any(is_moving))
+        .into_iter()
+        .flat_map(lineage)
+    {
         let held = cluster.held(queue, room.partition).all;
-        for (resource, max) in figures.get(&(queue, room.partition)).iter().flat_map(|it| &it.max_resources.0) {
+        for (resource, max) in figures
+            .get(&(queue, room.partition))
+            .iter()
+            .flat_map(|it| &it.max_resources.0)
+        {
             let within = member.requests.get(resource) == 0 || held.get(resource) <= *max;
-            require!(within, "no maximum is overfilled: {queue} holds {held} after {:?} started", event.pod);
+            require!(
+                within,
+                "no maximum is overfilled: {queue} holds {held} after {:?} started",
+                event.pod
+            );
         }
     }
     Ok(())
@@ -191,24 +271,46 @@ fn check_maximums(event: &Event, cluster: &Cluster, figures: &Figures) -> Result
 
 fn check_masters(cluster: &Cluster) -> Result<(), String> {
     let mut led = BTreeSet::new();
-    let masters = cluster.pods.iter().filter(|member| member.is_master() && member.node.is_some());
+    let masters = cluster
+        .pods
+        .iter()
+        .filter(|member| member.is_master() && member.node.is_some());
     for application in masters.filter_map(|master| master.application) {
-        require!(led.insert(application.uid()), "an application has one live master: not {}", application.name_any());
+        require!(
+            led.insert(application.uid()),
+            "an application has one live master: not {}",
+            application.name_any()
+        );
     }
     Ok(())
 }
 
 fn check_usage(cluster: &Cluster, figures: &Figures) -> Result<(), String> {
     // The objects do not say where the last pods of a deleted application are charged.
-    if cluster.pods.iter().any(|member| !member.role.is_empty() && member.node.is_some() && member.queue().is_none()) {
+    if cluster
+        .pods
+        .iter()
+        .any(|member| !member.role.is_empty() && member.node.is_some() && member.queue().is_none())
+    {
         return Ok(());
     }
-    let same = |a: &Amounts, b: &Amounts| a.0.keys().chain(b.0.keys()).all(|it| a.get(it) == b.get(it));
+    let same = |a: &Amounts, b: &Amounts| {
+        a.0.keys()
+            .chain(b.0.keys())
+            .all(|it| a.get(it) == b.get(it))
+    };
     for key @ (queue, partition) in figures.keys().chain(cluster.held.keys()) {
         let (held, none) = (cluster.held(queue, partition), QueueFigures::default());
         let QueueFigures { used, am_used, .. } = figures.get(key).copied().unwrap_or(&none);
-        require!(same(used, &held.all), "usage equals a rebuild: {queue} shows {used}, not {}", held.all);
-        require!(same(am_used, &held.masters), "amUsed is the sum of live masters: {queue} shows {am_used}");
+        require!(
+            same(used, &held.all),
+            "usage equals a rebuild: {queue} shows {used}, not {}",
+            held.all
+        );
+        require!(
+            same(am_used, &held.masters),
+            "amUsed is the sum of live masters: {queue} shows {am_used}"
+        );
     }
     Ok(())
 }

@@ -11,141 +11,280 @@ const INVARIANT: &str = "nothing waits without cause";
 
 pub fn check(cluster: &Cluster, figures: &Figures) -> Result<(), String> {
     for application in cluster.store.applications() {
-        let Some(status) = application.status.as_ref().filter(|status| !status.state.is_final()) else { continue };
+        let Some(status) = application
+            .status
+            .as_ref()
+            .filter(|status| !status.state.is_final())
+        else {
+            continue;
+        };
         let name = application.name_any();
-        let mut unbound = cluster.pods.iter().filter(|it| it.belongs_to(application) && it.node.is_none());
+        let mut unbound = cluster
+            .pods
+            .iter()
+            .filter(|it| it.belongs_to(application) && it.node.is_none());
         let Some(waiting) = &status.waiting else {
-            let at_work = status.state == State::Running || cluster.pods.iter().any(|it| it.belongs_to(application));
-            require!(unbound.next().is_none() && at_work, "{INVARIANT}: {name} gives no reason");
+            let at_work = status.state == State::Running
+                || cluster.pods.iter().any(|it| it.belongs_to(application));
+            require!(
+                unbound.next().is_none() && at_work,
+                "{INVARIANT}: {name} gives no reason"
+            );
             continue;
         };
         let named = unbound.find(|it| waiting.role.as_ref().is_none_or(|role| *role == it.role));
         let holds = match (waiting.reason, named) {
-            (MaxRunningApps | UserMaxRunningApps | QueuePaused, _) => lacks_slot(cluster, application, waiting),
-            (_, Some(member)) => !fits(cluster, member) || is_held(cluster, figures, member, waiting),
+            (MaxRunningApps | UserMaxRunningApps | QueuePaused, _) => {
+                lacks_slot(cluster, application, waiting)
+            }
+            (_, Some(member)) => {
+                !fits(cluster, member) || is_held(cluster, figures, member, waiting)
+            }
             (_, None) => true,
         };
-        require!(holds, "{INVARIANT}: {name} is not held by {}: {}", waiting.reason, waiting.message);
+        require!(
+            holds,
+            "{INVARIANT}: {name} is not held by {}: {}",
+            waiting.reason,
+            waiting.message
+        );
     }
     Ok(())
 }
 
 fn lacks_slot(cluster: &Cluster, application: &Application, waiting: &Waiting) -> bool {
     let queue_of = |application: &Application| {
-        application.status.as_ref().and_then(|status| status.queue.clone()).unwrap_or_default()
+        application
+            .status
+            .as_ref()
+            .and_then(|status| status.queue.clone())
+            .unwrap_or_default()
     };
     let has_slot = |application: &&Application| {
-        let status = application.status.as_ref().filter(|status| status.queue.is_some() && !status.state.is_final());
-        let lacks = |waiting: &Waiting| matches!(waiting.reason, MaxRunningApps | UserMaxRunningApps);
+        let status = application
+            .status
+            .as_ref()
+            .filter(|status| status.queue.is_some() && !status.state.is_final());
+        let lacks =
+            |waiting: &Waiting| matches!(waiting.reason, MaxRunningApps | UserMaxRunningApps);
         status.is_some_and(|status| !status.waiting.as_ref().is_some_and(lacks))
     };
     let reached = |limit: Option<u32>, counts: &dyn Fn(&&Application) -> bool| {
-        limit
-            .is_some_and(|limit| cluster.store.applications().filter(has_slot).filter(counts).count() >= limit as usize)
+        limit.is_some_and(|limit| {
+            cluster
+                .store
+                .applications()
+                .filter(has_slot)
+                .filter(counts)
+                .count()
+                >= limit as usize
+        })
     };
     let settings = cluster.settings(&queue_of(application));
     match waiting.reason {
-        QueuePaused => settings.iter().any(|(_, queue)| queue.state == Some(QueueState::Paused)),
+        QueuePaused => settings
+            .iter()
+            .any(|(_, queue)| queue.state == Some(QueueState::Paused)),
         MaxRunningApps => settings.iter().any(|(path, queue)| {
-            reached(queue.max_running_apps, &|other| lineage(&queue_of(other)).any(|it| it == *path))
+            reached(queue.max_running_apps, &|other| {
+                lineage(&queue_of(other)).any(|it| it == *path)
+            })
         }),
-        _ => cluster.policy.zip(application.spec.user.as_ref()).is_some_and(|(policy, user)| {
-            let limit = policy.user_limits.users.get(user).or(policy.user_limits.default.as_ref());
-            reached(limit.and_then(|limit| limit.max_running_apps), &|other| other.spec.user.as_ref() == Some(user))
-        }),
+        _ => cluster
+            .policy
+            .zip(application.spec.user.as_ref())
+            .is_some_and(|(policy, user)| {
+                let limit = policy
+                    .user_limits
+                    .users
+                    .get(user)
+                    .or(policy.user_limits.default.as_ref());
+                reached(limit.and_then(|limit| limit.max_running_apps), &|other| {
+                    other.spec.user.as_ref() == Some(user)
+                })
+            }),
     }
 }
 
 /// How many pods of its role must start with this one, itself included.
 pub fn party(cluster: &Cluster, member: &Member) -> i128 {
     let application = member.application.unwrap();
-    let fellows: Vec<_> =
-        cluster.pods.iter().filter(|it| it.belongs_to(application) && it.role == member.role).collect();
-    let group = application.spec.workers.iter().find(|group| group.name == member.role);
-    let stated = || member.pod.labels().get("kyarn.io/min-available")?.parse().ok();
+    let fellows: Vec<_> = cluster
+        .pods
+        .iter()
+        .filter(|it| it.belongs_to(application) && it.role == member.role)
+        .collect();
+    let group = application
+        .spec
+        .workers
+        .iter()
+        .find(|group| group.name == member.role);
+    let stated = || {
+        member
+            .pod
+            .labels()
+            .get("kyarn.io/min-available")?
+            .parse()
+            .ok()
+    };
     let mut statuses = application.status.iter().flat_map(|status| &status.workers);
-    let done = statuses.find(|status| status.name == member.role).map_or(0, |status| status.succeeded);
-    let left = |group: &WorkerGroup| group.count().saturating_sub(done).min(group.parallelism.unwrap_or(u32::MAX));
-    let gang = group.map(|group| group.min_available.unwrap_or(0).min(left(group))).or_else(stated).unwrap_or(0);
-    let staying = fellows.iter().filter(|it| it.node.is_some() && !it.is_leaving());
+    let done = statuses
+        .find(|status| status.name == member.role)
+        .map_or(0, |status| status.succeeded);
+    let left = |group: &WorkerGroup| {
+        group
+            .count()
+            .saturating_sub(done)
+            .min(group.parallelism.unwrap_or(u32::MAX))
+    };
+    let gang = group
+        .map(|group| group.min_available.unwrap_or(0).min(left(group)))
+        .or_else(stated)
+        .unwrap_or(0);
+    let staying = fellows
+        .iter()
+        .filter(|it| it.node.is_some() && !it.is_leaving());
     (i128::from(gang) - staying.count() as i128).max(1)
 }
 
 fn partition<'a>(cluster: &Cluster<'a>, member: &Member) -> &'a str {
-    cluster.partition_with(&member.pod.spec.as_ref().and_then(|spec| spec.node_selector.clone()).unwrap_or_default())
+    cluster.partition_with(
+        &member
+            .pod
+            .spec
+            .as_ref()
+            .and_then(|spec| spec.node_selector.clone())
+            .unwrap_or_default(),
+    )
 }
 
 /// Errs towards `false`: it knows nothing of affinities, taints or the selectors of queues.
 fn fits(cluster: &Cluster, member: &Member) -> bool {
     let spec = member.pod.spec.as_ref().unwrap();
-    let steered = cluster.settings(member.queue().unwrap_or_default()).iter().any(|(_, queue)| {
-        queue.node_selector.is_some() || queue.master_node_selector.is_some() || queue.default_partition.is_some()
-    });
+    let steered = cluster
+        .settings(member.queue().unwrap_or_default())
+        .iter()
+        .any(|(_, queue)| {
+            queue.node_selector.is_some()
+                || queue.master_node_selector.is_some()
+                || queue.default_partition.is_some()
+        });
     let is_open = |room: &&Room| {
-        let mut conditions = room.node.status.iter().flat_map(|status| status.conditions.iter().flatten());
-        let mut selectors = spec.node_selector.iter().chain(cluster.policy.map(|policy| &policy.node_selector));
+        let mut conditions = room
+            .node
+            .status
+            .iter()
+            .flat_map(|status| status.conditions.iter().flatten());
+        let mut selectors = spec
+            .node_selector
+            .iter()
+            .chain(cluster.policy.map(|policy| &policy.node_selector));
         room.node.spec.is_none()
             && conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True")
             && room.partition == partition(cluster, member)
             && selectors.all(|selector| matches(selector, room.node.labels()))
     };
     let places = |room: &Room| {
-        let by_resource = member.requests.0.iter().map(|(name, amount)| room.free.get(name) / amount);
+        let by_resource = member
+            .requests
+            .0
+            .iter()
+            .map(|(name, amount)| room.free.get(name) / amount);
         by_resource.fold(room.free.get("pods"), i128::min).max(0)
     };
-    let plain = spec.affinity.is_none() && !steered && !member.pod.labels().contains_key("kyarn.io/partition");
-    plain && cluster.nodes.values().filter(is_open).map(places).sum::<i128>() >= party(cluster, member)
+    let plain = spec.affinity.is_none()
+        && !steered
+        && !member.pod.labels().contains_key("kyarn.io/partition");
+    plain
+        && cluster
+            .nodes
+            .values()
+            .filter(is_open)
+            .map(places)
+            .sum::<i128>()
+            >= party(cluster, member)
 }
 
 fn is_held(cluster: &Cluster, figures: &Figures, member: &Member, waiting: &Waiting) -> bool {
     let application = member.application.unwrap();
-    let (leaf, partition) = (member.queue().unwrap_or_default(), partition(cluster, member));
+    let (leaf, partition) = (
+        member.queue().unwrap_or_default(),
+        partition(cluster, member),
+    );
     let passes = |held: &Amounts, limit: &Amounts| {
         let wanted = |resource| member.requests.get(resource) * party(cluster, member);
-        limit.0.iter().any(|(resource, limit)| wanted(resource) > 0 && held.get(resource) + wanted(resource) > *limit)
+        limit.0.iter().any(|(resource, limit)| {
+            wanted(resource) > 0 && held.get(resource) + wanted(resource) > *limit
+        })
     };
     // While pods leave, room may be promised to a claimant. That counts against nodes and limits.
     let leaving = cluster.pods.iter().any(Member::is_leaving);
-    let own_master = cluster.pods.iter().any(|it| it.belongs_to(application) && it.is_master() && it.node.is_some());
+    let own_master = cluster
+        .pods
+        .iter()
+        .any(|it| it.belongs_to(application) && it.is_master() && it.node.is_some());
     let settings = cluster.settings(leaf);
     match waiting.reason {
         QueueMaxExceeded | TooLargeForQueue => {
-            let maximum = |queue| figures.get(&(queue, partition)).map(|figures| &figures.max_resources);
-            let is_full = |queue| maximum(queue).is_some_and(|max| passes(&cluster.held(queue, partition).all, max));
+            let maximum = |queue| {
+                figures
+                    .get(&(queue, partition))
+                    .map(|figures| &figures.max_resources)
+            };
+            let is_full = |queue| {
+                maximum(queue).is_some_and(|max| passes(&cluster.held(queue, partition).all, max))
+            };
             leaving
                 || lineage(leaf).any(is_full)
                 || waiting.reason == TooLargeForQueue
-                    && settings
-                        .iter()
-                        .any(|(_, it)| it.max_container_allocation.is_some() || it.max_user_share.is_some())
+                    && settings.iter().any(|(_, it)| {
+                        it.max_container_allocation.is_some() || it.max_user_share.is_some()
+                    })
         }
         AMShareExceeded => {
-            let limit = figures.get(&(leaf, partition)).and_then(|figures| figures.am_limit.as_ref());
-            let some_master_runs = cluster.held("root", partition).masters.0.values().any(|held| *held > 0);
-            let reached = limit.is_some_and(|limit| passes(&cluster.held(leaf, partition).masters, limit));
+            let limit = figures
+                .get(&(leaf, partition))
+                .and_then(|figures| figures.am_limit.as_ref());
+            let some_master_runs = cluster
+                .held("root", partition)
+                .masters
+                .0
+                .values()
+                .any(|held| *held > 0);
+            let reached =
+                limit.is_some_and(|limit| passes(&cluster.held(leaf, partition).masters, limit));
             member.is_master() && (leaving || (some_master_runs && reached))
         }
         UserShareExceeded => {
-            application.spec.user.is_some() && settings.iter().any(|(_, it)| it.max_user_share.is_some())
+            application.spec.user.is_some()
+                && settings.iter().any(|(_, it)| it.max_user_share.is_some())
         }
         WorkersWouldNotFit => member.is_master() && !application.spec.workers.is_empty(),
         AvoidingFailedNode => {
-            member.is_master() && application.status.as_ref().is_some_and(|it| !it.avoided_nodes.is_empty())
+            member.is_master()
+                && application
+                    .status
+                    .as_ref()
+                    .is_some_and(|it| !it.avoided_nodes.is_empty())
         }
         RoomReserved => {
-            let rivals = cluster.pods.iter().filter(|it| it.node.is_none() && it.application.is_some());
-            let mut rivals = rivals.filter(|it| !it.belongs_to(application) || it.role != member.role);
+            let rivals = cluster
+                .pods
+                .iter()
+                .filter(|it| it.node.is_none() && it.application.is_some());
+            let mut rivals =
+                rivals.filter(|it| !it.belongs_to(application) || it.role != member.role);
             match &waiting.queue {
-                Some(queue) => rivals.any(|rival| lineage(rival.queue().unwrap_or_default()).any(|it| it == queue)),
+                Some(queue) => rivals
+                    .any(|rival| lineage(rival.queue().unwrap_or_default()).any(|it| it == queue)),
                 None => rivals.any(|rival| leaving || rival.is_master() || !fits(cluster, rival)),
             }
         }
         PreemptionUnderWay | NoRoom => leaving,
         GangIncomplete => {
-            let unbound = cluster
-                .pods
-                .iter()
-                .filter(|it| it.belongs_to(application) && it.role == member.role && it.node.is_none());
+            let unbound = cluster.pods.iter().filter(|it| {
+                it.belongs_to(application) && it.role == member.role && it.node.is_none()
+            });
             leaving || (unbound.count() as i128) < party(cluster, member)
         }
         PreviousMasterRunning | NodeLost => own_master,

@@ -41,7 +41,10 @@ pub fn fields(text: &str) -> Value {
 
 pub fn object(api_version: &str, kind: &str, name: &str) -> Object {
     let json = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}});
-    Object { json, template: String::new() }
+    Object {
+        json,
+        template: String::new(),
+    }
 }
 
 pub fn node(name: &str, size: impl Size) -> Object {
@@ -50,7 +53,9 @@ pub fn node(name: &str, size: impl Size) -> Object {
 
 /// `n1`, `n2` and so on.
 pub fn nodes(count: u32, size: impl Size) -> Vec<Object> {
-    (1..=count).map(|number| node(&format!("n{number}"), size)).collect()
+    (1..=count)
+        .map(|number| node(&format!("n{number}"), size))
+        .collect()
 }
 
 pub fn queue(path: &str, spec: &str) -> Object {
@@ -67,7 +72,10 @@ pub fn policy(spec: &str) -> Object {
 
 /// Lets every queue preempt for its whole fair share after `timeout`, with the usual 15 s of warning.
 pub fn fair_preemption(timeout: u64) -> Object {
-    queue("root", &format!("fairSharePreemptionTimeout: {timeout}s, fairSharePreemptionThreshold: 1"))
+    queue(
+        "root",
+        &format!("fairSharePreemptionTimeout: {timeout}s, fairSharePreemptionThreshold: 1"),
+    )
 }
 
 pub fn min_preemption(timeout: u64) -> Object {
@@ -76,23 +84,33 @@ pub fn min_preemption(timeout: u64) -> Object {
 
 /// An empty `queue` names none.
 pub fn app(name: &str, queue: &str) -> Object {
-    let spec = if queue.is_empty() { json!({}) } else { json!({"queue": queue}) };
+    let spec = if queue.is_empty() {
+        json!({})
+    } else {
+        json!({"queue": queue})
+    };
     object("kyarn.io/v1alpha1", "Application", name).merge("", json!({"spec": spec}))
 }
 
 /// A pod that something else makes for kyarn to schedule.
 pub fn pod(name: &str, size: impl Size) -> Object {
-    object("v1", "Pod", name).merge("", template(size)).spec("schedulerName: kyarn")
+    object("v1", "Pod", name)
+        .merge("", template(size))
+        .spec("schedulerName: kyarn")
 }
 
 /// A pod of another scheduler.
 pub fn resident(name: &str, node: &str, size: impl Size) -> Object {
-    object("v1", "Pod", name).merge("", template(size)).spec(&format!("nodeName: {node}"))
+    object("v1", "Pod", name)
+        .merge("", template(size))
+        .spec(&format!("nodeName: {node}"))
 }
 
 pub fn budget(application: &str, spec: &str) -> Object {
     let selector = format!("selector: {{matchLabels: {{kyarn.io/application: {application}}}}}");
-    object("policy/v1", "PodDisruptionBudget", application).spec(spec).spec(&selector)
+    object("policy/v1", "PodDisruptionBudget", application)
+        .spec(spec)
+        .spec(&selector)
 }
 
 fn template(size: impl Size) -> Value {
@@ -101,7 +119,9 @@ fn template(size: impl Size) -> Value {
 
 fn merge(target: &mut Value, more: Value) {
     match more {
-        Value::Object(more) if target.is_object() => more.into_iter().for_each(|(key, it)| merge(&mut target[key], it)),
+        Value::Object(more) if target.is_object() => more
+            .into_iter()
+            .for_each(|(key, it)| merge(&mut target[key], it)),
         more => *target = more,
     }
 }
@@ -137,12 +157,18 @@ impl Object {
     }
 
     pub fn not_ready(self) -> Object {
-        self.merge("/status", fields("conditions: [{type: Ready, status: Unknown}]"))
+        self.merge(
+            "/status",
+            fields("conditions: [{type: Ready, status: Unknown}]"),
+        )
     }
 
     pub fn master(self, size: impl Size) -> Object {
         let master = json!({"master": {"template": template(size)}});
-        Object { template: "/spec/master/template".into(), ..self.merge("/spec", master) }
+        Object {
+            template: "/spec/master/template".into(),
+            ..self.merge("/spec", master)
+        }
     }
 
     /// A group named `w`.
@@ -151,14 +177,18 @@ impl Object {
     }
 
     pub fn group(mut self, name: &str, count: u32, size: impl Size) -> Object {
-        let mut groups = self.json["spec"]["workers"].as_array().cloned().unwrap_or_default();
+        let mut groups = self.json["spec"]["workers"]
+            .as_array()
+            .cloned()
+            .unwrap_or_default();
         self.template = format!("/spec/workers/{}/template", groups.len());
         groups.push(json!({"name": name, "count": count, "template": template(size)}));
         self.merge("/spec", json!({"workers": groups}))
     }
 
     pub fn gang(self, count: u32, size: impl Size) -> Object {
-        self.workers(count, size).tasks(&format!("minAvailable: {count}"))
+        self.workers(count, size)
+            .tasks(&format!("minAvailable: {count}"))
     }
 
     /// The master is stopped when the workers are done.
@@ -201,6 +231,9 @@ impl Object {
     }
 
     fn script(self, pointer: &str, name: &str, value: &str) -> Object {
-        self.merge(pointer, json!({"metadata": {"annotations": {format!("sim.kyarn.io/{name}"): value}}}))
+        self.merge(
+            pointer,
+            json!({"metadata": {"annotations": {format!("sim.kyarn.io/{name}"): value}}}),
+        )
     }
 }

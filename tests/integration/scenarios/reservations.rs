@@ -8,7 +8,13 @@ use super::field_cases::small_jobs;
 #[test]
 fn a_large_pod_in_its_own_queue_is_not_starved() {
     let large = app("large", "b").workers(1, 8).runs(10).at(75);
-    scenario![node("n1", 8), queues(&["a", "b"], ""), small_jobs("a"), large].check(|run| {
+    scenario![
+        node("n1", 8),
+        queues(&["a", "b"], ""),
+        small_jobs("a"),
+        large
+    ]
+    .check(|run| {
         assert_eq!(run.at(100).waits("small9"), Some(WaitReason::RoomReserved));
         assert_eq!(run.end().starts("large"), [150]);
     });
@@ -16,8 +22,13 @@ fn a_large_pod_in_its_own_queue_is_not_starved() {
 
 #[test]
 fn a_large_pod_is_not_starved_by_one_application_of_many_tasks() {
-    let stream =
-        (1..=8).map(|n| app("stream", "a").workers(200, 1).tasks(&format!("parallelism: {n}")).runs(40).at(n * 5));
+    let stream = (1..=8).map(|n| {
+        app("stream", "a")
+            .workers(200, 1)
+            .tasks(&format!("parallelism: {n}"))
+            .runs(40)
+            .at(n * 5)
+    });
     let large = app("large", "b").workers(1, 4).runs(10).at(50);
     scenario![node("n1", 8), queues(&["a", "b"], ""), stream, large]
         .check(|run| assert!(run.at(56).at(100).first_starts(["large"]) <= [70]));
@@ -25,29 +36,46 @@ fn a_large_pod_is_not_starved_by_one_application_of_many_tasks() {
 
 #[test]
 fn one_pod_reserves_one_node_and_the_rest_stay_in_use() {
-    let work =
-        [app("old", "a").workers(4, 3), app("large", "b").workers(1, 4).at(5), app("small", "a").workers(4, 1).at(10)];
-    scenario![nodes(4, 4), queues(&["a", "b"], ""), work].check(|run| assert_eq!(run.at(20).pods(["small"]), [3]));
+    let work = [
+        app("old", "a").workers(4, 3),
+        app("large", "b").workers(1, 4).at(5),
+        app("small", "a").workers(4, 1).at(10),
+    ];
+    scenario![nodes(4, 4), queues(&["a", "b"], ""), work]
+        .check(|run| assert_eq!(run.at(20).pods(["small"]), [3]));
 }
 
 #[test]
 fn a_pod_that_no_node_could_hold_reserves_nothing() {
-    let work = [app("old", "").workers(1, 1), app("huge", "").workers(1, 9), app("small", "").workers(7, 1).at(10)];
+    let work = [
+        app("old", "").workers(1, 1),
+        app("huge", "").workers(1, 9),
+        app("small", "").workers(7, 1).at(10),
+    ];
     scenario![node("n1", 8), work].check(|run| {
-        assert_eq!((run.at(20).pods(["small"]), run.waits("huge")), ([7], Some(WaitReason::NoSuitableNode)));
+        assert_eq!(
+            (run.at(20).pods(["small"]), run.waits("huge")),
+            ([7], Some(WaitReason::NoSuitableNode))
+        );
     });
 }
 
 #[test]
 fn a_node_whose_masters_leave_too_little_is_not_reserved() {
-    let work =
-        [app("service", "").master(2), app("large", "").workers(1, 7).at(5), app("small", "").workers(6, 1).at(10)];
+    let work = [
+        app("service", "").master(2),
+        app("large", "").workers(1, 7).at(5),
+        app("small", "").workers(6, 1).at(10),
+    ];
     scenario![node("n1", 8), work].check(|run| assert_eq!(run.at(7).at(20).pods(["small"]), [6]));
 }
 
 #[test]
 fn a_reservation_yields_to_a_queue_that_is_ahead() {
-    let work = [app("long", "a").master(2).workers(6, 4), app("short", "b").master(2).at(10)];
+    let work = [
+        app("long", "a").master(2).workers(6, 4),
+        app("short", "b").master(2).at(10),
+    ];
     scenario![node("n1", 24), queues(&["a", "b"], ""), work]
         .check(|run| assert_eq!(run.at(5).end().starts("short"), [10]));
 }
@@ -61,7 +89,8 @@ fn within_its_leaf_a_reservation_yields_only_to_higher_priority_or_age() {
         app("urgent", "").spec("priority: 1").workers(1, 1).at(10),
         app("old", "").workers(1, 5).group("more", 1, 1).at(10),
     ];
-    scenario![node("n1", 8), work].check(|run| assert_eq!(run.at(7).end().pods(["old", "urgent", "young"]), [2, 1, 0]));
+    scenario![node("n1", 8), work]
+        .check(|run| assert_eq!(run.at(7).end().pods(["old", "urgent", "young"]), [2, 1, 0]));
 }
 
 #[test]
@@ -88,14 +117,29 @@ fn room_that_a_reservation_gives_up_for_a_claim_is_used_at_once() {
         app("large", "b").workers(1, 4).at(5),
         app("small", "c").workers(1, 1).at(6),
     ];
-    let tree = [min_preemption(10), queue("a", ""), queue("b", "minResources: {cpu: 4}"), queue("c", "")];
-    scenario![node("n1", 8), tree, work].check(|run| assert_eq!(run.at(0).end().starts("small"), [15]));
+    let tree = [
+        min_preemption(10),
+        queue("a", ""),
+        queue("b", "minResources: {cpu: 4}"),
+        queue("c", ""),
+    ];
+    scenario![node("n1", 8), tree, work]
+        .check(|run| assert_eq!(run.at(0).end().starts("small"), [15]));
 }
 
 #[test]
 fn a_gang_that_is_ahead_of_a_reservation_stays_ahead_while_its_pods_are_placed() {
-    let work = [app("plain", "b").workers(6, 3).runs(90), app("gang", "a").gang(4, 2).runs(45).at(85)];
-    scenario![node("n1", 8), queue("a", "minResources: {memory: 4Gi}"), queue("b", ""), work].check(|run| {
+    let work = [
+        app("plain", "b").workers(6, 3).runs(90),
+        app("gang", "a").gang(4, 2).runs(45).at(85),
+    ];
+    scenario![
+        node("n1", 8),
+        queue("a", "minResources: {memory: 4Gi}"),
+        queue("b", ""),
+        work
+    ]
+    .check(|run| {
         run.assert_all_finish();
         assert_eq!(run.first_starts(["gang"]), [90]);
     });
@@ -103,7 +147,15 @@ fn a_gang_that_is_ahead_of_a_reservation_stays_ahead_while_its_pods_are_placed()
 
 #[test]
 fn a_gang_whose_later_pods_meet_a_reservation_says_so() {
-    let work = [app("old", "").workers(2, 5), app("large", "").workers(1, 8).at(5), app("gang", "").gang(4, 1).at(10)];
-    scenario![nodes(2, 8), work]
-        .check(|run| assert_eq!(run.at(7).at(20).waits("gang"), Some(WaitReason::RoomReserved)));
+    let work = [
+        app("old", "").workers(2, 5),
+        app("large", "").workers(1, 8).at(5),
+        app("gang", "").gang(4, 1).at(10),
+    ];
+    scenario![nodes(2, 8), work].check(|run| {
+        assert_eq!(
+            run.at(7).at(20).waits("gang"),
+            Some(WaitReason::RoomReserved)
+        )
+    });
 }

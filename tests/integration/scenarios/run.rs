@@ -35,8 +35,15 @@ impl Scenario {
 
     pub fn start(&self) -> Run {
         let simulation = Simulation::of_objects(self.0.clone()).unwrap();
-        let budgets = self.0.iter().any(|object| object["kind"] == "PodDisruptionBudget");
-        Run { simulation, invariants: Invariants::new(false, budgets), restarts: false }
+        let budgets = self
+            .0
+            .iter()
+            .any(|object| object["kind"] == "PodDisruptionBudget");
+        Run {
+            simulation,
+            invariants: Invariants::new(false, budgets),
+            restarts: false,
+        }
     }
 }
 
@@ -56,8 +63,16 @@ impl Drop for Run {
 
 pub fn story_of(simulation: &Simulation) -> String {
     let (report, mut text) = (simulation.report(), Vec::new());
-    report.write_timeline(&mut text).and_then(|()| report.write_unfinished(&mut text)).unwrap();
-    String::from_utf8(text).unwrap().lines().take(200).collect::<Vec<_>>().join("\n")
+    report
+        .write_timeline(&mut text)
+        .and_then(|()| report.write_unfinished(&mut text))
+        .unwrap();
+    String::from_utf8(text)
+        .unwrap()
+        .lines()
+        .take(200)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 pub fn cpus(amounts: &Amounts) -> f64 {
@@ -67,13 +82,20 @@ pub fn cpus(amounts: &Amounts) -> f64 {
 /// The condition's status and message.
 pub fn condition<'a>(conditions: &'a [Condition], type_: &str) -> (Option<bool>, &'a str) {
     let found = conditions.iter().find(|condition| condition.type_ == type_);
-    (found.map(Condition::holds), found.map_or("", |condition| &condition.message))
+    (
+        found.map(Condition::holds),
+        found.map_or("", |condition| &condition.message),
+    )
 }
 
 impl Run {
     pub fn at(&mut self, seconds: u64) -> &mut Run {
         self.advance(Some(seconds));
-        if self.restarts { self.restart_at(seconds) } else { self }
+        if self.restarts {
+            self.restart_at(seconds)
+        } else {
+            self
+        }
     }
 
     pub fn restart_at(&mut self, seconds: u64) -> &mut Run {
@@ -90,15 +112,28 @@ impl Run {
     }
 
     fn advance(&mut self, limit: Option<u64>) -> Ending {
-        let check =
-            |simulation: &Simulation| self.invariants.check(simulation).unwrap_or_else(|fault| panic!("{fault}"));
-        self.simulation.run_watched(limit.map(Duration::from_secs), check)
+        let check = |simulation: &Simulation| {
+            self.invariants
+                .check(simulation)
+                .unwrap_or_else(|fault| panic!("{fault}"))
+        };
+        self.simulation
+            .run_watched(limit.map(Duration::from_secs), check)
     }
 
     /// The application's pods that hold a node.
     pub fn live_pods(&self, application: &str) -> Vec<&Pod> {
-        let is_its = |pod: &&Pod| pod.labels().get(labels::APPLICATION).is_some_and(|name| name == application);
-        self.simulation.store().pods().filter(|pod| holds_node(pod)).filter(is_its).collect()
+        let is_its = |pod: &&Pod| {
+            pod.labels()
+                .get(labels::APPLICATION)
+                .is_some_and(|name| name == application)
+        };
+        self.simulation
+            .store()
+            .pods()
+            .filter(|pod| holds_node(pod))
+            .filter(is_its)
+            .collect()
     }
 
     pub fn pods<const N: usize>(&self, applications: [&str; N]) -> [usize; N] {
@@ -108,18 +143,29 @@ impl Run {
     /// In the order of their names.
     pub fn nodes(&self, application: &str) -> Vec<&str> {
         let pods = self.live_pods(application).into_iter();
-        let mut nodes: Vec<_> = pods.filter_map(|pod| pod.spec.as_ref()?.node_name.as_deref()).collect();
+        let mut nodes: Vec<_> = pods
+            .filter_map(|pod| pod.spec.as_ref()?.node_name.as_deref())
+            .collect();
         nodes.sort();
         nodes
     }
 
     pub fn events(&self, type_: EventType, application: &str) -> Vec<&Event> {
-        let events = self.simulation.events().iter().filter(|event| event.type_ == type_);
-        events.filter(|event| event.application.as_deref() == Some(application)).collect()
+        let events = self
+            .simulation
+            .events()
+            .iter()
+            .filter(|event| event.type_ == type_);
+        events
+            .filter(|event| event.application.as_deref() == Some(application))
+            .collect()
     }
 
     pub fn times(&self, type_: EventType, application: &str) -> Vec<u64> {
-        self.events(type_, application).iter().map(|event| event.at.as_secs()).collect()
+        self.events(type_, application)
+            .iter()
+            .map(|event| event.at.as_secs())
+            .collect()
     }
 
     pub fn starts(&self, application: &str) -> Vec<u64> {
@@ -128,7 +174,12 @@ impl Run {
 
     #[track_caller]
     pub fn first_starts<const N: usize>(&self, applications: [&str; N]) -> [u64; N] {
-        applications.map(|name| *self.starts(name).first().unwrap_or_else(|| panic!("{name} never started")))
+        applications.map(|name| {
+            *self
+                .starts(name)
+                .first()
+                .unwrap_or_else(|| panic!("{name} never started"))
+        })
     }
 
     pub fn preempted<const N: usize>(&self, applications: [&str; N]) -> [usize; N] {
@@ -136,7 +187,11 @@ impl Run {
     }
 
     pub fn count(&self, type_: EventType) -> usize {
-        self.simulation.events().iter().filter(|event| event.type_ == type_).count()
+        self.simulation
+            .events()
+            .iter()
+            .filter(|event| event.type_ == type_)
+            .count()
     }
 
     pub fn evictions(&self) -> usize {
@@ -145,8 +200,14 @@ impl Run {
 
     #[track_caller]
     pub fn status(&self, application: &str) -> &ApplicationStatus {
-        let found = self.simulation.store().applications().find(|found| found.name_any() == application);
-        found.and_then(|found| found.status.as_ref()).unwrap_or_else(|| panic!("{application} has no status"))
+        let found = self
+            .simulation
+            .store()
+            .applications()
+            .find(|found| found.name_any() == application);
+        found
+            .and_then(|found| found.status.as_ref())
+            .unwrap_or_else(|| panic!("{application} has no status"))
     }
 
     pub fn states<const N: usize>(&self, applications: [&str; N]) -> [State; N] {
@@ -154,23 +215,42 @@ impl Run {
     }
 
     pub fn waits(&self, application: &str) -> Option<WaitReason> {
-        self.status(application).waiting.as_ref().map(|waiting| waiting.reason)
+        self.status(application)
+            .waiting
+            .as_ref()
+            .map(|waiting| waiting.reason)
     }
 
     pub fn placed<const N: usize>(&self, applications: [&str; N]) -> [&str; N] {
-        applications.map(|application| self.status(application).queue.as_deref().unwrap_or("nowhere"))
+        applications.map(|application| {
+            self.status(application)
+                .queue
+                .as_deref()
+                .unwrap_or("nowhere")
+        })
     }
 
     /// Where each attempt's master was placed.
     pub fn attempts(&self, application: &str) -> Vec<&str> {
-        self.status(application).attempts.iter().filter_map(|attempt| attempt.node.as_deref()).collect()
+        self.status(application)
+            .attempts
+            .iter()
+            .filter_map(|attempt| attempt.node.as_deref())
+            .collect()
     }
 
     #[track_caller]
     pub fn assert_failed(&self, application: &str, words: &str) {
-        let ApplicationStatus { state, diagnostics, .. } = self.status(application);
+        let ApplicationStatus {
+            state, diagnostics, ..
+        } = self.status(application);
         assert_eq!(*state, State::Failed, "{application}");
-        assert!(diagnostics.as_ref().is_some_and(|text| text.contains(words)), "{application}: {diagnostics:?}");
+        assert!(
+            diagnostics
+                .as_ref()
+                .is_some_and(|text| text.contains(words)),
+            "{application}: {diagnostics:?}"
+        );
     }
 
     #[track_caller]
@@ -187,12 +267,18 @@ impl Run {
 
     /// What `kubectl get yqueue` would show.
     pub fn find_queue(&self, path: &str) -> Option<&QueueStatus> {
-        self.simulation.store().queues().find(|queue| queue.path() == full_path(path))?.status.as_ref()
+        self.simulation
+            .store()
+            .queues()
+            .find(|queue| queue.path() == full_path(path))?
+            .status
+            .as_ref()
     }
 
     #[track_caller]
     pub fn queue(&self, path: &str) -> &QueueStatus {
-        self.find_queue(path).unwrap_or_else(|| panic!("no Queue shows {path}"))
+        self.find_queue(path)
+            .unwrap_or_else(|| panic!("no Queue shows {path}"))
     }
 
     /// In CPUs, as are the next three.

@@ -28,7 +28,11 @@ fn a_file_as_people_save_it_gives_the_same_result() {
         format!("---\n# nothing\n---\n{clean}\n---\n").into_bytes(),
         serde_saphyr::to_string(&list).unwrap().into_bytes(),
         format!("{list:#}").into_bytes(),
-        objects.iter().map(|object| format!("{object}\n")).collect::<String>().into_bytes(),
+        objects
+            .iter()
+            .map(|object| format!("{object}\n"))
+            .collect::<String>()
+            .into_bytes(),
     ];
     let folder = tempfile::tempdir().unwrap();
     let outcomes = forms.map(|bytes| {
@@ -52,19 +56,33 @@ fn a_folder_is_read_at_any_depth_in_the_order_of_names() {
     ];
     for (name, text) in files {
         let path = folder.path().join(name);
-        std::fs::create_dir_all(path.parent().unwrap()).and_then(|()| std::fs::write(path, text)).unwrap();
+        std::fs::create_dir_all(path.parent().unwrap())
+            .and_then(|()| std::fs::write(path, text))
+            .unwrap();
     }
     let report = report(&[folder.path().to_str().unwrap()], "");
     assert_eq!(
-        events(&report, "Started").iter().map(|it| &it["application"]).collect::<Vec<_>>(),
+        events(&report, "Started")
+            .iter()
+            .map(|it| &it["application"])
+            .collect::<Vec<_>>(),
         ["z-first", "a-second"]
     );
 }
 
 #[test]
 fn a_copy_of_a_busy_cluster_goes_on_from_where_it_was() {
-    let work = [app("old", "a").master(1).workers(7, 1).runs(100), app("new", "b").workers(1, 2).runs(10).at(10)];
-    let mut run = scenario![nodes(2, 4), fair_preemption(5), queues(&["a", "b"], ""), work].start();
+    let work = [
+        app("old", "a").master(1).workers(7, 1).runs(100),
+        app("new", "b").workers(1, 2).runs(10).at(10),
+    ];
+    let mut run = scenario![
+        nodes(2, 4),
+        fair_preemption(5),
+        queues(&["a", "b"], ""),
+        work
+    ]
+    .start();
     let store = run.at(15).simulation.store();
     let items = json!([
         store.nodes().collect::<Vec<_>>(),
@@ -72,26 +90,49 @@ fn a_copy_of_a_busy_cluster_goes_on_from_where_it_was() {
         store.applications().collect::<Vec<_>>(),
         store.pods().collect::<Vec<_>>()
     ]);
-    let mut items: Vec<_> =
-        items.as_array().unwrap().iter().flat_map(|kind| kind.as_array().unwrap().clone()).collect();
+    let mut items: Vec<_> = items
+        .as_array()
+        .unwrap()
+        .iter()
+        .flat_map(|kind| kind.as_array().unwrap().clone())
+        .collect();
     for item in &mut items {
-        item["metadata"]["managedFields"] = json!([{"manager": "kubectl", "fieldsV1": {"f:spec": {".": {}}}}]);
+        item["metadata"]["managedFields"] =
+            json!([{"manager": "kubectl", "fieldsV1": {"f:spec": {".": {}}}}]);
         item["metadata"]["annotations"]["sim.kyarn.io/at"] = "0s".into();
     }
     items[0]["status"]["fromALaterKubernetes"] = true.into();
-    let copy = serde_saphyr::to_string(&json!({"apiVersion": "v1", "kind": "List", "items": items})).unwrap();
+    let copy =
+        serde_saphyr::to_string(&json!({"apiVersion": "v1", "kind": "List", "items": items}))
+            .unwrap();
 
-    let expected: Vec<_> = run.end().times(EventType::Exited, "old").iter().map(|at| json!(at - 15)).collect();
+    let expected: Vec<_> = run
+        .end()
+        .times(EventType::Exited, "old")
+        .iter()
+        .map(|at| json!(at - 15))
+        .collect();
     for year in ["2026", "2031", "2024"] {
-        let report = report(&["-"], &copy.replace("2026-01-01T", &format!("{year}-01-01T")));
-        let exits = events(&report, "Exited").into_iter().filter(|event| event["application"] == "old");
+        let report = report(
+            &["-"],
+            &copy.replace("2026-01-01T", &format!("{year}-01-01T")),
+        );
+        let exits = events(&report, "Exited")
+            .into_iter()
+            .filter(|event| event["application"] == "old");
         assert_eq!(
             exits.map(|event| event["at"].clone()).collect::<Vec<_>>(),
             expected,
             "{year}: {}",
             report["events"]
         );
-        assert_eq!(report["applications"][1]["status"]["attempts"].as_array().unwrap().len(), 1);
+        assert_eq!(
+            report["applications"][1]["status"]["attempts"]
+                .as_array()
+                .unwrap()
+                .len(),
+            1
+        );
     }
 }
 
@@ -102,50 +143,132 @@ fn other_kinds_are_skipped_with_a_note() {
         object("argoproj.io/v1alpha1", "Application", "a"),
         object("scheduling.volcano.sh/v1beta1", "Queue", "q"),
     ];
-    let outcome = simulate(&["-"], &yaml(scenario![others, pod("p", 1).spec("schedulerName: other")]));
-    for note in ["Job (batch/v1)", "argoproj.io", "volcano", "no Node", "will not start"] {
-        assert!(outcome.succeeded() && outcome.stderr.contains(note), "{note}: {outcome:?}");
+    let outcome = simulate(
+        &["-"],
+        &yaml(scenario![others, pod("p", 1).spec("schedulerName: other")]),
+    );
+    for note in [
+        "Job (batch/v1)",
+        "argoproj.io",
+        "volcano",
+        "no Node",
+        "will not start",
+    ] {
+        assert!(
+            outcome.succeeded() && outcome.stderr.contains(note),
+            "{note}: {outcome:?}"
+        );
     }
 }
 
 #[test]
 fn every_fault_names_the_file_the_object_the_field_and_the_fix() {
     let job = || app("x", "").workers(1, 1);
-    let annotated = |object: Object, text: &str| object.metadata(&format!("annotations: {{{text}}}"));
+    let annotated =
+        |object: Object, text: &str| object.metadata(&format!("annotations: {{{text}}}"));
     let faults = [
-        (queue("q", "wieght: 2"), "Queue root.q: spec.wieght: unknown field; did you mean weight?"),
+        (
+            queue("q", "wieght: 2"),
+            "Queue root.q: spec.wieght: unknown field; did you mean weight?",
+        ),
         (queue("q", "maxAmShare: 0.2"), "did you mean maxAMShare?"),
-        (queue("q", "weight: heavy"), "spec.weight: \"heavy\" should be a number"),
-        (queue("q", "weight: -1"), "spec.weight: -1 should be at least 0"),
+        (
+            queue("q", "weight: heavy"),
+            "spec.weight: \"heavy\" should be a number",
+        ),
+        (
+            queue("q", "weight: -1"),
+            "spec.weight: -1 should be at least 0",
+        ),
         (queue("q", "schedulingPolicy: FIFO"), "did you mean fifo?"),
-        (queue("q", "minRuntime: 30"), "spec.minRuntime: 30 should be a duration"),
-        (queue("q", "maxResources: {memory: 16GB}"), "spec.maxResources.memory: \"16GB\" should be a quantity"),
-        (queue("q", "maxAMShare: 2"), "spec.maxAMShare: write a fraction"),
-        (queue("q", "minResources: {cpu: 4}, maxResources: {cpu: 2}"), "the minimum of cpu is above its maximum"),
+        (
+            queue("q", "minRuntime: 30"),
+            "spec.minRuntime: 30 should be a duration",
+        ),
+        (
+            queue("q", "maxResources: {memory: 16GB}"),
+            "spec.maxResources.memory: \"16GB\" should be a quantity",
+        ),
+        (
+            queue("q", "maxAMShare: 2"),
+            "spec.maxAMShare: write a fraction",
+        ),
+        (
+            queue("q", "minResources: {cpu: 4}, maxResources: {cpu: 2}"),
+            "the minimum of cpu is above its maximum",
+        ),
         (queue("cjmQ", ""), "metadata.name: \"root.cjmQ\" should be"),
-        (policy("").metadata("name: mine"), "set metadata.name to default"),
-        (app("x", "").metadata("namespace: etl"), "Application etl/x: spec: there is nothing to run"),
-        (job().workers(1, 1), "spec.workers[1]: name \"w\" is in the list twice"),
-        (job().pod_spec("nodeSelecter: {a: b}"), "spec.workers[0].template.spec.nodeSelecter: unknown field"),
+        (
+            policy("").metadata("name: mine"),
+            "set metadata.name to default",
+        ),
+        (
+            app("x", "").metadata("namespace: etl"),
+            "Application etl/x: spec: there is nothing to run",
+        ),
+        (
+            job().workers(1, 1),
+            "spec.workers[1]: name \"w\" is in the list twice",
+        ),
+        (
+            job().pod_spec("nodeSelecter: {a: b}"),
+            "spec.workers[0].template.spec.nodeSelecter: unknown field",
+        ),
         (
             job().behaves("run-for", "5s"),
             "annotations[sim.kyarn.io/run-for]: unknown annotation; did you mean runs-for?",
         ),
-        (job().behaves("runs-for", "5 min"), "\"5 min\" is not a duration"),
+        (
+            job().behaves("runs-for", "5 min"),
+            "\"5 min\" is not a duration",
+        ),
         (job().exits("1;0"), "write a list like"),
-        (job().behaves("at", "5s"), "belongs in the Application's own metadata"),
-        (annotated(job(), "sim.kyarn.io/runs-for: 5s"), "belongs on a pod or a pod template"),
-        (annotated(job(), "kyarn.io/at: 5s"), "did you mean sim.kyarn.io/at?"),
-        (annotated(pod("p", 1), "sim.kyarn.io/exit-codes: 1"), "put it in quotes"),
-        (job().at(10).deleted_at(5), "5s is before the object is applied"),
+        (
+            job().behaves("at", "5s"),
+            "belongs in the Application's own metadata",
+        ),
+        (
+            annotated(job(), "sim.kyarn.io/runs-for: 5s"),
+            "belongs on a pod or a pod template",
+        ),
+        (
+            annotated(job(), "kyarn.io/at: 5s"),
+            "did you mean sim.kyarn.io/at?",
+        ),
+        (
+            annotated(pod("p", 1), "sim.kyarn.io/exit-codes: 1"),
+            "put it in quotes",
+        ),
+        (
+            job().at(10).deleted_at(5),
+            "5s is before the object is applied",
+        ),
         (job().labels("sim.kyarn.io/at: 5s"), "must be an annotation"),
-        (pod("p", 1).labels("kyarn.io/queeu: a"), "did you mean kyarn.io/queue?"),
-        (pod("p", 1).labels("kyarn.io/user: a@b"), "metadata.labels[kyarn.io/user]: \"a@b\" should be"),
-        (pod("p", "memory: 1GB"), "spec.containers[0].resources.limits.memory: \"1GB\" is not a quantity"),
-        (node("n", 1).merge("/status", json!({"alocatable": {}})), "Node n: status.alocatable: unknown field"),
-        (object("kyarn.io/v1alpha1", "Queu", "q"), "did you mean Queue?"),
+        (
+            pod("p", 1).labels("kyarn.io/queeu: a"),
+            "did you mean kyarn.io/queue?",
+        ),
+        (
+            pod("p", 1).labels("kyarn.io/user: a@b"),
+            "metadata.labels[kyarn.io/user]: \"a@b\" should be",
+        ),
+        (
+            pod("p", "memory: 1GB"),
+            "spec.containers[0].resources.limits.memory: \"1GB\" is not a quantity",
+        ),
+        (
+            node("n", 1).merge("/status", json!({"alocatable": {}})),
+            "Node n: status.alocatable: unknown field",
+        ),
+        (
+            object("kyarn.io/v1alpha1", "Queu", "q"),
+            "did you mean Queue?",
+        ),
         (object("v1", "NODE", "n"), "did you mean Node?"),
-        (object("kyarn.io/v1", "Queue", "q"), "write kyarn.io/v1alpha1"),
+        (
+            object("kyarn.io/v1", "Queue", "q"),
+            "write kyarn.io/v1alpha1",
+        ),
     ];
     let folder = tempfile::tempdir().unwrap();
     for (number, (object, _)) in faults.iter().enumerate() {
@@ -153,18 +276,30 @@ fn every_fault_names_the_file_the_object_the_field_and_the_fix() {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, yaml(scenario![object.clone()])).unwrap();
     }
-    let errors = ["0", "1"].map(|half| format!("{:#}", load(&[folder.path().join(half)]).err().unwrap())).join("\n");
+    let errors = ["0", "1"]
+        .map(|half| format!("{:#}", load(&[folder.path().join(half)]).err().unwrap()))
+        .join("\n");
     for (number, (_, fault)) in faults.iter().enumerate() {
-        let mut lines = errors.lines().filter(|line| line.contains(&format!("/{number}.yaml: ")));
-        assert!(lines.any(|line| line.contains(fault)), "{number}.yaml should say {fault:?}:\n{errors}");
+        let mut lines = errors
+            .lines()
+            .filter(|line| line.contains(&format!("/{number}.yaml: ")));
+        assert!(
+            lines.any(|line| line.contains(fault)),
+            "{number}.yaml should say {fault:?}:\n{errors}"
+        );
     }
 }
 
 #[test]
 fn an_edit_is_checked_against_what_it_replaces() {
     let moved = queue("q", "path: other").at(10);
-    simulate(&["-"], &yaml(scenario![moved.clone(), queue("q", "")])).refused("spec.path: cannot be changed");
-    simulate(&["-"], &yaml(scenario![moved, queue("q", "").deleted_at(10)])).ok();
+    simulate(&["-"], &yaml(scenario![moved.clone(), queue("q", "")]))
+        .refused("spec.path: cannot be changed");
+    simulate(
+        &["-"],
+        &yaml(scenario![moved, queue("q", "").deleted_at(10)]),
+    )
+    .ok();
 }
 
 #[test]

@@ -26,14 +26,25 @@ impl Outcome {
     /// Standard output of a program that must have succeeded.
     #[track_caller]
     pub fn ok(self) -> String {
-        assert!(self.succeeded(), "{} failed:\n{}{}", self.command, self.stdout, self.stderr);
+        assert!(
+            self.succeeded(),
+            "{} failed:\n{}{}",
+            self.command,
+            self.stdout,
+            self.stderr
+        );
         self.stdout
     }
 
     /// Standard error of a program that must have failed and said `reason`.
     #[track_caller]
     pub fn refused(self, reason: &str) -> String {
-        assert!(!self.succeeded(), "{} succeeded, but should have said {reason:?}:\n{}", self.command, self.stdout);
+        assert!(
+            !self.succeeded(),
+            "{} succeeded, but should have said {reason:?}:\n{}",
+            self.command,
+            self.stdout
+        );
         assert!(
             self.stderr.contains(reason),
             "{} should have said {reason:?}, but said:\n{}",
@@ -49,8 +60,13 @@ pub fn run(command: &mut Command) -> Outcome {
 }
 
 pub fn run_with_input(command: &mut Command, input: &str) -> Outcome {
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut child = command
+        .spawn()
+        .unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
     let mut stdin = child.stdin.take().unwrap();
     let output = std::thread::scope(|scope| {
         // A program may end without reading it all.
@@ -82,5 +98,8 @@ pub fn tool(name: &str) -> PathBuf {
 
 /// Helm with no cluster, in the checkout: `helm(&["template", "charts/kyarn"])`.
 pub fn helm(args: &[&str]) -> Outcome {
-    run(Command::new(tool("helm")).current_dir(project_path("")).env("KUBECONFIG", "/dev/null").args(args))
+    run(Command::new(tool("helm"))
+        .current_dir(project_path(""))
+        .env("KUBECONFIG", "/dev/null")
+        .args(args))
 }

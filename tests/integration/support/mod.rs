@@ -9,7 +9,11 @@
 //! ```
 //!
 //! A failed test keeps its control plane's folder, with every log, and prints where it is.
-#![allow(dead_code, unused_imports, reason = "the tests and the benchmarks each use a part")]
+#![allow(
+    dead_code,
+    unused_imports,
+    reason = "the tests and the benchmarks each use a part"
+)]
 
 mod command;
 mod kubelet;
@@ -29,7 +33,8 @@ pub use plane::{Builder, ControlPlane};
 pub use user::User;
 pub use wait::{PATIENCE, poll};
 
-static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
+static RUNTIME: LazyLock<tokio::runtime::Runtime> =
+    LazyLock::new(|| tokio::runtime::Runtime::new().unwrap());
 
 /// Runs async code on the runtime that all clients share. Tasks that it spawns go on afterwards.
 pub fn block_on<T>(future: impl Future<Output = T>) -> T {

@@ -38,7 +38,10 @@ impl ControlPlane {
     /// Starts an operator with no leader election, and waits until it is ready.
     #[track_caller]
     pub fn operator(&self) -> Operator {
-        let mut operator = self.spawn_operator(&self.operator_account().kubeconfig, &["--no-leader-election"]);
+        let mut operator = self.spawn_operator(
+            &self.operator_account().kubeconfig,
+            &["--no-leader-election"],
+        );
         operator.wait_until_ready();
         operator
     }
@@ -52,18 +55,34 @@ impl ControlPlane {
         let (address, log) = (free_address(), self.new_file("operator-", ".log"));
         let output = File::create(&log).unwrap();
         let mut command = self.command(env!("CARGO_BIN_EXE_kyarn"));
-        command.env("KUBECONFIG", kubeconfig).args(["operator", "--listen", &address.to_string()]).args(flags);
-        let child = command.stdin(Stdio::null()).stdout(output.try_clone().unwrap()).stderr(output).spawn().unwrap();
+        command
+            .env("KUBECONFIG", kubeconfig)
+            .args(["operator", "--listen", &address.to_string()])
+            .args(flags);
+        let child = command
+            .stdin(Stdio::null())
+            .stdout(output.try_clone().unwrap())
+            .stderr(output)
+            .spawn()
+            .unwrap();
         self.script("adopt", &[&child.id().to_string()]);
-        Operator { address, child, log }
+        Operator {
+            address,
+            child,
+            log,
+        }
     }
 
     /// Every write that operators have made here, oldest first, refused ones too.
     pub fn writes(&self) -> Vec<Write> {
-        let log =
-            std::fs::read_to_string(self.folder().join("audit.log")).expect("this control plane keeps no audit log");
-        let whole_lines = log.split_inclusive('\n').filter(|line| line.ends_with('\n'));
-        whole_lines.map(|line| Write::from_audit(&serde_json::from_str(line).unwrap())).collect()
+        let log = std::fs::read_to_string(self.folder().join("audit.log"))
+            .expect("this control plane keeps no audit log");
+        let whole_lines = log
+            .split_inclusive('\n')
+            .filter(|line| line.ends_with('\n'));
+        whole_lines
+            .map(|line| Write::from_audit(&serde_json::from_str(line).unwrap()))
+            .collect()
     }
 
     /// Waits until the operator has written nothing for `quiet`, and fails if that never happens.
@@ -77,16 +96,27 @@ impl ControlPlane {
             }
             (since.elapsed() >= quiet).then_some(())
         });
-        assert!(settled.is_some(), "the operator keeps writing: {:#?}", &self.writes()[count.saturating_sub(10)..]);
+        assert!(
+            settled.is_some(),
+            "the operator keeps writing: {:#?}",
+            &self.writes()[count.saturating_sub(10)..]
+        );
     }
 }
 
 impl Write {
     fn from_audit(entry: &Value) -> Self {
-        let object = |field: &str| entry["objectRef"][field].as_str().unwrap_or_default().to_owned();
+        let object = |field: &str| {
+            entry["objectRef"][field]
+                .as_str()
+                .unwrap_or_default()
+                .to_owned()
+        };
         Self {
             verb: entry["verb"].as_str().unwrap().to_owned(),
-            resource: format!("{}/{}", object("resource"), object("subresource")).trim_end_matches('/').to_owned(),
+            resource: format!("{}/{}", object("resource"), object("subresource"))
+                .trim_end_matches('/')
+                .to_owned(),
             namespace: object("namespace"),
             name: object("name"),
             code: entry["responseStatus"]["code"].as_u64().unwrap_or_default(),
@@ -98,10 +128,18 @@ impl Operator {
     #[track_caller]
     pub fn wait_until_ready(&mut self) {
         let ready = poll(PATIENCE, || {
-            assert!(self.exited().is_none(), "the operator has exited:\n{}", self.log());
+            assert!(
+                self.exited().is_none(),
+                "the operator has exited:\n{}",
+                self.log()
+            );
             self.get("/readyz").filter(|(code, _)| *code == 200)
         });
-        assert!(ready.is_some(), "the operator never became ready:\n{}", self.log());
+        assert!(
+            ready.is_some(),
+            "the operator never became ready:\n{}",
+            self.log()
+        );
     }
 
     /// The status code and body of one of its pages, if it answers.
@@ -139,15 +177,24 @@ impl Drop for Operator {
 /// Below the ephemeral ports, so that no connection takes it first, and never given twice by one process.
 pub fn free_address() -> SocketAddr {
     static GIVEN: AtomicU32 = AtomicU32::new(0);
-    let next_port = || 12_000 + (std::process::id() % 80 * 100 + GIVEN.fetch_add(1, Ordering::Relaxed)) % 8000;
-    let mut addresses = std::iter::repeat_with(|| SocketAddr::from(([127, 0, 0, 1], next_port() as u16))).take(8000);
-    addresses.find(|address| TcpListener::bind(address).is_ok()).unwrap()
+    let next_port =
+        || 12_000 + (std::process::id() % 80 * 100 + GIVEN.fetch_add(1, Ordering::Relaxed)) % 8000;
+    let mut addresses =
+        std::iter::repeat_with(|| SocketAddr::from(([127, 0, 0, 1], next_port() as u16)))
+            .take(8000);
+    addresses
+        .find(|address| TcpListener::bind(address).is_ok())
+        .unwrap()
 }
 
 pub fn http_get(address: SocketAddr, path: &str) -> Option<(u16, String)> {
     let mut stream = TcpStream::connect(address).ok()?;
-    stream.set_read_timeout(Some(Duration::from_secs(20))).ok()?;
-    stream.write_all(format!("GET {path} HTTP/1.0\r\nHost: {address}\r\n\r\n").as_bytes()).ok()?;
+    stream
+        .set_read_timeout(Some(Duration::from_secs(20)))
+        .ok()?;
+    stream
+        .write_all(format!("GET {path} HTTP/1.0\r\nHost: {address}\r\n\r\n").as_bytes())
+        .ok()?;
     let mut response = String::new();
     stream.read_to_string(&mut response).ok()?;
     let (head, body) = response.split_once("\r\n\r\n")?;

@@ -18,23 +18,46 @@ fn the_stand_in_kubelet_follows_the_annotations_and_outlasts_a_restart() {
     const EXIT_CODE: &str = "/status/containerStatuses/0/state/terminated/exitCode";
     let plane = ControlPlane::builder().without_kyarn().start();
     plane.add_node("good", "cpu=1");
-    plane.create("node", &json!({"metadata": {"name": "bad", "annotations": {"sim.kyarn.io/broken": "true"}}}));
+    plane.create(
+        "node",
+        &json!({"metadata": {"name": "bad", "annotations": {"sim.kyarn.io/broken": "true"}}}),
+    );
     plane.script("restart", &["etcd"]);
     plane.script("restart", &["apiserver"]);
 
     let second_try = json!({"sim.kyarn.io/runs-for": "100ms", "sim.kyarn.io/exit-codes": "1,2,0", "kyarn.io/try": "2"});
     plane.create("pod", &bound_pod("second-try", "good", second_try));
     plane.create("pod", &bound_pod("unlucky", "bad", json!({})));
-    plane.create("pod", &bound_pod("by-hand", "good", json!({"test.kyarn.io/manual": "true"})));
+    plane.create(
+        "pod",
+        &bound_pod("by-hand", "good", json!({"test.kyarn.io/manual": "true"})),
+    );
     for name in ["deleted", "stopped"] {
         plane.create("pod", &bound_pod(name, "good", json!({})));
-        plane.wait_for("pod", &format!("default/{name}"), "/status/phase", "Running");
+        plane.wait_for(
+            "pod",
+            &format!("default/{name}"),
+            "/status/phase",
+            "Running",
+        );
     }
     plane.wait_for("pod", "default/second-try", EXIT_CODE, 2);
     plane.wait_for("pod", "default/unlucky", EXIT_CODE, 128);
-    plane.patch("pod", "default/stopped", &json!({"spec": {"activeDeadlineSeconds": 1}}));
-    plane.wait_for("pod", "default/stopped", "/status/reason", "DeadlineExceeded");
-    assert_eq!(plane.get("pod", "default/by-hand")["status"]["phase"], "Pending");
+    plane.patch(
+        "pod",
+        "default/stopped",
+        &json!({"spec": {"activeDeadlineSeconds": 1}}),
+    );
+    plane.wait_for(
+        "pod",
+        "default/stopped",
+        "/status/reason",
+        "DeadlineExceeded",
+    );
+    assert_eq!(
+        plane.get("pod", "default/by-hand")["status"]["phase"],
+        "Pending"
+    );
     plane.end_pod("default/by-hand", Ending::OomKilled);
     plane.wait_for("pod", "default/by-hand", EXIT_CODE, 137);
     plane.delete("pod", "default/deleted");
@@ -45,21 +68,31 @@ fn the_stand_in_kubelet_follows_the_annotations_and_outlasts_a_restart() {
 fn a_control_plane_stops_when_its_parent_ends() {
     let folder = tempfile::tempdir().unwrap();
     let mut parent = Command::new("sleep").arg("300").spawn().unwrap();
-    run(cluster_script().args(["plane", "start"]).arg(folder.path()).args(["--parent", &parent.id().to_string()])).ok();
+    run(cluster_script()
+        .args(["plane", "start"])
+        .arg(folder.path())
+        .args(["--parent", &parent.id().to_string()]))
+    .ok();
     let etcd_data = folder.path().join("etcd");
     assert!(etcd_data.exists());
 
     parent.kill().unwrap();
     parent.wait().unwrap();
     // The data goes last, once every process has ended.
-    poll(PATIENCE, || etcd_data.symlink_metadata().err()).expect("the control plane is still there");
+    poll(PATIENCE, || etcd_data.symlink_metadata().err())
+        .expect("the control plane is still there");
 }
 
 /// With no conda on PATH, and a `curl` that serves a folder in place of the release sites.
 #[test]
 fn a_downloaded_program_is_kept_only_if_its_checksum_is_right() {
     let folder = tempfile::tempdir().unwrap();
-    let shell = |script: &str| run(Command::new("sh").current_dir(folder.path()).args(["-ec", script])).ok();
+    let shell = |script: &str| {
+        run(Command::new("sh")
+            .current_dir(folder.path())
+            .args(["-ec", script]))
+        .ok()
+    };
     shell(
         r#"mkdir bin
         for name in bash dirname mkdir ln mv rm chmod cat cut tr sed awk tar gzip openssl; do
@@ -77,7 +110,10 @@ fn a_downloaded_program_is_kept_only_if_its_checksum_is_right() {
     );
     let fetch = |name: &str| {
         let mut script = cluster_script();
-        script.current_dir(folder.path()).env("PATH", folder.path().join("bin")).env("KYARN_TOOLS", "tools");
+        script
+            .current_dir(folder.path())
+            .env("PATH", folder.path().join("bin"))
+            .env("KYARN_TOOLS", "tools");
         run(script.args(["tool", name]))
     };
     let content = |name: &str| std::fs::read_to_string(fetch(name).ok().trim_end()).unwrap();

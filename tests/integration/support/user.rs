@@ -23,12 +23,19 @@ impl User {
     pub fn from_kubeconfig(path: &Path, token: Option<String>) -> Self {
         let client = block_on(async {
             let kubeconfig = Kubeconfig::read_from(path).unwrap();
-            let mut config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await.unwrap();
+            let mut config =
+                Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default())
+                    .await
+                    .unwrap();
             config.proxy_url = None;
             config.default_retry = false;
             Client::try_from(config).unwrap()
         });
-        Self { kubeconfig: path.to_owned(), token, client }
+        Self {
+            kubeconfig: path.to_owned(),
+            token,
+            client,
+        }
     }
 
     /// For use inside [`block_on`].
@@ -44,8 +51,12 @@ impl User {
     /// Any program, set up to reach the cluster as this user.
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        command.env("KUBECONFIG", &self.kubeconfig).env("KUBECACHEDIR", self.folder().join("cache"));
-        command.env("NO_PROXY", "127.0.0.1").env_remove("KUBERNETES_SERVICE_HOST");
+        command
+            .env("KUBECONFIG", &self.kubeconfig)
+            .env("KUBECACHEDIR", self.folder().join("cache"));
+        command
+            .env("NO_PROXY", "127.0.0.1")
+            .env_remove("KUBERNETES_SERVICE_HOST");
         command
     }
 
@@ -58,7 +69,13 @@ impl User {
     }
 
     pub fn kubectl_with_input(&self, args: &[&str], input: &str) -> Outcome {
-        run_with_input(self.command(tool("kubectl")).arg("--kubeconfig").arg(&self.kubeconfig).args(args), input)
+        run_with_input(
+            self.command(tool("kubectl"))
+                .arg("--kubeconfig")
+                .arg(&self.kubeconfig)
+                .args(args),
+            input,
+        )
     }
 
     /// `kubectl apply` of YAML or JSON.
@@ -73,9 +90,20 @@ impl User {
 
     /// One request to the API server, much cheaper than kubectl. A PATCH is a merge patch.
     pub fn request(&self, method: Method, path: &str, body: &Value) -> kube::Result<Value> {
-        let content_type = if method == Method::PATCH { "application/merge-patch+json" } else { "application/json" };
-        let body = if body.is_null() { Vec::new() } else { serde_json::to_vec(body).unwrap() };
-        let request = http::Request::builder().method(method).uri(path).header("content-type", content_type);
+        let content_type = if method == Method::PATCH {
+            "application/merge-patch+json"
+        } else {
+            "application/json"
+        };
+        let body = if body.is_null() {
+            Vec::new()
+        } else {
+            serde_json::to_vec(body).unwrap()
+        };
+        let request = http::Request::builder()
+            .method(method)
+            .uri(path)
+            .header("content-type", content_type);
         block_on(self.client.request(request.body(body).unwrap()))
     }
 
@@ -99,25 +127,36 @@ impl User {
     /// Creates an object where its `metadata.namespace` says.
     #[track_caller]
     pub fn create(&self, kind: &str, object: &Value) -> Value {
-        let namespace = object["metadata"]["namespace"].as_str().map(|name| format!("{name}/")).unwrap_or_default();
-        self.request(Method::POST, &url(kind, &namespace), object).unwrap()
+        let namespace = object["metadata"]["namespace"]
+            .as_str()
+            .map(|name| format!("{name}/"))
+            .unwrap_or_default();
+        self.request(Method::POST, &url(kind, &namespace), object)
+            .unwrap()
     }
 
     #[track_caller]
     pub fn patch(&self, kind: &str, name: &str, patch: &Value) -> Value {
-        self.request(Method::PATCH, &url(kind, name), patch).unwrap()
+        self.request(Method::PATCH, &url(kind, name), patch)
+            .unwrap()
     }
 
     #[track_caller]
     pub fn patch_status(&self, kind: &str, name: &str, status: &Value) -> Value {
         let patch = serde_json::json!({"status": status});
-        self.request(Method::PATCH, &format!("{}/status", url(kind, name)), &patch).unwrap()
+        self.request(
+            Method::PATCH,
+            &format!("{}/status", url(kind, name)),
+            &patch,
+        )
+        .unwrap()
     }
 
     /// Asks for the deletion, and does not wait for it.
     #[track_caller]
     pub fn delete(&self, kind: &str, name: &str) {
-        self.request(Method::DELETE, &url(kind, name), &Value::Null).unwrap();
+        self.request(Method::DELETE, &url(kind, name), &Value::Null)
+            .unwrap();
     }
 }
 
@@ -129,9 +168,13 @@ fn url(kind: &str, name: &str) -> String {
         "job" | "cronjob" => ("apis/batch/v1", format!("{kind}s")),
         "deployment" | "replicaset" | "statefulset" => ("apis/apps/v1", format!("{kind}s")),
         "lease" => ("apis/coordination.k8s.io/v1", "leases".to_owned()),
-        "pod" | "node" | "namespace" | "event" | "serviceaccount" | "persistentvolume" | "persistentvolumeclaim" => {
-            ("api/v1", format!("{kind}s"))
-        }
+        "pod"
+        | "node"
+        | "namespace"
+        | "event"
+        | "serviceaccount"
+        | "persistentvolume"
+        | "persistentvolumeclaim" => ("api/v1", format!("{kind}s")),
         _ => panic!("no URL is known for the kind {kind:?}; use `request` or `kubectl`"),
     };
     let path = match name.split_once('/') {

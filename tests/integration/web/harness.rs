@@ -33,12 +33,28 @@ impl Reply {
 impl Server {
     pub fn start(user: &User, flags: &[&str]) -> Server {
         let mut command = user.command(env!("CARGO_BIN_EXE_kyarn"));
-        command.args(["serve", "--listen", "127.0.0.1:0"]).args(flags).stderr(Stdio::piped());
+        command
+            .args(["serve", "--listen", "127.0.0.1:0"])
+            .args(flags)
+            .stderr(Stdio::piped());
         let mut process = command.spawn().unwrap();
-        run(cluster_script().args(["plane", "adopt"]).arg(user.folder()).arg(process.id().to_string())).ok();
-        let line = BufReader::new(process.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
-        let address = line.strip_prefix("Serving http://").and_then(|rest| rest.split('/').next());
-        Server { address: address.unwrap_or_else(|| panic!("{line}")).into(), process }
+        run(cluster_script()
+            .args(["plane", "adopt"])
+            .arg(user.folder())
+            .arg(process.id().to_string()))
+        .ok();
+        let line = BufReader::new(process.stderr.as_mut().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap();
+        let address = line
+            .strip_prefix("Serving http://")
+            .and_then(|rest| rest.split('/').next());
+        Server {
+            address: address.unwrap_or_else(|| panic!("{line}")).into(),
+            process,
+        }
     }
 
     pub fn url(&self) -> String {
@@ -51,18 +67,27 @@ impl Server {
 
     /// Written by hand, so that a test can say any Host.
     pub fn send(&self, method: &str, path: &str, headers: &[&str], body: &str) -> Reply {
-        let mut lines = vec![format!("{method} {path} HTTP/1.0"), format!("Content-Length: {}", body.len())];
+        let mut lines = vec![
+            format!("{method} {path} HTTP/1.0"),
+            format!("Content-Length: {}", body.len()),
+        ];
         lines.extend(headers.iter().map(|header| header.to_string()));
         if !headers.iter().any(|header| header.starts_with("Host:")) {
             lines.push(format!("Host: {}", self.address));
         }
         let mut stream = TcpStream::connect(&self.address).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
-        stream.write_all(format!("{}\r\n\r\n{body}", lines.join("\r\n")).as_bytes()).unwrap();
+        stream
+            .write_all(format!("{}\r\n\r\n{body}", lines.join("\r\n")).as_bytes())
+            .unwrap();
         let mut text = String::new();
         stream.read_to_string(&mut text).unwrap();
         let (head, body) = text.split_once("\r\n\r\n").unwrap();
-        Reply { status: head[9..12].parse().unwrap(), head: head.into(), body: body.into() }
+        Reply {
+            status: head[9..12].parse().unwrap(),
+            head: head.into(),
+            body: body.into(),
+        }
     }
 }
 
@@ -78,8 +103,14 @@ static ENVIRONMENT: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("web-venv");
     let installed = folder.join("installed.txt");
     if std::fs::read_to_string(&installed).ok().as_deref() != Some(requirements) {
-        run(Command::new("python3").args(["-m", "venv", "--clear"]).arg(&folder)).ok();
-        run(Command::new(folder.join("bin/pip")).args(["install", "--quiet"]).args(requirements.lines())).ok();
+        run(Command::new("python3")
+            .args(["-m", "venv", "--clear"])
+            .arg(&folder))
+        .ok();
+        run(Command::new(folder.join("bin/pip"))
+            .args(["install", "--quiet"])
+            .args(requirements.lines()))
+        .ok();
         std::fs::write(installed, requirements).unwrap();
     }
     folder
@@ -89,5 +120,9 @@ static ENVIRONMENT: LazyLock<PathBuf> = LazyLock::new(|| {
 #[track_caller]
 pub fn python(script: &str, args: &[&str]) -> String {
     let mut python = Command::new(ENVIRONMENT.join("bin/python"));
-    run(python.arg(project_path("tests/integration/web").join(script)).args(args).env("no_proxy", "127.0.0.1")).ok()
+    run(python
+        .arg(project_path("tests/integration/web").join(script))
+        .args(args)
+        .env("no_proxy", "127.0.0.1"))
+    .ok()
 }

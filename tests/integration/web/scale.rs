@@ -12,9 +12,16 @@ const WRITERS: usize = 8;
 
 /// Applications `job-0` and up, of which one in ten runs and the rest have ended.
 fn cluster_with(count: usize) -> ControlPlane {
-    let plane = ControlPlane::builder().without_kubelet().without_audit().start();
+    let plane = ControlPlane::builder()
+        .without_kubelet()
+        .without_audit()
+        .start();
     let application = |number: usize| {
-        let state = if number.is_multiple_of(10) { "RUNNING" } else { "FINISHED" };
+        let state = if number.is_multiple_of(10) {
+            "RUNNING"
+        } else {
+            "FINISHED"
+        };
         json!({
             "kind": "Application",
             "metadata": {"namespace": "default", "name": format!("job-{number}")},
@@ -31,7 +38,11 @@ fn cluster_with(count: usize) -> ControlPlane {
     std::thread::scope(|scope| {
         for first in 0..WRITERS {
             let plane = &plane;
-            scope.spawn(move || (first..count).step_by(WRITERS).for_each(|number| store(plane, application(number))));
+            scope.spawn(move || {
+                (first..count)
+                    .step_by(WRITERS)
+                    .for_each(|number| store(plane, application(number)))
+            });
         }
     });
     plane
@@ -61,7 +72,13 @@ fn long_ten_thousand_applications() {
     let start = Instant::now();
     let server = Server::start(&plane, &[]);
     println!("start of kyarn serve: {:?}", start.elapsed());
-    assert_eq!(server.get("/ws/v1/cluster/apps", &[]).json()["apps"]["app"].as_array().unwrap().len(), 10_000);
+    assert_eq!(
+        server.get("/ws/v1/cluster/apps", &[]).json()["apps"]["app"]
+            .as_array()
+            .unwrap()
+            .len(),
+        10_000
+    );
     for path in [
         "/cluster/apps",
         "/cluster/apps?search=user-7&sort=name&page=3",
@@ -70,10 +87,27 @@ fn long_ten_thousand_applications() {
         "/ws/v1/cluster/apps",
     ] {
         let time = median(|| assert_eq!(server.get(path, &[]).status, 200));
-        println!("{path}: {time:?}, {} kB", server.get(path, &[]).body.len() / 1000);
+        println!(
+            "{path}: {time:?}, {} kB",
+            server.get(path, &[]).body.len() / 1000
+        );
     }
-    let memory = std::fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap_or_default();
-    println!("{}", memory.lines().find(|line| line.starts_with("VmHWM")).unwrap_or("peak memory is not known here"));
+    let memory = std::fs::read_to_string(format!("/proc/{}/status", server.process.id()))
+        .unwrap_or_default();
+    println!(
+        "{}",
+        memory
+            .lines()
+            .find(|line| line.starts_with("VmHWM"))
+            .unwrap_or("peak memory is not known here")
+    );
 
-    assert_eq!(plane.kyarn(&["application", "-list", "-appStates", "ALL"]).ok().lines().count(), 10_001);
+    assert_eq!(
+        plane
+            .kyarn(&["application", "-list", "-appStates", "ALL"])
+            .ok()
+            .lines()
+            .count(),
+        10_001
+    );
 }

@@ -28,7 +28,14 @@ impl Case {
         probe["spec"]["nodeSelector"] = json!({CASE_LABEL: name});
         let pin = json!({"name": "pin", "image": "none", "resources": {"limits": {TARGET: "1"}}});
         push(&mut probe["spec"]["containers"], pin);
-        let mut case = Case { name, constraint, nodes: Vec::new(), objects: Vec::new(), probe, random };
+        let mut case = Case {
+            name,
+            constraint,
+            nodes: Vec::new(),
+            objects: Vec::new(),
+            probe,
+            random,
+        };
         case.add_node()["status"]["allocatable"][TARGET] = "1".into();
         case
     }
@@ -91,7 +98,11 @@ impl Case {
         options[self.random.usize(..options.len())].clone()
     }
 
-    pub fn several(&mut self, count: RangeInclusive<usize>, make: impl Fn(&mut Case) -> Value) -> Value {
+    pub fn several(
+        &mut self,
+        count: RangeInclusive<usize>,
+        make: impl Fn(&mut Case) -> Value,
+    ) -> Value {
         (0..self.number(count)).map(|_| make(self)).collect()
     }
 }

@@ -21,7 +21,11 @@ fn scatter(case: &mut Case, nodes: usize, pods: RangeInclusive<usize>) -> Vec<us
     }
     case.probe["metadata"] = labelled(case.probe["metadata"].clone(), case);
     let add = |_| {
-        let node = if case.chance(30) { 0 } else { case.number(0..=nodes - 1) };
+        let node = if case.chance(30) {
+            0
+        } else {
+            case.number(0..=nodes - 1)
+        };
         let pod = case.add_pod(node);
         let mut metadata = labelled(case.objects[pod]["metadata"].take(), case);
         metadata["namespace"] = NAMESPACES[case.pick(&[0, 0, 0, 0, 1, 2])].0.into();
@@ -45,8 +49,18 @@ fn labelled(mut metadata: Value, case: &mut Case) -> Value {
 fn pod_selector(case: &mut Case) -> Value {
     let rule = |operator, values: &[&str]| json!({"matchExpressions": [{"key": "app", "operator": operator, "values": values}]});
     let web = json!({"matchLabels": {"app": "web"}});
-    let others = [rule("In", &["web", "db"]), rule("NotIn", &["web"]), rule("Exists", &[]), json!({}), Value::Null];
-    if case.chance(50) { web } else { case.pick(&others) }
+    let others = [
+        rule("In", &["web", "db"]),
+        rule("NotIn", &["web"]),
+        rule("Exists", &[]),
+        json!({}),
+        Value::Null,
+    ];
+    if case.chance(50) {
+        web
+    } else {
+        case.pick(&others)
+    }
 }
 
 fn topology_key(case: &mut Case) -> String {
@@ -82,7 +96,8 @@ pub fn anti_affinity(case: &mut Case) {
 
 pub fn anti_affinity_of_others(case: &mut Case) {
     for pod in scatter(case, 3, 1..=2) {
-        case.objects[pod]["spec"]["affinity"]["podAntiAffinity"][REQUIRED] = case.several(1..=2, term);
+        case.objects[pod]["spec"]["affinity"]["podAntiAffinity"][REQUIRED] =
+            case.several(1..=2, term);
     }
 }
 
@@ -107,7 +122,10 @@ fn spread_by(case: &mut Case, key: String) -> Value {
 pub fn spread(case: &mut Case) {
     scatter(case, 3, 1..=5);
     let keys = case.pick(&[&["zone"][..], &["host"], &["zone", "host"]]);
-    case.probe["spec"]["topologySpreadConstraints"] = keys.iter().map(|key| spread_by(case, case.own(key))).collect();
+    case.probe["spec"]["topologySpreadConstraints"] = keys
+        .iter()
+        .map(|key| spread_by(case, case.own(key)))
+        .collect();
 }
 
 /// The verdict turns on whether an empty node counts as a domain, though the pod cannot go there.
@@ -123,8 +141,7 @@ pub fn spread_policies(case: &mut Case) {
         node["metadata"]["labels"]["pool"] = "batch".into();
     }
     if case.chance(70) {
-        case.nodes[2]["spec"]["taints"] =
-            json!([{"key": "a", "effect": case.pick(&["NoSchedule", "NoExecute", "PreferNoSchedule"])}]);
+        case.nodes[2]["spec"]["taints"] = json!([{"key": "a", "effect": case.pick(&["NoSchedule", "NoExecute", "PreferNoSchedule"])}]);
     }
     if case.chance(20) {
         case.probe["spec"]["tolerations"] = json!([{"key": "a", "operator": "Exists"}]);

@@ -43,15 +43,23 @@ fn node_expression(case: &mut Case) -> Value {
 pub fn taints(case: &mut Case) {
     let effects = ["NoSchedule", "NoExecute", "PreferNoSchedule"];
     for key in &["a", "b"][..case.number(1..=2)] {
-        let taint = json!({"key": key, "value": case.pick(&["", "1"]), "effect": case.pick(&effects)});
+        let taint =
+            json!({"key": key, "value": case.pick(&["", "1"]), "effect": case.pick(&effects)});
         push(&mut case.nodes[0]["spec"]["taints"], taint);
     }
     // kyarn differs in that it uses no cordoned node even for a pod that tolerates every taint.
     let cordoned = case.chance(15);
     case.nodes[0]["spec"]["unschedulable"] = cordoned.into();
-    let keys = if cordoned { &["a", "b"][..] } else { &["a", "a", "b", ""] };
+    let keys = if cordoned {
+        &["a", "b"][..]
+    } else {
+        &["a", "a", "b", ""]
+    };
     case.probe["spec"]["tolerations"] = case.several(1..=3, |case| {
-        let (key, effect) = (case.pick(keys), case.pick(&["", "", effects[0], effects[1]]));
+        let (key, effect) = (
+            case.pick(keys),
+            case.pick(&["", "", effects[0], effects[1]]),
+        );
         match key.is_empty() || case.chance(40) {
             true => json!({"key": key, "operator": "Exists", "effect": effect}),
             false => json!({"key": key, "value": case.pick(&["", "1"]), "effect": effect}),
@@ -61,7 +69,10 @@ pub fn taints(case: &mut Case) {
 
 pub fn gates(case: &mut Case) {
     for gate in 0..case.pick(&[0, 0, 1, 2]) {
-        push(&mut case.probe["spec"]["schedulingGates"], json!({"name": format!("example.com/gate-{gate}")}));
+        push(
+            &mut case.probe["spec"]["schedulingGates"],
+            json!({"name": format!("example.com/gate-{gate}")}),
+        );
     }
 }
 
@@ -77,13 +88,19 @@ pub fn host_ports(case: &mut Case) {
 }
 
 fn with_port(mut spec: Value, case: &mut Case) -> Value {
-    let (number, protocol) = (case.pick(&[80, 80, 80, 80, 81]), case.pick(&["TCP", "TCP", "TCP", "TCP", "UDP"]));
+    let (number, protocol) = (
+        case.pick(&[80, 80, 80, 80, 81]),
+        case.pick(&["TCP", "TCP", "TCP", "TCP", "UDP"]),
+    );
     let address = case.pick(&["", "0.0.0.0", "127.0.0.1", "127.0.0.2"]);
     let ports = json!([{"containerPort": number, "hostPort": number, "protocol": protocol, "hostIP": address}]);
     if case.chance(30) {
         // kube-scheduler 1.33.4 overlooks a sidecar's ports (kubernetes/kubernetes#132037), so it is no judge of them.
-        let restart = case.pick(&[Some("Always"), Some("Always"), None]).filter(|_| !on_kubernetes_1_33());
-        spec["initContainers"] = json!([{"name": "init", "image": "none", "restartPolicy": restart, "ports": ports}]);
+        let restart = case
+            .pick(&[Some("Always"), Some("Always"), None])
+            .filter(|_| !on_kubernetes_1_33());
+        spec["initContainers"] =
+            json!([{"name": "init", "image": "none", "restartPolicy": restart, "ports": ports}]);
     } else {
         spec["containers"][0]["ports"] = ports;
     }
@@ -98,7 +115,10 @@ fn cpu(amount: usize) -> Value {
 fn sized(case: &mut Case, room: usize, shape: impl Fn(&mut Case, &mut Value)) {
     case.nodes[0]["status"]["allocatable"]["cpu"] = room.to_string().into();
     let neighbour = case.add_pod(0);
-    let mut specs = [case.probe["spec"].take(), case.objects[neighbour]["spec"].take()];
+    let mut specs = [
+        case.probe["spec"].take(),
+        case.objects[neighbour]["spec"].take(),
+    ];
     for spec in &mut specs {
         spec["containers"][0]["resources"] = cpu(1);
     }
@@ -133,8 +153,14 @@ pub fn pod_level_resources(case: &mut Case) {
 
 pub fn overhead(case: &mut Case) {
     let (name, overhead) = (case.own("runtime"), case.pick(&["500m", "1", "1001m", "2"]));
-    case.add("RuntimeClass", &name, json!({"handler": "none", "overhead": {"podFixed": {"cpu": overhead}}}));
-    sized(case, 3, |_, spec| spec["runtimeClassName"] = name.clone().into());
+    case.add(
+        "RuntimeClass",
+        &name,
+        json!({"handler": "none", "overhead": {"podFixed": {"cpu": overhead}}}),
+    );
+    sized(case, 3, |_, spec| {
+        spec["runtimeClassName"] = name.clone().into()
+    });
 }
 
 pub fn resize(case: &mut Case) {

@@ -22,14 +22,30 @@ pub type Verdict = Option<BTreeSet<String>>;
 pub fn of_kube_scheduler(plane: &ControlPlane, cases: &[Case]) -> Option<Vec<Verdict>> {
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let mut written: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-    for object in [plane.list("persistentvolume", ""), plane.list("persistentvolumeclaim", "")].concat() {
+    for object in [
+        plane.list("persistentvolume", ""),
+        plane.list("persistentvolumeclaim", ""),
+    ]
+    .concat()
+    {
         let metadata = &object["metadata"];
-        if metadata["managedFields"].as_array().unwrap().iter().any(|fields| fields["manager"] == "kube-scheduler") {
-            written.entry(text(&metadata["labels"][CASE_LABEL])).or_default().insert(text(&metadata["name"]));
+        if metadata["managedFields"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|fields| fields["manager"] == "kube-scheduler")
+        {
+            written
+                .entry(text(&metadata["labels"][CASE_LABEL]))
+                .or_default()
+                .insert(text(&metadata["name"]));
         }
     }
-    let pods: BTreeMap<_, _> =
-        plane.list("pod", "").into_iter().map(|pod| (text(&pod["metadata"]["name"]), pod)).collect();
+    let pods: BTreeMap<_, _> = plane
+        .list("pod", "")
+        .into_iter()
+        .map(|pod| (text(&pod["metadata"]["name"]), pod))
+        .collect();
     let verdict = |case: &Case| {
         let pod = &pods[&case.name];
         match written.remove(&case.name) {
@@ -45,7 +61,11 @@ fn stored<K>(plane: &ControlPlane) -> Vec<Object>
 where
     K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Into<Object>,
 {
-    let listed = block_on(async { Api::<K>::all(plane.client()).list(&Default::default()).await });
+    let listed = block_on(async {
+        Api::<K>::all(plane.client())
+            .list(&Default::default())
+            .await
+    });
     listed.unwrap().into_iter().map(Into::into).collect()
 }
 
@@ -86,13 +106,19 @@ pub fn of_kyarn(plane: &ControlPlane, cases: &[Case]) -> Vec<Verdict> {
                     verdicts.entry(pod.name).or_default();
                 }
                 Write::Patch { object, .. } => {
-                    _ = verdicts.entry(case_of(&object.name)).or_default().insert(object.name)
+                    _ = verdicts
+                        .entry(case_of(&object.name))
+                        .or_default()
+                        .insert(object.name)
                 }
                 _ => {}
             }
         }
         if engine.next_deadline().is_none_or(|deadline| deadline > now) {
-            return cases.iter().map(|case| verdicts.remove(&case.name)).collect();
+            return cases
+                .iter()
+                .map(|case| verdicts.remove(&case.name))
+                .collect();
         }
     }
 }

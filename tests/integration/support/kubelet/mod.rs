@@ -28,7 +28,11 @@ const SIGKILL_EXIT: i32 = 137;
 /// Runs until it is dropped. Each pod has a task, which ends when the pod's channel closes.
 pub async fn run(client: Client) {
     let mut node_events = pin!(events(&client, &ApiResource::erase::<Node>(&()), ""));
-    let mut pod_events = pin!(events(&client, &ApiResource::erase::<Pod>(&()), "spec.nodeName!="));
+    let mut pod_events = pin!(events(
+        &client,
+        &ApiResource::erase::<Pod>(&()),
+        "spec.nodeName!="
+    ));
     let mut nodes: HashMap<String, watch::Sender<Value>> = HashMap::new();
     let mut pods: HashMap<String, watch::Sender<Value>> = HashMap::new();
     let mut listed = HashSet::new();
@@ -61,7 +65,11 @@ pub async fn run(client: Client) {
     }
 }
 
-fn events(client: &Client, resource: &ApiResource, fields: &str) -> impl Stream<Item = Event<Value>> + use<> {
+fn events(
+    client: &Client,
+    resource: &ApiResource,
+    fields: &str,
+) -> impl Stream<Item = Event<Value>> + use<> {
     let api = Api::<DynamicObject>::all_with(client.clone(), resource);
     watcher::watcher(api, watcher::Config::default().fields(fields)).filter_map(|event| async {
         let Ok(event) = event else {
@@ -80,11 +88,17 @@ fn events(client: &Client, resource: &ApiResource, fields: &str) -> impl Stream<
 
 async fn register(client: &Client, node: &Value) {
     if node["status"]["conditions"].is_null() {
-        let pods = node["status"]["allocatable"]["pods"].as_str().unwrap_or(POD_SLOTS);
-        let patch =
-            Patch::Merge(json!({"status": {"allocatable": {"pods": pods}, "conditions": [ready_condition(true)]}}));
+        let pods = node["status"]["allocatable"]["pods"]
+            .as_str()
+            .unwrap_or(POD_SLOTS);
+        let patch = Patch::Merge(
+            json!({"status": {"allocatable": {"pods": pods}, "conditions": [ready_condition(true)]}}),
+        );
         let name = text(node, "/metadata/name");
-        Api::<Node>::all(client.clone()).patch_status(&name, &PatchParams::default(), &patch).await.ok();
+        Api::<Node>::all(client.clone())
+            .patch_status(&name, &PatchParams::default(), &patch)
+            .await
+            .ok();
     }
 }
 
@@ -127,8 +141,13 @@ struct Clock {
 
 impl Clock {
     fn next_step(&mut self, pod: &Value, node: &Value) -> Step {
-        let mut conditions = node["status"]["conditions"].as_array().into_iter().flatten();
-        if !conditions.any(|condition| condition["type"] == "Ready" && condition["status"] == "True") {
+        let mut conditions = node["status"]["conditions"]
+            .as_array()
+            .into_iter()
+            .flatten();
+        if !conditions
+            .any(|condition| condition["type"] == "Ready" && condition["status"] == "True")
+        {
             return Step::Wait(None);
         }
         let deleted = !pod["metadata"]["deletionTimestamp"].is_null();
@@ -139,7 +158,9 @@ impl Clock {
             Some("Running") => self.next_while_running(pod, deleted),
             _ if deleted => Step::Report(json!({"phase": "Failed"})),
             _ if marked(pod, MANUAL) || marked(node, MANUAL) => self.next_while_stalled(pod),
-            _ if marked(node, "sim.kyarn.io/broken") => Step::Report(ended(pod, Ending::StartError)),
+            _ if marked(node, "sim.kyarn.io/broken") => {
+                Step::Report(ended(pod, Ending::StartError))
+            }
             _ => Step::Report(running(pod)),
         }
     }
@@ -161,14 +182,31 @@ impl Clock {
         if deleted || deadline.is_some_and(|deadline| deadline <= now) {
             self.told_to_stop.get_or_insert(now);
         }
-        let own_end = duration(pod, "sim.kyarn.io/runs-for").map(|time| (started + time, own_ending(pod)));
+        let own_end =
+            duration(pod, "sim.kyarn.io/runs-for").map(|time| (started + time, own_ending(pod)));
         let forced_end = self.told_to_stop.map(|told| {
             let (time, code) = time_to_stop(pod);
-            (told + time, if deleted { Ending::Exit(code) } else { Ending::DeadlineExceeded(code) })
+            (
+                told + time,
+                if deleted {
+                    Ending::Exit(code)
+                } else {
+                    Ending::DeadlineExceeded(code)
+                },
+            )
         });
-        match own_end.into_iter().chain(forced_end).min_by_key(|(at, _)| *at) {
+        match own_end
+            .into_iter()
+            .chain(forced_end)
+            .min_by_key(|(at, _)| *at)
+        {
             Some((at, ending)) if at <= now => Step::Report(ended(pod, ending)),
-            end => Step::Wait(end.map(|(at, _)| at).into_iter().chain(deadline.filter(|at| *at > now)).min()),
+            end => Step::Wait(
+                end.map(|(at, _)| at)
+                    .into_iter()
+                    .chain(deadline.filter(|at| *at > now))
+                    .min(),
+            ),
         }
     }
 }
@@ -178,14 +216,24 @@ fn time_to_stop(pod: &Value) -> (Duration, i32) {
     let grace = seconds(&pod["metadata"]["deletionGracePeriodSeconds"]);
     match grace.or(seconds(&pod["spec"]["terminationGracePeriodSeconds"])) {
         Some(grace) if grace < wanted => (grace, SIGKILL_EXIT),
-        _ => (wanted, text(pod, "/metadata/annotations/sim.kyarn.io~1stop-exit-code").parse().unwrap_or(SIGTERM_EXIT)),
+        _ => (
+            wanted,
+            text(pod, "/metadata/annotations/sim.kyarn.io~1stop-exit-code")
+                .parse()
+                .unwrap_or(SIGTERM_EXIT),
+        ),
     }
 }
 
 fn own_ending(pod: &Value) -> Ending {
     let annotations = &pod["metadata"]["annotations"];
-    let number = annotations["kyarn.io/try"].as_str().and_then(|number| number.parse().ok()).unwrap_or(1);
-    let codes = annotations["sim.kyarn.io/exit-codes"].as_str().unwrap_or("0");
+    let number = annotations["kyarn.io/try"]
+        .as_str()
+        .and_then(|number| number.parse().ok())
+        .unwrap_or(1);
+    let codes = annotations["sim.kyarn.io/exit-codes"]
+        .as_str()
+        .unwrap_or("0");
     match codes.split(',').take(number).last().unwrap().trim() {
         "OOM" => Ending::OomKilled,
         code => Ending::Exit(code.parse().unwrap()),
@@ -194,7 +242,12 @@ fn own_ending(pod: &Value) -> Ending {
 
 fn duration(pod: &Value, annotation: &str) -> Option<Duration> {
     let written = pod["metadata"]["annotations"][annotation].as_str()?;
-    Some(written.parse::<jiff::SignedDuration>().unwrap().unsigned_abs())
+    Some(
+        written
+            .parse::<jiff::SignedDuration>()
+            .unwrap()
+            .unsigned_abs(),
+    )
 }
 
 fn seconds(value: &Value) -> Option<Duration> {
@@ -202,7 +255,11 @@ fn seconds(value: &Value) -> Option<Duration> {
 }
 
 fn text(object: &Value, pointer: &str) -> String {
-    object.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned()
+    object
+        .pointer(pointer)
+        .and_then(Value::as_str)
+        .unwrap_or_default()
+        .to_owned()
 }
 
 fn pod_api(client: &Client, pod: &Value) -> Api<Pod> {
@@ -213,11 +270,22 @@ fn pod_api(client: &Client, pod: &Value) -> Api<Pod> {
 pub async fn report(client: &Client, pod: &Value, status: Value) -> kube::Result<()> {
     let patch = json!({"metadata": {"resourceVersion": pod["metadata"]["resourceVersion"]}, "status": status});
     let name = text(pod, "/metadata/name");
-    pod_api(client, pod).patch_status(&name, &PatchParams::default(), &Patch::Strategic(patch)).await.map(drop)
+    pod_api(client, pod)
+        .patch_status(&name, &PatchParams::default(), &Patch::Strategic(patch))
+        .await
+        .map(drop)
 }
 
 async fn remove(client: &Client, pod: &Value) -> kube::Result<()> {
-    let same_pod = Preconditions { uid: Some(text(pod, "/metadata/uid")), resource_version: None };
-    let at_once = DeleteParams::default().grace_period(0).preconditions(same_pod);
-    pod_api(client, pod).delete(&text(pod, "/metadata/name"), &at_once).await.map(drop)
+    let same_pod = Preconditions {
+        uid: Some(text(pod, "/metadata/uid")),
+        resource_version: None,
+    };
+    let at_once = DeleteParams::default()
+        .grace_period(0)
+        .preconditions(same_pod);
+    pod_api(client, pod)
+        .delete(&text(pod, "/metadata/name"), &at_once)
+        .await
+        .map(drop)
 }

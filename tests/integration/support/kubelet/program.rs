@@ -12,11 +12,15 @@ use kube::{Api, Client};
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
     let mut args = std::env::args().skip(1);
-    let resources = args.next().context("usage: stand-in-kubelet cpu=2,memory=4Gi NODE...")?;
+    let resources = args
+        .next()
+        .context("usage: stand-in-kubelet cpu=2,memory=4Gi NODE...")?;
     let client = Client::try_default().await?;
     for name in args {
         let node = serde_json::from_value(kubelet::node(&name, &resources))?;
-        Api::<Node>::all(client.clone()).create(&PostParams::default(), &node).await?;
+        Api::<Node>::all(client.clone())
+            .create(&PostParams::default(), &node)
+            .await?;
     }
     kubelet::run(client).await;
     Ok(())

@@ -19,7 +19,10 @@ pub enum Ending {
 
 /// A ready Node that offers resources written as `cpu=8,memory=24Gi`.
 pub fn node(name: &str, resources: &str) -> Value {
-    let pairs = resources.split(',').map(|pair| pair.split_once('=').expect("resources are written name=amount"));
+    let pairs = resources.split(',').map(|pair| {
+        pair.split_once('=')
+            .expect("resources are written name=amount")
+    });
     let offered: Map<_, _> = [("pods", POD_SLOTS)]
         .into_iter()
         .chain(pairs)
@@ -42,7 +45,11 @@ pub fn running(pod: &Value) -> Value {
 }
 
 pub fn waiting(pod: &Value, reason: &str, message: &str) -> Value {
-    status(pod, "Pending", &json!({"waiting": {"reason": reason, "message": message}}))
+    status(
+        pod,
+        "Pending",
+        &json!({"waiting": {"reason": reason, "message": message}}),
+    )
 }
 
 pub fn ended(pod: &Value, ending: Ending) -> Value {
@@ -56,9 +63,17 @@ pub fn ended(pod: &Value, ending: Ending) -> Value {
         Ending::Exit(code) => status(pod, "Failed", &terminated(pod, code, "Error")),
         Ending::OomKilled => status(pod, "Failed", &terminated(pod, 137, "OOMKilled")),
         Ending::StartError => status(pod, "Failed", &terminated(pod, 128, "StartError")),
-        Ending::Rejected(reason) => because(json!({"phase": "Failed"}), reason, &format!("Pod was rejected: {reason}")),
+        Ending::Rejected(reason) => because(
+            json!({"phase": "Failed"}),
+            reason,
+            &format!("Pod was rejected: {reason}"),
+        ),
         Ending::DeadlineExceeded(code) => because(
-            status(pod, "Failed", &terminated(pod, code, if code == 0 { "Completed" } else { "Error" })),
+            status(
+                pod,
+                "Failed",
+                &terminated(pod, code, if code == 0 { "Completed" } else { "Error" }),
+            ),
             DEADLINE_EXCEEDED,
             "Pod was active on the node longer than the specified deadline",
         ),
@@ -72,12 +87,16 @@ fn terminated(pod: &Value, code: i32, reason: &str) -> Value {
 /// The status of a pod whose containers are all in one state.
 fn status(pod: &Value, phase: &str, state: &Value) -> Value {
     let ready = phase == "Running";
-    let containers = pod["spec"]["containers"].as_array().into_iter().flatten().map(|container| {
-        json!({
-            "name": container["name"], "image": container["image"], "imageID": "",
-            "ready": ready, "started": ready, "restartCount": 0, "state": state,
-        })
-    });
+    let containers = pod["spec"]["containers"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(|container| {
+            json!({
+                "name": container["name"], "image": container["image"], "imageID": "",
+                "ready": ready, "started": ready, "restartCount": 0, "state": state,
+            })
+        });
     json!({
         "phase": phase,
         "startTime": start_time(pod),
@@ -87,7 +106,9 @@ fn status(pod: &Value, phase: &str, state: &Value) -> Value {
 }
 
 fn start_time(pod: &Value) -> String {
-    pod["status"]["startTime"].as_str().map_or_else(now, str::to_owned)
+    pod["status"]["startTime"]
+        .as_str()
+        .map_or_else(now, str::to_owned)
 }
 
 fn now() -> String {
