@@ -11,7 +11,7 @@ pub const RESOURCES: usize = 64;
 pub const QUANTITY_LENGTH: usize = 32;
 /// The name of an Application or of a group of workers; both are values of labels.
 pub const NAME_LENGTH: usize = 63;
-/// The name of a user or of one of their groups.
+/// The characters in the name of a user or of one of their groups, on an Application or on a pod.
 pub const IDENTITY_LENGTH: usize = 512;
 pub const USER_GROUPS: usize = 1024;
 pub const WORKER_GROUPS: usize = 32;

@@ -1,15 +1,16 @@
 //! What pods say of their queue and their submitter.
 
+use std::fmt::Display;
 use std::str::FromStr;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
 use crate::api::labels::{GROUPS, LIFETIME, MIN_AVAILABLE, PARTITION, PRIORITY, QUEUE, USER};
-use crate::api::{Span, WaitReason, Waiting, limits};
+use crate::api::limits::{self, IDENTITY_LENGTH, USER_GROUPS};
+use crate::api::{Span, WaitReason, Waiting};
 
-/// An annotation can be far longer than a record or a message may be.
-const LONGEST_NAME: usize = 253;
-const MOST_GROUPS: usize = 64;
+// An annotation can be far longer than a record or a message may be.
+const LONGEST_PARTITION: usize = 253;
 const LONGEST_QUOTE: usize = 64;
 
 /// What a pod, or a namespace for its pods, states in `kyarn.io/` labels and annotations.
@@ -37,20 +38,22 @@ impl Stated {
             queue: reader.read(QUEUE, "a queue, such as root.analytics", |text| {
                 name(text, limits::QUEUE_PATH_LENGTH)
             }),
-            user: reader.read(USER, "a user of at most 253 characters", |text| {
-                name(text, LONGEST_NAME)
-            }),
+            user: reader.read(
+                USER,
+                format_args!("a user of at most {IDENTITY_LENGTH} characters"),
+                identity,
+            ),
             groups: reader
                 .read(
                     GROUPS,
-                    "at most 64 groups, with commas between them",
+                    format_args!("at most {USER_GROUPS} groups, with commas between them"),
                     groups,
                 )
                 .unwrap_or_default(),
             priority: reader.read(PRIORITY, "a whole number, such as 5", parse),
             lifetime: reader.read(LIFETIME, "a duration, such as 30s, 5m or 1h30m", parse),
             partition: reader.read(PARTITION, "the name of a partition", |text| {
-                name(text, LONGEST_NAME)
+                name(text, LONGEST_PARTITION)
             }),
             min_available: reader.read(MIN_AVAILABLE, "a number of pods, such as 4", parse),
             error: reader.error,
@@ -101,7 +104,7 @@ impl Reader<'_> {
     fn read<T>(
         &mut self,
         key: &str,
-        expected: &str,
+        expected: impl Display,
         parse: impl Fn(&str) -> Option<T>,
     ) -> Option<T> {
         let places = [
@@ -131,13 +134,45 @@ fn name(text: &str, longest: usize) -> Option<String> {
     (text.len() <= longest && !text.contains(char::is_control)).then(|| text.into())
 }
 
+/// The name of a user or a group. Its length is in characters, as the API server counts an Application's.
+fn identity(text: &str) -> Option<String> {
+    (text.chars().count() <= IDENTITY_LENGTH && !text.contains(char::is_control))
+        .then(|| text.into())
+}
+
 fn groups(text: &str) -> Option<Vec<String>> {
     let names = text
         .split(',')
         .map(str::trim)
         .filter(|group| !group.is_empty());
     names
-        .map(|group| name(group, LONGEST_NAME))
+        .map(identity)
         .collect::<Option<Vec<_>>>()
-        .filter(|all| all.len() <= MOST_GROUPS)
+        .filter(|all| all.len() <= USER_GROUPS)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pod_may_state_as_large_an_identity_as_an_application_may() {
+        let is_taken = |key: &str, value: String| {
+            let annotations = Some([(key.into(), value)].into());
+            Stated::of(&ObjectMeta {
+                annotations,
+                ..ObjectMeta::default()
+            })
+            .error
+            .is_none()
+        };
+        for (key, part, most) in [
+            (USER, "é", IDENTITY_LENGTH),
+            (GROUPS, "é", IDENTITY_LENGTH),
+            (GROUPS, "g,", USER_GROUPS),
+        ] {
+            assert!(is_taken(key, part.repeat(most)), "{key}");
+            assert!(!is_taken(key, part.repeat(most + 1)), "{key}");
+        }
+    }
 }
