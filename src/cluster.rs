@@ -164,7 +164,7 @@ pub enum Outcome {
     NotFound,
     /// The name is taken, a precondition failed, or the pod is already bound.
     Conflict,
-    /// It did not happen, for the server's reason given: validation, a quota, a policy, a disruption budget.
+    /// The write did not happen, for the server's reason given: validation, a quota, a policy, a disruption budget.
     Refused(String),
     /// It may or may not have happened: a time-out, a lost reply, a server error.
     Unknown(String),

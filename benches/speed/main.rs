@@ -119,7 +119,9 @@ fn main() -> Result<ExitCode> {
         "\nMedians of {} rounds, at {}% of the full size.",
         options.rounds, options.size
     );
-    failures.iter().for_each(|failure| println!("{failure}"));
+    for failure in failures.iter() {
+        println!("{failure}");
+    }
     Ok(if failures.is_empty() {
         ExitCode::SUCCESS
     } else {

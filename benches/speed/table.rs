@@ -8,7 +8,7 @@ pub struct Row {
     unit: &'static str,
     /// By round.
     ours: Vec<f64>,
-    /// Its name and figures. It has none if it is not installed.
+    /// The peer's name and figures. A peer that is not installed has no figures.
     peer: Option<(String, Vec<f64>)>,
     /// For the ratio to the peer, or with no peer for our own figure.
     target: Option<Target>,

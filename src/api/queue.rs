@@ -276,25 +276,32 @@ pub fn lineage(path: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(path), |path| parent_path(path))
 }
 
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum PathError {
+    #[error(
+        "a queue's path may have at most {} characters",
+        limits::QUEUE_PATH_LENGTH
+    )]
+    TooLong,
+    #[error("{0:?} is too deep: a queue's path may have at most {depth} parts", depth = limits::QUEUE_DEPTH)]
+    TooDeep(String),
+    #[error(
+        "{0:?} has a part that is empty, padded with spaces or not printable; write it like root.a.b"
+    )]
+    BadPart(String),
+}
+
 /// Says what is wrong with a full path, if anything is.
-pub fn check_path(path: &str) -> Result<(), String> {
+pub fn check_path(path: &str) -> Result<(), PathError> {
     if path.len() > limits::QUEUE_PATH_LENGTH {
-        Err(format!(
-            "a queue's path may have at most {} characters",
-            limits::QUEUE_PATH_LENGTH
-        ))
+        Err(PathError::TooLong)
     } else if path.split('.').count() > limits::QUEUE_DEPTH {
-        Err(format!(
-            "{path:?} is too deep: a queue's path may have at most {} parts",
-            limits::QUEUE_DEPTH
-        ))
+        Err(PathError::TooDeep(path.into()))
     } else if path
         .split('.')
         .any(|part| part.is_empty() || part.trim() != part || part.contains(char::is_control))
     {
-        Err(format!(
-            "{path:?} has a part that is empty, padded with spaces or not printable; write it like root.a.b"
-        ))
+        Err(PathError::BadPart(path.into()))
     } else {
         Ok(())
     }

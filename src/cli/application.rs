@@ -12,7 +12,7 @@ use crate::api::{Span, State};
 use crate::client::{Scope, now};
 use crate::escape::one_line;
 use crate::view::sheet::{Cell, Table, age, cells};
-use crate::view::{App, Filter, Order, parse_states, report};
+use crate::view::{App, Filter, Order, UnknownState, parse_states, report};
 
 #[derive(clap::Args)]
 #[command(
@@ -86,7 +86,7 @@ pub struct Args {
     place: Place,
 }
 
-fn state(name: &str) -> Result<String, String> {
+fn state(name: &str) -> Result<String, UnknownState> {
     parse_states(&[name.into()]).map(|_| name.into())
 }
 
@@ -128,7 +128,7 @@ impl Args {
             states: if unfinished {
                 None
             } else {
-                parse_states(&self.app_states).map_err(anyhow::Error::msg)?
+                parse_states(&self.app_states)?
             },
             queues: self.queue.iter().cloned().collect(),
             users: self.user.iter().cloned().collect(),
@@ -196,7 +196,7 @@ impl Args {
         }
     }
 
-    /// One that cannot be killed does not spare the others.
+    /// An application that cannot be killed does not spare the others.
     async fn kill(&self, connection: &Connection) -> Result<()> {
         let kills = self.kill.iter().map(|reference| async {
             let app = connection.find(reference).await?;

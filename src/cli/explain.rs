@@ -61,7 +61,9 @@ pub async fn explain(connection: &Connection, app: &App, log_lines: u32) -> Resu
     let mut explanation = cluster
         .explain(app, pods.as_deref(), &visible, others, queues)
         .await?;
-    if let Some(pods) = pods.filter(|_| log_lines > 0) {
+    if log_lines > 0
+        && let Some(pods) = pods
+    {
         cluster
             .add_logs(&mut explanation, app, &pods, log_lines)
             .await;

@@ -177,7 +177,9 @@ impl Reader<'_> {
                     log.label, pod.container_id
                 )))?;
             }
-            missing.extend(skippable(self.copy(log, false).await)?);
+            if let Some(failure) = skippable(self.copy(log, false).await)? {
+                missing.push(failure);
+            }
         }
         match missing.as_slice() {
             [] => Ok(()),

@@ -67,8 +67,7 @@ impl Args {
             return self.output.format.show(queue, text);
         }
         let partition = self.partition.as_deref();
-        tree.check_partition(partition)
-            .map_err(anyhow::Error::msg)?;
+        tree.check_partition(partition)?;
         self.output.format.show(&tree.walk(queue), || {
             output::table(&drawn(&tree, queue, partition, |_| true))
         })

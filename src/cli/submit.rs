@@ -314,27 +314,26 @@ fn progress(app: &App) -> String {
         status.application_id.as_ref().unwrap_or(&app.name),
         status.state
     );
-    line.extend(status.queue.as_ref().map(|queue| format!(" in {queue}")));
-    line.extend(
-        status
-            .attempts
-            .last()
-            .filter(|last| last.number > 1)
-            .map(|last| format!(", attempt {}", last.number)),
-    );
+    if let Some(queue) = &status.queue {
+        line += &format!(" in {queue}");
+    }
+    if let Some(last) = status.attempts.last()
+        && last.number > 1
+    {
+        line += &format!(", attempt {}", last.number);
+    }
     for group in &status.workers {
         line += &format!(
             "; tasks: {} pending, {} running, {} succeeded",
             group.pending, group.running, group.succeeded
         );
-        line.extend((group.failed > 0).then(|| format!(", {} failed", group.failed)));
+        if group.failed > 0 {
+            line += &format!(", {} failed", group.failed);
+        }
     }
-    line.extend(
-        status
-            .waiting
-            .as_ref()
-            .map(|waiting| format!("; waiting: {}", waiting.message)),
-    );
+    if let Some(waiting) = &status.waiting {
+        line += &format!("; waiting: {}", waiting.message);
+    }
     line
 }
 

@@ -12,8 +12,9 @@ use kube::{Api, ResourceExt};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 
+use super::connection::CALL_TIMEOUT;
 use super::read::{PODS_ON_NODES, Stored, listing};
-use super::{CALL_TIMEOUT, Cluster, Failure, Result, Scope};
+use super::{Cluster, Failure, Result, Scope};
 use crate::view::{App, Container, Machine, QueueView, StoredApp, StoredQueue};
 
 const PAUSE_BEFORE_RELIST: Duration = Duration::from_secs(2);
@@ -111,7 +112,11 @@ async fn follow<K: Stored, T: From<K>>(
     ));
     let entry = |object: K| (object.uid().unwrap_or_default(), Arc::new(T::from(object)));
     let edit = |change: &mut dyn FnMut(&mut ByUid<T>)| {
-        contents.send_modify(|contents| contents.iter_mut().flatten().for_each(&mut *change));
+        contents.send_modify(|contents| {
+            if let Some(Ok(items)) = contents {
+                change(items);
+            }
+        });
     };
     let mut listed = HashMap::new();
     loop {

@@ -10,7 +10,7 @@ use super::{Cause, Cluster, Failure, Result, now};
 use crate::api::{self, Application, Span, State};
 use crate::view::{App, StoredApp};
 
-const PATIENCE: Duration = Duration::from_secs(20);
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(20);
 const POLL: Duration = Duration::from_millis(200);
 
 impl Cluster {
@@ -63,7 +63,7 @@ impl Cluster {
     /// Waits for the answer. A move that is refused is taken back, so that it cannot happen by surprise later.
     pub async fn move_to(&self, app: &App, queue: &str) -> Result<App> {
         let path = api::full_path(queue);
-        api::check_path(&path).map_err(|why| Failure::new(Cause::Refused, why))?;
+        api::check_path(&path).map_err(|why| Failure::new(Cause::Refused, why.to_string()))?;
         let is_there = |app: &App| app.status.queue.as_ref() == Some(&path);
         if is_there(app) && app.stated_queue == app.status.requested_queue {
             return Ok(app.clone());
@@ -80,7 +80,10 @@ impl Cluster {
                 app.is_observed() && (is_there(app) || refusal(app).is_some())
             })
             .await?;
-        let Some(why) = refusal(&answered).filter(|_| !is_there(&answered)) else {
+        if is_there(&answered) {
+            return Ok(answered);
+        }
+        let Some(why) = refusal(&answered) else {
             return Ok(answered);
         };
         if !answered.status.state.is_final() {
@@ -94,10 +97,10 @@ impl Cluster {
     }
 
     pub async fn answer(&self, mut app: App, is_answered: impl Fn(&App) -> bool) -> Result<App> {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + ANSWER_TIMEOUT;
         while !is_answered(&app) {
             if Instant::now() > deadline {
-                let (name, seconds) = (app.reference(), PATIENCE.as_secs());
+                let (name, seconds) = (app.reference(), ANSWER_TIMEOUT.as_secs());
                 let message = format!(
                     "{name} is stored as asked, but kyarn's operator has not answered in {seconds} s; is it running?"
                 );

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::Constraints;
 use super::census::{Census, Question, Subject};
 use super::demands::{Demands, Spread, Term};
-use super::world::{Resident, World};
+use super::tables::Registry;
+use super::world::{PodInfo, World};
 use crate::scheduler::{FilterFailure, NodeTraits, PodId};
 
 /// The ids of the census's questions for some demands, in the order of their terms.
@@ -14,7 +14,7 @@ pub struct Questions {
     affinity: Vec<usize>,
     anti_affinity: Vec<usize>,
     spread: Vec<usize>,
-    /// Those that count a pod with these demands for its anti-affinity.
+    /// The questions that count a pod with these demands for its anti-affinity.
     pub repels: Vec<usize>,
 }
 
@@ -71,17 +71,25 @@ impl Questions {
     }
 }
 
+/// What is worked out once for all pods with the same demands.
+pub struct PreFilterState {
+    pub questions: Questions,
+    pub digest: u64,
+}
+
 /// One pod tried on one node, as if the pods in `without` were gone.
 pub struct Trial<'a> {
-    pub constraints: &'a Constraints,
-    pub pod: &'a Resident,
+    pub census: &'a Census,
+    pub world: &'a World,
+    pub demands: &'a Registry<Demands, PreFilterState>,
+    pub pod: &'a PodInfo,
     pub node: &'a NodeTraits,
     pub without: &'a [PodId],
 }
 
 impl<'a> Trial<'a> {
     pub fn check_others(&self) -> Result<(), FilterFailure> {
-        let Constraints { census, world, .. } = self.constraints;
+        let Trial { census, world, .. } = self;
         let repelled = census
             .repelling(&self.pod.identity, &world.namespaces)
             .any(|id| self.finds_any(id));
@@ -99,11 +107,10 @@ impl<'a> Trial<'a> {
         if questions.anti_affinity.iter().any(|id| self.finds_any(*id)) {
             return Err(FilterFailure("required pod anti-affinity"));
         }
-        demands
-            .spread
-            .iter()
-            .zip(&questions.spread)
-            .try_for_each(|(spread, id)| self.check_spread(spread, *id))
+        for (spread, id) in demands.spread.iter().zip(&questions.spread) {
+            self.check_spread(spread, *id)?;
+        }
+        Ok(())
     }
 
     fn satisfies_affinity(&self, terms: &[Term], questions: &[usize]) -> bool {
@@ -111,9 +118,9 @@ impl<'a> Trial<'a> {
         let is_first = || {
             terms.iter().all(|term| {
                 self.matches_itself(term) && self.node.labels.contains_key(&term.topology.key)
-            }) && questions.iter().all(|id| {
-                self.constraints.census.answer(*id).1.total <= self.gone(*id).count() as i64
-            })
+            }) && questions
+                .iter()
+                .all(|id| self.census.answer(*id).1.total <= self.gone(*id).count() as i64)
         };
         questions.iter().all(|id| self.finds_any(*id)) || is_first()
     }
@@ -122,21 +129,18 @@ impl<'a> Trial<'a> {
         let here = self.count_here(id).ok_or(FilterFailure(
             "the lack of a label that its topology spread needs",
         ))?;
-        let (tally, domains) = (
-            self.constraints.census.answer(id).1,
-            self.constraints.census.domains(id),
-        );
+        let (counts, domains) = (self.census.answer(id).1, self.census.domains(id));
         let mut left = BTreeMap::new();
         for domain in self.gone(id) {
             let count = left
                 .entry(domain)
-                .or_insert_with(|| tally.by_domain.get(domain));
+                .or_insert_with(|| counts.by_domain.get(domain));
             *count = count.saturating_sub(1);
         }
         let least = if domains < spread.min_domains {
             0
         } else {
-            left.into_values().fold(tally.least(domains), u32::min)
+            left.into_values().fold(counts.least(domains), u32::min)
         };
         let skew = (here + u32::from(self.matches_itself(&spread.term))).saturating_sub(least);
         if skew > spread.max_skew {
@@ -148,7 +152,7 @@ impl<'a> Trial<'a> {
 
     fn matches_itself(&self, term: &Term) -> bool {
         term.pods
-            .matches(&self.pod.identity, &self.constraints.world.namespaces)
+            .matches(&self.pod.identity, &self.world.namespaces)
     }
 
     fn finds_any(&self, question: usize) -> bool {
@@ -157,10 +161,10 @@ impl<'a> Trial<'a> {
 
     /// The count in the node's domain, if it has one.
     fn count_here(&self, id: usize) -> Option<u32> {
-        let (question, tally) = self.constraints.census.answer(id);
+        let (question, counts) = self.census.answer(id);
         let here = self.node.labels.get(&question.topology.key)?;
         Some(
-            tally
+            counts
                 .by_domain
                 .get(here)
                 .saturating_sub(self.gone(id).filter(|domain| *domain == here).count() as u32),
@@ -169,14 +173,13 @@ impl<'a> Trial<'a> {
 
     /// The domain of each pod of `without` that a question counts.
     fn gone(&self, id: usize) -> impl Iterator<Item = &'a String> {
-        let constraints = self.constraints;
-        let (world, (question, _)) = (&constraints.world, constraints.census.answer(id));
+        let (world, demands, (question, _)) = (self.world, self.demands, self.census.answer(id));
         (self.without.iter().filter_map(|pod| world.pod(*pod)))
             .filter(move |pod| {
                 question.subject.covers(pod, &world.namespaces)
-                    || constraints
-                        .demands_of(pod)
-                        .is_some_and(|(_, known)| known.questions.repels.contains(&id))
+                    || pod.demands.is_some_and(|own| {
+                        demands.get(own as usize).1.questions.repels.contains(&id)
+                    })
             })
             .filter_map(|pod| question.topology.domain(world.node(pod.node?)))
     }

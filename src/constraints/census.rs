@@ -8,8 +8,8 @@ use smallvec::SmallVec;
 
 use super::selector::{Identity, Namespaces, PodSelector};
 use super::tables::{Anchor, Counts, LabelIndex, Registry};
-use super::topology::{Tally, Topology};
-use super::world::{Resident, World};
+use super::topology::{DomainCounts, Topology};
+use super::world::{PodInfo, World};
 use crate::scheduler::{NodeId, NodeTraits};
 
 /// How many pods of some kind does each domain of a topology hold?
@@ -31,7 +31,7 @@ pub enum Subject {
 
 impl Subject {
     /// Whether its labels make `pod` count.
-    pub fn covers(&self, pod: &Resident, namespaces: &Namespaces) -> bool {
+    pub fn covers(&self, pod: &PodInfo, namespaces: &Namespaces) -> bool {
         match self {
             Subject::Matching(all) => all
                 .iter()
@@ -58,7 +58,7 @@ impl Subject {
 }
 
 pub struct Answer {
-    pub tally: Tally,
+    pub counts: DomainCounts,
     /// For a spread, the id of its topology's domains.
     domains: Option<usize>,
 }
@@ -80,7 +80,7 @@ impl Census {
             if let Subject::Repelling(_) = question.subject {
                 self.by_repelled.insert(anchor, id);
                 return Answer {
-                    tally: Tally::default(),
+                    counts: DomainCounts::default(),
                     domains: None,
                 };
             }
@@ -91,7 +91,7 @@ impl Census {
                 })
             });
             Answer {
-                tally: count_pods(question, world),
+                counts: count_pods(question, world),
                 domains,
             }
         })
@@ -112,9 +112,9 @@ impl Census {
         self.questions.len()
     }
 
-    pub fn answer(&self, id: usize) -> (&Question, &Tally) {
+    pub fn answer(&self, id: usize) -> (&Question, &DomainCounts) {
         let (question, answer) = self.questions.get(id);
-        (question, &answer.tally)
+        (question, &answer.counts)
     }
 
     /// How many domains a spread has, empty ones included.
@@ -138,11 +138,11 @@ impl Census {
     }
 
     /// Counts a placed pod in (1) or out (-1). `repels` are the questions about its own anti-affinities.
-    pub fn count(&mut self, pod: &Resident, repels: &[usize], world: &World, by: i64) {
-        let Some(node) = pod
-            .node
-            .filter(|_| !self.by_counted.is_empty() || !repels.is_empty())
-        else {
+    pub fn count(&mut self, pod: &PodInfo, repels: &[usize], world: &World, by: i64) {
+        if self.by_counted.is_empty() && repels.is_empty() {
+            return;
+        }
+        let Some(node) = pod.node else {
             return;
         };
         let covering = (self.by_counted.candidates(pod.identity.labels()).flatten()).filter(|id| {
@@ -159,14 +159,14 @@ impl Census {
         {
             let (question, answer) = self.questions.get_mut(id);
             answer
-                .tally
+                .counts
                 .count(node, question.topology.domain(world.node(node)), by);
         }
     }
 
     pub fn change_node(&mut self, id: NodeId, old: Option<&NodeTraits>, new: Option<&NodeTraits>) {
         for (question, answer) in self.questions.iter_mut() {
-            answer.tally.move_node(
+            answer.counts.move_node(
                 id,
                 question.topology.domain(old),
                 question.topology.domain(new),
@@ -184,7 +184,7 @@ impl Census {
     pub fn recount_for_namespaces(&mut self, world: &World) {
         for (question, answer) in self.questions.iter_mut() {
             if question.subject.reads_namespace_labels() {
-                answer.tally = count_pods(question, world);
+                answer.counts = count_pods(question, world);
             }
         }
     }
@@ -202,20 +202,23 @@ fn count_nodes(topology: &Topology, world: &World) -> Counts<String> {
     nodes
 }
 
-fn count_pods(question: &Question, world: &World) -> Tally {
-    let mut tally = Tally::default();
+fn count_pods(question: &Question, world: &World) -> DomainCounts {
+    let mut counts = DomainCounts::default();
     // Like pods lie side by side, so most are ruled out by one comparison of pointers.
     let mut passed_over = None;
     for pod in world.pods.iter().flatten() {
         let likeness = Some((Rc::as_ptr(&pod.identity), pod.terminating));
-        let Some(node) = pod.node.filter(|_| likeness != passed_over) else {
+        if likeness == passed_over {
+            continue;
+        }
+        let Some(node) = pod.node else {
             continue;
         };
         if question.subject.covers(pod, &world.namespaces) {
-            tally.count(node, question.topology.domain(world.node(node)), 1);
+            counts.count(node, question.topology.domain(world.node(node)), 1);
         } else {
             passed_over = likeness;
         }
     }
-    tally
+    counts
 }

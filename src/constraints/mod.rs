@@ -20,15 +20,16 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use k8s_openapi::api::core::v1::Pod;
 
-use self::affinity::{Questions, Trial};
+use self::affinity::{PreFilterState, Questions, Trial};
 use self::census::Census;
 use self::demands::{Demands, is_bound};
 use self::selector::Identities;
 use self::storage::Storage;
+pub use self::storage::Volumes;
 use self::tables::{Registry, remove_from_set, slot};
-use self::world::{Resident, World};
+use self::world::{PodInfo, World};
 use crate::api::{Labels, WaitReason, Waiting};
-use crate::cluster::{Kind, Object, ObjectRef, Write};
+use crate::cluster::{Kind, Object, ObjectRef};
 use crate::scheduler::{FilterFailure, FilterPlugin, NodeId, NodeTraits, PodId};
 
 /// Ids are small numbers, and are used again after their removal.
@@ -36,27 +37,11 @@ use crate::scheduler::{FilterFailure, FilterPlugin, NodeId, NodeTraits, PodId};
 pub struct Constraints {
     world: World,
     identities: Identities,
-    demands: Registry<Demands, Known>,
+    demands: Registry<Demands, PreFilterState>,
     census: Census,
     storage: Storage,
     /// The placed pods that have host ports or volumes.
     occupants: BTreeMap<NodeId, BTreeSet<PodId>>,
-}
-
-/// What is worked out once for all pods with the same demands.
-struct Known {
-    questions: Questions,
-    digest: u64,
-}
-
-/// What stands between a pod's placement and its binding.
-#[derive(Debug)]
-pub enum Volumes {
-    Ready,
-    /// The writes that are still to be made, if any; then the volume controller or a provisioner has to act.
-    Binding(Vec<Write>),
-    /// The volumes cannot be had on this node after all: place the pod afresh.
-    Failed(String),
 }
 
 impl Constraints {
@@ -112,7 +97,7 @@ impl Constraints {
         let bound = is_bound(pod);
         // A bound pod's demands cannot change. It keeps its questions, which its siblings are likely to ask next.
         let kept = old.as_ref().filter(|_| bound).map(|old| old.demands);
-        let new = Resident {
+        let new = PodInfo {
             identity: old_identity
                 .cloned()
                 .unwrap_or_else(|| self.identities.of(&pod.metadata)),
@@ -172,7 +157,7 @@ impl Constraints {
         }
     }
 
-    fn demands_of(&self, pod: &Resident) -> Option<(&Demands, &Known)> {
+    fn demands_of(&self, pod: &PodInfo) -> Option<(&Demands, &PreFilterState)> {
         pod.demands.map(|id| self.demands.get(id as usize))
     }
 
@@ -180,7 +165,7 @@ impl Constraints {
         self.demands.hold(demands, |_, demands| {
             let mut hasher = DefaultHasher::new();
             demands.hash(&mut hasher);
-            Known {
+            PreFilterState {
                 questions: Questions::ask(demands, &mut self.census, &self.world),
                 digest: hasher.finish(),
             }
@@ -199,7 +184,7 @@ impl Constraints {
         *slot(&mut self.world.nodes, id.0) = traits;
     }
 
-    fn replace_pod(&mut self, id: PodId, pod: Resident, recount: bool) {
+    fn replace_pod(&mut self, id: PodId, pod: PodInfo, recount: bool) {
         if recount {
             self.count(id, -1);
         }
@@ -269,7 +254,9 @@ impl FilterPlugin for Constraints {
             repelling.peek()?;
         }
         let mut hasher = DefaultHasher::new();
-        repelling.for_each(|question| question.hash(&mut hasher));
+        for question in repelling {
+            question.hash(&mut hasher);
+        }
         if let Some((demands, known)) = self.demands_of(pod) {
             known.digest.hash(&mut hasher);
             for term in demands
@@ -290,17 +277,21 @@ impl FilterPlugin for Constraints {
             return Ok(());
         };
         let trial = Trial {
-            constraints: self,
+            census: &self.census,
+            world: &self.world,
+            demands: &self.demands,
             pod,
             node: traits,
             without,
         };
         if let Some((demands, known)) = self.demands_of(pod) {
             for wanted in &demands.exclusives {
-                let mut taken = self
+                for taken in self
                     .occupants(node, without)
-                    .flat_map(|other| &other.exclusives);
-                taken.try_for_each(|taken| wanted.check_beside(taken))?;
+                    .flat_map(|other| &other.exclusives)
+                {
+                    wanted.check_beside(taken)?;
+                }
             }
             trial.check_own(demands, &known.questions)?;
             self.storage.check(&demands.mounts, traits, without)?;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{LabelSelector, ObjectMeta};
 
-use super::tables::{Anchor, Pool};
+use super::tables::{Anchor, Interner};
 use crate::api::Labels;
 use crate::index::pod::label_test;
 use crate::scheduler::Test;
@@ -105,9 +105,9 @@ impl Identity {
 
 #[derive(Default)]
 pub struct Identities {
-    whole: Pool<Identity>,
-    namespaces: Pool<String>,
-    labels: Pool<(String, String)>,
+    whole: Interner<Identity>,
+    namespaces: Interner<String>,
+    labels: Interner<(String, String)>,
     /// Pods come in runs of the same kind.
     latest: Option<Rc<Identity>>,
 }

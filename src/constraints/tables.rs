@@ -7,21 +7,21 @@ use std::rc::Rc;
 use slab::Slab;
 
 /// Hands out one allocation for equal values.
-pub struct Pool<T> {
+pub struct Interner<T> {
     values: HashSet<Rc<T>>,
     sweep_at: usize,
 }
 
-impl<T> Default for Pool<T> {
-    fn default() -> Pool<T> {
-        Pool {
+impl<T> Default for Interner<T> {
+    fn default() -> Interner<T> {
+        Interner {
             values: HashSet::new(),
             sweep_at: 0,
         }
     }
 }
 
-impl<T: Eq + Hash> Pool<T> {
+impl<T: Eq + Hash> Interner<T> {
     pub fn share(&mut self, value: T) -> Rc<T> {
         if let Some(shared) = self.values.get(&value) {
             return shared.clone();

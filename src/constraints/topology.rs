@@ -43,7 +43,7 @@ impl Topology {
 
 /// How many of some pods each domain holds.
 #[derive(Default)]
-pub struct Tally {
+pub struct DomainCounts {
     /// Kept so that a node can change its domain without a look at its pods.
     by_node: Counts<NodeId>,
     pub by_domain: Counts<String>,
@@ -53,7 +53,7 @@ pub struct Tally {
     pub total: i64,
 }
 
-impl Tally {
+impl DomainCounts {
     pub fn count(&mut self, node: NodeId, domain: Option<&String>, by: i64) {
         self.by_node.change(&node, by);
         self.count_in(domain, by);
@@ -75,7 +75,10 @@ impl Tally {
     }
 
     fn count_in(&mut self, domain: Option<&String>, by: i64) {
-        let Some(domain) = domain.filter(|_| by != 0) else {
+        if by == 0 {
+            return;
+        }
+        let Some(domain) = domain else {
             return;
         };
         let (before, after) = self.by_domain.change(domain, by);

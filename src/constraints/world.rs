@@ -7,14 +7,14 @@ use crate::scheduler::{NodeId, NodeTraits, PodId};
 
 #[derive(Default)]
 pub struct World {
-    pub pods: Vec<Option<Resident>>,
+    pub pods: Vec<Option<PodInfo>>,
     pub nodes: Vec<Option<NodeTraits>>,
     pub namespaces: Namespaces,
 }
 
 /// All that is kept of each pod. There may be a million.
 #[derive(Clone)]
-pub struct Resident {
+pub struct PodInfo {
     pub identity: Rc<Identity>,
     pub node: Option<NodeId>,
     /// The id of its demands, if it has any.
@@ -24,7 +24,7 @@ pub struct Resident {
 }
 
 impl World {
-    pub fn pod(&self, id: PodId) -> Option<&Resident> {
+    pub fn pod(&self, id: PodId) -> Option<&PodInfo> {
         self.pods.get(id.0 as usize)?.as_ref()
     }
 

@@ -81,7 +81,7 @@ pub fn check_count(count: usize, limit: usize, things: &str, place: &Place) -> R
 pub fn checked_path(path: String, place: &Place) -> Result<String, Error> {
     check_path(&path)
         .map(|()| path)
-        .map_err(|fault| place.error(fault))
+        .map_err(|fault| place.error(fault.to_string()))
 }
 
 pub fn choice(name: RuleName, create: bool) -> QueueChoice {

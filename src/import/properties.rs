@@ -9,6 +9,9 @@ use super::notes::{Kind, Notes};
 use super::values::Setting;
 use super::xml::Element;
 
+pub const CAPACITY_PREFIX: &str = "yarn.scheduler.capacity.";
+pub const FAIR_PREFIX: &str = "yarn.scheduler.fair.";
+
 const FIELDS: [&str; 7] = [
     "name",
     "value",
@@ -68,7 +71,7 @@ impl Properties {
             );
         }
         let place = child("name").unwrap_or(property).place.clone();
-        if !name.starts_with(super::capacity::PREFIX) && !self.site_files.contains(&place.file) {
+        if !name.starts_with(CAPACITY_PREFIX) && !self.site_files.contains(&place.file) {
             self.site_files.push(place.file.clone());
         }
         let setting = Setting {
@@ -79,10 +82,8 @@ impl Properties {
         if setting.text.is_empty() {
             return; // As in Hadoop, it sets nothing.
         }
-        if let Some(first) = self
-            .settings
-            .get(name)
-            .filter(|_| self.finals.contains(name))
+        if self.finals.contains(name)
+            && let Some(first) = self.settings.get(name)
         {
             return setting.note(
                 Kind::Ignored,

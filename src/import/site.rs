@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::model::Model;
 use super::notes::{Error, Kind, Notes, Place};
-use super::properties::Properties;
+use super::properties::{CAPACITY_PREFIX, FAIR_PREFIX, Properties};
 use super::values::amount;
 use super::xml::Element;
-use super::{capacity, fair};
+
 use crate::api::{Amounts, CPU, MEMORY};
 
 const CLASS: &str = "yarn.resourcemanager.scheduler.class";
@@ -15,12 +15,12 @@ const CLASS: &str = "yarn.resourcemanager.scheduler.class";
 /// What is said of a property that nothing used; the first prefix that fits decides.
 const UNUSED: [(&str, Kind, &str); 17] = [
     (
-        fair::PREFIX,
+        FAIR_PREFIX,
         Kind::Ignored,
         "the Fair Scheduler is not the one in use",
     ),
     (
-        capacity::PREFIX,
+        CAPACITY_PREFIX,
         Kind::Ignored,
         "the Capacity Scheduler is not the one in use",
     ),
@@ -121,7 +121,7 @@ pub fn choose_scheduler(
             .next()
             .map(|setting| Place::whole(&setting.place.file))
     };
-    let capacity_file = file_with(&format!("{}root.", capacity::PREFIX));
+    let capacity_file = file_with(&format!("{}root.", CAPACITY_PREFIX));
     let class_file = class.as_ref().map(|class| Place::whole(&class.place.file));
     let scheduler = match (allocations, capacity_file) {
         (Some(allocations), Some(file)) if names("capacityscheduler") => {
@@ -136,8 +136,8 @@ pub fn choose_scheduler(
         (None, Some(file)) => Scheduler::Capacity(file),
         (None, None) => {
             let fair_file =
-                file_with(fair::PREFIX).or(class_file.clone().filter(|_| names("fairscheduler")));
-            let (file, scheduler) = match (fair_file, file_with(capacity::PREFIX).or(class_file)) {
+                file_with(FAIR_PREFIX).or(class_file.clone().filter(|_| names("fairscheduler")));
+            let (file, scheduler) = match (fair_file, file_with(CAPACITY_PREFIX).or(class_file)) {
                 (Some(file), _) => (
                     file.clone(),
                     Scheduler::Fair(Element::empty("allocations", file)),
@@ -162,7 +162,9 @@ pub fn choose_scheduler(
     } else {
         "capacityscheduler"
     };
-    if let Some(class) = class.as_ref().filter(|_| !names(chosen)) {
+    if !names(chosen)
+        && let Some(class) = class.as_ref()
+    {
         class.note(
             Kind::Unsupported,
             "it names another scheduler than the one whose file is imported",

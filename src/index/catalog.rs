@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::inheritance::in_force;
 use super::terms::Terms;
-use super::validation::check_settings;
+use super::validation::{InvalidField, check_queue};
 use crate::api::{
     self, Queue, QueueSettings, QueueSpec, QueueType, ROOT, SchedulingPolicy, labels, limits,
 };
@@ -32,7 +32,7 @@ pub struct Stored {
     pub good: Option<QueueSpec>,
     /// Why the current one is not in force: a reason and a message.
     pub problem: Option<(&'static str, String)>,
-    /// It stands in for a queue that the tree has yet to take in, as after a restart.
+    /// The object stands in for a queue that the tree has yet to take in, as after a restart.
     is_news: bool,
 }
 
@@ -61,11 +61,11 @@ pub enum Origin {
 /// Applications in and below a queue.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct AppCounts {
-    /// Those that the scheduler knows, ended ones with pods left included.
+    /// The applications that the scheduler knows, ended ones with pods left included.
     pub all: u32,
     pub running: u32,
     pub pending: u32,
-    /// Those of the pending that something holds back, as against being about to start.
+    /// The pending applications that something holds back, as against being about to start.
     pub blocked: u32,
 }
 
@@ -122,9 +122,8 @@ impl Stored {
         self.queue.status.as_ref()?.effective_spec.as_ref()
     }
 
-    fn check(&self) -> Result<(), String> {
-        api::check_path(&self.path).map_err(|error| format!("spec.path: {error}"))?;
-        check_settings(&self.queue.spec.settings, "spec")
+    fn check(&self) -> Result<(), InvalidField> {
+        check_queue(&self.path, &self.queue.spec.settings)
     }
 }
 
@@ -244,7 +243,9 @@ impl Catalog {
             .collect();
         for (path, origin) in news.into_iter().chain(self.choose_holders()) {
             self.insert(&path, scheduler);
-            if let Some(queue) = self.tree.get_mut(&path).filter(|_| origin != Origin::Made) {
+            if origin != Origin::Made
+                && let Some(queue) = self.tree.get_mut(&path)
+            {
                 queue.origin = origin;
             }
         }
@@ -271,7 +272,10 @@ impl Catalog {
         });
         let mut holders = BTreeMap::new();
         for (name, stored) in declared {
-            stored.problem = stored.check().err().map(|error| ("InvalidSpec", error));
+            stored.problem = stored
+                .check()
+                .err()
+                .map(|error| ("InvalidSpec", error.to_string()));
             if stored.problem.is_none() {
                 stored.good = Some(stored.queue.spec.clone());
             } else if stored.good.is_none() {
@@ -399,7 +403,10 @@ impl Catalog {
             let is_childless = below(&self.tree, &path).next().is_none();
             let is_needed = below(&self.tree, &path)
                 .any(|queue| matches!(queue.origin, Origin::Declared { .. }));
-            let Some(queue) = self.tree.get_mut(&path).filter(|_| !is_needed) else {
+            if is_needed {
+                continue;
+            }
+            let Some(queue) = self.tree.get_mut(&path) else {
                 continue;
             };
             if queue.origin != Origin::Made {

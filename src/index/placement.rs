@@ -2,7 +2,7 @@
 
 use super::catalog::{Catalog, Origin};
 use crate::api::{Acl, DEFAULT_QUEUE, PlacementRule, QueueChoice, QueueState, ROOT, RuleName};
-use crate::api::{check_path, full_path, limits, parent_path};
+use crate::api::{PathError, check_path, full_path, limits, parent_path};
 
 pub struct Submission<'a> {
     pub queue: Option<&'a str>,
@@ -16,6 +16,12 @@ pub enum Refusal {
     /// The queue may yet be declared.
     NotFound(String),
     Final(String),
+}
+
+impl From<PathError> for Refusal {
+    fn from(error: PathError) -> Refusal {
+        Refusal::Final(error.to_string())
+    }
 }
 
 impl Refusal {
@@ -89,7 +95,8 @@ pub fn place(
 
 fn named_path(submission: &Submission<'_>) -> Result<String, Refusal> {
     let path = submission.queue.map_or(DEFAULT_QUEUE.into(), full_path);
-    check_path(&path).map(|()| path).map_err(Refusal::Final)
+    check_path(&path)?;
+    Ok(path)
 }
 
 /// The queue that a move asks for. It may be one that was made on demand, but a move makes none.
@@ -158,9 +165,9 @@ fn choose(
         RuleName::Default => Some(reference(choice.queue.as_deref().unwrap_or("default"))),
         RuleName::Reject => None,
     };
-    path.iter()
-        .try_for_each(|path| check_path(path))
-        .map_err(Refusal::Final)?;
+    if let Some(path) = &path {
+        check_path(path)?;
+    }
     Ok(path.filter(|path| choice.create.unwrap_or(true) || exists(catalog, path)))
 }
 

@@ -21,7 +21,7 @@ pub fn requests(pod: &Pod) -> Amounts {
         .unwrap_or_default()
 }
 
-/// The same for a template, in which a lone limit has yet to become the request.
+/// The requests of a template, in which a lone limit has yet to become the request.
 pub fn template_requests(spec: &PodSpec) -> Amounts {
     effective_requests(spec, None)
 }
@@ -177,9 +177,9 @@ fn require_os(rules: &mut NodeRules, os: &str) {
         }
         Some(terms) => {
             terms.retain(|term| *term != NodeTerm::default());
-            terms
-                .iter_mut()
-                .for_each(|term| term.labels.push(test.clone()));
+            for term in terms.iter_mut() {
+                term.labels.push(test.clone());
+            }
         }
     }
 }

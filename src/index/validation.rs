@@ -1,7 +1,8 @@
 //! What is wrong with a Queue or a SchedulerPolicy that the API server has let through.
 
 use crate::api::{
-    Bound, Bounds, OTHER_RESOURCES, PolicySpec, QueueSettings, RuleName, check_path, full_path,
+    Bound, Bounds, OTHER_RESOURCES, PathError, PolicySpec, Quantity, QueueSettings, RuleName,
+    check_path, full_path,
 };
 
 /// A bound under one of these would hold nothing back.
@@ -11,8 +12,62 @@ const YARN_NAMES: [(&str, &str); 3] = [
     ("yarn.io/gpu", "nvidia.com/gpu"),
 ];
 
+/// A field, by its path within the object, and what is wrong with it.
+#[derive(Debug, thiserror::Error)]
+#[error("{field}{fault}")]
+pub struct InvalidField {
+    field: String,
+    fault: Fault,
+}
+
+/// Each message follows the name of a field.
+#[derive(Debug, thiserror::Error)]
+enum Fault {
+    #[error(" is {0}; it must be 0 or more")]
+    Negative(f64),
+    #[error(" is {value}; it must be from 0 to {most}")]
+    OutOfRange { value: f64, most: f64 },
+    #[error(" has {yarn}, which no node offers; write {right}")]
+    YarnResource {
+        yarn: &'static str,
+        right: &'static str,
+    },
+    #[error(" has \"*\": {0}; it must be a percentage, or 0")]
+    AbsoluteWildcard(Quantity),
+    #[error(
+        " has {resource} {least}, above the {most} of maxResources; lower the one or raise the other"
+    )]
+    AboveMaximum {
+        resource: String,
+        least: String,
+        most: String,
+    },
+    #[error(" is {0:?}; give each partition a name of its own")]
+    PartitionName(String),
+    #[error(" is empty; name the labels of the partition's nodes")]
+    EmptySelector,
+    #[error(" is reject; a parent rule must give a queue")]
+    RejectingParent,
+    #[error(": {0}")]
+    Path(PathError),
+}
+
+impl Fault {
+    fn at(self, field: impl Into<String>) -> InvalidField {
+        InvalidField {
+            field: field.into(),
+            fault: self,
+        }
+    }
+}
+
+pub fn check_queue(path: &str, settings: &QueueSettings) -> Result<(), InvalidField> {
+    check_path(path).map_err(|error| Fault::Path(error).at("spec.path"))?;
+    check_settings(settings, "spec")
+}
+
 /// `place` is the path of the settings within their object, for the message.
-pub fn check_settings(settings: &QueueSettings, place: &str) -> Result<(), String> {
+fn check_settings(settings: &QueueSettings, place: &str) -> Result<(), InvalidField> {
     check_range(&format!("{place}.weight"), settings.weight, f64::MAX)?;
     check_range(
         &format!("{place}.maxUserShare"),
@@ -34,47 +89,44 @@ pub fn check_settings(settings: &QueueSettings, place: &str) -> Result<(), Strin
         settings.min_resources.as_ref(),
         settings.max_resources.as_ref(),
     )?;
-    settings
-        .partitions
-        .iter()
-        .flatten()
-        .try_for_each(|(name, share)| {
-            let place = format!("{place}.partitions.{name}");
-            check_range(&format!("{place}.weight"), share.weight, f64::MAX)?;
-            check_bounds(
-                &place,
-                share.min_resources.as_ref(),
-                share.max_resources.as_ref(),
-            )
-        })
+    for (name, share) in settings.partitions.iter().flatten() {
+        let place = format!("{place}.partitions.{name}");
+        check_range(&format!("{place}.weight"), share.weight, f64::MAX)?;
+        check_bounds(
+            &place,
+            share.min_resources.as_ref(),
+            share.max_resources.as_ref(),
+        )?;
+    }
+    Ok(())
 }
 
-fn check_range(field: &str, value: Option<f64>, most: f64) -> Result<(), String> {
+fn check_range(field: &str, value: Option<f64>, most: f64) -> Result<(), InvalidField> {
     match value.filter(|value| !(0.0..=most).contains(value)) {
-        Some(value) if most == f64::MAX => Err(format!("{field} is {value}; it must be 0 or more")),
-        Some(value) => Err(format!("{field} is {value}; it must be from 0 to {most}")),
+        Some(value) if most == f64::MAX => Err(Fault::Negative(value).at(field)),
+        Some(value) => Err(Fault::OutOfRange { value, most }.at(field)),
         None => Ok(()),
     }
 }
 
 /// A quantity and a percentage are not compared: which is larger changes with the cluster.
-fn check_bounds(place: &str, min: Option<&Bounds>, max: Option<&Bounds>) -> Result<(), String> {
+fn check_bounds(
+    place: &str,
+    min: Option<&Bounds>,
+    max: Option<&Bounds>,
+) -> Result<(), InvalidField> {
     for (field, bounds) in [("minResources", min), ("maxResources", max)] {
         if let Some((yarn, right)) = YARN_NAMES
             .iter()
             .find(|(name, _)| bounds.is_some_and(|it| it.contains_key(*name)))
         {
-            return Err(format!(
-                "{place}.{field} has {yarn}, which no node offers; write {right}"
-            ));
+            return Err(Fault::YarnResource { yarn, right }.at(format!("{place}.{field}")));
         }
         if let Some(Bound::Absolute(quantity)) =
             bounds.and_then(|bounds| bounds.get(OTHER_RESOURCES))
             && quantity.amount(OTHER_RESOURCES) > 0
         {
-            return Err(format!(
-                "{place}.{field} has \"*\": {quantity}; it must be a percentage, or 0"
-            ));
+            return Err(Fault::AbsoluteWildcard(quantity.clone()).at(format!("{place}.{field}")));
         }
     }
     let Some((min, max)) = min.zip(max) else {
@@ -94,15 +146,22 @@ fn check_bounds(place: &str, min: Option<&Bounds>, max: Option<&Bounds>) -> Resu
             _ => false,
         };
         if is_above {
-            return Err(format!(
-                "{place}.minResources has {resource} {least}, above the {most} of maxResources; lower the one or raise the other"
-            ));
+            return Err(Fault::AboveMaximum {
+                resource: resource.clone(),
+                least: least.to_string(),
+                most: most.to_string(),
+            }
+            .at(format!("{place}.minResources")));
         }
     }
     Ok(())
 }
 
 pub fn check_policy(policy: &PolicySpec) -> Result<(), String> {
+    check_policy_fields(policy).map_err(|error| error.to_string())
+}
+
+fn check_policy_fields(policy: &PolicySpec) -> Result<(), InvalidField> {
     check_settings(&policy.queue_defaults, "spec.queueDefaults")?;
     for (position, partition) in policy.partitions.iter().enumerate() {
         let place = format!("spec.partitions[{position}]");
@@ -111,15 +170,10 @@ pub fn check_policy(policy: &PolicySpec) -> Result<(), String> {
                 .iter()
                 .any(|other| other.name == partition.name)
         {
-            return Err(format!(
-                "{place}.name is {:?}; give each partition a name of its own",
-                partition.name
-            ));
+            return Err(Fault::PartitionName(partition.name.clone()).at(format!("{place}.name")));
         }
         if partition.node_selector.is_empty() {
-            return Err(format!(
-                "{place}.nodeSelector is empty; name the labels of the partition's nodes"
-            ));
+            return Err(Fault::EmptySelector.at(format!("{place}.nodeSelector")));
         }
     }
     for (position, rule) in policy.placement_rules.iter().enumerate() {
@@ -129,9 +183,7 @@ pub fn check_policy(policy: &PolicySpec) -> Result<(), String> {
             .as_ref()
             .is_some_and(|parent| parent.name == RuleName::Reject)
         {
-            return Err(format!(
-                "{place}.parent is reject; a parent rule must give a queue"
-            ));
+            return Err(Fault::RejectingParent.at(format!("{place}.parent")));
         }
         for queue in rule
             .parent
@@ -139,7 +191,8 @@ pub fn check_policy(policy: &PolicySpec) -> Result<(), String> {
             .chain([&rule.choice])
             .filter_map(|choice| choice.queue.as_ref())
         {
-            check_path(&full_path(queue)).map_err(|error| format!("{place}.queue: {error}"))?;
+            check_path(&full_path(queue))
+                .map_err(|error| Fault::Path(error).at(format!("{place}.queue")))?;
         }
     }
     Ok(())

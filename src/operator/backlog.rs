@@ -55,7 +55,7 @@ const EVENT_LANE: usize = 3;
 
 pub struct Backlog {
     lanes: [Lane; 4],
-    /// It grows by one for each round of calls that go well, and halves on congestion.
+    /// The most calls in flight. The limit grows by one for each round of calls that go well, and halves on congestion.
     limit: f64,
     last_cut: Option<Instant>,
 }
@@ -148,7 +148,9 @@ impl Backlog {
     pub fn finish(&mut self, slot: Slot) {
         let lane = &mut self.lanes[slot.lane];
         lane.in_flight -= 1;
-        lane.busy_since = lane.busy_since.filter(|_| lane.in_flight > 0);
+        if lane.in_flight == 0 {
+            lane.busy_since = None;
+        }
         if let Some(tenant) = lane.tenants.get_mut(&slot.namespace) {
             tenant.in_flight -= 1;
             if tenant.in_flight == 0 && tenant.waiting.is_empty() {
@@ -263,10 +265,11 @@ mod tests {
             fill(&mut backlog, "a", Urgency::Placement, 1, now);
             let mut started = start_all(&mut backlog, now);
             assert_eq!(started.len(), 1);
-            started
-                .drain(..)
-                .filter(|_| answered)
-                .for_each(|(_, slot)| backlog.finish(slot));
+            for (_, slot) in started.drain(..) {
+                if answered {
+                    backlog.finish(slot);
+                }
+            }
             assert_eq!(
                 start_all(&mut backlog, if answered { now } else { now + HEAD_START }).len(),
                 1
@@ -295,9 +298,13 @@ mod tests {
     #[test]
     fn the_limit_halves_once_for_a_burst_of_failures_and_then_recovers() {
         let (mut backlog, now) = (Backlog::new(), Instant::now());
-        (0..64).for_each(|_| backlog.adapt(true, now));
+        for _ in 0..64 {
+            backlog.adapt(true, now);
+        }
         assert_eq!(backlog.limit(), 32);
-        (0..2000).for_each(|_| backlog.adapt(false, now));
+        for _ in 0..2000 {
+            backlog.adapt(false, now);
+        }
         assert_eq!(backlog.limit(), 64);
     }
 

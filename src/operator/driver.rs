@@ -175,7 +175,9 @@ impl Driver {
                 (self.engine, self.requests, self.tenure) =
                     (Engine::default(), Some(requests), tenure);
                 (self.listed, self.listed_as_leader, self.undecodable) = Default::default();
-                self.history.iter_mut().for_each(QueueHistory::interrupt);
+                if let Some(history) = &mut self.history {
+                    history.interrupt();
+                }
             }
             Input::Observe(object) => {
                 if !self.undecodable.is_empty() {
@@ -223,26 +225,35 @@ impl Driver {
         }
         self.changed = false;
         let batch = self.engine.step(now);
-        if let Some(requests) = self.requests.as_ref().filter(|_| !batch.is_empty()) {
+        if !batch.is_empty()
+            && let Some(requests) = self.requests.as_ref()
+        {
             // The writer is gone only between two terms.
             let _ = requests.send(batch);
         }
-        self.history.iter_mut().for_each(QueueHistory::note_change);
+        if let Some(history) = &mut self.history {
+            history.note_change();
+        }
         true
     }
 
     fn report(&mut self) {
         let (now, leads) = (self.clock.now(), self.leads());
-        // A standby sees applications finish too.
-        for occurrence in self.engine.take_occurrences().iter().filter(|_| leads) {
+        // A standby sees applications finish too, and drops what it saw.
+        let mut occurrences = self.engine.take_occurrences();
+        if !leads {
+            occurrences.clear();
+        }
+        for occurrence in &occurrences {
             if let Occurrence::Finished(application) = occurrence {
                 summary::print(application);
             }
-            self.history
-                .iter_mut()
-                .for_each(|history| history.count(occurrence));
+            if let Some(history) = &mut self.history {
+                history.count(occurrence);
+            }
         }
-        if let Some(history) = self.history.as_mut().filter(|_| leads)
+        if leads
+            && let Some(history) = &mut self.history
             && history.next_sample().is_some_and(|due| due <= now)
         {
             history.sample(&self.engine.queues(), now);

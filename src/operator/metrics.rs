@@ -9,7 +9,6 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::Registry;
 
-use super::backlog::Backlog;
 use super::kinds;
 use super::queue_metrics::Snapshot;
 use crate::cluster::Kind;
@@ -82,9 +81,9 @@ impl Metrics {
         self.dropped_events.inc();
     }
 
-    pub fn show_backlog(&self, backlog: &Backlog) {
-        self.write_limit.set(backlog.limit() as i64);
-        for (urgency, count) in backlog.waiting() {
+    pub fn show_backlog(&self, limit: usize, waiting: impl Iterator<Item = (&'static str, usize)>) {
+        self.write_limit.set(limit as i64);
+        for (urgency, count) in waiting {
             self.writes_waiting
                 .get_or_create(&[("urgency", urgency)])
                 .set(count as i64);

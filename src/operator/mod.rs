@@ -24,6 +24,7 @@ mod queue_metrics;
 mod server;
 mod summary;
 mod tenure;
+mod term;
 mod watch;
 mod writer;
 
@@ -40,11 +41,12 @@ use tracing::{info, warn};
 use tracing_subscriber::EnvFilter;
 
 use self::api::Api;
-use self::driver::{Input, Inputs};
+use self::driver::Input;
 use self::known::Known;
 use self::lease::Elector;
 use self::metrics::Metrics;
 use self::tenure::Tenure;
+use self::term::Term;
 use crate::api::Span;
 use crate::signal::stop_signal;
 
@@ -83,14 +85,6 @@ fn lease_duration(text: &str) -> anyhow::Result<Duration> {
     let valid = duration.subsec_nanos() == 0 && (2..=3600).contains(&duration.as_secs());
     anyhow::ensure!(valid, "use whole seconds, from 2s to 1h");
     Ok(duration)
-}
-
-/// What the tasks of one term share.
-struct Term {
-    api: Api,
-    inputs: Inputs,
-    known: Known,
-    tenure: Tenure,
 }
 
 pub fn run(args: Args, context: Option<String>) -> anyhow::Result<()> {
@@ -165,7 +159,7 @@ async fn begin(term: &Rc<Term>) -> JoinSet<&'static str> {
 async fn shut_down(term: &Term, elector: Option<Elector>) {
     info!("stopping");
     let quiet = timeout(SHUTDOWN_GRACE, term.tenure.resign()).await.is_ok();
-    if let Some(elector) = elector.filter(|_| quiet) {
+    if quiet && let Some(elector) = elector {
         elector.release().await;
     }
     // The last outcomes may have finished applications, whose summaries are yet to be printed.
@@ -202,7 +196,7 @@ fn exit_on_panic() {
 
 #[cfg(test)]
 mod tests {
-    /// It runs itself in a second process, which would pass if it outlived its thread.
+    /// This test runs itself in a second process, which would pass if it outlived its thread.
     #[test]
     fn a_panic_in_any_thread_ends_the_process() {
         const INNER: &str = "KYARN_TEST_PANIC";

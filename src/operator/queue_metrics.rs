@@ -160,10 +160,13 @@ impl QueueHistory {
 
     /// Until the next sample, usage is another replica's to count.
     pub fn interrupt(&mut self) {
-        self.totals
+        for usage in self
+            .totals
             .values_mut()
             .flat_map(|totals| totals.usage.values_mut())
-            .for_each(|usage| usage.held = 0.0);
+        {
+            usage.held = 0.0;
+        }
     }
 
     pub fn snapshot(&mut self, queues: Vec<QueueReport>, now: Time) -> Snapshot {
@@ -182,11 +185,13 @@ impl QueueHistory {
 }
 
 fn tally<T: PartialEq>(counts: &mut [u64], keys: &[T], key: &T) {
-    counts
+    for (count, _) in counts
         .iter_mut()
         .zip(keys)
         .filter(|(_, other)| *other == key)
-        .for_each(|(count, _)| *count += 1);
+    {
+        *count += 1;
+    }
 }
 
 /// The default partition has no name.

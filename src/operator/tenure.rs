@@ -98,7 +98,7 @@ impl Tenure {
     }
 
     async fn wait_for(&self, condition: impl FnMut(&TenureState) -> bool) {
-        // It fails only once every sender is gone, and `self` is one.
+        // The wait fails only once every sender is gone, and `self` is one.
         let _ = self.0.subscribe().wait_for(condition).await;
     }
 }

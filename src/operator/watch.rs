@@ -12,7 +12,8 @@ use tracing::{debug, warn};
 use super::api::{Call, Failure, version_number};
 use super::decode::Stored;
 use super::driver::Input;
-use super::{Term, kinds};
+use super::kinds;
+use super::term::Term;
 use crate::cluster::Kind;
 use crate::retry::back_off;
 

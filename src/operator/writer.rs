@@ -11,9 +11,10 @@ use tracing::{debug, warn};
 
 use super::api::version_number;
 use super::backlog::{Backlog, Slot};
+use super::calls;
 use super::decode::Stored;
 use super::driver::Input;
-use super::{Term, calls};
+use super::term::Term;
 use crate::cluster::{Kind, Outcome, Request, Write};
 
 /// How often the backlog is looked at while writes wait and none ends.
@@ -46,11 +47,10 @@ pub async fn run(term: Rc<Term>, mut requests: UnboundedReceiver<Vec<Request>>) 
             };
             in_flight.spawn_local(writer.clone().perform(request, slot));
         }
-        writer
-            .term
-            .api
-            .metrics
-            .show_backlog(&writer.backlog.borrow());
+        writer.term.api.metrics.show_backlog(
+            writer.backlog.borrow().limit(),
+            writer.backlog.borrow().waiting(),
+        );
         let waiting = writer
             .backlog
             .borrow()

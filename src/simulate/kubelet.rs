@@ -35,7 +35,7 @@ struct Machine {
     broken: bool,
     allocatable: Amounts,
     used: Amounts,
-    /// Those bound here that have not ended, admitted or not.
+    /// The pods bound to this node that have not ended, admitted or not.
     pods: BTreeSet<Key>,
 }
 
@@ -146,11 +146,9 @@ impl Kubelets {
         machine.allocatable = allocatable
             .filter_map(|(name, it)| Some((name, pods::amount(name, it)?)))
             .collect();
-        machine
-            .pods
-            .clone()
-            .iter()
-            .for_each(|key| self.set_alarm(key, Some(now)));
+        for key in machine.pods.clone().iter() {
+            self.set_alarm(key, Some(now));
+        }
     }
 
     fn set_alarm(&mut self, key: &Key, at: Option<Time>) {
@@ -160,7 +158,9 @@ impl Kubelets {
         if let Some(old) = std::mem::replace(&mut run.alarm, at) {
             self.alarms.remove(&(old, key.clone()));
         }
-        self.alarms.extend(at.map(|at| (at, key.clone())));
+        if let Some(at) = at {
+            self.alarms.insert((at, key.clone()));
+        }
     }
 
     fn release(&mut self, key: &Key) {

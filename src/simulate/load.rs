@@ -25,7 +25,7 @@ pub struct Loaded {
 
 struct Document {
     file: Rc<str>,
-    /// Its place among the file's objects, from 1.
+    /// The object's place among the file's objects, from 1.
     number: usize,
     value: Value,
 }
@@ -53,9 +53,9 @@ impl Document {
 pub fn load(paths: &[PathBuf]) -> anyhow::Result<Loaded> {
     let mut documents = Vec::new();
     for path in paths {
-        files_in(path)?
-            .iter()
-            .try_for_each(|file| read(file).map(|more| documents.extend(more)))?;
+        for file in files_in(path)? {
+            documents.extend(read(&file)?);
+        }
     }
     snapshot::move_to_start(
         documents

@@ -131,7 +131,9 @@ pub fn normalise(kind: &KnownKind, value: &mut Value) -> Result<(), String> {
     if !kind.is_custom() {
         return spell_quantities(value, "");
     }
-    if let Some(fields) = value.as_object_mut().filter(|_| kind.name != "Application") {
+    if kind.name != "Application"
+        && let Some(fields) = value.as_object_mut()
+    {
         fields
             .entry("spec")
             .or_insert_with(|| Value::Object(Default::default()));
@@ -143,9 +145,15 @@ fn drop_nulls(value: &mut Value) {
     match value {
         Value::Object(fields) => {
             fields.retain(|_, field| !field.is_null());
-            fields.values_mut().for_each(drop_nulls);
+            for field in fields.values_mut() {
+                drop_nulls(field);
+            }
         }
-        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        Value::Array(items) => {
+            for item in items.iter_mut() {
+                drop_nulls(item);
+            }
+        }
         _ => {}
     }
 }
@@ -153,27 +161,31 @@ fn drop_nulls(value: &mut Value) {
 /// Checks the quantities of a built-in kind, and stores as text those written as numbers.
 fn spell_quantities(value: &mut Value, path: &str) -> Result<(), String> {
     match value {
-        Value::Array(items) => items
-            .iter_mut()
-            .enumerate()
-            .try_for_each(|(index, item)| spell_quantities(item, &format!("{path}[{index}]"))),
-        Value::Object(fields) => fields.iter_mut().try_for_each(|(key, field)| {
-            let holds_quantities = QUANTITY_MAPS
-                .iter()
-                .any(|map| path.rsplit('.').next() == Some(map));
-            let path = if path.is_empty() {
-                key.clone()
-            } else {
-                format!("{path}.{key}")
-            };
-            if !holds_quantities || field.is_object() {
-                return spell_quantities(field, &path);
+        Value::Array(items) => {
+            for (index, item) in items.iter_mut().enumerate() {
+                spell_quantities(item, &format!("{path}[{index}]"))?;
             }
-            let quantity: Quantity =
-                serde_json::from_value(field.take()).map_err(|error| format!("{path}: {error}"))?;
-            *field = quantity.to_string().into();
-            Ok(())
-        }),
-        _ => Ok(()),
+        }
+        Value::Object(fields) => {
+            for (key, field) in fields.iter_mut() {
+                let holds_quantities = QUANTITY_MAPS
+                    .iter()
+                    .any(|map| path.rsplit('.').next() == Some(map));
+                let path = if path.is_empty() {
+                    key.clone()
+                } else {
+                    format!("{path}.{key}")
+                };
+                if !holds_quantities || field.is_object() {
+                    spell_quantities(field, &path)?;
+                    continue;
+                }
+                let quantity: Quantity = serde_json::from_value(field.take())
+                    .map_err(|error| format!("{path}: {error}"))?;
+                *field = quantity.to_string().into();
+            }
+        }
+        _ => {}
     }
+    Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod budgets;
 mod chart;
+mod clock;
 mod containers;
 mod kinds;
 mod kubelet;
@@ -19,6 +20,7 @@ mod store;
 mod timeline;
 mod validate;
 
+pub use clock::START;
 pub use load::{Loaded, load};
 pub use manifest::Manifest;
 pub use network::Faults;
@@ -35,11 +37,8 @@ use anyhow::Context;
 
 use crate::api::Span;
 use crate::escape::printable;
-use crate::time::Time;
-use chart::Chart;
 
-/// 2026-01-01T00:00:00Z, where the virtual clock starts.
-pub const START: Time = Time(1_767_225_600_000);
+use chart::Chart;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -85,9 +84,9 @@ const LARGE_RUN_REPORT_INTERVAL: Duration = Duration::from_secs(120);
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let Loaded { manifests, notes } = load(&args.files)?;
-    notes
-        .iter()
-        .for_each(|note| eprintln!("note: {}", printable(note)));
+    for note in notes.iter() {
+        eprintln!("note: {}", printable(note));
+    }
     let report_interval = if manifests.len() > LARGE_RUN {
         LARGE_RUN_REPORT_INTERVAL
     } else {
@@ -95,9 +94,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     };
     let mut simulation = Simulation::new(manifests);
     simulation.set_report_interval(report_interval);
-    args.restart_at
-        .iter()
-        .for_each(|at| simulation.restart_at(at.0));
+    for at in args.restart_at.iter() {
+        simulation.restart_at(at.0);
+    }
     let mut chart = args.chart.map(|path| (path, Chart::default()));
     let ending = simulation.run_watched(args.until.map(|until| until.0), |simulation| {
         if let Some((_, chart)) = &mut chart {

@@ -107,13 +107,11 @@ pub fn check(pod: &Pod) -> Result<(), String> {
     if containers.is_empty() {
         return Err("spec.containers: a pod needs at least one container".into());
     }
-    containers
-        .iter()
-        .enumerate()
-        .try_for_each(|(index, container)| {
-            check_limits(container)
-                .map_err(|fault| format!("spec.containers[{index}].resources.requests.{fault}"))
-        })
+    for (index, container) in containers.iter().enumerate() {
+        check_limits(container)
+            .map_err(|fault| format!("spec.containers[{index}].resources.requests.{fault}"))?;
+    }
+    Ok(())
 }
 
 fn check_limits(container: &Container) -> Result<(), String> {

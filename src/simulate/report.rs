@@ -177,11 +177,12 @@ fn summarise(events: &[Event]) -> BTreeMap<&str, QueueSummary> {
             current.insert(name, applications.len());
             applications.push(Vec::new());
         }
-        current
+        if let Some(own) = current
             .get(&name)
             .and_then(|index| applications.get_mut(*index))
-            .into_iter()
-            .for_each(|it| it.push(event));
+        {
+            own.push(event);
+        }
     }
     for events in &applications {
         let queue = events
@@ -228,11 +229,9 @@ impl QueueSummary {
         self.finished += ended_as(State::Finished);
         self.failed += ended_as(State::Failed);
         self.killed += ended_as(State::Killed);
-        self.waits.extend(
-            of_type(EventType::Started)
-                .next()
-                .map(|started| started.at.saturating_sub(submitted.at)),
-        );
+        if let Some(started) = of_type(EventType::Started).next() {
+            self.waits.push(started.at.saturating_sub(submitted.at));
+        }
         self.longest_pod_wait = of_type(EventType::Started)
             .map(|it| it.after)
             .fold(self.longest_pod_wait, Duration::max);

@@ -53,7 +53,9 @@ impl Checker {
                 None if closed
                     && (!self.tolerant || spelling::closest(name, known()).is_some()) =>
                 {
-                    meant.extend(spelling::closest(name, known()));
+                    if let Some(closest) = spelling::closest(name, known()) {
+                        meant.push(closest);
+                    }
                     self.faults.push(format!(
                         "{}: unknown field; {}",
                         below(name),
@@ -209,17 +211,21 @@ fn out_of_bounds(schema: &Value, value: &Value) -> Option<String> {
 /// Makes each number the kind that its field has, as the API server does before CEL sees it: `-1` is `-1.0`.
 pub fn type_numbers(schema: &Value, value: &mut Value) {
     match value {
-        Value::Object(fields) => fields.iter_mut().for_each(|(name, field)| {
-            type_numbers(
-                schema["properties"]
-                    .get(name)
-                    .unwrap_or(&schema["additionalProperties"]),
-                field,
-            );
-        }),
-        Value::Array(items) => items
-            .iter_mut()
-            .for_each(|item| type_numbers(&schema["items"], item)),
+        Value::Object(fields) => {
+            for (name, field) in fields.iter_mut() {
+                type_numbers(
+                    schema["properties"]
+                        .get(name)
+                        .unwrap_or(&schema["additionalProperties"]),
+                    field,
+                );
+            }
+        }
+        Value::Array(items) => {
+            for item in items.iter_mut() {
+                type_numbers(&schema["items"], item);
+            }
+        }
         Value::Number(number) => match (schema["type"].as_str(), number.as_f64()) {
             (Some("number"), Some(real)) => *value = real.into(),
             (Some("integer"), Some(real)) if number.is_f64() && real.fract() == 0.0 => {

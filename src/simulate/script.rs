@@ -66,9 +66,9 @@ impl Script {
             } else {
                 misspelling(key)
             };
-            fault.map_or(Ok(()), |fault| {
-                Err(format!("metadata.labels[{key}]: {fault}"))
-            })?;
+            if let Some(fault) = fault {
+                return Err(format!("metadata.labels[{key}]: {fault}"));
+            }
         }
         for (key, value) in metadata.annotations.iter().flatten() {
             match key.strip_prefix(PREFIX) {
@@ -93,8 +93,9 @@ impl Script {
     pub fn of(metadata: &ObjectMeta) -> Script {
         let mut script = Script::default();
         for (key, value) in metadata.annotations.iter().flatten() {
-            key.strip_prefix(PREFIX)
-                .and_then(|name| script.set(name, value.trim()).ok());
+            if let Some(name) = key.strip_prefix(PREFIX) {
+                let _ = script.set(name, value.trim());
+            }
         }
         script
     }

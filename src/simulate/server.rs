@@ -88,7 +88,9 @@ impl Server {
                     .filter(|held| held.namespace == key.name),
             );
         }
-        orphans.iter().for_each(|orphan| self.delete(orphan, now));
+        for orphan in orphans.iter() {
+            self.delete(orphan, now);
+        }
     }
 
     pub fn write(&mut self, write: &Write, now: Time) -> Outcome {

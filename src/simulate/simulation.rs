@@ -20,7 +20,7 @@ use crate::time::Time;
 
 /// After this many instants in which no work got done, the run is suspected of going round in circles.
 const IDLE_INSTANTS: u32 = 500;
-/// The same, for rounds of the engine within one instant.
+/// After this many rounds of the engine within one instant with no work done, a run counts as repeating.
 const IDLE_ROUNDS: u32 = 10_000;
 
 /// Why a run stopped.
@@ -73,9 +73,9 @@ impl Simulation {
             ..Simulation::default()
         };
         simulation.start_engine();
-        manifests
-            .into_iter()
-            .for_each(|manifest| simulation.add(manifest));
+        for manifest in manifests {
+            simulation.add(manifest);
+        }
         simulation
     }
 
@@ -342,7 +342,9 @@ impl Simulation {
         self.start_engine();
         let mut kinds: Vec<_> = self.store().all().map(Object::kind).collect();
         kinds.dedup();
-        kinds.into_iter().for_each(|kind| self.relist(kind));
+        for kind in kinds {
+            self.relist(kind);
+        }
         self.timeline
             .events
             .push(Event::new(EventType::Restarted, self.now));
@@ -360,13 +362,12 @@ impl Simulation {
 
     fn relist(&mut self, kind: Kind) {
         let missed = self.network.relist(kind, &self.server.store);
-        self.server
-            .store
-            .list(kind)
-            .for_each(|object| self.engine.observe(object, self.now));
-        missed
-            .iter()
-            .for_each(|object| self.engine.forget(kind, object, self.now));
+        for object in self.server.store.list(kind) {
+            self.engine.observe(object, self.now);
+        }
+        for object in missed.iter() {
+            self.engine.forget(kind, object, self.now);
+        }
     }
 
     /// Everything that has arrived is taken in, and then the engine decides once.

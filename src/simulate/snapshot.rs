@@ -36,10 +36,9 @@ pub fn move_to_start(mut objects: Vec<&mut Value>) {
         .saturating_mul(1000);
     for object in &mut objects {
         for part in ["metadata", "status"] {
-            object
-                .get_mut(part)
-                .into_iter()
-                .for_each(|part| move_times(part, shift));
+            if let Some(part) = object.get_mut(part) {
+                move_times(part, shift);
+            }
         }
     }
 }
@@ -61,10 +60,16 @@ fn latest(value: &Value) -> Option<Time> {
 /// Times inside longer texts move too: a warning of preemption has its deadline in its message.
 fn move_times(value: &mut Value, shift: i64) {
     match (value, &*TIMESTAMP) {
-        (Value::Array(items), _) => items.iter_mut().for_each(|item| move_times(item, shift)),
-        (Value::Object(fields), _) => fields
-            .values_mut()
-            .for_each(|field| move_times(field, shift)),
+        (Value::Array(items), _) => {
+            for item in items.iter_mut() {
+                move_times(item, shift);
+            }
+        }
+        (Value::Object(fields), _) => {
+            for field in fields.values_mut() {
+                move_times(field, shift);
+            }
+        }
         (Value::String(text), Some(timestamp)) => {
             let moved = |found: &Captures| {
                 let old = found.get_match().as_str();

@@ -96,7 +96,7 @@ pub struct Timeline {
     pub events: Vec<Event>,
     /// How many events belong to instants that are over.
     closed: usize,
-    /// Both by UID.
+    /// Pods and applications are kept by UID.
     pods: FxHashMap<String, PodSeen>,
     applications: FxHashMap<String, ApplicationSeen>,
     changed: BTreeSet<Key>,
@@ -150,16 +150,16 @@ impl Timeline {
                 .or_default();
             let before =
                 std::mem::replace(&mut seen.waiting, waiting.map(|waiting| waiting.reason));
-            self.events.extend(
-                waiting
-                    .filter(|waiting| Some(waiting.reason) != before)
-                    .map(|waiting| Event {
-                        role: waiting.role.clone(),
-                        reason: Some(waiting.reason.to_string()),
-                        message: Some(waiting.message.clone()),
-                        ..Event::of_application(EventType::Waiting, application, now)
-                    }),
-            );
+            if let Some(waiting) = waiting
+                && Some(waiting.reason) != before
+            {
+                self.events.push(Event {
+                    role: waiting.role.clone(),
+                    reason: Some(waiting.reason.to_string()),
+                    message: Some(waiting.message.clone()),
+                    ..Event::of_application(EventType::Waiting, application, now)
+                });
+            }
         }
         for event in self
             .events
@@ -185,8 +185,9 @@ impl Timeline {
             .applications
             .entry(application.uid().unwrap_or_default())
             .or_insert_with(|| {
-                self.events
-                    .extend((!state.is_final()).then(|| event(EventType::Submitted)));
+                if !state.is_final() {
+                    self.events.push(event(EventType::Submitted));
+                }
                 ApplicationSeen {
                     state,
                     ..ApplicationSeen::default()

@@ -39,14 +39,14 @@ pub struct App {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub user: Option<String>,
     pub application_type: String,
-    /// Its labels, as `key=value`.
+    /// The Application's labels, as `key=value`.
     pub tags: Vec<String>,
     pub priority: i32,
     /// The percentage of its tasks that have succeeded.
     pub progress: f64,
     #[serde(flatten)]
     pub status: ApplicationStatus,
-    /// The same as the status's, which is absent until the operator writes it.
+    /// The start time, known even before the operator writes it to the status.
     #[serde(skip)]
     pub start_time: Time,
     #[serde(skip)]

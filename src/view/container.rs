@@ -14,9 +14,9 @@ use crate::time::Time;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum ContainerState {
-    /// It waits for a node.
+    /// The pod waits for a node.
     New,
-    /// It has a node, and is starting.
+    /// The pod has a node, and is starting.
     Allocated,
     Running,
     Complete,
@@ -39,7 +39,7 @@ pub struct Container {
     pub creation_time: Time,
     pub finish_time: Option<Time>,
     pub exit_status: Option<i32>,
-    /// Why it waits, why it ended, or its warning of preemption.
+    /// Why the pod waits, why it ended, or its warning of preemption.
     pub diagnostics: Option<String>,
     #[serde(skip)]
     pub failed: bool,
@@ -164,7 +164,7 @@ impl Container {
         &self.workload.application
     }
 
-    /// Those of a namespace's `pods` that belong to `app`, numbered, by attempt and with each master first.
+    /// The `pods` of a namespace that belong to `app`, numbered, by attempt and with each master first.
     pub fn of_application(app: &App, pods: Vec<Container>) -> Vec<Container> {
         let by_uid: HashMap<&str, &Container> =
             pods.iter().map(|pod| (pod.uid.as_str(), pod)).collect();

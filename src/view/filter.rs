@@ -69,18 +69,25 @@ fn mentions(app: &App, words: &[String]) -> bool {
     words.iter().all(|word| text.contains(word))
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{0:?} is not an application state; use ALL, NEW, ACCEPTED, RUNNING, FINISHED, FAILED or KILLED"
+)]
+pub struct UnknownState(String);
+
 /// Reads YARN's state names, in any case. `None` is ALL.
-pub fn parse_states(names: &[String]) -> Result<Option<Vec<State>>, String> {
+pub fn parse_states(names: &[String]) -> Result<Option<Vec<State>>, UnknownState> {
     let names: Vec<_> = names
         .iter()
         .map(|name| name.trim().to_uppercase())
         .collect();
-    let states = names.iter().filter(|name| *name != "ALL").map(|name| match name.as_str() {
-        "NEW_SAVING" | "SUBMITTED" => Ok(State::New),
-        _ => serde_plain::from_str(name).map_err(|_| {
-            format!("{name:?} is not an application state; use ALL, NEW, ACCEPTED, RUNNING, FINISHED, FAILED or KILLED")
-        }),
-    });
+    let states = names
+        .iter()
+        .filter(|name| *name != "ALL")
+        .map(|name| match name.as_str() {
+            "NEW_SAVING" | "SUBMITTED" => Ok(State::New),
+            _ => serde_plain::from_str(name).map_err(|_| UnknownState(name.clone())),
+        });
     let states = states.collect::<Result<Vec<_>, _>>()?;
     Ok((states.len() == names.len()).then_some(states))
 }

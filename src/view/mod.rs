@@ -20,6 +20,6 @@ pub mod samples;
 pub use application::{App, StoredApp, dominant_share};
 pub use container::{Container, ContainerState};
 pub use explanation::{Explanation, FailedPod, Holders};
-pub use filter::{Filter, Order, parse_states};
+pub use filter::{Filter, Order, UnknownState, parse_states};
 pub use node::{Machine, NodeState, NodeView};
-pub use queue::{QueueTree, QueueView, Standing, StoredQueue};
+pub use queue::{QueueTree, QueueView, ShareStatus, StoredQueue};

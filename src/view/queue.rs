@@ -61,7 +61,7 @@ impl From<StoredQueue> for QueueView {
 
 /// The one thing most worth knowing about a queue now.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub enum Standing {
+pub enum ShareStatus {
     #[serde(rename = "bad spec")]
     BadSpec,
     #[serde(rename = "stopped")]
@@ -78,7 +78,7 @@ pub enum Standing {
     AboveShare,
 }
 
-serde_plain::derive_display_from_serialize!(Standing);
+serde_plain::derive_display_from_serialize!(ShareStatus);
 
 /// Pods come in lumps, so a busy queue is never exactly at its share.
 const NEAR_SHARE: f64 = 0.15;
@@ -130,7 +130,7 @@ impl QueueView {
             .map(|spec| &spec.settings)
     }
 
-    pub fn standing(&self, partition: Option<&str>) -> Option<Standing> {
+    pub fn standing(&self, partition: Option<&str>) -> Option<ShareStatus> {
         let QueueFigures {
             used,
             demand,
@@ -154,22 +154,22 @@ impl QueueView {
                 .iter()
                 .any(|found| found.type_ == "Ready" && !found.holds()) =>
             {
-                Some(Standing::BadSpec)
+                Some(ShareStatus::BadSpec)
             }
-            Some(QueueState::Stopped) => Some(Standing::Stopped),
-            Some(QueueState::Paused) => Some(Standing::Paused),
+            Some(QueueState::Stopped) => Some(ShareStatus::Stopped),
+            Some(QueueState::Paused) => Some(ShareStatus::Paused),
             _ if self.path() == ROOT => None,
             _ if wanted().any(|(resource, _)| min_resources.get(resource) > 0)
                 && dominant_share(used, min_resources) < 1.0 =>
             {
-                Some(Standing::BelowMinimum)
+                Some(ShareStatus::BelowMinimum)
             }
-            _ if max_resources.0.iter().any(is_reached) => Some(Standing::AtMaximum),
-            _ if fill > 1.0 + NEAR_SHARE => Some(Standing::AboveShare),
+            _ if max_resources.0.iter().any(is_reached) => Some(ShareStatus::AtMaximum),
+            _ if fill > 1.0 + NEAR_SHARE => Some(ShareStatus::AboveShare),
             _ if fill < 1.0 - NEAR_SHARE
                 && wanted().any(|(resource, _)| fair_share.get(resource) > 0) =>
             {
-                Some(Standing::BelowShare)
+                Some(ShareStatus::BelowShare)
             }
             _ => None,
         }
@@ -181,6 +181,10 @@ impl QueueView {
 pub struct QueueTree {
     queues: BTreeMap<String, Arc<QueueView>>,
 }
+
+#[derive(Debug, thiserror::Error)]
+#[error("there is no partition {0}; the SchedulerPolicy names them")]
+pub struct UnknownPartition(String);
 
 impl QueueTree {
     pub fn new(views: impl IntoIterator<Item = Arc<QueueView>>) -> QueueTree {
@@ -279,11 +283,9 @@ impl QueueTree {
         std::iter::once(None).chain(self.partitions().map(Some))
     }
 
-    pub fn check_partition(&self, partition: Option<&str>) -> Result<(), String> {
+    pub fn check_partition(&self, partition: Option<&str>) -> Result<(), UnknownPartition> {
         match partition.filter(|name| self.partitions().all(|known| known != *name)) {
-            Some(unknown) => Err(format!(
-                "there is no partition {unknown}; the SchedulerPolicy names them"
-            )),
+            Some(unknown) => Err(UnknownPartition(unknown.into())),
             None => Ok(()),
         }
     }
@@ -356,10 +358,10 @@ mod tests {
             "capped": {"used": cpu(4), "demand": cpu(4), "fairShare": cpu(4), "maxResources": cpu(4)},
         }));
         let standing = |name| tree.get(name).unwrap().standing(None);
-        assert_eq!(standing("starved"), Some(Standing::BelowMinimum));
-        assert_eq!(standing("behind"), Some(Standing::BelowShare));
+        assert_eq!(standing("starved"), Some(ShareStatus::BelowMinimum));
+        assert_eq!(standing("behind"), Some(ShareStatus::BelowShare));
         assert_eq!((standing("content"), standing("near")), (None, None));
-        assert_eq!(standing("borrowing"), Some(Standing::AboveShare));
-        assert_eq!(standing("capped"), Some(Standing::AtMaximum));
+        assert_eq!(standing("borrowing"), Some(ShareStatus::AboveShare));
+        assert_eq!(standing("capped"), Some(ShareStatus::AtMaximum));
     }
 }

@@ -75,7 +75,9 @@ impl Table {
     pub fn without(mut self, header: &str) -> Table {
         if let Some(at) = self.headers.iter().position(|found| found == header) {
             self.headers.remove(at);
-            self.rows.iter_mut().for_each(|row| drop(row.remove(at)));
+            for row in self.rows.iter_mut() {
+                row.remove(at);
+            }
         }
         self
     }

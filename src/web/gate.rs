@@ -6,16 +6,25 @@ use std::sync::Arc;
 use axum::extract::{Request, State};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
-use http::header::{AUTHORIZATION, COOKIE, HOST, ORIGIN, SET_COOKIE, WWW_AUTHENTICATE};
+use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
+use http::header::{AUTHORIZATION, HOST, ORIGIN, WWW_AUTHENTICATE};
 use http::uri::{Authority, Uri};
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
-use serde::de::DeserializeOwned;
 
-use super::{Server, pages, rest, routes};
+use super::extract::form;
+use super::server::Server;
+use super::{pages, rest};
 use crate::client::{Cause, Failure, Result};
 
 const TOKEN_COOKIE: &str = "kyarn-token";
-const COOKIE_TERMS: &str = "Path=/; HttpOnly; SameSite=Strict";
+/// The paths that hold nothing of the cluster, and so need no token.
+const PUBLIC: [&str; 5] = [
+    "/healthz",
+    "/login",
+    "/logout",
+    "/assets/kyarn.css",
+    "/assets/kyarn.js",
+];
 const HEADERS: [(&str, &str); 4] = [
     (
         "content-security-policy",
@@ -123,7 +132,7 @@ async fn check(server: &Server, request: &mut Request) -> Result<()> {
             "this server does not answer requests made by other sites",
         ));
     }
-    if routes::PUBLIC.contains(&request.uri().path()) {
+    if PUBLIC.contains(&request.uri().path()) {
         return Ok(());
     }
     let missing = || {
@@ -134,7 +143,7 @@ async fn check(server: &Server, request: &mut Request) -> Result<()> {
     };
     let token = server
         .needs_token
-        .then(|| token(headers).map(String::from).ok_or_else(missing))
+        .then(|| token(headers).ok_or_else(missing))
         .transpose()?;
     let session = server.sessions.open(token).await?;
     request.extensions_mut().insert(session);
@@ -156,21 +165,20 @@ fn is_loopback(host: &str) -> bool {
     })
 }
 
-fn token(headers: &HeaderMap) -> Option<&str> {
+fn token(headers: &HeaderMap) -> Option<String> {
     let bearer = header(headers, AUTHORIZATION).and_then(|value| value.split_once(' '));
     let bearer = bearer
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("Bearer"))
-        .map(|(_, token)| token.trim());
-    let cookies = headers
-        .get_all(COOKIE)
-        .iter()
-        .filter_map(|line| line.to_str().ok())
-        .flat_map(|line| line.split(';'));
-    let mut remembered =
-        cookies.filter_map(|cookie| cookie.trim().strip_prefix(TOKEN_COOKIE)?.strip_prefix('='));
-    bearer
-        .or_else(|| remembered.next())
-        .filter(|token| is_token(token))
+        .map(|(_, token)| token.trim().to_owned());
+    let remembered = || {
+        Some(
+            CookieJar::from_headers(headers)
+                .get(TOKEN_COOKIE)?
+                .value()
+                .to_owned(),
+        )
+    };
+    bearer.or_else(remembered).filter(|token| is_token(token))
 }
 
 fn is_token(text: &str) -> bool {
@@ -178,12 +186,6 @@ fn is_token(text: &str) -> bool {
         && text
             .bytes()
             .all(|byte| byte.is_ascii_graphic() && byte != b';')
-}
-
-/// Reads a query string or a form.
-pub fn form<T: DeserializeOwned>(text: Option<&str>) -> Result<T> {
-    serde_urlencoded::from_str(text.unwrap_or_default())
-        .map_err(|error| Failure::new(Cause::Refused, format!("cannot read the request: {error}")))
 }
 
 #[derive(serde::Deserialize)]
@@ -205,27 +207,24 @@ pub async fn log_in(
         return Err(Failure::new(Cause::Unauthenticated, "that is not a token"));
     }
     server.sessions.open(Some(token.into())).await?;
-    let secure = if header(&headers, ORIGIN).is_some_and(|origin| origin.starts_with("https:")) {
-        "; Secure"
-    } else {
-        ""
-    };
+    let mut cookie = token_cookie(token);
+    cookie.set_secure(header(&headers, ORIGIN).is_some_and(|origin| origin.starts_with("https:")));
     let is_own_page =
         back.starts_with("/cluster") && back.bytes().all(|byte| byte.is_ascii_graphic());
-    let cookie = format!("{TOKEN_COOKIE}={token}; {COOKIE_TERMS}{secure}");
-    Ok((
-        [(SET_COOKIE, cookie)],
-        Redirect::to(if is_own_page { &back } else { pages::QUEUES }),
-    )
-        .into_response())
+    let onward = Redirect::to(if is_own_page { &back } else { pages::QUEUES });
+    Ok((CookieJar::new().add(cookie), onward).into_response())
 }
 
 pub async fn log_out() -> impl IntoResponse {
-    (
-        [(
-            SET_COOKIE,
-            format!("{TOKEN_COOKIE}=; Max-Age=0; {COOKIE_TERMS}"),
-        )],
-        Redirect::to(pages::QUEUES),
-    )
+    let mut cookie = token_cookie("");
+    cookie.make_removal();
+    (CookieJar::new().add(cookie), Redirect::to(pages::QUEUES))
+}
+
+fn token_cookie(token: &str) -> Cookie<'static> {
+    Cookie::build((TOKEN_COOKIE, token.to_owned()))
+        .path("/")
+        .http_only(true)
+        .same_site(SameSite::Strict)
+        .build()
 }

@@ -1,10 +1,12 @@
 //! `kyarn serve`: the web pages and YARN's REST API. It keeps nothing but caches, and has no rights to lend.
 
+mod extract;
 mod gate;
 mod history;
 mod pages;
 mod rest;
 mod routes;
+mod server;
 mod session;
 
 use std::net::SocketAddr;
@@ -17,10 +19,11 @@ use tokio::net::TcpListener;
 
 use self::history::History;
 pub use self::routes::route_names;
+use self::server::Server;
 use self::session::Sessions;
 use crate::client::{Cluster, now};
 use crate::signal::stop_signal;
-use crate::time::Time;
+
 use crate::view::QueueTree;
 
 const SAMPLE_INTERVAL: Duration = Duration::from_secs(5);
@@ -39,13 +42,6 @@ pub struct Args {
     /// The kubeconfig to use [default: $KUBECONFIG, or ~/.kube/config]
     #[arg(long, value_name = "FILE", help_heading = "Cluster")]
     kubeconfig: Option<PathBuf>,
-}
-
-struct Server {
-    needs_token: bool,
-    sessions: Sessions,
-    history: History,
-    started: Time,
 }
 
 impl Args {
@@ -84,13 +80,13 @@ async fn serve(args: Args, context: Option<String>) -> Result<()> {
     eprintln!("Serving http://{}/ ({rights})", listener.local_addr()?);
     tokio::select! {
         result = axum::serve(listener, routes::router(server.clone())) => Ok(result?),
-        () = keep_house(&server, &cluster) => Ok(()),
+        () = sample_and_expire(&server, &cluster) => Ok(()),
         () = stop_signal()? => Ok(()),
     }
 }
 
 /// Records the queues' usage whether or not anybody is looking, and drops idle sessions.
-async fn keep_house(server: &Server, cluster: &Cluster) {
+async fn sample_and_expire(server: &Server, cluster: &Cluster) {
     let queues = cluster.watch_queues();
     loop {
         server

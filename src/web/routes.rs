@@ -7,17 +7,9 @@ use axum::routing::{MethodRouter, get, post, put};
 use axum::{Router, middleware};
 
 use super::rest::{applications, cluster};
-use super::{Server, gate, pages};
+use super::server::Server;
+use super::{gate, pages};
 use crate::client::{Cause, Failure};
-
-/// These hold nothing of the cluster, and need no token.
-pub const PUBLIC: [&str; 5] = [
-    "/healthz",
-    "/login",
-    "/logout",
-    "/assets/kyarn.css",
-    "/assets/kyarn.js",
-];
 
 fn table() -> Vec<(&'static str, &'static str, MethodRouter<Arc<Server>>)> {
     let asset = |type_: &'static str, text: &'static str| {

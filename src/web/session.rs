@@ -193,11 +193,11 @@ impl Sessions {
     async fn candidates(&self, cluster: &Cluster, user: &str) -> Result<Vec<String>> {
         let mut names = self.namespaces.clone();
         names.push(self.own.default_namespace().into());
-        names.extend(
-            user.strip_prefix("system:serviceaccount:")
-                .and_then(|rest| rest.split(':').next())
-                .map(String::from),
-        );
+        if let Some(account) = user.strip_prefix("system:serviceaccount:")
+            && let Some(namespace) = account.split(':').next()
+        {
+            names.push(namespace.into());
+        }
         names.extend(cluster.namespaces().await?);
         // The server may have no credentials of its own at all.
         names.extend(self.own.namespaces().await.unwrap_or_default());

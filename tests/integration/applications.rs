@@ -35,9 +35,9 @@ fn what_only_the_operator_can_see_shows_in_status_and_blocks_nobody_else() {
     ] {
         plane.create("yqueue", &manifest("Queue", name, spec));
     }
-    ["metered", "strict"]
-        .iter()
-        .for_each(|namespace| plane.namespace(namespace));
+    for namespace in ["metered", "strict"].iter() {
+        plane.namespace(namespace);
+    }
     plane
         .kubectl(&[
             "create",

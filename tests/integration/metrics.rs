@@ -147,9 +147,9 @@ fn prometheus_answers_the_dashboard_and_raises_alerts() {
     the_docs_list_every_metric(&leader);
     each_finished_application_has_one_summary(&leader, &standby);
 
-    [&mut leader, &mut standby]
-        .into_iter()
-        .for_each(|replica| replica.kill(&plane));
+    for replica in [&mut leader, &mut standby] {
+        replica.kill(&plane);
+    }
     prometheus.wait_for(&plane, r#"ALERTS{alertname="KyarnHasNoLeader"}"#, 1.0);
     the_other_alerts_are_raised_by_their_symptoms(&plane);
 }

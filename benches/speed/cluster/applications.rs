@@ -81,9 +81,9 @@ fn measure(scheduler: Contestant, nodes: usize, apps: usize) -> Result<Run> {
     let end = await_completion(&mut watch, &mut complete, 1 + apps)?;
 
     let mut writes = api::settle(&plane)?;
-    writes.iter_mut().for_each(|(what, count)| {
+    for (what, count) in writes.iter_mut() {
         *count = (*count - before.get(what).unwrap_or(&0.0)) / apps as f64
-    });
+    }
     writes.retain(|_, count| *count > 0.0);
     check_pods(&plane, nodes, 1 + apps)?;
     let mebibytes = peak_memory(running.pid())? / MEBIBYTE;

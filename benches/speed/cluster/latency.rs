@@ -12,7 +12,7 @@ use crate::table::{Row, Target, percentile};
 
 const WARM_UP: usize = 20;
 const BETWEEN_PODS: Duration = Duration::from_millis(25);
-/// So small that the cluster stays half full.
+/// A pod's request, so small that the cluster stays half full.
 const MILLICORES: usize = 10;
 
 pub fn run(options: &Options) -> Result<Vec<Row>> {
@@ -34,7 +34,9 @@ pub fn run(options: &Options) -> Result<Vec<Row>> {
     };
     let [ours, theirs] = options.alternate(Contestant::both(), |scheduler| {
         let _running = scheduler.start(&plane)?;
-        (0..WARM_UP).try_for_each(|_| milliseconds(scheduler).map(drop))?;
+        for _ in 0..WARM_UP {
+            milliseconds(scheduler).map(drop)?;
+        }
         api::settle(&plane)?;
         let times: Vec<_> = (0..options.scaled(200))
             .map(|_| milliseconds(scheduler))

@@ -11,7 +11,7 @@ use crate::Options;
 use crate::process::{MEBIBYTE, peak_memory, processor_time};
 use crate::table::{Row, count};
 
-/// As long as a pod watch lasts, so that renewing one is counted.
+/// The idle time is as long as a pod watch lasts, so that renewing one is counted.
 const IDLE: Duration = Duration::from_secs(10);
 
 #[derive(Debug)]

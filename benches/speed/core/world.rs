@@ -194,10 +194,9 @@ impl World {
     fn count(&mut self, pod: PodId, node: NodeId, times: i32) {
         let app = self.app_of(pod);
         let (size, leaf) = (self.container(app), self.leaf(app));
-        self.free[node.0 as usize]
-            .iter_mut()
-            .zip(size)
-            .for_each(|(free, amount)| *free -= amount * times);
+        for (free, amount) in self.free[node.0 as usize].iter_mut().zip(size) {
+            *free -= amount * times;
+        }
         self.held[leaf] += f64::from(size[CPU] * times);
     }
 
@@ -222,7 +221,9 @@ impl World {
             self.count(*pod, node, -1);
         }
         let start = Instant::now();
-        pods.iter().for_each(|pod| self.scheduler.remove_pod(*pod));
+        for pod in pods.iter() {
+            self.scheduler.remove_pod(*pod);
+        }
         start.elapsed()
     }
 

@@ -2,54 +2,44 @@
 
 use serde_json::json;
 
-use super::Storage;
+use super::assumed::{AssumedVolume, Supply};
 use super::facts::{Claim, Key, Mounts, SELECTED_NODE};
 use super::fit::check_bound;
+use super::state::Storage;
 use crate::cluster::{Kind, Write};
-use crate::constraints::Volumes;
 use crate::constraints::tables::remove_from_set;
 use crate::scheduler::{NodeTraits, PodId};
 
-#[derive(Clone)]
-pub enum Supply {
-    /// The volume of this name.
-    Existing(String),
-    /// One that the class's provisioner makes.
-    New { node: String },
-}
-
-pub struct Promise {
-    pub supply: Supply,
-    /// The claim has been seen to name a node. A provisioner that gives up takes the name off again.
-    ordered: bool,
-}
-
-impl Promise {
-    pub fn observe(&mut self, claim: &Claim) {
-        self.ordered |= claim.selected_node.is_some();
-    }
+/// What stands between a pod's placement and its binding.
+#[derive(Debug)]
+pub enum Volumes {
+    Ready,
+    /// The writes that are still to be made, if any; then the volume controller or a provisioner has to act.
+    Binding(Vec<Write>),
+    /// The volumes cannot be had on this node after all: place the pod afresh.
+    Failed(String),
 }
 
 impl Storage {
-    /// `node` is given for a pod that is not bound yet, whose unbound claims are then promised their volumes.
+    /// `node` is given for a pod that is not bound yet, whose unbound claims then have their volumes assumed.
     pub fn mount(&mut self, pod: PodId, mounts: &Mounts, node: Option<&NodeTraits>) {
         let plan = node
             .and_then(|node| self.plan(mounts, node, &[]).ok())
             .unwrap_or_default();
-        let promise = |(claim, supply): (&Claim, _)| {
+        let assumed = |(claim, supply): (&Claim, _)| {
             (
                 claim.key(),
-                Promise {
+                AssumedVolume {
                     supply,
                     ordered: claim.selected_node.is_some(),
                 },
             )
         };
-        for (key, promise) in plan.into_iter().map(promise).collect::<Vec<_>>() {
-            if let Supply::Existing(volume) = &promise.supply {
-                self.promised.insert(volume.clone(), key.clone());
+        for (key, assumed) in plan.into_iter().map(assumed).collect::<Vec<_>>() {
+            if let Supply::Existing(volume) = &assumed.supply {
+                self.assumed_claims.insert(volume.clone(), key.clone());
             }
-            self.promises.entry(key).or_insert(promise);
+            self.assumed.entry(key).or_insert(assumed);
         }
         for key in mounts.claims.keys() {
             self.users.entry(key.clone()).or_default().insert(pod);
@@ -60,12 +50,12 @@ impl Storage {
         for key in mounts.claims.keys() {
             remove_from_set(&mut self.users, key, &pod);
             if !self.users.contains_key(key)
-                && let Some(Promise {
+                && let Some(AssumedVolume {
                     supply: Supply::Existing(volume),
                     ..
-                }) = self.promises.remove(key)
+                }) = self.assumed.remove(key)
             {
-                self.promised.remove(&volume);
+                self.assumed_claims.remove(&volume);
             }
         }
     }
@@ -96,7 +86,7 @@ impl Storage {
         owner: &Option<String>,
         node: &NodeTraits,
     ) -> Result<Step, &'static str> {
-        let promise = self.promises.get(key);
+        let assumed = self.assumed.get(key);
         // The controller binds in several writes, and the claim can be seen before its volume is.
         let is_binding = |claim: &Claim| claim.volume.is_some() && !claim.lost && !claim.deleting;
         let claim = match self.usable(key, owner) {
@@ -106,17 +96,17 @@ impl Storage {
                     .map_err(|_| "got a volume that is out of the node's reach");
             }
             Ok((claim, None)) => claim,
-            Err(_) if promise.is_some() && self.claims.get(key).is_some_and(is_binding) => {
+            Err(_) if assumed.is_some() && self.claims.get(key).is_some_and(is_binding) => {
                 return Ok(Step::Wait);
             }
             Err(fault) => return Err(fault),
         };
-        let promise = promise.ok_or("can no longer get a volume on that node")?;
-        match (&promise.supply, &claim.selected_node) {
+        let assumed = assumed.ok_or("can no longer get a volume on that node")?;
+        match (&assumed.supply, &claim.selected_node) {
             (Supply::Existing(volume), _) => self.reserve(volume, claim),
             (Supply::New { .. }, Some(selected)) if *selected == node.name => Ok(Step::Wait),
             (Supply::New { .. }, Some(_)) => Err("is getting a volume for another node"),
-            (Supply::New { .. }, None) if promise.ordered => {
+            (Supply::New { .. }, None) if assumed.ordered => {
                 Err("was handed back by its provisioner")
             }
             (Supply::New { .. }, None) => Ok(Step::Write(Box::new(Write::Patch {

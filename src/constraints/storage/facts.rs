@@ -118,8 +118,8 @@ impl Mounts {
                 mounts
                     .claims
                     .insert((text(&pod.namespace), name), Some(text(&pod.uid)));
-            } else {
-                mounts.inline.extend(migrated_attachment!(volume));
+            } else if let Some(attachment) = migrated_attachment!(volume) {
+                mounts.inline.push(attachment);
             }
         }
         mounts

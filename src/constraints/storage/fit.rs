@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::Storage;
-use super::binding::Supply;
+use super::assumed::Supply;
 use super::facts::{Claim, Key, Mounts, Volume, driver};
+use super::state::Storage;
 use crate::scheduler::{FilterFailure, NodeTraits, PodId};
 
 const NOT_READY: FilterFailure = FilterFailure("a volume claim that is not ready");
@@ -101,16 +101,12 @@ impl Storage {
                     .iter()
                     .any(|(_, supply)| matches!(supply, Supply::Existing(chosen) if chosen == name))
                     && !self
-                        .promised
+                        .assumed_claims
                         .get(name)
                         .is_some_and(|other| self.is_used(other, without))
             };
-            let supply = match self
-                .promises
-                .get(key)
-                .filter(|_| self.is_used(key, without))
-            {
-                Some(promise) => promise.supply.clone(),
+            let supply = match self.assumed.get(key).filter(|_| self.is_used(key, without)) {
+                Some(assumed) => assumed.supply.clone(),
                 None => match (
                     &claim.selected_node,
                     self.best_volume(key, claim, node, is_free),
@@ -231,7 +227,10 @@ impl Storage {
         node: &String,
         beside: impl Iterator<Item = &'a Mounts>,
     ) -> Result<(), FilterFailure> {
-        let Some(limits) = self.limits.get(node).filter(|_| !mounts.is_empty()) else {
+        if mounts.is_empty() {
+            return Ok(());
+        }
+        let Some(limits) = self.limits.get(node) else {
             return Ok(());
         };
         let mut wanted = self

@@ -18,13 +18,14 @@ impl Model {
             pods: 0,
         };
         cluster.label_namespace("b", self.team);
-        self.nodes
-            .iter()
-            .for_each(|(id, node)| cluster.constraints.set_node(NodeId(*id), node));
+        for (id, node) in self.nodes.iter() {
+            cluster.constraints.set_node(NodeId(*id), node);
+        }
         for (id, (pod, node)) in &self.pods {
             cluster.constraints.set_pod(PodId(*id), pod);
-            node.iter()
-                .for_each(|node| cluster.constraints.place(PodId(*id), *node));
+            if let Some(node) = node {
+                cluster.constraints.place(PodId(*id), *node);
+            }
         }
         cluster
     }
@@ -127,10 +128,9 @@ fn any_history_gives_the_answers_of_a_fresh_start_with_or_without_victims() {
                 );
             }
         }
-        model
-            .pods
-            .keys()
-            .for_each(|id| cluster.constraints.remove_pod(PodId(*id)));
+        for id in model.pods.keys() {
+            cluster.constraints.remove_pod(PodId(*id));
+        }
         let left = cluster.constraints;
         assert_eq!(
             (left.demands.len(), left.census.len(), left.occupants.len()),
@@ -146,5 +146,5 @@ fn plain_pods_are_small_and_share_their_labels() {
         [WEB, "", WEB].map(|metadata| cluster.add(metadata, "volumes: [{name: v, emptyDir: {}}]"));
     let [first, _, second] = pods.map(|pod| cluster.constraints.world.pod(pod).unwrap());
     assert!(Rc::ptr_eq(&first.identity, &second.identity) && first.demands.is_none());
-    assert!(size_of::<Option<Resident>>() <= 32);
+    assert!(size_of::<Option<PodInfo>>() <= 32);
 }

@@ -2,6 +2,7 @@ use k8s_openapi::api::core::v1::{PersistentVolume, PersistentVolumeClaim};
 use k8s_openapi::api::storage::v1::{CSIDriver, CSINode, CSIStorageCapacity, StorageClass};
 
 use super::*;
+use crate::cluster::Write;
 
 const BOUND: &str = "annotations: {pv.kubernetes.io/bind-completed: 'yes'}";
 const ON_N2: &str = "annotations: {volume.kubernetes.io/selected-node: n2}";

@@ -1,8 +1,9 @@
-//! Node labels, which become partitions.
+//! DeclaredQueue labels, which become partitions.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Node, shares};
+use super::shares;
+use super::tree::DeclaredQueue;
 use crate::api::{
     Bounds, Labels, OTHER_RESOURCES, Partition, PartitionShare, ROOT, labels, limits, parent_path,
 };
@@ -15,7 +16,7 @@ pub const ACCESSIBLE: &str = "accessible-node-labels";
 const DEFAULT: &str = "default-node-label-expression";
 
 pub fn read(
-    root: &Node,
+    root: &DeclaredQueue,
     model: &mut Model,
     properties: &mut Properties,
     notes: &mut Notes,
@@ -37,7 +38,10 @@ pub fn read(
         for (path, share) in
             shares::read(root, &format!("{ACCESSIBLE}.{label}."), properties, notes)?
         {
-            let Some(queue) = model.queues.get_mut(&path).filter(|_| path != ROOT) else {
+            if path == ROOT {
+                continue;
+            }
+            let Some(queue) = model.queues.get_mut(&path) else {
                 continue;
             };
             let mut fields = share.to_fields();
@@ -74,7 +78,10 @@ fn all(share: f64) -> Bounds {
 }
 
 /// YARN keeps the list of labels elsewhere, so they are gathered from where the queues name them.
-fn labels_in_use(root: &Node, properties: &Properties) -> Result<BTreeMap<String, Setting>, Error> {
+fn labels_in_use(
+    root: &DeclaredQueue,
+    properties: &Properties,
+) -> Result<BTreeMap<String, Setting>, Error> {
     let mut labels = BTreeMap::new();
     for node in root.all() {
         let scope = node.key(&format!("{ACCESSIBLE}."));
@@ -138,7 +145,7 @@ fn check_name(label: &str, setting: &Setting) -> Result<(), Error> {
 
 /// The labels that each queue may use, by path.
 fn read_access<'a>(
-    root: &'a Node,
+    root: &'a DeclaredQueue,
     properties: &mut Properties,
     notes: &mut Notes,
 ) -> BTreeMap<&'a str, BTreeSet<String>> {

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 
-use super::{Creation, Node, PREFIX};
+use super::tree::{Creation, DeclaredQueue};
 use crate::api::{Acl, DEFAULT_QUEUE, PlacementRule, QueueChoice, ROOT, RuleName, limits};
 use crate::import::model::{check_count, checked_path, choice, fixed_choice, reject, rule};
 use crate::import::notes::{Error, Kind, Notes};
-use crate::import::properties::Properties;
+use crate::import::properties::{CAPACITY_PREFIX, Properties};
 use crate::import::values::{Setting, items};
 
 /// One rule as `mapping-rule-json` has it. The short form is a special case.
@@ -32,11 +32,11 @@ struct Mappings {
 }
 
 pub fn read(
-    root: &Node,
+    root: &DeclaredQueue,
     properties: &mut Properties,
     notes: &mut Notes,
 ) -> Result<Vec<PlacementRule>, Error> {
-    let key = |name: &str| format!("{PREFIX}{name}");
+    let key = |name: &str| format!("{CAPACITY_PREFIX}{name}");
     let overrides =
         properties.take_switch(&key("queue-mappings-override.enable"), notes) == Some(true);
     let format = properties.take(&key("mapping-rule-format"));
@@ -91,7 +91,7 @@ pub fn read(
     Ok(rules)
 }
 
-fn note_short_names(nodes: &[&Node], notes: &mut Notes) {
+fn note_short_names(nodes: &[&DeclaredQueue], notes: &mut Notes) {
     if let Some(leaf) = nodes
         .iter()
         .find(|node| !node.is_parent() && node.path.split('.').count() > 2)
@@ -147,7 +147,7 @@ fn from_short_form(setting: &Setting) -> Result<Vec<Mapping>, Error> {
 }
 
 struct Translator<'a> {
-    nodes: &'a [&'a Node],
+    nodes: &'a [&'a DeclaredQueue],
     setting: &'a Setting,
     default: String,
     notes: &'a mut Notes,
@@ -217,7 +217,7 @@ impl Translator<'_> {
     ) -> Result<(Vec<PlacementRule>, bool), Error> {
         let target = target.replace("%default", &self.default);
         let (above, last) = target.rsplit_once('.').unwrap_or(("", &target));
-        let makes = |node: &Node| create && node.creates.is_some();
+        let makes = |node: &DeclaredQueue| create && node.creates.is_some();
         if !target.contains('%') {
             let (path, create) = match (self.find(&target), self.find(above)) {
                 (Some(node), _) if !node.is_parent() => (node.path.clone(), false),
@@ -245,7 +245,7 @@ impl Translator<'_> {
                 ..rule(choice(name, create))
             })
         };
-        let below_node = |node: &Node, create| {
+        let below_node = |node: &DeclaredQueue, create| {
             below(
                 (node.path != ROOT).then(|| fixed_choice(&node.path, false)),
                 create,
@@ -301,7 +301,7 @@ impl Translator<'_> {
     }
 
     /// A name may leave out the start of the path, if only one queue ends that way.
-    fn find(&self, name: &str) -> Option<&Node> {
+    fn find(&self, name: &str) -> Option<&DeclaredQueue> {
         let ending = format!(".{name}");
         let mut named = self
             .nodes

@@ -4,18 +4,19 @@ mod labels;
 mod mappings;
 mod queues;
 mod shares;
+mod tree;
 mod vector;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use self::tree::{Creation, DeclaredQueue};
 use super::model::{Model, check_count, checked_path};
 use super::notes::{Error, Kind, Notes, Place};
-use super::properties::Properties;
+use super::properties::{CAPACITY_PREFIX, Properties};
 use super::values::{everybody, items};
 use crate::api::{ROOT, Span, UserLimit, limits, lineage};
 
-pub const PREFIX: &str = "yarn.scheduler.capacity.";
 const PREEMPTION: &str = "yarn.resourcemanager.monitor.capacity.preemption.";
 
 /// The properties that kyarn has nothing like, by a part of their names.
@@ -79,38 +80,6 @@ const UNSUPPORTED: [(&str, &str); 21] = [
     ("queue.auto.refresh.", "an edit takes effect at once"),
 ];
 
-/// A queue as the `.queues` lists declare it.
-pub struct Node {
-    path: String,
-    place: Place,
-    children: Vec<Node>,
-    /// Which of YARN's two ways makes queues below it, if one does.
-    creates: Option<Creation>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Creation {
-    Legacy,
-    Flexible,
-}
-
-impl Node {
-    fn key(&self, property: &str) -> String {
-        format!("{PREFIX}{}.{property}", self.path)
-    }
-
-    fn is_parent(&self) -> bool {
-        self.path == ROOT || !self.children.is_empty() || self.creates.is_some()
-    }
-
-    /// Itself and all below it, parents first.
-    fn all(&self) -> Vec<&Node> {
-        std::iter::once(self)
-            .chain(self.children.iter().flat_map(Node::all))
-            .collect()
-    }
-}
-
 pub fn read(file: &Place, properties: &mut Properties, notes: &mut Notes) -> Result<Model, Error> {
     let mut model = Model::new(file);
     let root = read_tree(ROOT.into(), file.clone(), &mut 0, properties, notes)?;
@@ -135,10 +104,10 @@ fn read_tree(
     count: &mut usize,
     properties: &mut Properties,
     notes: &mut Notes,
-) -> Result<Node, Error> {
+) -> Result<DeclaredQueue, Error> {
     *count += 1;
     check_count(*count, limits::QUEUES, "queues", &place)?;
-    let mut node = Node {
+    let mut node = DeclaredQueue {
         path,
         place,
         children: Vec::new(),
@@ -178,7 +147,7 @@ fn read_user_limits(
     properties: &mut Properties,
     notes: &mut Notes,
 ) -> Result<(), Error> {
-    let prefix = format!("{PREFIX}user.");
+    let prefix = format!("{CAPACITY_PREFIX}user.");
     for setting in properties.take_below(&prefix) {
         let user = setting
             .name
@@ -239,21 +208,27 @@ fn read_acl_switch(model: &mut Model, properties: &mut Properties, notes: &mut N
     let open = acls
         .map(|acl| *acl.get_or_insert_with(everybody) == everybody())
         .contains(&true);
-    if let Some(site) = properties.site_files.first().filter(|_| !open && !enforced) {
+    if !open
+        && !enforced
+        && let Some(site) = properties.site_files.first()
+    {
         let message =
             "yarn.acl.enable is not true, so YARN did not enforce the queues' ACLs; kyarn does";
         notes.add(Kind::Approximated, &Place::whole(site), message);
     }
 }
 
-fn note_the_rest(root: &Node, properties: &mut Properties, notes: &mut Notes) {
+fn note_the_rest(root: &DeclaredQueue, properties: &mut Properties, notes: &mut Notes) {
     let paths: BTreeSet<_> = root
         .all()
         .into_iter()
         .map(|node| node.path.as_str())
         .collect();
-    for setting in properties.take_below(PREFIX) {
-        let name = setting.name.strip_prefix(PREFIX).unwrap_or_default();
+    for setting in properties.take_below(CAPACITY_PREFIX) {
+        let name = setting
+            .name
+            .strip_prefix(CAPACITY_PREFIX)
+            .unwrap_or_default();
         let queue = lineage(name).find(|path| paths.contains(path));
         let property = name
             .strip_prefix(queue.unwrap_or_default())

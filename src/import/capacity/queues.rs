@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::shares::{self, Share, ratio};
+use super::tree::{Creation, DeclaredQueue};
 use super::vector::{self, Part, part};
-use super::{Creation, Node, PREFIX};
 use crate::api::{Amounts, Bounds, MEMORY, QueueSettings, QueueState, SchedulingPolicy, Span};
 use crate::import::model::{Declared, Model};
 use crate::import::notes::{Error, Kind, Notes};
-use crate::import::properties::Properties;
+use crate::import::properties::{CAPACITY_PREFIX, Properties};
 use crate::import::site::take_largest_container;
 use crate::import::values::{FOREVER, Setting, amount, tidy};
 
@@ -34,13 +34,13 @@ struct Inherited {
 }
 
 pub fn read(
-    root: &Node,
+    root: &DeclaredQueue,
     model: &mut Model,
     properties: &mut Properties,
     notes: &mut Notes,
 ) -> Result<(), Error> {
     let shares = shares::read(root, "", properties, notes)?;
-    let mut global = |name: &str| properties.take(&format!("{PREFIX}{name}"));
+    let mut global = |name: &str| properties.take(&format!("{CAPACITY_PREFIX}{name}"));
     let defaults = &mut model.policy.queue_defaults;
     defaults.scheduling_policy = Some(SchedulingPolicy::Fifo);
     defaults.max_am_share = Some(
@@ -103,13 +103,13 @@ fn pending_limit(setting: Option<Setting>, notes: &mut Notes) -> Result<Option<u
 }
 
 impl Reader<'_> {
-    fn take(&mut self, node: &Node, property: &str) -> Option<Setting> {
+    fn take(&mut self, node: &DeclaredQueue, property: &str) -> Option<Setting> {
         self.properties.take(&node.key(property))
     }
 
     /// Returns whether the queue and all below it are safe from preemption. In YARN a child can undo its parent's
     /// protection, so only such a queue can have it in kyarn.
-    fn read(&mut self, node: &Node, mut inherited: Inherited) -> Result<bool, Error> {
+    fn read(&mut self, node: &DeclaredQueue, mut inherited: Inherited) -> Result<bool, Error> {
         let mut settings = self.limits(node)?;
         if let Some(share) = self.shares.remove(&node.path) {
             let fields = share.to_fields();
@@ -145,7 +145,7 @@ impl Reader<'_> {
         Ok(protected)
     }
 
-    fn limits(&mut self, node: &Node) -> Result<QueueSettings, Error> {
+    fn limits(&mut self, node: &DeclaredQueue) -> Result<QueueSettings, Error> {
         let mut acl = |name| {
             self.properties
                 .take_verbatim(&node.key(name))
@@ -168,7 +168,7 @@ impl Reader<'_> {
         })
     }
 
-    fn largest_container(&mut self, node: &Node) -> Result<Option<Amounts>, Error> {
+    fn largest_container(&mut self, node: &DeclaredQueue) -> Result<Option<Amounts>, Error> {
         let mut largest = take_largest_container(&node.key(""), self.properties)?;
         if let Some(setting) = self.take(node, "maximum-allocation") {
             for (resource, part) in vector::by_name(setting.value(), &setting, self.notes)? {
@@ -184,7 +184,7 @@ impl Reader<'_> {
     /// Below 0 it is inherited; 0 lifts the limit.
     fn lifetime(
         &mut self,
-        node: &Node,
+        node: &DeclaredQueue,
         which: &str,
         is_limited: &mut bool,
     ) -> Result<Option<Span>, Error> {
@@ -201,7 +201,11 @@ impl Reader<'_> {
         }
     }
 
-    fn child_maximum(&mut self, node: &Node, share: &Share) -> Result<Option<Bounds>, Error> {
+    fn child_maximum(
+        &mut self,
+        node: &DeclaredQueue,
+        share: &Share,
+    ) -> Result<Option<Bounds>, Error> {
         let templates: &[_] = match node.creates {
             Some(Creation::Legacy) => &["leaf-queue-template"],
             Some(Creation::Flexible) => &[
@@ -219,7 +223,7 @@ impl Reader<'_> {
         Ok(ceiling.and_then(|ceiling| shares::maximum(&ceiling)))
     }
 
-    fn note_parent_ordering(&mut self, node: &Node) {
+    fn note_parent_ordering(&mut self, node: &DeclaredQueue) {
         let Some(setting) = self.take(node, "ordering-policy") else {
             return;
         };
@@ -238,7 +242,7 @@ impl Reader<'_> {
 
     fn read_leaf(
         &mut self,
-        node: &Node,
+        node: &DeclaredQueue,
         share: &Share,
         settings: &mut QueueSettings,
     ) -> Result<(), Error> {
@@ -274,7 +278,7 @@ impl Reader<'_> {
     }
 
     /// YARN's limit is a multiple of the guarantee, and kyarn's a fraction of the maximum.
-    fn user_share(&mut self, node: &Node, share: &Share) -> Result<Option<f64>, Error> {
+    fn user_share(&mut self, node: &DeclaredQueue, share: &Share) -> Result<Option<f64>, Error> {
         let setting = self
             .take(node, "user-limit-factor")
             .or(self.user_limit_factor.clone());

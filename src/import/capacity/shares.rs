@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::tree::{Creation, DeclaredQueue};
 use super::vector::{self, Part, Vector, part, uniform};
-use super::{Creation, Node};
 use crate::api::{Bounds, MEMORY, OTHER_RESOURCES, PartitionShare, limits};
 use crate::import::model::check_count;
 use crate::import::notes::{Error, Kind, Notes};
@@ -41,7 +41,7 @@ impl Share {
     }
 }
 
-/// None if the ceiling is the whole partition.
+/// The `maxResources` for a ceiling, or none if the ceiling is the whole partition.
 pub fn maximum(ceiling: &Vector) -> Option<Bounds> {
     let mut maximum = bounds(ceiling);
     if maximum
@@ -69,7 +69,7 @@ fn bounds(vector: &Vector) -> Bounds {
 
 /// Every queue's share, by path. `scope` is empty, or the part of a property's name that gives a node label.
 pub fn read(
-    root: &Node,
+    root: &DeclaredQueue,
     scope: &str,
     properties: &mut Properties,
     notes: &mut Notes,
@@ -133,7 +133,7 @@ pub fn read(
 }
 
 fn read_capacity(
-    node: &Node,
+    node: &DeclaredQueue,
     scope: &str,
     properties: &mut Properties,
     notes: &mut Notes,
@@ -194,7 +194,7 @@ fn keep_below_ceiling(share: &mut Share) -> bool {
     lowered
 }
 
-/// None unless the two are in the same unit.
+/// The fraction of `whole` that `part` is, if the two are in the same unit.
 pub fn ratio(part: Part, whole: Part) -> Option<f64> {
     match (part, whole) {
         (Part::Percent(part), Part::Percent(whole))
@@ -343,7 +343,7 @@ impl<'a> Division<'a> {
         }
     }
 
-    fn note_faults(&self, parent: &Node, scope: &str, notes: &mut Notes) {
+    fn note_faults(&self, parent: &DeclaredQueue, scope: &str, notes: &mut Notes) {
         let Some(first) = parent.children.first() else {
             return;
         };

@@ -32,7 +32,7 @@ pub fn part(vector: &Vector, resource: &str) -> Option<Part> {
         .copied()
 }
 
-/// None for -1, which means that it is not set.
+/// Reads a capacity. -1 means that it is not set, and gives `None`.
 pub fn parse(setting: &Setting, notes: &mut Notes) -> Result<Option<Vector>, Error> {
     let text = setting.value();
     if number(text) == Some(-1.0) {

@@ -10,13 +10,11 @@ use std::time::Duration;
 
 use super::model::Model;
 use super::notes::{Error, Kind, Notes, Place};
-use super::properties::Properties;
+use super::properties::{FAIR_PREFIX, Properties};
 use super::values::{Setting, everybody};
 use super::xml::Element;
 use crate::api::{SchedulingPolicy, UserLimit};
 use settings::{Settings, am_share, policy, timeout};
-
-pub const PREFIX: &str = "yarn.scheduler.fair.";
 
 const MILLISECOND: Duration = Duration::from_millis(1);
 const HEARTBEATS: &str =
@@ -181,11 +179,9 @@ fn read_user_limits(
     }
     for (name, fields) in fields {
         let mut settings = Settings::new(fields.into_iter(), &["maxRunningApps"], notes);
-        limits.users.extend(
-            settings
-                .read("maxRunningApps", notes, limit)?
-                .map(|limit| (name.into(), limit)),
-        );
+        if let Some(limit) = settings.read("maxRunningApps", notes, limit)? {
+            limits.users.insert(name.into(), limit);
+        }
     }
     Ok(())
 }
@@ -195,7 +191,7 @@ fn read_site(
     model: &mut Model,
     notes: &mut Notes,
 ) -> Result<(), Error> {
-    let key = |name: &str| format!("{PREFIX}{name}");
+    let key = |name: &str| format!("{FAIR_PREFIX}{name}");
     model.root().size_based_weight = properties
         .take_switch(&key("sizebasedweight"), notes)
         .filter(|on| *on);
@@ -213,7 +209,7 @@ fn read_site(
     // The user passes the file that the first names, and this scheduler checks ACLs whatever the second says.
     properties.take(&key("allocation.file"));
     properties.take("yarn.acl.enable");
-    for setting in properties.take_below(PREFIX) {
+    for setting in properties.take_below(FAIR_PREFIX) {
         match UNSUPPORTED
             .iter()
             .find(|(name, _)| setting.name.starts_with(&key(name)))

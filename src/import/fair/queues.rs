@@ -104,7 +104,9 @@ fn declare<'a>(
     notes: &mut Notes,
 ) -> Result<(), Error> {
     queue.note_other_attributes(&["name", "type"], notes);
-    if let Some(other) = queue.attribute("type").filter(|_| !is_marked_parent(queue)) {
+    if !is_marked_parent(queue)
+        && let Some(other) = queue.attribute("type")
+    {
         notes.add(
             Kind::Ignored,
             &queue.place,

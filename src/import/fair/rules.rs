@@ -1,10 +1,9 @@
 //! `<queuePlacementPolicy>`, and the two switches that stand in for it.
 
-use super::PREFIX;
 use crate::api::{PlacementRule, QueueChoice, RuleName, full_path};
 use crate::import::model::{checked_path, choice, reject, rule};
 use crate::import::notes::{Error, Kind, Notes};
-use crate::import::properties::Properties;
+use crate::import::properties::{FAIR_PREFIX, Properties};
 use crate::import::values::Setting;
 use crate::import::xml::Element;
 
@@ -27,8 +26,8 @@ pub fn read(
     properties: &mut Properties,
     notes: &mut Notes,
 ) -> Result<Vec<PlacementRule>, Error> {
-    let switches =
-        ["allow-undeclared-pools", "user-as-default-queue"].map(|name| format!("{PREFIX}{name}"));
+    let switches = ["allow-undeclared-pools", "user-as-default-queue"]
+        .map(|name| format!("{FAIR_PREFIX}{name}"));
     if let Some(policy) = policy {
         let rules = from_policy(policy, notes)?;
         if !rules.is_empty() {
@@ -46,8 +45,12 @@ pub fn read(
     let [create, by_user] =
         switches.map(|name| properties.take_switch(&name, notes).unwrap_or(true));
     let mut rules = vec![rule(choice(RuleName::Specified, create))];
-    rules.extend(by_user.then(|| rule(choice(RuleName::User, create))));
-    rules.extend((!by_user || !create).then(|| rule(choice(RuleName::Default, true))));
+    if by_user {
+        rules.push(rule(choice(RuleName::User, create)));
+    }
+    if !by_user || !create {
+        rules.push(rule(choice(RuleName::Default, true)));
+    }
     Ok(rules)
 }
 
@@ -90,9 +93,9 @@ fn rule_elements<'a>(parent: &'a Element, notes: &mut Notes) -> Vec<&'a Element>
         .children
         .iter()
         .partition(|child| child.name.eq_ignore_ascii_case("rule"));
-    others
-        .iter()
-        .for_each(|other| other.note_unknown(&["rule"], notes));
+    for other in others.iter() {
+        other.note_unknown(&["rule"], notes);
+    }
     rules
 }
 
@@ -118,9 +121,9 @@ fn read_rule(element: &Element, notes: &mut Notes) -> Result<PlacementRule, Erro
             "{NESTED} needs a <rule> inside it that gives the parent queue"
         )));
     }
-    inner
-        .iter()
-        .for_each(|unused| unused.note_unknown(&[], notes));
+    for unused in inner.iter() {
+        unused.note_unknown(&[], notes);
+    }
     Ok(rule)
 }
 

@@ -17,9 +17,9 @@ impl<'a> Settings<'a> {
     ) -> Settings<'a> {
         let (settings, unknown): (Vec<_>, Vec<_>) =
             elements.partition(|element| known.contains(&element.name.as_str()));
-        unknown
-            .iter()
-            .for_each(|element| element.note_unknown(known, notes));
+        for element in unknown.iter() {
+            element.note_unknown(known, notes);
+        }
         Settings(settings)
     }
 
@@ -46,10 +46,9 @@ impl<'a> Settings<'a> {
 
     pub fn take(&mut self, spellings: &[&str], notes: &mut Notes) -> Option<Setting> {
         let element = self.take_element(spellings, notes)?;
-        element
-            .children
-            .iter()
-            .for_each(|child| child.note_unknown(&[], notes));
+        for child in element.children.iter() {
+            child.note_unknown(&[], notes);
+        }
         Some(element.setting())
     }
 

@@ -46,7 +46,7 @@ pub struct FailedPod {
     pub exit_status: Option<i32>,
     pub reason: Option<String>,
     pub diagnostics: Option<String>,
-    /// Its last lines, or else why they cannot be had. The pages ask for neither.
+    /// The last lines of the pod's log, or else why they cannot be had. The pages ask for neither.
     pub log: Option<Vec<String>>,
     pub log_error: Option<String>,
 }

@@ -139,21 +139,22 @@ fn failure(failed: &FailedPod) -> Vec<Block> {
         (Some(number), _) => format!("Attempt {number} failed"),
         (None, pod) => format!("Worker {} failed", pod.as_deref().unwrap_or_default()),
     };
-    heading.extend(failed.node.as_ref().map(|node| format!(" on {node}")));
-    heading.extend(
-        failed
-            .exit_status
-            .map(|status| format!(" with exit status {status}")),
-    );
-    heading.extend(failed.reason.as_ref().map(|reason| format!(" ({reason})")));
+    if let Some(node) = &failed.node {
+        heading += &format!(" on {node}");
+    }
+    if let Some(status) = failed.exit_status {
+        heading += &format!(" with exit status {status}");
+    }
+    if let Some(reason) = &failed.reason {
+        heading += &format!(" ({reason})");
+    }
     let mut blocks = vec![Block::Heading(heading)];
-    blocks.extend(failed.diagnostics.clone().map(Block::Text));
-    blocks.extend(
-        failed
-            .log_error
-            .as_ref()
-            .map(|error| Block::Text(format!("No log: {error}"))),
-    );
+    if let Some(diagnostics) = &failed.diagnostics {
+        blocks.push(Block::Text(diagnostics.clone()));
+    }
+    if let Some(error) = &failed.log_error {
+        blocks.push(Block::Text(format!("No log: {error}")));
+    }
     match &failed.log {
         Some(lines) if lines.is_empty() => blocks.push(Block::Text("Its log is empty.".into())),
         Some(lines) => blocks.push(Block::Log(lines.clone())),

@@ -9,7 +9,7 @@ use super::parts::{self, PAGE_SIZE, url};
 use super::{APPLICATIONS, Page, Viewer, page};
 use crate::client::{now, permitted};
 use crate::view::{App, ContainerState, report};
-use crate::web::gate;
+use crate::web::extract;
 use crate::web::session::Session;
 
 #[derive(serde::Deserialize)]
@@ -36,7 +36,7 @@ pub async fn by_name(
 
 /// Logs are left to the command line, since they can hold secrets.
 async fn show(session: &Session, app: &App, uri: &Uri) -> Page {
-    let query: Query = gate::form(uri.query())?;
+    let query: Query = extract::form(uri.query())?;
     let pods = permitted(session.cluster.containers(app).await)?;
     let (visible, others, queues) = (
         &session.rights.applications,

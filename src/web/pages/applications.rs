@@ -12,7 +12,7 @@ use crate::client::now;
 use crate::time::Time;
 use crate::view::sheet::{Cell, Link, age};
 use crate::view::{App, Filter, Order, report};
-use crate::web::gate;
+use crate::web::extract;
 
 const STATES: [(State, &str); 6] = [
     (State::New, "New"),
@@ -62,7 +62,7 @@ impl Query {
 }
 
 pub async fn list(Extension(session): Viewer, uri: Uri) -> Page {
-    let (query, now): (Query, _) = (gate::form(uri.query())?, now());
+    let (query, now): (Query, _) = (extract::form(uri.query())?, now());
     let filter = Filter {
         queues: query.queue.iter().cloned().collect(),
         users: query.user.iter().cloned().collect(),

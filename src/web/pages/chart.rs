@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use super::bars::swatch;
-use super::queues::resource_title;
+use super::parts::resource_title;
 use crate::api::{Amount, ROOT};
 use crate::client::now;
 use crate::time::Time;

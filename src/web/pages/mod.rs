@@ -8,12 +8,10 @@ pub mod nodes;
 mod parts;
 pub mod queues;
 
-use std::sync::Arc;
-
-use axum::Extension;
 use axum::response::Html;
 use maud::{DOCTYPE, Markup, html};
 
+use super::extract::Viewer;
 use super::session::Session;
 use crate::client::{Cause, Failure, Result, Scope};
 
@@ -23,7 +21,6 @@ const NODES: &str = "/cluster/nodes";
 const ICON: &str = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E\
     %3Cpath d='M1 3h14M1 8h9M1 13h5' stroke='%233b6fe0' stroke-width='3'/%3E%3C/svg%3E";
 
-type Viewer = Extension<Arc<Session>>;
 type Page = Result<Html<String>>;
 
 /// `section` is the path of the tab that the page belongs to.

@@ -5,12 +5,12 @@ use http::Uri;
 use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
 
-use super::parts::{self, PAGE_SIZE, badge, url};
-use super::queues::resource_title;
+use super::parts::{self, PAGE_SIZE, badge, resource_title, url};
+
 use super::{NODES, Page, Viewer, bars, page};
 use crate::api::{CPU, MEMORY, readable};
 use crate::view::{NodeState, NodeView};
-use crate::web::gate;
+use crate::web::extract;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,7 +20,7 @@ struct Query {
 }
 
 pub async fn list(Extension(session): Viewer, uri: Uri) -> Page {
-    let query: Query = gate::form(uri.query())?;
+    let query: Query = extract::form(uri.query())?;
     let mut nodes = session.nodes().await?;
     let (all, wanted) = (nodes.len(), query.search.trim().to_lowercase());
     let running = nodes

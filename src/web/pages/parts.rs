@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::{APPLICATIONS, NODES};
 use crate::api::State;
+use crate::api::{CPU, MEMORY};
 use crate::view::sheet::{Block, Cell, Fields, Link, Table};
 
 pub const PAGE_SIZE: usize = 50;
@@ -116,4 +117,12 @@ pub fn paged<T>(
         }
     };
     (shown, links)
+}
+
+pub fn resource_title(resource: &str) -> &str {
+    match resource {
+        CPU => "CPU",
+        MEMORY => "Memory",
+        other => other,
+    }
 }

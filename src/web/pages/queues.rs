@@ -8,13 +8,13 @@ use http::Uri;
 use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
 
-use super::parts::{self, badge, href, url};
+use super::parts::{self, badge, href, resource_title, url};
 use super::{APPLICATIONS, Page, QUEUES, Viewer, bars, chart, page};
-use crate::api::{Amounts, CPU, MEMORY, ROOT};
+use crate::api::{Amounts, ROOT};
 use crate::client::{Cause, Failure};
 use crate::view::sheet::{Link, rough};
-use crate::view::{QueueTree, QueueView, Standing, dominant_share, report};
-use crate::web::{Server, gate};
+use crate::view::{QueueTree, QueueView, ShareStatus, dominant_share, report};
+use crate::web::{extract, server::Server};
 
 /// In a tree with more queues than this, families start folded.
 const UNFOLDED_ROWS: usize = 200;
@@ -57,20 +57,12 @@ struct View<'a> {
     starts_folded: bool,
 }
 
-pub fn resource_title(resource: &str) -> &str {
-    match resource {
-        CPU => "CPU",
-        MEMORY => "Memory",
-        other => other,
-    }
-}
-
 pub async fn tree(State(server): State<Arc<Server>>, Extension(session): Viewer, uri: Uri) -> Page {
     let (tree, query) = (
         session.queues().await?,
         Query {
             path: None,
-            ..gate::form(uri.query())?
+            ..extract::form(uri.query())?
         },
     );
     let view = View::new(&tree, &query, uri.path())?;
@@ -86,7 +78,7 @@ pub async fn tree(State(server): State<Arc<Server>>, Extension(session): Viewer,
 }
 
 pub async fn one(State(server): State<Arc<Server>>, Extension(session): Viewer, uri: Uri) -> Page {
-    let (tree, query) = (session.queues().await?, gate::form(uri.query())?);
+    let (tree, query) = (session.queues().await?, extract::form(uri.query())?);
     let view = View::new(&tree, &query, uri.path())?;
     let queue = view.top;
     let content = html! {
@@ -113,7 +105,7 @@ impl<'a> View<'a> {
             .get(reference)
             .ok_or_else(|| Failure::new(Cause::NotFound, tree.unknown(reference)))?;
         tree.check_partition(partition)
-            .map_err(|why| Failure::new(Cause::NotFound, why))?;
+            .map_err(|why| Failure::new(Cause::NotFound, why.to_string()))?;
         let starts_folded = tree.walk(top).len() > UNFOLDED_ROWS;
         Ok(View {
             tree,
@@ -263,10 +255,10 @@ impl<'a> View<'a> {
 
     fn standing(&self, queue: &QueueView) -> Markup {
         let tone = |standing| match standing {
-            Standing::BadSpec | Standing::BelowMinimum => "bad",
-            Standing::AboveShare => "warn",
-            Standing::BelowShare => "info",
-            Standing::Stopped | Standing::Paused | Standing::AtMaximum => "plain",
+            ShareStatus::BadSpec | ShareStatus::BelowMinimum => "bad",
+            ShareStatus::AboveShare => "warn",
+            ShareStatus::BelowShare => "info",
+            ShareStatus::Stopped | ShareStatus::Paused | ShareStatus::AtMaximum => "plain",
         };
         html! { @if let Some(standing) = queue.standing(self.partition) { (badge(tone(standing), standing)) } }
     }

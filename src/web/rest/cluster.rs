@@ -12,7 +12,7 @@ use super::{Answer, Parameters, Viewer, bad_request, megabytes, resource_info, v
 use crate::api::{self, Amounts, SchedulingPolicy};
 use crate::client::{Cause, Failure, permitted};
 use crate::view::{App, NodeState, NodeView, QueueTree, QueueView, ids};
-use crate::web::Server;
+use crate::web::server::Server;
 
 /// Clients choose which calls to make by this version.
 const HADOOP_VERSION: &str = "3.4.0";

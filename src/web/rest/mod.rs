@@ -4,16 +4,13 @@ mod application_info;
 pub mod applications;
 pub mod cluster;
 
-use std::sync::Arc;
-
-use axum::{Extension, Json};
+use axum::Json;
 use serde_json::{Value, json};
 
-use super::session::Session;
+use super::extract::{Viewer, form};
 use crate::api::{Amount, Amounts, CPU, MEMORY};
 use crate::client::{Cause, Failure, Result};
 
-type Viewer = Extension<Arc<Session>>;
 type Answer = Result<Json<Value>>;
 
 const MIB: Amount = 1 << 20;
@@ -34,8 +31,8 @@ pub fn failure(failure: &Failure) -> Json<Value> {
     )
 }
 
-fn bad_request(message: impl AsRef<str>) -> Failure {
-    Failure::new(Cause::Refused, message)
+fn bad_request(message: impl ToString) -> Failure {
+    Failure::new(Cause::Refused, message.to_string())
 }
 
 /// A query string, in which a list may be written with commas or by repeating its key. Empty values do not count.
@@ -43,7 +40,7 @@ struct Parameters(Vec<(String, String)>);
 
 impl Parameters {
     fn of(uri: &http::Uri) -> Result<Parameters> {
-        super::gate::form(uri.query()).map(Parameters)
+        form(uri.query()).map(Parameters)
     }
 
     fn all(&self, key: &str) -> impl Iterator<Item = &str> {

@@ -13,7 +13,9 @@ const SIZE: usize = 10_000;
 /// The flood is all there before the operator starts, which is the worst case: it then has every write to make at once.
 pub fn run() {
     let plane = ControlPlane::start();
-    (0..10).for_each(|number| plane.add_node(&format!("node-{number}"), "cpu=8,memory=8Gi"));
+    for number in 0..10 {
+        plane.add_node(&format!("node-{number}"), "cpu=8,memory=8Gi");
+    }
     for name in ["flood", "calm"] {
         plane.namespace(name);
         plane.add_queue(&format!("root.{name}"), &json!({}));

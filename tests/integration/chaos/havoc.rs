@@ -108,7 +108,9 @@ impl<'a> Havoc<'a> {
             names: 0,
             spoiled_calls,
         };
-        (0..4).for_each(|_| havoc.add_node());
+        for _ in 0..4 {
+            havoc.add_node();
+        }
         havoc
     }
 
@@ -128,9 +130,9 @@ impl<'a> Havoc<'a> {
     }
 
     pub fn calm_down(&mut self) {
-        self.replicas
-            .iter()
-            .for_each(|replica| replica.proxy.heal());
+        for replica in self.replicas.iter() {
+            replica.proxy.heal();
+        }
         self.supervise();
     }
 
@@ -245,9 +247,9 @@ impl<'a> Havoc<'a> {
     }
 
     fn spoil_watches(&mut self, fault: WatchFault) {
-        self.replicas
-            .iter()
-            .for_each(|replica| replica.proxy.disturb_watches(fault));
+        for replica in self.replicas.iter() {
+            replica.proxy.disturb_watches(fault);
+        }
     }
 
     fn new_name(&mut self, prefix: &str) -> String {

@@ -46,9 +46,9 @@ impl<'a> Load<'a> {
             &json!({"schedulingPolicy": "fifo", "maxRunningApps": 2}),
         );
         plane.add_queue("root.capped", &json!({"maxResources": {"cpu": 4}}));
-        ["north", "south"]
-            .into_iter()
-            .for_each(|name| plane.namespace(name));
+        for name in ["north", "south"] {
+            plane.namespace(name);
+        }
         plane.add_queue("root.hog", &json!({"weight": 0.5}));
         plane.submit(HOG, &with(tasks(12, ""), &json!({"queue": "hog"})));
         Load {
@@ -148,9 +148,12 @@ impl<'a> Load<'a> {
     /// What Kubernetes' own collector does, but only after a minute.
     pub fn collect_orphans(&self) {
         let pods = self.plane.list("pod", "");
-        pods.iter()
+        for pod in pods
+            .iter()
             .filter(|pod| self.dead_nodes.contains(node(pod)))
-            .for_each(|pod| self.plane.force_delete(pod));
+        {
+            self.plane.force_delete(pod);
+        }
     }
 
     /// Waits for the end, checks every application, and says what there was.

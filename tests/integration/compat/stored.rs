@@ -24,9 +24,9 @@ fn the_operator_carries_on_from_what_each_release_stored() {
     for release in releases {
         let plane = ControlPlane::start();
         let stored = restore(&plane, release);
-        NODES
-            .iter()
-            .for_each(|node| plane.add_node(node, "cpu=8,memory=16Gi"));
+        for node in NODES.iter() {
+            plane.add_node(node, "cpu=8,memory=16Gi");
+        }
         let _operator = plane.operator();
         let status_of = |name: &str| {
             let mut applications = stored["yapp"].as_array().unwrap().iter();
@@ -38,9 +38,9 @@ fn the_operator_carries_on_from_what_each_release_stored() {
 
         let master = running_master(&plane, "midway");
         plane.eventually("the tasks that were left are done", || {
-            running(&plane, "midway", "task")
-                .iter()
-                .for_each(|pod| plane.end_pod(pod, Ending::Exit(0)));
+            for pod in running(&plane, "midway", "task").iter() {
+                plane.end_pod(pod, Ending::Exit(0));
+            }
             plane.get("yapp", "default/midway")["status"]["workers"][0]["succeeded"] == 5
         });
         plane.end_pod(&master, Ending::Exit(0));
@@ -129,9 +129,9 @@ fn restore(plane: &ControlPlane, mut release: String) -> Value {
 #[ignore = "writes the fixture of this version; run it once for each release"]
 fn record_this_release() {
     let plane = ControlPlane::start();
-    NODES
-        .iter()
-        .for_each(|node| plane.add_node(node, "cpu=8,memory=16Gi"));
+    for node in NODES.iter() {
+        plane.add_node(node, "cpu=8,memory=16Gi");
+    }
     let policy =
         "preemption: {waitTimeBeforeKill: 10s}, userLimits: {default: {maxRunningApps: 20}}";
     plane.create(

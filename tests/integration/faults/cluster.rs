@@ -145,7 +145,9 @@ fn pods_force_deleted_meanwhile_run_again(plane: &ControlPlane, replica: &mut Re
     ];
     let pods = work.map(|(name, spec)| (name, start(plane, name, &spec)));
     replica.kill(plane);
-    pods.iter().for_each(|(_, pod)| plane.force_delete(pod));
+    for (_, pod) in pods.iter() {
+        plane.force_delete(pod);
+    }
     replica.revive(plane);
     for (name, pod) in &pods {
         finishes_with_another_pod(plane, name, pod);

@@ -169,7 +169,9 @@ fn preempt(plane: &ControlPlane) {
     );
     plane.succeeds("default/owed");
     plane.eventually("the victim runs again", || running().count() == 4);
-    running().for_each(|pod| plane.end_pod(&full_name(&pod), Ending::Exit(0)));
+    for pod in running() {
+        plane.end_pod(&full_name(&pod), Ending::Exit(0));
+    }
 }
 
 /// Nothing provisions it, so the pods are deleted once they have been dealt with.
@@ -195,10 +197,9 @@ fn wait_for_a_volume(plane: &ControlPlane) {
     });
     for name in ["default/claiming", "default/too-large"] {
         plane.delete("yapp", name);
-        plane
-            .pods_of(name)
-            .iter()
-            .for_each(|pod| plane.force_delete(pod));
+        for pod in plane.pods_of(name).iter() {
+            plane.force_delete(pod);
+        }
     }
 }
 

@@ -66,12 +66,12 @@ fn am_used_is_the_sum_of_the_live_masters_whatever_happens() {
     masters_hold("0", "0");
 
     let names = ["crashing-1", "crashing-2", "crashing-3"];
-    names
-        .iter()
-        .for_each(|name| _ = plane.create("yapp", &application("2-am-share/crashing.yaml", name)));
-    names
-        .iter()
-        .for_each(|name| _ = reaches(&plane, name, "FAILED"));
+    for name in names.iter() {
+        plane.create("yapp", &application("2-am-share/crashing.yaml", name));
+    }
+    for name in names.iter() {
+        reaches(&plane, name, "FAILED");
+    }
     masters_hold("0", "0");
     queue_shows(&plane, "root.spark", "used", "0");
     let is_open = |pod: &&Value| pod["status"]["phase"] == "Pending";

@@ -144,9 +144,9 @@ fn every_case_comes_out_right_in_the_simulator_too_even_with_restarts() {
             .manifests;
         for restarts in [&[][..], &[1, 2, 3, 40, 51]] {
             let mut simulation = Simulation::new(manifests.clone());
-            restarts
-                .iter()
-                .for_each(|second| simulation.restart_at(Duration::from_secs(*second)));
+            for second in restarts.iter() {
+                simulation.restart_at(Duration::from_secs(*second));
+            }
             simulation.run();
             let report = json!(simulation.report());
             let applications = report["applications"].as_array().unwrap();

@@ -38,9 +38,9 @@ fn losing_a_race_for_a_node_costs_no_attempt_and_no_retry() {
             json!({"spec": {"schedulerName": "default-scheduler", "nodeName": scene.own("a")}}),
         );
     }
-    losers
-        .iter()
-        .for_each(|pod| scene.end_pod(pod, Ending::Rejected("OutOfcpu")));
+    for pod in losers.iter() {
+        scene.end_pod(pod, Ending::Rejected("OutOfcpu"));
+    }
     scene.pods("kyarn.io/role", "Pending", 2);
     for name in ["alone", "led"] {
         scene.application(name).waits_for("cpu");
@@ -48,9 +48,9 @@ fn losing_a_race_for_a_node_costs_no_attempt_and_no_retry() {
     scene.assert_untouched("winner-1");
 
     scene.node("b", 2);
-    bound()
-        .iter()
-        .for_each(|pod| scene.end_pod(pod, Ending::Exit(0)));
+    for pod in bound().iter() {
+        scene.end_pod(pod, Ending::Exit(0));
+    }
     for name in ["alone", "led"] {
         scene.application(name).shows("finalStatus", "SUCCEEDED");
     }

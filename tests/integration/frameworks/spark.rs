@@ -109,7 +109,9 @@ fn in_client_mode_executors_need_no_driver_and_may_shrink_to_none() {
         json!(["root.client-mode", "notebooks"])
     );
 
-    executors.iter().for_each(|name| scene.remove(name));
+    for name in executors.iter() {
+        scene.remove(name);
+    }
     record.shows("runningPods", 0);
     scene.runs(&executor(&scene, "spark-2", 3, None));
     record.shows("state", "RUNNING");

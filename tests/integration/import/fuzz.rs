@@ -94,10 +94,9 @@ fn value(rng: &mut Rng) -> String {
         .chars()
         .map(String::from)
         .collect();
-    pieces
-        .iter_mut()
-        .filter(|piece| *piece == "#")
-        .for_each(|piece| *piece = rng.choice(NUMBERS).unwrap().into());
+    for piece in pieces.iter_mut().filter(|piece| *piece == "#") {
+        *piece = rng.choice(NUMBERS).unwrap().into();
+    }
     if rng.u8(..5) == 0 {
         pieces.insert(
             rng.usize(..=pieces.len()),
@@ -201,7 +200,7 @@ fn random_values_are_refused_with_a_line_or_give_usable_objects() {
 
 #[test]
 fn every_fixture_gives_usable_objects() {
-    fixture_names()
-        .iter()
-        .for_each(|name| assert_usable(&fixture(name), name));
+    for name in fixture_names().iter() {
+        assert_usable(&fixture(name), name);
+    }
 }

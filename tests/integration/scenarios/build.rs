@@ -119,9 +119,11 @@ fn template(size: impl Size) -> Value {
 
 fn merge(target: &mut Value, more: Value) {
     match more {
-        Value::Object(more) if target.is_object() => more
-            .into_iter()
-            .for_each(|(key, it)| merge(&mut target[key], it)),
+        Value::Object(more) if target.is_object() => {
+            for (key, it) in more {
+                merge(&mut target[key], it);
+            }
+        }
         more => *target = more,
     }
 }

@@ -22,7 +22,9 @@ fn the_simulator_and_a_real_api_server_give_the_same_outcomes() {
         .map(|file| file.unwrap().path())
         .collect();
     assert!(files.len() >= 5);
-    files.iter().for_each(|file| compare(file));
+    for file in files.iter() {
+        compare(file);
+    }
 }
 
 fn compare(file: &Path) {

@@ -120,6 +120,40 @@ fn without_a_good_token_every_route_that_holds_data_is_refused() {
 }
 
 #[test]
+fn the_login_cookie_carries_the_token_and_is_kept_from_scripts_and_other_sites() {
+    FROZEN.plane.service_account("etl", "browser");
+    let token = FROZEN
+        .plane
+        .kubectl(&["create", "token", "browser", "-n", "etl"])
+        .ok();
+    let server = Server::start(&FROZEN.plane, &["--require-token"]);
+    let terms = |path: &str, scheme: &str| {
+        let origin = format!("Origin: {scheme}://{}", server.address);
+        let reply = server.send("POST", path, &[&origin], &format!("token={}", token.trim()));
+        let cookie = reply
+            .head
+            .lines()
+            .find_map(|line| line.strip_prefix("set-cookie: "));
+        cookie
+            .unwrap()
+            .split("; ")
+            .map(String::from)
+            .collect::<Vec<_>>()
+    };
+    let plain = terms("/login", "http");
+    assert_eq!(plain[1..], ["HttpOnly", "SameSite=Strict", "Path=/"]);
+    assert!(terms("/login", "https").contains(&"Secure".into()));
+    let cookies = format!("Cookie: theme=dark; {}", plain[0]);
+    assert_eq!(server.get("/ws/v1/cluster/info", &[&cookies]).status, 200);
+    let removal = terms("/logout", "http");
+    assert!(
+        removal[0] == "kyarn-token="
+            && removal.contains(&"Max-Age=0".into())
+            && removal.contains(&"Path=/".into())
+    );
+}
+
+#[test]
 fn a_token_sees_and_changes_only_what_it_may() {
     // A client certificate goes with the connection, so it is the credential most easily lent by mistake.
     let powerful = FROZEN.plane.user("powerful", &["system:masters"]);

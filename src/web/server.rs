@@ -1,0 +1,12 @@
+//! What all requests share.
+
+use super::history::History;
+use super::session::Sessions;
+use crate::time::Time;
+
+pub struct Server {
+    pub needs_token: bool,
+    pub sessions: Sessions,
+    pub history: History,
+    pub started: Time,
+}
