@@ -1,7 +1,7 @@
 //! `kyarn serve`, against a real API server, with real Chromium and YARN's own Python client.
 
 mod access;
-mod harness;
+pub mod harness;
 mod scale;
 
 use serde_json::json;

@@ -27,7 +27,8 @@ pub struct Frozen {
 
 pub struct Live {
     pub plane: ControlPlane,
-    _parts: (Operator, Child),
+    pub operator: Operator,
+    _logs: Child,
 }
 
 fn serve_logs(plane: &ControlPlane) -> (Child, u16) {
@@ -53,7 +54,7 @@ pub fn template(requests: &Value) -> Value {
 }
 
 impl Frozen {
-    fn start() -> Frozen {
+    pub fn start() -> Frozen {
         let plane = ControlPlane::builder()
             .without_kubelet()
             .without_audit()
@@ -128,7 +129,8 @@ impl Live {
             &json!({"addresses": addresses, "daemonEndpoints": endpoints}),
         );
         Live {
-            _parts: (plane.operator(), logs),
+            operator: plane.operator(),
+            _logs: logs,
             plane,
         }
     }

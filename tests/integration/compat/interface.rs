@@ -1,11 +1,12 @@
-//! No field, flag, route, chart value, metric or reason for waiting may disappear or take less than it did.
+//! No field, flag, route, chart value, metric, reason, JSON key, label or variable may disappear or take less than it did.
 
 use std::collections::BTreeMap;
 
 use clap::Arg;
 use serde_json::{Map, Value, json};
 
-use super::{commands, definitions, fields, fields_of_schema, wait_reasons};
+use super::outputs::Keys;
+use super::{commands, definitions, fields, fields_of_schema, marks, wait_reasons};
 use crate::crds::assert_generated;
 use crate::support::project_path;
 
@@ -14,7 +15,8 @@ const RELEASED: &str = "tests/fixtures/released/interface.json";
 /// What each part of the interface takes, in the keywords of OpenAPI.
 type Interface = BTreeMap<String, Map<String, Value>>;
 
-fn interface() -> Interface {
+/// The parts that the definitions state.
+fn declared() -> Interface {
     let routes = kyarn::web::route_names()
         .into_iter()
         .map(|route| (format!("route {route}"), json!({})));
@@ -26,7 +28,20 @@ fn interface() -> Interface {
         .chain(flags())
         .chain(routes)
         .chain(chart_values());
-    let parts = parts.chain(metrics()).chain(reasons);
+    interface_of(parts.chain(metrics()).chain(reasons))
+}
+
+/// The parts that show only in what kyarn prints and writes.
+fn observed() -> Interface {
+    let keys = Keys::observe()
+        .0
+        .into_iter()
+        .map(|(key, types)| (key, json!({"types": types})));
+    let marks = marks::names().into_iter().map(|name| (name, json!({})));
+    interface_of(keys.chain(marks))
+}
+
+fn interface_of(parts: impl Iterator<Item = (String, Value)>) -> Interface {
     let stated = |(name, terms): (String, Value)| {
         let mut terms = terms.as_object().unwrap().clone();
         terms.retain(|_, value| !value.is_null() && *value != json!([]) && *value != json!(false));
@@ -179,7 +194,7 @@ fn narrows(keyword: &str, old: &Value, new: &Value) -> bool {
             .is_some_and(|new| old.as_f64().is_none_or(|old| is_tighter(new, old)))
     };
     match keyword {
-        "aliases" => lacks(new, old),
+        "aliases" | "types" => lacks(new, old),
         "enum" => !new.is_null() && (old.is_null() || lacks(new, old)),
         "required" | "rules" => lacks(old, new),
         "pattern" => !new.is_null() && new != old,
@@ -214,7 +229,8 @@ fn breaches(old: &Interface, new: &Interface) -> Vec<String> {
 fn nothing_in_the_generated_list_of_the_interface_disappears_or_narrows() {
     let released =
         serde_json::from_str(&std::fs::read_to_string(project_path(RELEASED)).unwrap()).unwrap();
-    let current = interface();
+    let mut current = declared();
+    current.extend(observed());
     assert_eq!(
         breaches(&released, &current),
         [""; 0],
@@ -229,7 +245,7 @@ fn nothing_in_the_generated_list_of_the_interface_disappears_or_narrows() {
 
 #[test]
 fn each_kind_of_narrowing_is_noticed_and_no_widening_is() {
-    let current = interface();
+    let current = declared();
     for (name, keyword, narrower, wider) in [
         (
             "field Application spec.maxAttempts",

@@ -1,6 +1,8 @@
 //! What a release has promised: its fields, flags and routes, and the objects that it has stored.
 
 mod interface;
+mod marks;
+mod outputs;
 mod reference;
 mod stored;
 
