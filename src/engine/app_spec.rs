@@ -308,7 +308,7 @@ impl Engine {
             Clearance::Hold(waiting) => return Err(Some(waiting)),
         };
         let obstacle = (managed.workload.stated.obstacle())
-            .or_else(|| self.scheduler.plugin.obstacle(id))
+            .or_else(|| self.scheduler.plugin().obstacle(id))
             .or_else(|| managed.binding.as_ref()?.obstacle(self.now));
         if let Some(obstacle) = obstacle {
             return Err(Some(Box::new(obstacle)));

@@ -138,7 +138,7 @@ impl Engine {
             Stage::Volumes { since, .. } => since,
             Stage::Chosen => now,
         };
-        match self.scheduler.plugin.volumes(id) {
+        match self.scheduler.plugin().volumes(id) {
             _ if self.scheduler.node(node).state != NodeState::Open => {
                 self.give_node_back(id, None)
             }

@@ -61,7 +61,7 @@ impl Engine {
 
     /// Takes over the warnings that a predecessor wrote, and the room that they hold.
     pub(super) fn restore_warnings(&mut self) {
-        self.scheduler.refresh_shares();
+        let mut warnings = Vec::new();
         for id in self.pods.ids().collect::<Vec<_>>() {
             let Some(eviction) = self.eviction(id) else {
                 continue;
@@ -77,16 +77,16 @@ impl Engine {
                     .zip(self.nodes.id(&held.node))
             });
             // The next pass finds the cause afresh.
-            self.scheduler.restore_warning(
+            warnings.push((
                 id,
                 Warning {
                     cause: Cause::FairShare,
                     evict_at: notice.evict_at,
                     preemptor,
                 },
-            );
+            ));
         }
-        self.scheduler.restore_gangs();
+        self.scheduler.restore_warnings(warnings, self.now);
     }
 
     pub(super) fn update_notice(&mut self, id: PodId) {

@@ -31,7 +31,7 @@ use crate::cluster::{Event, Kind, Object, ObjectRef, Outcome, Request, RequestId
 use crate::constraints::Constraints;
 use crate::index::catalog::Catalog;
 use crate::index::terms::Terms;
-use crate::scheduler::{Decision, Scheduler};
+use crate::scheduler::{AuditError, Decision, Scheduler};
 use crate::time::Time;
 use outbox::Purpose;
 use timers::Timer;
@@ -88,7 +88,7 @@ impl Engine {
                 if let Object::Namespace(namespace) = other {
                     self.observe_namespace(&namespace.metadata);
                 }
-                if self.scheduler.plugin.observe(other) {
+                if self.scheduler.plugin_mut().observe(other) {
                     self.constraints_changed();
                 }
             }
@@ -109,7 +109,7 @@ impl Engine {
                 if kind == Kind::Namespace {
                     self.forget_namespace(object);
                 }
-                self.scheduler.plugin.forget(kind, object);
+                self.scheduler.plugin_mut().forget(kind, object);
                 self.constraints_changed();
             }
         }
@@ -194,7 +194,7 @@ impl Engine {
     }
 
     /// Checks that every running total equals a recount from the pods.
-    pub fn audit(&self) -> Result<(), String> {
+    pub fn audit(&self) -> Result<(), AuditError> {
         self.scheduler.audit()
     }
 

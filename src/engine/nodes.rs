@@ -111,8 +111,8 @@ impl Engine {
             return;
         };
         match &known {
-            Some((_, facts)) => self.scheduler.plugin.set_node(id, &facts.traits),
-            None => self.scheduler.plugin.remove_node(id),
+            Some((_, facts)) => self.scheduler.plugin_mut().set_node(id, &facts.traits),
+            None => self.scheduler.plugin_mut().remove_node(id),
         }
         entry.known = known;
         self.refresh_node(name);

@@ -197,7 +197,7 @@ impl Engine {
             self.observe_managed(id, pod, amounts);
         }
 
-        if !ended && self.scheduler.plugin.set_pod(id, pod) {
+        if !ended && self.scheduler.plugin_mut().set_pod(id, pod) {
             self.constraints_changed();
         }
         self.set_pod(
@@ -209,7 +209,7 @@ impl Engine {
             },
         );
         if ended && !had_ended {
-            self.scheduler.plugin.remove_pod(id);
+            self.scheduler.plugin_mut().remove_pod(id);
         }
     }
 
@@ -304,7 +304,7 @@ impl Engine {
         let phase = self.scheduler.pod(id).phase;
         self.scheduler.remove_pod(id);
         if !record.ended {
-            self.scheduler.plugin.remove_pod(id);
+            self.scheduler.plugin_mut().remove_pod(id);
         }
         self.pass_due |= phase != Phase::Held;
         phase

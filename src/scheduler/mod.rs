@@ -1,201 +1,127 @@
 //! Who gets which node, and who has to leave.
 //!
-//! The scheduler is told of nodes, queues, applications and pods, and keeps running totals of them (`ledger`). A
-//! [`Scheduler::pass`] turns those into decisions. It knows plain numbers and ids, and nothing of Kubernetes, clocks
-//! or I/O.
+//! The scheduler is told of nodes, queues, applications and pods (`inputs`). A [`Scheduler::pass`]
+//! turns them into decisions, and `queries` say how things stand. It knows plain numbers and ids,
+//! and nothing of Kubernetes, clocks or I/O.
 
-mod admission;
 mod allocation;
-mod apps;
-mod arena;
-mod audit;
-mod claims;
-mod deadlock;
 mod diagnosis;
-mod fill;
-mod fit;
-mod headroom;
-mod ledger;
-mod limits;
-mod node_choice;
-mod node_index;
-mod nodes;
-mod order;
+mod inputs;
+mod model;
+mod placement;
+mod policy;
 mod preemption;
-mod queues;
-mod recovery;
-mod reservations;
-mod resources;
-mod shape;
-mod shares;
-mod spec;
-mod starvation;
-mod supply;
-mod suspects;
-mod victim_rules;
-mod victims;
+mod queries;
+mod reservation;
+mod state;
 
-use std::collections::BTreeMap;
-use std::rc::Rc;
+pub use diagnosis::{Diagnosis, Wait};
+pub use model::*;
+pub use policy::QueueFigures;
+pub use state::AuditError;
 
-pub use arena::{AppId, NodeId, PodId, QueueId};
-pub use claims::{Cause, Warning};
-pub use diagnosis::{Diagnosis, PreemptionOutlook, Wait};
-pub use fit::*;
-pub use headroom::Quota;
-pub use limits::PendingReason;
-pub use queues::QueueFigures;
-pub use resources::{Amount, CPU, Limit, MEMORY, PODS, Resources};
-use rustc_hash::{FxHashMap, FxHashSet};
-pub use shape::Shape;
-pub use spec::*;
+use crate::time::Time;
+use allocation::PodSupply;
+use policy::{FairPolicy, PassContext, QueuePolicy, admission};
+use preemption::Preemption;
+use reservation::Reservations;
+use state::ClusterState;
 
-use crate::time::{Earliest, Time};
-
-/// The nodes outside every named partition.
-pub const DEFAULT_PARTITION: Partition = 0;
-
-pub struct Scheduler<N> {
-    pub plugin: N,
-    settings: Settings,
-    nodes: arena::Arena<NodeId, nodes::Node>,
-    pools: Vec<nodes::Pool>,
-    queues: arena::Arena<QueueId, queues::Queue>,
-    root: QueueId,
-    apps: arena::Arena<AppId, apps::App>,
-    pods: arena::Arena<PodId, ledger::Pod>,
-    shapes: shape::Shapes,
-    /// Masters that hold, or are promised, a node.
-    masters: FxHashSet<PodId>,
-    running_by_user: FxHashMap<Rc<str>, u32>,
-    admission_due: bool,
-    claims: Vec<claims::Claim>,
-    /// Pods that others have been evicted for. A master among them is not held to the rules on masters again.
-    paid_for: FxHashSet<PodId>,
-    /// Victims of queues that are above their maximum.
-    excess: victims::Taken,
-    warnings: BTreeMap<PodId, Warning>,
-    /// Pods whose eviction was refused, and until when they are left alone.
-    spared: FxHashMap<PodId, Time>,
-    next_victim_search: Time,
-    /// Empty except while a gang is being placed.
-    held_order: Vec<(QueueId, order::Key)>,
-    now: Time,
-    decisions: Vec<Decision>,
-    deadline: Earliest,
+pub struct Scheduler<P> {
+    state: ClusterState<P>,
+    policy: Box<dyn QueuePolicy>,
+    reservations: Reservations,
+    supply: PodSupply,
+    preemption: Preemption,
+    clock: Clock,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Decision {
-    /// The pod now counts as being on the node.
-    Start(PodId, NodeId),
-    /// The pod's [`Scheduler::warning`] is new, changed or withdrawn.
-    Warn(PodId),
-    /// The pod now counts as terminating.
-    Evict(PodId),
-}
-
-#[derive(Debug)]
-pub struct Pass {
-    pub decisions: Vec<Decision>,
-    /// When a pass could decide more, although nothing else has changed.
-    pub deadline: Option<Time>,
-}
-
-impl<N: FilterPlugin + Default> Default for Scheduler<N> {
+impl<P: FilterPlugin + Default> Default for Scheduler<P> {
     fn default() -> Self {
-        let mut queues = arena::Arena::default();
-        let root = queues.insert_with(|id| queues::Queue::new(id, "", &[], 1));
         Scheduler {
-            plugin: N::default(),
-            settings: Settings::default(),
-            nodes: arena::Arena::default(),
-            pools: vec![nodes::Pool::default()],
-            queues,
-            root,
-            apps: arena::Arena::default(),
-            pods: arena::Arena::default(),
-            shapes: shape::Shapes::default(),
-            masters: FxHashSet::default(),
-            running_by_user: FxHashMap::default(),
-            admission_due: false,
-            claims: Vec::new(),
-            paid_for: FxHashSet::default(),
-            excess: Vec::new(),
-            warnings: BTreeMap::new(),
-            spared: FxHashMap::default(),
-            next_victim_search: Time::default(),
-            held_order: Vec::new(),
-            now: Time::default(),
-            decisions: Vec::new(),
-            deadline: Earliest::default(),
+            state: ClusterState::new(P::default(), FairPolicy::APP_WEIGHER),
+            policy: Box::new(FairPolicy::default()),
+            reservations: Reservations::default(),
+            supply: PodSupply::default(),
+            preemption: Preemption::default(),
+            clock: Clock::default(),
         }
     }
 }
 
-impl<N: FilterPlugin> Scheduler<N> {
-    /// Decides all that can be decided at `now` for the applications that [`Scheduler::admit_apps`] has let in.
+impl<P: FilterPlugin> Scheduler<P> {
+    /// Gives out the free running slots, and returns the applications that got one.
+    pub fn admit_apps(&mut self) -> Vec<AppId> {
+        admission::admit_apps(&mut self.state, &*self.policy)
+    }
+
+    /// Decides all that can be decided at `now` for the applications that have a running slot.
     pub fn pass(&mut self, now: Time) -> Pass {
-        self.now = now;
-        self.refresh_shares();
-        self.run_starvation_clocks();
-        self.review_claims();
-        if self.allocate() {
-            // What has just started may have ended a starvation, or a claim's need for its victims.
-            self.refresh_shares();
-            self.run_starvation_clocks();
-            let claims = self.claims.len();
-            self.review_claims();
-            self.deadline
-                .offer((self.claims.len() < claims).then_some(now));
+        self.clock.set(now);
+        let mut decisions = Vec::new();
+
+        self.refresh_policy();
+        self.review_nominations(&mut decisions);
+        if self.allocate(&mut decisions) {
+            // What has just started may have ended a starvation, or the need for a victim.
+            self.refresh_policy();
+            if self.review_nominations(&mut decisions) {
+                self.clock.wake_at_once();
+            }
         }
-        let claims = self.claims.len();
-        self.make_claims();
-        // A claim takes the place of a reservation and changes the order, either of which can free room for others.
-        if self.claims.len() > claims && self.allocate() {
-            self.deadline.offer(now);
+        // A nomination replaces a reservation and changes the order, which can free room for others.
+        if self.nominate() && self.allocate(&mut decisions) {
+            self.clock.wake_at_once();
         }
-        self.publish_warnings();
+        self.preemption
+            .warn_and_evict(&mut self.state, &self.clock, &mut decisions);
+
         Pass {
-            decisions: std::mem::take(&mut self.decisions),
-            deadline: std::mem::take(&mut self.deadline).0,
+            decisions,
+            deadline: self.clock.take_deadline(),
         }
     }
 
-    /// Partitions are only ever added; one that is no longer declared simply has no nodes.
-    pub fn configure(&mut self, settings: Settings) {
-        let partitions = settings.full_sizes.len().max(self.pools.len());
-        self.pools.resize_with(partitions, nodes::Pool::default);
-        for (_, queue) in self.queues.iter_mut() {
-            queue
-                .accounts
-                .resize_with(partitions, queues::Account::default);
+    /// Works out minimums, maximums and shares anew, in the partitions where they may have changed.
+    pub fn refresh_shares(&mut self) {
+        for partition in self.state.partitions() {
+            let changes = self.state.take_changes(partition);
+            self.policy.refresh_shares(&self.state, partition, changes);
         }
-        self.settings = settings;
-        self.outdate_configuration();
     }
 
-    pub fn shape(
-        &mut self,
-        requests: Resources,
-        rules: NodeRules,
-        partition: Partition,
-    ) -> Rc<Shape> {
-        self.shapes.intern(requests, rules, partition)
-    }
-
-    fn outdate_configuration(&mut self) {
-        self.admission_due = true;
-        self.pools
-            .iter_mut()
-            .for_each(|pool| pool.shares_due = true);
-    }
-
-    /// Whether `time` has come. If not, a pass is asked for then.
-    fn has_come(&mut self, time: Time) -> bool {
-        if time > self.now {
-            self.deadline.offer(time);
+    fn refresh_policy(&mut self) {
+        self.refresh_shares();
+        for partition in self.state.partitions() {
+            let changed = self.state.take_changed_leaves(partition);
+            self.policy
+                .run_timers(&self.state, partition, changed, self.clock.now());
         }
-        time <= self.now
+    }
+
+    fn review_nominations(&mut self, decisions: &mut Vec<Decision>) -> bool {
+        let cx = PassContext::new(&*self.policy, &self.clock);
+        self.preemption.review(&mut self.state, cx, decisions)
+    }
+
+    fn allocate(&mut self, decisions: &mut Vec<Decision>) -> bool {
+        let cx = PassContext::new(&*self.policy, &self.clock);
+        allocation::allocate(
+            &mut self.state,
+            cx,
+            &mut self.reservations,
+            &mut self.supply,
+            decisions,
+        )
+    }
+
+    fn nominate(&mut self) -> bool {
+        let cx = PassContext::new(&*self.policy, &self.clock);
+        self.preemption.nominate(
+            &mut self.state,
+            cx,
+            &mut self.reservations,
+            &mut self.supply,
+        )
     }
 }

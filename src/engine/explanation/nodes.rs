@@ -152,7 +152,7 @@ impl Engine {
             wait.block,
         );
         let is_typical =
-            pod.avoid.is_none() && self.scheduler.plugin.equivalence_key(wait.pod).is_none();
+            pod.avoid.is_none() && self.scheduler.plugin().equivalence_key(wait.pod).is_none();
         if let Some(known) = censuses.get(&likeness).filter(|_| is_typical) {
             return known.clone();
         }

@@ -1,0 +1,124 @@
+//! The walk through the queues.
+
+use rustc_hash::FxHashMap;
+
+use super::supply::PodSupply;
+use crate::scheduler::model::{AppId, Decision, Partition};
+use crate::scheduler::placement::gang;
+use crate::scheduler::policy::{PassContext, PendingPod, QueueWalk};
+use crate::scheduler::reservation::{FeasibleNodes, Reservations};
+use crate::scheduler::state::{Ask, ClusterState, Room};
+
+/// Starts all that can start, and says whether anything did.
+pub fn allocate(
+    state: &mut ClusterState,
+    cx: PassContext<'_>,
+    reservations: &mut Reservations,
+    supply: &mut PodSupply,
+    decisions: &mut Vec<Decision>,
+) -> bool {
+    let before = decisions.len();
+    for partition in state.partitions() {
+        // A start can lift what held another pod back: a reservation, an affinity, a place in the
+        // order.
+        while !supply.is_awaited(state, cx, partition) {
+            let mut round = Round {
+                cx,
+                partition,
+                reservations,
+                supply,
+                decisions,
+                feasible_nodes: FeasibleNodes::default(),
+                last_failed: FxHashMap::default(),
+            };
+            if !round.run(state) {
+                break;
+            }
+        }
+    }
+    decisions.len() > before
+}
+
+/// One walk through a partition's queues, and what it has learnt.
+struct Round<'a> {
+    cx: PassContext<'a>,
+    partition: Partition,
+    reservations: &'a mut Reservations,
+    supply: &'a mut PodSupply,
+    decisions: &'a mut Vec<Decision>,
+    feasible_nodes: FeasibleNodes,
+    /// An application's next turn begins after this ask, since those up to it have failed.
+    last_failed: FxHashMap<AppId, Ask>,
+}
+
+impl Round<'_> {
+    /// Says whether anything started.
+    fn run(&mut self, state: &mut ClusterState) -> bool {
+        let (cx, partition) = (self.cx, self.partition);
+        if state.queue_in(state.root(), partition).pending == 0 || !self.any_room(state) {
+            return false;
+        }
+        self.reservations.review(state, cx, partition);
+
+        let mut walk = QueueWalk::new(state, cx.policy, partition);
+        let (mut started, mut misses) = (false, 0);
+        while !self.supply.is_awaited(state, cx, partition)
+            && let Some(app) = walk.next(state)
+        {
+            if self.take_turn(state, app) {
+                walk.requeue(state, app);
+                started = true;
+                continue;
+            }
+            // On a full cluster, stop without asking everybody.
+            misses += 1;
+            if misses % state.partition(partition).waiting.len().max(1) == 0
+                && !self.any_room(state)
+            {
+                break;
+            }
+        }
+        started
+    }
+
+    /// Whether any waiting pod could still find a node.
+    fn any_room(&mut self, state: &mut ClusterState) -> bool {
+        state.refresh_index(self.partition, Room::Now);
+        let mut shapes = state.partition(self.partition).waiting.values();
+        shapes.any(|(shape, _)| self.feasible_nodes.any_for(state, shape))
+    }
+
+    /// Starts one pod or gang of the application, if any can start.
+    fn take_turn(&mut self, state: &mut ClusterState, app: AppId) -> bool {
+        let mut failed = self.last_failed.get(&app).copied();
+        while let Some(ask) = state.app_in(app, self.partition).next_ask(failed) {
+            if self.start_next(state, app, ask) {
+                if let Some(failed) = failed {
+                    self.last_failed.insert(app, failed);
+                }
+                self.reservations.cancel(state, app, self.partition, ask);
+                self.supply
+                    .await_next_pod(state, self.cx, app, ask.role, self.partition);
+                return true;
+            }
+            failed = Some(ask);
+        }
+        false
+    }
+
+    fn start_next(&mut self, state: &mut ClusterState, app: AppId, ask: Ask) -> bool {
+        if self.feasible_nodes.is_exhausted(ask.shape) {
+            return false;
+        }
+        gang::try_groups(state, app, self.partition, ask, |state, group| {
+            let group = PendingPod::group(state, app, group);
+            let placed = gang::place(state, self.cx, &group, |state, cx, pod| {
+                // What a gang's trial shows of the nodes does not hold once it is rolled back.
+                let feasible = (group.len() == 1).then_some(&mut self.feasible_nodes);
+                self.reservations.find_node(state, cx, pod, feasible)
+            })?;
+            gang::start(placed, &group, self.decisions);
+            Ok(())
+        })
+    }
+}

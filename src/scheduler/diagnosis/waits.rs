@@ -1,0 +1,224 @@
+//! The reason that each kind of waiting pod has.
+
+use rustc_hash::FxHashMap;
+
+use super::allowance::Allowances;
+use crate::scheduler::model::{AppId, NodeId, Partition, PendingReason, PodId, QueueId, Resources};
+use crate::scheduler::placement::{CycleState, gang, node_filter};
+use crate::scheduler::policy::{PassContext, PendingPod, admission, limits};
+use crate::scheduler::reservation::Reservations;
+use crate::scheduler::state::{Ask, ClusterState, Room};
+
+/// How many nodes with room are asked why they do not take a pod.
+const NODES_ASKED: usize = 16;
+
+/// Pods of one application that wait for one reason.
+#[derive(Clone, Debug)]
+pub struct Wait {
+    pub block: PendingReason,
+    /// The first of the pods.
+    pub pod: PodId,
+    /// How many of the pods must start together.
+    pub together: usize,
+}
+
+impl Wait {
+    /// The pods that the wait stands for, in the order in which they would start.
+    pub(in crate::scheduler) fn pods<'a>(
+        &self,
+        state: &'a ClusterState,
+    ) -> impl Iterator<Item = PodId> + use<'a> {
+        let pod = state.pod(self.pod);
+        let (alike, alone) = match pod.spec.app {
+            Some(app) if pod.is_waiting() => (
+                Some(
+                    state
+                        .app_in(app, pod.spec.shape.partition)
+                        .pods_of(Ask::of(pod)),
+                ),
+                None,
+            ),
+            _ => (None, Some(self.pod)),
+        };
+        alike.into_iter().flatten().chain(alone)
+    }
+}
+
+/// What the answers for one moment have in common. Make a new one whenever the scheduler has changed.
+#[derive(Default)]
+pub struct Diagnosis {
+    /// By shape, some of the nodes that have room for it and pass its rules.
+    with_room: FxHashMap<u64, Vec<NodeId>>,
+    /// By shape, leaf and whether it is a master, whether a pod would fit some empty node.
+    could_ever_run: FxHashMap<(u64, QueueId, bool), bool>,
+    allowances: Allowances,
+}
+
+impl Diagnosis {
+    pub(in crate::scheduler) fn waits(
+        &mut self,
+        state: &mut ClusterState,
+        cx: PassContext<'_>,
+        reservations: &Reservations,
+        id: AppId,
+    ) -> Vec<Wait> {
+        let app = state.app(id);
+        let mut waits = Vec::new();
+        if app.has_nominated_pods() {
+            let nominated = app
+                .pods
+                .iter()
+                .copied()
+                .filter(|pod| state.pod(*pod).is_nominated());
+            waits.extend(nominated.map(|pod| Wait {
+                block: PendingReason::Preempting,
+                pod,
+                together: 1,
+            }));
+        }
+        let parts = app.partitions.iter().enumerate();
+        let asks: Vec<_> = parts
+            .flat_map(|(partition, part)| part.asks.keys().map(move |ask| (partition, *ask)))
+            .collect();
+        for (partition, ask) in asks {
+            if let Some(wait) = self.wait_of(state, cx, reservations, id, partition, ask) {
+                waits.push(wait);
+            }
+        }
+        waits.sort_by_key(|wait| {
+            let pod = &state.pod(wait.pod).spec;
+            (
+                pod.role,
+                wait.block != PendingReason::Preempting,
+                pod.position,
+            )
+        });
+        waits
+    }
+
+    pub(in crate::scheduler) fn allowance(
+        &mut self,
+        state: &ClusterState,
+        cx: PassContext<'_>,
+        app: AppId,
+        wait: &Wait,
+    ) -> usize {
+        let pod = PendingPod::new(state, app, wait.pod);
+        self.allowances.take(
+            state,
+            cx.policy,
+            pod,
+            wait.pods(state).count(),
+            wait.together,
+        )
+    }
+
+    fn wait_of(
+        &mut self,
+        state: &mut ClusterState,
+        cx: PassContext<'_>,
+        reservations: &Reservations,
+        app: AppId,
+        partition: Partition,
+        ask: Ask,
+    ) -> Option<Wait> {
+        let pod = state.app_in(app, partition).first_pod(ask)?;
+        let group = match admission::check(state, app)
+            .and_then(|()| gang::next_group(state, app, partition, ask))
+        {
+            Ok(group) => group,
+            Err(block) => {
+                return Some(Wait {
+                    block,
+                    pod,
+                    together: 1,
+                });
+            }
+        };
+        let pending = PendingPod::new(state, app, pod);
+        let alone = self.check_alone(state, cx, reservations, pending);
+        let block = alone
+            .and_then(|()| reservations.dry_run(state, cx, app, &group))
+            .err()?;
+        Some(Wait {
+            block,
+            pod,
+            together: group.len(),
+        })
+    }
+
+    /// Why the pod could not start even if it were in no gang. `Ok` if that is not quick to tell.
+    fn check_alone(
+        &mut self,
+        state: &mut ClusterState,
+        cx: PassContext<'_>,
+        reservations: &Reservations,
+        pod: PendingPod,
+    ) -> Result<(), PendingReason> {
+        let likeness = (
+            state.pod(pod.id).spec.shape.id,
+            pod.leaf,
+            pod.under_am_rules,
+        );
+        let has_node = *self
+            .could_ever_run
+            .entry(likeness)
+            .or_insert_with(|| node_filter::could_ever_run(state, pod, |_| true));
+        let partition = state.partition(pod.partition);
+        let can_grow = partition.full_size != partition.capacity;
+        match limits::check(state, cx.policy, pod) {
+            // The AM limit will pass, but the lack of a node will not; unless an autoscaler is to be
+            // kept waiting.
+            Err(PendingReason::AmShare) if !has_node && !can_grow => {
+                return Err(PendingReason::NoSuitableNode);
+            }
+            Err(reason) => {
+                return Err(
+                    too_small_maximum(state, cx, pod).map_or(reason, PendingReason::QueueMax)
+                );
+            }
+            Ok(()) if !has_node => return Err(PendingReason::NoSuitableNode),
+            Ok(()) => {}
+        }
+
+        let mut cycle = CycleState::new(state, cx, pod);
+        state.refresh_index(pod.partition, Room::Now);
+        let shape = &state.pod(pod.id).spec.shape;
+        let with_room = self.with_room.entry(shape.id).or_insert_with(|| {
+            let mut nodes = Vec::new();
+            state
+                .partition(pod.partition)
+                .index(Room::Now)
+                .best(&shape.requests, false, |node| {
+                    if shape.rules.check(&state.node(node).spec.traits).is_ok() {
+                        nodes.push(node);
+                    }
+                    nodes.len() >= NODES_ASKED
+                });
+            nodes
+        });
+        let mut first_reason = PendingReason::NoRoom;
+        for node in with_room {
+            match reservations.check_free_room(state, &mut cycle, *node) {
+                Ok(()) => return Ok(()),
+                Err(reason) => first_reason = first_reason.min(reason),
+            }
+        }
+        Err(first_reason)
+    }
+}
+
+/// A queue whose maximum could not hold the pod even if the queue were empty.
+fn too_small_maximum(
+    state: &ClusterState,
+    cx: PassContext<'_>,
+    pod: PendingPod,
+) -> Option<QueueId> {
+    let (requests, nothing) = (state.pod(pod.id).requests(), Resources::default());
+    let mut path = state.queue(pod.leaf).path.iter().copied();
+    path.rfind(|queue| {
+        !cx.policy
+            .maximum(*queue, pod.partition)
+            .allows(requests, &nothing)
+    })
+}

@@ -1,0 +1,66 @@
+//! Why pods wait.
+
+use super::arena::{AppId, NodeId, QueueId};
+use super::resources::Amount;
+use crate::time::Time;
+
+/// Why pods do not start. Where nodes give different reasons, the one listed first is reported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum PendingReason {
+    Paused(QueueId),
+    RunningApps(QueueId),
+    UserRunningApps {
+        running: u32,
+        limit: u32,
+    },
+    /// The pod is larger than its leaf lets any pod be.
+    ContainerMax,
+    QueueMax(QueueId),
+    UserShare,
+    AmShare,
+    /// Fewer of a gang's pods exist than must start together.
+    GangIncomplete {
+        have: Amount,
+        need: Amount,
+    },
+    /// With this master running, its application's workers could never start.
+    Deadlock,
+    /// The nodes with room have failed the pod's predecessors.
+    Avoiding {
+        until: Time,
+    },
+    /// The nodes with room are not among those that the pod prefers.
+    Locality {
+        until: Time,
+    },
+    /// The room on the nodes is reserved for this application.
+    Reserved(AppId),
+    /// What is left of a quota is reserved for this application.
+    QuotaReserved(AppId, Quota),
+    NoRoom,
+    NoSuitableNode,
+    /// The pod is nominated to a node, which other pods have yet to leave.
+    Preempting,
+}
+
+/// A limit that pods share. The last two are those of the request's own leaf.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Quota {
+    Maximum(QueueId),
+    AmLimit,
+    UserShare,
+}
+
+/// What preemption will do for a waiting pod.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PreemptionOutlook {
+    SwitchedOff,
+    NoTimeout,
+    /// The pod's queue has a timeout, but is not below what that protects.
+    NotShort,
+    ClusterNotBusy,
+    DueAt(Time),
+    NoVictims,
+    /// The pod is nominated to this node, and its victims will have been evicted by then.
+    UnderWay(NodeId, Option<Time>),
+}

@@ -1,0 +1,173 @@
+//! What the scheduler is told. Defaults and inheritance have already been applied.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::arena::{AppId, NodeId, QueueId};
+use super::node_rules::NodeTraits;
+use super::resources::{Amount, Limit, Resources};
+use super::shape::{Partition, Shape};
+use crate::time::Time;
+
+/// A pod's role within its application, as a position in [`AppSpec::gangs`].
+pub type Role = u32;
+pub const MASTER: Role = 0;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Settings {
+    /// For each partition, what it may grow to.
+    pub full_sizes: Vec<Resources>,
+    pub preemption: bool,
+    pub utilization_threshold: f64,
+    pub wait_before_kill: Duration,
+    /// Fill the fullest node that fits, instead of the emptiest.
+    pub pack: bool,
+    pub locality_delay: Duration,
+    pub default_user_max_running: Option<u32>,
+    pub user_max_running: BTreeMap<String, u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NodeSpec {
+    pub traits: NodeTraits,
+    pub allocatable: Resources,
+    pub partition: Partition,
+    pub state: NodeState,
+    /// Few pods may run here, so as under a cordon it adds to the shares only what they hold.
+    pub set_aside: bool,
+    /// Masters of several applications have just failed here, so it is every master's last choice.
+    pub suspect: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum NodeState {
+    Open,
+    Cordoned,
+    NotReady,
+    /// Deleted, not seen yet, or not among the nodes that the scheduler may use.
+    #[default]
+    Outside,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum SchedulingPolicy {
+    #[default]
+    Drf,
+    Fair,
+    Fifo,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct QueueSpec {
+    pub policy: SchedulingPolicy,
+    /// By partition.
+    pub entitlements: Vec<Entitlement>,
+    pub size_based_weight: bool,
+    pub paused: bool,
+    pub max_running_apps: Option<u32>,
+    pub max_am_share: Option<f64>,
+    pub max_user_share: Option<f64>,
+    pub max_container: Limit,
+    pub min_share_timeout: Option<Duration>,
+    pub fair_share_timeout: Option<Duration>,
+    pub fair_share_threshold: f64,
+    pub protected: bool,
+    pub min_runtime: Duration,
+    pub evict_above_max: bool,
+    pub node_labels: Vec<(String, String)>,
+    pub master_node_labels: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Entitlement {
+    pub weight: f64,
+    pub min: Portions,
+    pub max: Portions,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Portions {
+    pub named: Vec<(usize, Portion)>,
+    pub others: Option<Portion>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Portion {
+    Absolute(Amount),
+    Percent(f64),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct AppSpec {
+    pub queue: QueueId,
+    pub user: Option<Rc<str>>,
+    pub priority: i32,
+    /// A new attempt gives up the running slot.
+    pub attempt: u32,
+    /// When the attempt began.
+    pub since: Time,
+    /// Breaks ties between applications of one age.
+    pub position: u64,
+    /// The application has run pods, so it holds a running slot whatever the limits.
+    pub started: bool,
+    /// The application has ended, and counts only for the pods that have yet to stop.
+    pub ended: bool,
+    pub workers_outlive_master: bool,
+    /// Where the application counts as active while it holds and asks for nothing.
+    pub home: Partition,
+    /// By role, how many pods must be on nodes together.
+    pub gangs: Vec<u32>,
+    pub needs: Vec<Need>,
+}
+
+/// Pods that an application is known to need, now or later.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Need {
+    pub role: Role,
+    pub shape: Rc<Shape>,
+    /// How many could run now, but do not exist yet.
+    pub uncreated: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PodSpec {
+    /// `None` for a pod that only takes up room, such as another scheduler's.
+    pub app: Option<AppId>,
+    pub role: Role,
+    pub shape: Rc<Shape>,
+    /// Orders an application's waiting pods.
+    pub position: u64,
+    /// When the pod got its node; until then, when it was made.
+    pub since: Time,
+    pub phase: Phase,
+    pub avoid: Option<Box<Avoid>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// Not to be scheduled for now.
+    Held,
+    Waiting,
+    Placed(NodeId),
+    /// On its way out: another pod can be nominated for its room.
+    Terminating(NodeId),
+    /// Long overdue to leave: its room can neither be counted on nor be taken.
+    Stuck(NodeId),
+}
+
+impl Phase {
+    pub fn node(self) -> Option<NodeId> {
+        match self {
+            Phase::Held | Phase::Waiting => None,
+            Phase::Placed(node) | Phase::Terminating(node) | Phase::Stuck(node) => Some(node),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Avoid {
+    /// Names of nodes, the one that failed longest ago first.
+    pub nodes: Vec<String>,
+    pub until: Time,
+}

@@ -1,0 +1,231 @@
+//! Keeps masters from taking the room that their own workers need.
+//!
+//! This is the banker's algorithm over masters alone: workers come and go, but a master stays until
+//! its application ends. A new master may start if its application could still finish, at once or
+//! after others that can.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::node_filter;
+use crate::scheduler::model::{
+    Amount, AppId, MASTER, NodeId, Partition, QueueId, Resources, Role, Shape,
+};
+use crate::scheduler::policy::{PendingPod, QueuePolicy};
+use crate::scheduler::state::ClusterState;
+
+/// Answers for one master. Nodes that look alike to it get one answer.
+#[derive(Default)]
+pub struct DeadlockCheck {
+    answers: FxHashMap<(Resources, Vec<bool>), bool>,
+    /// Whether the application could not finish even alone.
+    hopeless: Option<bool>,
+}
+
+impl DeadlockCheck {
+    /// An application that could not finish even alone is let through: its workers then say what
+    /// they lack.
+    pub fn allows(
+        &mut self,
+        state: &ClusterState,
+        policy: &dyn QueuePolicy,
+        master: PendingPod,
+        id: NodeId,
+    ) -> bool {
+        if self.hopeless == Some(true) || worker_needs(state, master.app).next().is_none() {
+            return true;
+        }
+        let node = state.node(id);
+        let room = node
+            .spec
+            .allocatable
+            .iter()
+            .map(|(resource, _)| (resource, node.room_beside_masters(resource)));
+        let suits = worker_needs(state, master.app)
+            .map(|(_, shape)| shape.rules.check(&node.spec.traits).is_ok());
+        let answer = self.answers.entry((room.collect(), suits.collect()));
+        *answer.or_insert_with(|| finishes_in_turn(state, policy, master, id))
+            || *self
+                .hopeless
+                .get_or_insert_with(|| !could_finish_alone(state, policy, master))
+    }
+}
+
+fn finishes_in_turn(
+    state: &ClusterState,
+    policy: &dyn QueuePolicy,
+    master: PendingPod,
+    node: NodeId,
+) -> bool {
+    let mut future = Future::new(state, policy, Start::Today);
+    future.count_master(master, node, 1);
+    if future.can_finish(master.app) {
+        return true;
+    }
+
+    let placed = |id| {
+        let pod = state.pod(id);
+        Some((PendingPod::new(state, pod.spec.app?, id), pod.node()?))
+    };
+    let mut others: Vec<_> = state.masters().filter_map(placed).collect();
+    loop {
+        let mut stuck = Vec::new();
+        for &(other, node) in &others {
+            if future.can_finish(other.app) {
+                future.count_master(other, node, -1);
+            } else {
+                stuck.push((other, node));
+            }
+        }
+        if stuck.len() == others.len() {
+            return false;
+        }
+        if future.can_finish(master.app) {
+            return true;
+        }
+        others = stuck;
+    }
+}
+
+fn could_finish_alone(state: &ClusterState, policy: &dyn QueuePolicy, master: PendingPod) -> bool {
+    let alone = || Future::new(state, policy, Start::NoMasters);
+    let requests = state.pod(master.id).requests();
+    let mut homes = state.open_nodes(master.partition).filter(|(_, node)| {
+        requests.fits(|resource| node.own_room(resource))
+            && node_filter::check(state, master, node).is_ok()
+    });
+    alone().can_finish(master.app)
+        && homes.any(|(node, _)| {
+            let mut future = alone();
+            future.count_master(master, node, 1);
+            future.can_finish(master.app)
+        })
+}
+
+/// The workers that an application is known to need: those of its templates, and those that wait.
+fn worker_needs(state: &ClusterState, id: AppId) -> impl Iterator<Item = (Role, &Shape)> {
+    let app = state.app(id);
+    let planned = app.spec.needs.iter().map(|need| (need.role, &*need.shape));
+    let asks = app.partitions.iter().flat_map(|part| part.asks.values());
+    let waiting = asks.filter_map(|pods| pods.first()).map(|(_, pod)| {
+        let spec = &state.pod(*pod).spec;
+        (spec.role, &*spec.shape)
+    });
+    planned.chain(waiting).filter(|(role, _)| *role != MASTER)
+}
+
+/// Something that masters take room from.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Scope {
+    Node(NodeId),
+    Queue(QueueId, Partition),
+    User(QueueId, Partition, Rc<str>),
+}
+
+#[derive(PartialEq)]
+enum Start {
+    Today,
+    NoMasters,
+}
+
+/// An imagined cluster with no workers, whose masters differ from those at its start.
+struct Future<'a> {
+    state: &'a ClusterState,
+    policy: &'a dyn QueuePolicy,
+    start: Start,
+    changes: FxHashMap<Scope, Resources>,
+}
+
+impl<'a> Future<'a> {
+    fn new(state: &'a ClusterState, policy: &'a dyn QueuePolicy, start: Start) -> Self {
+        Future {
+            state,
+            policy,
+            start,
+            changes: FxHashMap::default(),
+        }
+    }
+
+    /// Adds a master (1), or takes it away (-1).
+    fn count_master(&mut self, master: PendingPod, node: NodeId, times: Amount) {
+        let state = self.state;
+        let partition = state.node(node).spec.partition;
+        let queues = state
+            .queue(master.leaf)
+            .path
+            .iter()
+            .map(|queue| Scope::Queue(*queue, partition));
+        let user = state
+            .app(master.app)
+            .spec
+            .user
+            .clone()
+            .map(|user| Scope::User(master.leaf, partition, user));
+        for scope in queues.chain(user).chain([Scope::Node(node)]) {
+            self.changes
+                .entry(scope)
+                .or_default()
+                .add(state.pod(master.id).requests(), times);
+        }
+    }
+
+    fn masters(&self, scope: &Scope) -> Resources {
+        let state = self.state;
+        let today = match scope {
+            _ if self.start == Start::NoMasters => None,
+            Scope::Node(node) => Some(&state.node(*node).usage),
+            Scope::Queue(queue, partition) => Some(&state.queue_in(*queue, *partition).usage),
+            Scope::User(leaf, partition, user) => state.queue_in(*leaf, *partition).users.get(user),
+        };
+        today
+            .map(|usage| &usage.am_committed)
+            .into_iter()
+            .chain(self.changes.get(scope))
+            .sum()
+    }
+
+    fn can_finish(&self, app: AppId) -> bool {
+        worker_needs(self.state, app).all(|(role, shape)| {
+            let together = self.state.app(app).gang_size(role).max(1);
+            self.limits_leave_room(app, shape.partition, &shape.requests.times(together))
+                && self.nodes_leave_room(app, shape, together)
+        })
+    }
+
+    fn limits_leave_room(&self, app: AppId, partition: Partition, requests: &Resources) -> bool {
+        let spec = &self.state.app(app).spec;
+        if let Some(limit) = self.policy.user_limit(self.state, app, partition)
+            && let Some(user) = spec.user.clone()
+            && !limit.allows(
+                requests,
+                &self.masters(&Scope::User(spec.queue, partition, user)),
+            )
+        {
+            return false;
+        }
+        self.state.leaf_of(app).path.iter().all(|queue| {
+            let masters = self.masters(&Scope::Queue(*queue, partition));
+            self.policy
+                .maximum(*queue, partition)
+                .allows(requests, &masters)
+        })
+    }
+
+    fn nodes_leave_room(&self, app: AppId, shape: &Shape, mut pods: Amount) -> bool {
+        let labels = &self.state.leaf_of(app).spec.node_labels;
+        for (id, node) in self.state.open_nodes(shape.partition) {
+            if shape.rules.check(&node.spec.traits).is_ok() && node.spec.traits.has_all(labels) {
+                let masters = self.masters(&Scope::Node(id));
+                pods -= shape
+                    .requests
+                    .count_in(|resource| node.own_room(resource) - masters.get(resource))
+                    .min(pods);
+                if pods == 0 {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+}

@@ -1,0 +1,37 @@
+//! The rules about nodes that hold whatever else runs there.
+
+use crate::scheduler::model::FilterFailure;
+use crate::scheduler::policy::PendingPod;
+use crate::scheduler::state::{ClusterState, Node, Pod};
+
+/// The pod's own rules about nodes, and its queue's.
+pub fn check(state: &ClusterState, pending: PendingPod, node: &Node) -> Result<(), FilterFailure> {
+    let (pod, queue) = (state.pod(pending.id), &state.queue(pending.leaf).spec);
+    let traits = &node.spec.traits;
+    pod.spec.shape.rules.check(traits)?;
+    if !traits.has_all(&queue.node_labels) {
+        Err(FilterFailure("its queue's nodeSelector"))
+    } else if pod.is_master() && !traits.has_all(&queue.master_node_labels) {
+        Err(FilterFailure("its queue's masterNodeSelector"))
+    } else {
+        Ok(())
+    }
+}
+
+/// Whether some node that passes `test` could hold the pod if it were empty.
+pub fn could_ever_run(state: &ClusterState, pod: PendingPod, test: impl Fn(&Node) -> bool) -> bool {
+    let requests = state.pod(pod.id).requests();
+    state.open_nodes(pod.partition).any(|(_, node)| {
+        requests.fits(|resource| node.spec.allocatable.get(resource))
+            && test(node)
+            && check(state, pod, node).is_ok()
+    })
+}
+
+/// If the node failed one of the pod's predecessors, how many other nodes did so before it.
+pub fn failure_order(pod: &Pod, node: &Node) -> Option<usize> {
+    let failed = &pod.spec.avoid.as_ref()?.nodes;
+    failed
+        .iter()
+        .position(|name| *name == node.spec.traits.name)
+}

@@ -1,0 +1,69 @@
+//! Which of the feasible nodes a pod likes best.
+
+use ordered_float::OrderedFloat;
+
+use super::node_filter::failure_order;
+use crate::scheduler::model::{NodeId, PodId};
+use crate::scheduler::state::{ClusterState, Room};
+
+/// How far a node is from the pod's first choice. Lower is better, and the default is ideal.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct NodeScore {
+    failed_predecessor: Option<usize>,
+    fails_masters: bool,
+    softly_tainted: bool,
+    preference_missed: i64,
+}
+
+impl NodeScore {
+    fn of(state: &ClusterState, pod: PodId, node: NodeId) -> NodeScore {
+        let (pod, node) = (state.pod(pod), state.node(node));
+        let rules = &pod.spec.shape.rules;
+        let most_preferred: i64 = rules
+            .preferred
+            .iter()
+            .map(|(weight, _)| i64::from(*weight))
+            .sum();
+        NodeScore {
+            failed_predecessor: failure_order(pod, node),
+            fails_masters: node.spec.suspect && pod.is_master(),
+            softly_tainted: !rules.tolerates(&node.spec.traits.soft_taints),
+            preference_missed: most_preferred - rules.preference(&node.spec.traits),
+        }
+    }
+}
+
+/// The best node that has room for the pod and that `accept` takes. The index must be fresh.
+pub fn best_node(
+    state: &ClusterState,
+    pod: PodId,
+    room: Room,
+    mut accept: impl FnMut(NodeId) -> bool,
+) -> Option<NodeId> {
+    let shape = &state.pod(pod).spec.shape;
+    let index = state.partition(shape.partition).index(room);
+    let mut second_choices = Vec::new();
+    let first_choice = index.best(&shape.requests, state.settings().pack, |node| {
+        if !accept(node) {
+            return false;
+        }
+        let is_ideal = NodeScore::of(state, pod, node) == NodeScore::default();
+        if !is_ideal {
+            second_choices.push(node);
+        }
+        is_ideal
+    });
+    first_choice.or_else(|| best_of(state, pod, second_choices.into_iter()))
+}
+
+pub fn best_of(
+    state: &ClusterState,
+    pod: PodId,
+    nodes: impl Iterator<Item = NodeId>,
+) -> Option<NodeId> {
+    let direction = if state.settings().pack { -1.0 } else { 1.0 };
+    nodes.min_by_key(|node| {
+        let load = OrderedFloat(state.node(*node).load() * direction);
+        (NodeScore::of(state, pod, *node), load)
+    })
+}

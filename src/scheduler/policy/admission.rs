@@ -1,0 +1,114 @@
+//! Running slots: maxRunningApps for queues and users.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::limits::check_not_paused;
+use super::queue_policy::QueuePolicy;
+use crate::scheduler::model::{AppId, PendingReason, QueueId};
+use crate::scheduler::state::ClusterState;
+
+/// Gives out free slots: each leaf offers its next application, and the oldest of those goes first.
+pub fn admit_apps(state: &mut ClusterState, policy: &dyn QueuePolicy) -> Vec<AppId> {
+    let mut admitted = Vec::new();
+    if !state.take_admission_due() {
+        return admitted;
+    }
+    let head = |state: &ClusterState, app: AppId, line: usize| {
+        Reverse((state.app(app).rank().by_age(), app, line))
+    };
+    let (mut lines, mut heads) = (Vec::new(), BinaryHeap::new());
+    for (leaf, queue) in state.queues() {
+        if queue.unadmitted.is_empty() || check_slot(state, leaf).is_err() {
+            continue;
+        }
+        let mut apps = policy.admission_order(state, leaf).into_iter();
+        if let Some(first) = apps.next() {
+            heads.push(head(state, first, lines.len()));
+            lines.push((leaf, apps));
+        }
+    }
+
+    while let Some(Reverse((_, app, line))) = heads.pop() {
+        let (leaf, apps) = &mut lines[line];
+        if check_slot(state, *leaf).is_err() {
+            continue;
+        }
+        if check_user_slot(state, app).is_ok() {
+            state.admit(app);
+            admitted.push(app);
+        }
+        if let Some(next) = apps.next() {
+            heads.push(head(state, next, line));
+        }
+    }
+    admitted
+}
+
+/// Why an application has no running slot.
+pub fn check(state: &ClusterState, id: AppId) -> Result<(), PendingReason> {
+    let app = state.app(id);
+    if app.runnable {
+        return Ok(());
+    }
+    check_slot(state, app.spec.queue)?;
+    check_user_slot(state, id)
+}
+
+pub fn check_slot(state: &ClusterState, leaf: QueueId) -> Result<(), PendingReason> {
+    check_not_paused(state, leaf)?;
+    check_slots_in(state, &state.queue(leaf).path)
+}
+
+fn check_slots_in(state: &ClusterState, queues: &[QueueId]) -> Result<(), PendingReason> {
+    for id in queues.iter().rev() {
+        let queue = state.queue(*id);
+        if queue
+            .spec
+            .max_running_apps
+            .is_some_and(|limit| queue.running >= limit)
+        {
+            return Err(PendingReason::RunningApps(*id));
+        }
+    }
+    Ok(())
+}
+
+fn check_user_slot(state: &ClusterState, app: AppId) -> Result<(), PendingReason> {
+    let Some(user) = &state.app(app).spec.user else {
+        return Ok(());
+    };
+    let (settings, running) = (state.settings(), state.running_apps_of(user));
+    let own_limit = settings.user_max_running.get(&**user).copied();
+    match own_limit.or(settings.default_user_max_running) {
+        Some(limit) if running >= limit => Err(PendingReason::UserRunningApps { running, limit }),
+        _ => Ok(()),
+    }
+}
+
+/// Whether an application may move: the queues that it enters need room under their maximums, and
+/// a slot if it has started.
+pub fn check_move(
+    state: &ClusterState,
+    policy: &dyn QueuePolicy,
+    id: AppId,
+    target: QueueId,
+) -> Result<(), PendingReason> {
+    let app = state.app(id);
+    let entered = &state.queue(target).path[state.shared_depth(app.spec.queue, target)..];
+    if app.spec.started {
+        check_slots_in(state, entered)?;
+    }
+    for queue in entered.iter().rev() {
+        for (partition, part) in app.partitions.iter().enumerate() {
+            let used = &state.queue_in(*queue, partition).usage.used;
+            if !policy
+                .maximum(*queue, partition)
+                .allows(&part.usage.used, used)
+            {
+                return Err(PendingReason::QueueMax(*queue));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,137 @@
+//! What a queue lets its pods do, wherever they would run.
+
+use smallvec::SmallVec;
+
+use super::queue_policy::QueuePolicy;
+use crate::scheduler::model::{AppId, Limit, Partition, PendingReason, PodId, QueueId, Resources};
+use crate::scheduler::state::ClusterState;
+
+/// A pod that wants to start, with what every check needs to know of it.
+#[derive(Clone, Copy, Debug)]
+pub struct PendingPod {
+    pub id: PodId,
+    pub app: AppId,
+    pub leaf: QueueId,
+    pub partition: Partition,
+    /// The pod is a master that must pass the AM limit and the deadlock check.
+    pub under_am_rules: bool,
+}
+
+impl PendingPod {
+    pub fn new(state: &ClusterState, app: AppId, id: PodId) -> PendingPod {
+        let pod = state.pod(id);
+        PendingPod {
+            id,
+            app,
+            leaf: state.app(app).spec.queue,
+            partition: pod.spec.shape.partition,
+            under_am_rules: pod.is_master(),
+        }
+    }
+
+    pub fn group(state: &ClusterState, app: AppId, pods: &[PodId]) -> SmallVec<[PendingPod; 1]> {
+        pods.iter()
+            .map(|pod| PendingPod::new(state, app, *pod))
+            .collect()
+    }
+}
+
+/// Every limit that the pod must pass to start now.
+pub fn check(
+    state: &ClusterState,
+    policy: &dyn QueuePolicy,
+    pod: PendingPod,
+) -> Result<(), PendingReason> {
+    check_fixed(state, policy, pod)?;
+    let requests = state.pod(pod.id).requests();
+    for queue in state.queue(pod.leaf).path.iter().rev() {
+        let max = policy.maximum(*queue, pod.partition);
+        let usage = &state.queue_in(*queue, pod.partition).usage;
+        if !max.is_empty()
+            && !requests.fits(|resource| max.room(resource, usage.committed(resource)))
+        {
+            return Err(PendingReason::QueueMax(*queue));
+        }
+    }
+    Ok(())
+}
+
+/// The limits that no eviction would lift.
+pub fn check_fixed(
+    state: &ClusterState,
+    policy: &dyn QueuePolicy,
+    pod: PendingPod,
+) -> Result<(), PendingReason> {
+    let requests = state.pod(pod.id).requests();
+    check_not_paused(state, pod.leaf)?;
+    if !state
+        .queue(pod.leaf)
+        .spec
+        .max_container
+        .allows(requests, &Resources::default())
+    {
+        return Err(PendingReason::ContainerMax);
+    }
+    let masters = &state.queue_in(pod.leaf, pod.partition).usage.am_committed;
+    if pod.under_am_rules
+        && !policy.allows_master(state, pod.leaf, pod.partition, requests, masters)
+    {
+        return Err(PendingReason::AmShare);
+    }
+    if !user_may_take(state, policy, pod, requests) {
+        return Err(PendingReason::UserShare);
+    }
+    Ok(())
+}
+
+pub fn check_not_paused(state: &ClusterState, leaf: QueueId) -> Result<(), PendingReason> {
+    let mut path = state.queue(leaf).path.iter();
+    match path.find(|queue| state.queue(**queue).spec.paused) {
+        Some(queue) => Err(PendingReason::Paused(*queue)),
+        None => Ok(()),
+    }
+}
+
+/// The lowest queue whose maximum `requests` would pass even after leaving pods have gone.
+pub fn future_max_passed(
+    state: &ClusterState,
+    policy: &dyn QueuePolicy,
+    pod: PendingPod,
+    requests: &Resources,
+) -> Option<QueueId> {
+    state.queue(pod.leaf).path.iter().copied().rfind(|queue| {
+        let projected = &state.queue_in(*queue, pod.partition).usage.projected;
+        !policy
+            .maximum(*queue, pod.partition)
+            .allows(requests, projected)
+    })
+}
+
+/// Whether `requests` fit under the limit of the pod's user.
+pub fn user_may_take(
+    state: &ClusterState,
+    policy: &dyn QueuePolicy,
+    pod: PendingPod,
+    requests: &Resources,
+) -> bool {
+    user_share(state, policy, pod.app, pod.partition)
+        .is_none_or(|(limit, held)| limit.allows(requests, &held))
+}
+
+/// What the application's user may hold in its leaf, and has committed there.
+pub fn user_share(
+    state: &ClusterState,
+    policy: &dyn QueuePolicy,
+    app: AppId,
+    partition: Partition,
+) -> Option<(Limit, Resources)> {
+    let limit = policy.user_limit(state, app, partition)?;
+    let user = state.app(app).spec.user.as_ref()?;
+    let usage = state.leaf_of(app).partitions[partition].users.get(user);
+    let committed = |resource| usage.map_or(0, |usage| usage.committed(resource));
+    let held = limit
+        .iter()
+        .map(|(resource, _)| (resource, committed(resource)))
+        .collect();
+    Some((limit, held))
+}

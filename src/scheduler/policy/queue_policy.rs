@@ -1,0 +1,169 @@
+//! What the rest of the scheduler asks of a queue model.
+
+use ordered_float::OrderedFloat;
+
+use crate::scheduler::model::{
+    AppId, Cause, Clock, Limit, Partition, PreemptionOutlook, QueueId, Resources,
+};
+use crate::scheduler::state::{Changes, ClusterState, Rank};
+use crate::time::Time;
+
+/// A queue model, such as YARN's Fair Scheduler. It owns shares and starvation timers, and only
+/// reads the cluster.
+pub trait QueuePolicy {
+    // Upkeep
+
+    fn refresh_shares(&mut self, state: &ClusterState, partition: Partition, changes: Changes);
+
+    /// `changed` are the leaves whose pods or applications differ since the last call.
+    fn run_timers(
+        &mut self,
+        state: &ClusterState,
+        partition: Partition,
+        changed: Vec<QueueId>,
+        now: Time,
+    );
+
+    /// After a restart: an application that was preempting before it need not wait again.
+    fn backdate_timers(&mut self, state: &ClusterState, app: AppId, partition: Partition);
+
+    /// Called before an application leaves its leaf.
+    fn forget_app(&mut self, state: &ClusterState, app: AppId);
+
+    fn forget_queue(&mut self, queue: QueueId);
+
+    // Entitlement and limits
+
+    fn minimum(&self, queue: QueueId, partition: Partition) -> &Resources;
+
+    fn maximum(&self, queue: QueueId, partition: Partition) -> &Limit;
+
+    fn figures(&self, state: &ClusterState, queue: QueueId, partition: Partition) -> QueueFigures;
+
+    /// What the application's user may hold in its leaf.
+    fn user_limit(&self, state: &ClusterState, app: AppId, partition: Partition) -> Option<Limit>;
+
+    fn am_limit(&self, state: &ClusterState, leaf: QueueId, partition: Partition) -> Option<Limit>;
+
+    /// Whether a master that requests `requests` could start if the leaf's others held `held`.
+    fn allows_master(
+        &self,
+        state: &ClusterState,
+        leaf: QueueId,
+        partition: Partition,
+        requests: &Resources,
+        held: &Resources,
+    ) -> bool;
+
+    // Order
+
+    fn queue_key(&self, state: &ClusterState, queue: QueueId, partition: Partition) -> SortKey;
+
+    fn app_key(&self, state: &ClusterState, app: AppId, partition: Partition) -> SortKey;
+
+    /// A leaf's applications that wait for a running slot, in the order in which they get one.
+    fn admission_order(&self, state: &ClusterState, leaf: QueueId) -> Vec<AppId>;
+
+    /// Whether the application would hold less than it is due, once preemption has run its course.
+    fn is_below_share(&self, state: &ClusterState, app: AppId, partition: Partition) -> bool;
+
+    /// How much of its share the application holds. Victims come from the highest first.
+    fn usage_ratio(&self, state: &ClusterState, app: AppId, partition: Partition) -> f64;
+
+    // Who may preempt
+
+    /// False if no pod in the partition can be starved, which must be quick to tell.
+    fn may_have_starved(&self, state: &ClusterState, partition: Partition) -> bool;
+
+    /// `None` if pods of this application that request `requests` in all may not preempt now.
+    fn starvation(
+        &self,
+        state: &ClusterState,
+        clock: &Clock,
+        app: AppId,
+        partition: Partition,
+        requests: &Resources,
+    ) -> Option<Starvation>;
+
+    /// When such pods may preempt, or why they may not.
+    fn preemption_due(
+        &self,
+        state: &ClusterState,
+        app: AppId,
+        partition: Partition,
+        requests: &Resources,
+    ) -> Result<Time, PreemptionOutlook>;
+
+    // Who may be preempted
+
+    /// False if nothing in or below the queue can be preempted for the starved pods.
+    fn may_preempt_below(&self, state: &ClusterState, starved: &Starvation, queue: QueueId)
+    -> bool;
+
+    /// False if the queue could not lose as much as `loss` to the starved pods.
+    fn can_spare(
+        &self,
+        state: &ClusterState,
+        starved: &Starvation,
+        queue: QueueId,
+        loss: &Resources,
+    ) -> bool;
+
+    /// Why the starved pods may take anything at all from an application, as things stand.
+    fn preemption_reason(
+        &self,
+        state: &ClusterState,
+        starved: &Starvation,
+        from: AppId,
+    ) -> Option<Cause>;
+
+    /// Why the starved pods may take all of `loss` from an application.
+    fn reason_for_loss(
+        &self,
+        state: &ClusterState,
+        starved: &Starvation,
+        from: AppId,
+        loss: &Resources,
+    ) -> Option<Cause>;
+}
+
+/// A queue's place among its siblings, or an application's in its leaf. Lower goes first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SortKey {
+    pub class: u8,
+    pub ratios: [OrderedFloat<f64>; 2],
+    /// Only breaks ties.
+    pub rank: Rank,
+}
+
+/// What entitles some waiting pods to preempt, judged before they are counted.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Starvation {
+    pub(super) leaf: QueueId,
+    pub(super) partition: Partition,
+    /// The pods may take from other applications of their own leaf.
+    pub(super) within_leaf: bool,
+    /// From this depth down to the leaf, the pods fit within every minimum, and the min-share
+    /// timeout has passed.
+    pub(super) guaranteed_from: usize,
+    /// By depth, whether the leaf's ancestor there is below its share.
+    pub(super) under_share: Vec<bool>,
+}
+
+/// What a queue holds and is due in one partition.
+#[derive(Clone, Debug, PartialEq)]
+pub struct QueueFigures {
+    pub weight: f64,
+    pub share: Resources,
+    pub steady_share: Resources,
+    pub min: Resources,
+    pub max: Limit,
+    pub used: Resources,
+    /// What is used, or what will be once nominated pods have started if that is more.
+    pub committed: Resources,
+    pub demand: Resources,
+    pub masters: Resources,
+    pub am_limit: Option<Limit>,
+    pub below_min: bool,
+    pub below_fair: bool,
+}

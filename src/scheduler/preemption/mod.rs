@@ -1,0 +1,17 @@
+//! Evicts pods: for starved pods of others, and from queues above their maximum.
+//!
+//! A starved pod is *nominated* to a node, whose room is then held for it while its victims are
+//! warned and evicted. Every pass judges each nomination afresh, until the pod starts or the
+//! nomination is withdrawn.
+
+mod above_max;
+mod candidates;
+mod nominate;
+mod nomination;
+mod owner;
+mod recovery;
+mod search;
+mod victim;
+mod warnings;
+
+pub use owner::Preemption;

@@ -1,0 +1,199 @@
+//! Room that is held for a starved pod or gang, from then until it starts or the room is given back.
+
+use smallvec::SmallVec;
+
+use super::search::{VictimSearch, can_start_later};
+use super::victim::{Victim, VictimFilter, Victims};
+use super::warnings::Warnings;
+use crate::scheduler::model::{
+    Amount, AppId, Decision, NodeId, Partition, PendingReason, PodGroup, PodId,
+};
+use crate::scheduler::placement::{CycleState, gang, score};
+use crate::scheduler::policy::{PassContext, limits};
+use crate::scheduler::state::{ClusterState, Plan, Room, Transaction};
+
+#[derive(Default)]
+pub struct Nomination {
+    pub pods: Vec<NominatedPod>,
+}
+
+pub struct NominatedPod {
+    pub id: PodId,
+    pub node: NodeId,
+    /// The victims that have yet to be evicted for the pod.
+    pub victims: Victims,
+}
+
+/// Whether preemption is switched on, and the partition is busy enough for it.
+pub fn preemption_applies(state: &ClusterState, partition: Partition) -> bool {
+    let (used, capacity) = (
+        &state.queue_in(state.root(), partition).usage.used,
+        &state.partition(partition).capacity,
+    );
+    let threshold = state.settings().utilization_threshold;
+    let is_busy = |(resource, _)| used.float(resource) / capacity.float(resource) > threshold;
+    state.settings().preemption && (threshold <= 0.0 || capacity.shared().any(is_busy))
+}
+
+impl Nomination {
+    pub fn victims(&self) -> impl Iterator<Item = &Victim> {
+        self.pods.iter().flat_map(|pod| pod.victims.iter())
+    }
+
+    /// Forgets victims that have left, and says whether all the nominated pods still wait.
+    pub fn prune(&mut self, state: &ClusterState) -> bool {
+        for pod in &mut self.pods {
+            pod.victims.prune(state);
+        }
+        self.pods
+            .iter()
+            .all(|pod| state.has_plan(pod.id, Plan::Nominated(pod.node)))
+    }
+
+    /// Takes the nomination and its victims' marks out of the totals.
+    pub fn withdraw(&self, trial: &mut Transaction<'_>) {
+        for pod in &self.pods {
+            pod.victims.unmark(trial);
+            trial.withdraw(pod.id, Plan::Nominated(pod.node));
+        }
+    }
+
+    /// Whether the pods that hold the nodes now leave room for the nominated ones.
+    pub fn has_room_now(&self, state: &ClusterState) -> bool {
+        self.pods.iter().all(|pod| {
+            let node = state.node(pod.node);
+            state.pod(pod.id).requests().fits(|resource| {
+                node.spec.allocatable.get(resource) - node.usage.used.get(resource)
+            })
+        })
+    }
+
+    /// The application of a withdrawn nomination, if it still has its slot and the pods are still a
+    /// whole gang.
+    fn app(&self, state: &ClusterState) -> Option<AppId> {
+        let first = &state.pod(self.pods.first()?.id).spec;
+        let (id, app) = (first.app?, state.app(first.app?));
+        (app.runnable && app.gang_shortfall(first.role) <= self.pods.len() as Amount).then_some(id)
+    }
+
+    /// Starts the pods on their nodes or, where room has turned up there, on others. Reservations
+    /// yield to them.
+    pub fn try_start(
+        &self,
+        state: &mut ClusterState,
+        cx: PassContext<'_>,
+        warnings: &Warnings,
+        decisions: &mut Vec<Decision>,
+    ) -> bool {
+        if let [only] = &self.pods[..]
+            && !self.has_room_now(state)
+            && !has_room_anywhere(state, only.id)
+        {
+            return false;
+        }
+        let mut trial = state.begin();
+        self.withdraw(&mut trial);
+        let Some(app) = self.app(&trial) else {
+            return false;
+        };
+        let group: SmallVec<[_; 1]> = self
+            .pods
+            .iter()
+            .map(|pod| warnings.pending_pod(&trial, app, pod.id))
+            .collect();
+
+        let mut nominated_nodes = self.pods.iter().map(|pod| pod.node);
+        let Ok(placed) = gang::place(&mut trial, cx, &group, |state, cx, pod| {
+            let mut cycle = CycleState::new(state, cx, pod);
+            state.refresh_index(pod.partition, Room::Now);
+            let mut takes = |node| cycle.check(state, node).is_ok();
+            let has_room = |node: NodeId| {
+                state
+                    .pod(pod.id)
+                    .requests()
+                    .fits(|resource| state.node(node).room(resource))
+            };
+            let own = nominated_nodes
+                .next()
+                .filter(|node| has_room(*node) && takes(*node));
+            own.or_else(|| score::best_node(state, pod.id, Room::Now, takes))
+                .ok_or(PendingReason::NoRoom)
+        }) else {
+            return false;
+        };
+        gang::start(placed, &group, decisions);
+        trial.commit();
+        true
+    }
+
+    /// Makes a withdrawn nomination again, with those of its victims that are still needed and may
+    /// still be taken.
+    pub fn renew(
+        self,
+        state: &mut ClusterState,
+        cx: PassContext<'_>,
+        filter: &VictimFilter,
+        warnings: &Warnings,
+    ) -> Option<Nomination> {
+        let app = self.app(state)?;
+        let group: PodGroup = self.pods.iter().map(|pod| pod.id).collect();
+        let partition = state.pod(*group.first()?).spec.shape.partition;
+        // Once its victims have gone, a nomination keeps their room, starved or not.
+        let mut starved = cx.policy.starvation(
+            state,
+            cx.clock,
+            app,
+            partition,
+            &state.total_requests(&group),
+        );
+        if !preemption_applies(state, partition) {
+            starved = None;
+        }
+
+        let (mut trial, mut renewed) = (state.begin(), Nomination::default());
+        for NominatedPod {
+            id,
+            node,
+            victims: before,
+        } in self.pods
+        {
+            let pod = warnings.pending_pod(&trial, app, id);
+            let mut cycle = CycleState::new(&trial, cx, pod);
+            limits::check_fixed(&trial, cx.policy, pod).ok()?;
+            cycle.check_node_alone(&trial, node).ok()?;
+
+            let mut victims = Victims::default();
+            if let Some(starved) = &starved {
+                let search = VictimSearch {
+                    cycle,
+                    starved,
+                    filter,
+                    warnings,
+                };
+                for victim in before.iter() {
+                    if let Some(victim) = search.judge(&trial, victim.lead()) {
+                        victims.push(&mut trial, victim);
+                    }
+                }
+                cycle = search.cycle;
+            }
+            if !can_start_later(&trial, &cycle, node) {
+                return None;
+            }
+            victims.reprieve(&mut trial, |state| can_start_later(state, &cycle, node));
+            trial.nominate(id, node);
+            renewed.pods.push(NominatedPod { id, node, victims });
+        }
+        trial.commit();
+        Some(renewed)
+    }
+}
+
+fn has_room_anywhere(state: &mut ClusterState, pod: PodId) -> bool {
+    let partition = state.pod(pod).spec.shape.partition;
+    state.refresh_index(partition, Room::Now);
+    let index = state.partition(partition).index(Room::Now);
+    index
+        .best(state.pod(pod).requests(), false, |_| true)
+        .is_some()
+}

@@ -1,0 +1,441 @@
+//! Finds the victims whose going lets one pod start, at the least cost.
+
+use std::cmp::Reverse;
+use std::ops::Bound;
+
+use ordered_float::OrderedFloat;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::candidates::{CandidateWalk, VictimCandidates, VictimRank};
+use super::victim::{Candidate, Victim, VictimFilter, Victims};
+use super::warnings::Warnings;
+use crate::scheduler::model::{AppId, NodeId, PodId, Resources};
+use crate::scheduler::placement::{CycleState, score};
+use crate::scheduler::policy::{Starvation, limits};
+use crate::scheduler::state::{Ask, ClusterState, Pod, Room, Transaction};
+use crate::time::Time;
+
+/// How many workable nodes are compared before the cheapest is taken.
+const NODES_COMPARED: usize = 8;
+/// How many pods, applications and queues the searches of one pass look at in strict order.
+const EFFORT_IN_ORDER: u64 = 50_000;
+
+/// A search on behalf of one starved pod.
+pub struct VictimSearch<'a> {
+    pub cycle: CycleState<'a>,
+    pub starved: &'a Starvation,
+    pub filter: &'a VictimFilter,
+    /// Pods that are warned already are taken before others.
+    pub warnings: &'a Warnings,
+}
+
+/// What clearing a node costs. Lower is better.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct Cost {
+    masters: usize,
+    guarded: bool,
+    /// Of the applications that lose pods, the one least above its share.
+    usage_ratio: Reverse<OrderedFloat<f64>>,
+    work_lost: f64,
+    pods: usize,
+}
+
+#[derive(Default)]
+struct Comparison {
+    seen: FxHashSet<NodeId>,
+    best: Option<(Cost, NodeId, Victims)>,
+    /// How many nodes could be cleared without taking a master.
+    workable: usize,
+}
+
+/// How far a walk over the candidates' pods has come.
+struct Cursor {
+    walk: CandidateWalk,
+    /// The walk passes over pods that would not make the room alone.
+    one_must_do: bool,
+    /// The walk yields nothing while the effort of all searches is above this.
+    pause_at: u64,
+    app: Option<AppId>,
+    pod: Option<(Time, PodId)>,
+    /// Pods of this application that its side cannot spare.
+    too_large: Option<Ask>,
+}
+
+impl Cursor {
+    fn new(state: &ClusterState, candidates: &VictimCandidates<'_>) -> Cursor {
+        Cursor {
+            walk: candidates.walk(state),
+            one_must_do: false,
+            pause_at: u64::MAX,
+            app: None,
+            pod: None,
+            too_large: None,
+        }
+    }
+}
+
+/// The best node that has room for the pod once the leaving pods have gone.
+pub fn emptying_node(state: &mut ClusterState, cycle: &mut CycleState<'_>) -> Option<NodeId> {
+    state.refresh_index(cycle.pod.partition, Room::Future);
+    score::best_node(state, cycle.pod.id, Room::Future, |node| {
+        cycle.check_node_alone(state, node).is_ok() && cycle.fits_later(state, node)
+    })
+}
+
+/// Whether the pod could start on the node, and under its maximums, once the leaving pods have gone.
+pub fn can_start_later(state: &ClusterState, cycle: &CycleState<'_>, node: NodeId) -> bool {
+    let requests = state.pod(cycle.pod.id).requests();
+    cycle.fits_later(state, node)
+        && limits::future_max_passed(state, cycle.cx.policy, cycle.pod, requests).is_none()
+}
+
+impl VictimSearch<'_> {
+    /// A node for the pod and the victims that it takes, which are marked in `trial`.
+    pub fn make_room(
+        &mut self,
+        trial: &mut Transaction<'_>,
+        candidates: &mut VictimCandidates<'_>,
+    ) -> Option<(NodeId, Victims)> {
+        if let Some(node) = emptying_node(trial, &mut self.cycle) {
+            // No node needs clearing. If a maximum is in the way, victims anywhere below it will do.
+            return Some((
+                node,
+                self.clear_maximums(trial, Victims::default(), node, candidates)?,
+            ));
+        }
+        let (node, victims) = self.cheapest_node(trial, candidates)?;
+        victims.mark(trial);
+        Some((node, victims))
+    }
+
+    /// The victim that `pod` leads, if the starved pod may take it now.
+    pub fn judge(&self, state: &ClusterState, pod: PodId) -> Option<Victim> {
+        self.try_candidate(
+            state,
+            Candidate::led_by(state, pod, self.cycle.pod.partition)?,
+        )
+        .ok()?
+    }
+
+    /// An error if the queue policy gives no reason, and `None` if the filter keeps the candidate.
+    fn try_candidate(
+        &self,
+        state: &ClusterState,
+        candidate: Candidate,
+    ) -> Result<Option<Victim>, NoReason> {
+        let cx = self.cycle.cx;
+        if self.is_exempt(state, candidate.app) {
+            return Err(NoReason);
+        }
+        let cause = cx
+            .policy
+            .reason_for_loss(state, self.starved, candidate.app, &candidate.loss)
+            .ok_or(NoReason)?;
+        Ok(self.filter.admit(state, cx.clock, candidate, cause))
+    }
+
+    fn is_exempt(&self, state: &ClusterState, app: AppId) -> bool {
+        app == self.cycle.pod.app || self.filter.protects(state, app)
+    }
+
+    /// False if none of the application's pods could be a victim.
+    fn may_take_from(&self, state: &ClusterState, app: AppId) -> bool {
+        !self.is_exempt(state, app)
+            && self
+                .cycle
+                .cx
+                .policy
+                .preemption_reason(state, self.starved, app)
+                .is_some()
+    }
+
+    fn requests<'s>(&self, state: &'s ClusterState) -> &'s Resources {
+        state.pod(self.cycle.pod.id).requests()
+    }
+
+    fn rank(&self, state: &ClusterState, app: AppId) -> VictimRank {
+        VictimRank::of(
+            state,
+            self.cycle.cx,
+            self.filter,
+            app,
+            self.cycle.pod.partition,
+        )
+    }
+
+    /// Looks first at the nodes of the youngest pods of the applications furthest above their share.
+    /// In a large cluster most of those free too little to help, so once searches drag on, they
+    /// first try pods that make the room alone.
+    fn cheapest_node(
+        &mut self,
+        state: &mut ClusterState,
+        candidates: &mut VictimCandidates<'_>,
+    ) -> Option<(NodeId, Victims)> {
+        let mut found = Comparison::default();
+        let mut in_order = Cursor {
+            pause_at: EFFORT_IN_ORDER,
+            ..Cursor::new(state, candidates)
+        };
+        self.compare_nodes(state, candidates, &mut in_order, &mut found);
+        if candidates.effort >= EFFORT_IN_ORDER && found.workable == 0 {
+            let mut large_pods = Cursor {
+                one_must_do: true,
+                ..Cursor::new(state, candidates)
+            };
+            self.compare_nodes(state, candidates, &mut large_pods, &mut found);
+            if found.workable == 0 {
+                in_order.pause_at = u64::MAX;
+                self.compare_nodes(state, candidates, &mut in_order, &mut found);
+            }
+        }
+        found.best.map(|(_, node, victims)| (node, victims))
+    }
+
+    fn compare_nodes(
+        &mut self,
+        state: &mut ClusterState,
+        candidates: &mut VictimCandidates<'_>,
+        cursor: &mut Cursor,
+        Comparison {
+            seen,
+            best,
+            workable,
+        }: &mut Comparison,
+    ) {
+        while *workable < NODES_COMPARED {
+            let is_on_new_node = |pod: &Pod| pod.node().is_some_and(|node| !seen.contains(&node));
+            let Some(first) = self.next_victim(state, candidates, cursor, is_on_new_node) else {
+                return;
+            };
+            let Some(node) = state.pod(first.lead()).node() else {
+                continue;
+            };
+            seen.insert(node);
+            if self.cycle.check_node_alone(state, node).is_err() {
+                continue;
+            }
+            candidates.effort += state.node(node).pods.len() as u64;
+            if !self.could_clear(state, node) {
+                continue;
+            }
+            // Taking the youngest first may use up what a side can spare on pods too small to help.
+            let mut try_clearing = |largest_first| {
+                self.clear_node(&mut state.begin(), node, largest_first, candidates)
+            };
+            let Some(victims) = try_clearing(false).or_else(|| try_clearing(true)) else {
+                continue;
+            };
+
+            let cost = self.cost(state, &victims);
+            if cost.masters == 0 {
+                let is_ideal = best.is_none()
+                    && matches!(victims.as_slice(), [only] if only.pods() == [first.lead()]);
+                *workable += if is_ideal { NODES_COMPARED } else { 1 };
+            }
+            if best.as_ref().is_none_or(|(least, ..)| cost < *least) {
+                *best = Some((cost, node, victims));
+            }
+        }
+    }
+
+    /// Whether the pod would fit if every possible victim went. Far quicker than trying them out.
+    fn could_clear(&self, state: &ClusterState, id: NodeId) -> bool {
+        let node = state.node(id);
+        let may_go = |pod: &&Pod| {
+            pod.is_staying()
+                && pod
+                    .spec
+                    .app
+                    .is_some_and(|app| self.may_take_from(state, app))
+        };
+        let freed: Resources = node
+            .pods
+            .iter()
+            .map(|pod| state.pod(*pod))
+            .filter(may_go)
+            .map(Pod::requests)
+            .sum();
+        self.requests(state)
+            .fits(|resource| node.future_room(resource) + freed.get(resource))
+    }
+
+    fn cost(&self, state: &ClusterState, victims: &Victims) -> Cost {
+        let usage_ratio = Reverse(OrderedFloat(f64::INFINITY));
+        let mut cost = Cost {
+            masters: 0,
+            guarded: false,
+            usage_ratio,
+            work_lost: 0.0,
+            pods: 0,
+        };
+        for victim in victims.iter() {
+            let rank = self.rank(state, victim.app());
+            cost.masters += usize::from(state.pod(victim.lead()).is_master());
+            cost.guarded |= rank.guarded;
+            cost.usage_ratio = cost.usage_ratio.max(rank.usage_ratio);
+            cost.work_lost +=
+                victim.work_lost(state, self.cycle.pod.partition, self.cycle.cx.now());
+            cost.pods += victim.pods().len();
+        }
+        cost
+    }
+
+    /// Marks victims until the pod fits the node and its queues.
+    fn clear_node(
+        &self,
+        trial: &mut Transaction<'_>,
+        node: NodeId,
+        largest_first: bool,
+        candidates: &mut VictimCandidates<'_>,
+    ) -> Option<Victims> {
+        let mut victims = Victims::default();
+        while !self.cycle.fits_later(trial, node) {
+            let victim = self.next_on_node(trial, node, largest_first)?;
+            victims.push(trial, victim);
+        }
+        self.clear_maximums(trial, victims, node, candidates)
+    }
+
+    fn next_on_node(
+        &self,
+        state: &ClusterState,
+        id: NodeId,
+        largest_first: bool,
+    ) -> Option<Victim> {
+        let node = state.node(id);
+        let lacking: Vec<_> = self
+            .requests(state)
+            .lacking(|resource| node.future_room(resource))
+            .collect();
+        let helps = |pod: &Pod| lacking.is_empty() || pod.requests().has_any(&lacking);
+
+        let (mut ranks, mut ranked) = (FxHashMap::default(), Vec::new());
+        for id in &node.pods {
+            let pod = state.pod(*id);
+            let Some(app) = pod.spec.app else { continue };
+            if !pod.is_staying() || !helps(pod) {
+                continue;
+            }
+            let rank = ranks.entry(app).or_insert_with(|| {
+                self.may_take_from(state, app)
+                    .then(|| self.rank(state, app))
+            });
+            let Some(rank) = rank else { continue };
+            let size = if largest_first {
+                state.dominant_share(*id, self.cycle.pod.partition)
+            } else {
+                0.0
+            };
+            ranked.push((
+                pod.is_master(),
+                Reverse(OrderedFloat(size)),
+                !self.warnings.contains(*id),
+                rank.guarded,
+                rank.usage_ratio,
+                Reverse((pod.spec.since, *id)),
+            ));
+        }
+        ranked.sort_unstable();
+        ranked
+            .into_iter()
+            .find_map(|(.., Reverse((_, pod)))| self.judge(state, pod))
+    }
+
+    /// Adds victims until no maximum is in the way, and then lets off those that are not needed.
+    fn clear_maximums(
+        &self,
+        trial: &mut Transaction<'_>,
+        mut victims: Victims,
+        node: NodeId,
+        candidates: &mut VictimCandidates<'_>,
+    ) -> Option<Victims> {
+        let (policy, pod) = (self.cycle.cx.policy, self.cycle.pod);
+        while let Some(queue) = limits::future_max_passed(trial, policy, pod, self.requests(trial))
+        {
+            let state: &ClusterState = trial;
+            let (max, projected) = (
+                policy.maximum(queue, pod.partition),
+                &state.queue_in(queue, pod.partition).usage.projected,
+            );
+            let lacking: Vec<_> = self
+                .requests(state)
+                .lacking(|resource| max.room(resource, projected.get(resource)))
+                .collect();
+            let mut find = |master: bool| {
+                let mut cursor = Cursor::new(state, candidates);
+                self.next_victim(state, candidates, &mut cursor, |pod| {
+                    pod.is_master() == master
+                        && pod.requests().has_any(&lacking)
+                        && pod.spec.app.is_some_and(|app| state.is_below(app, queue))
+                })
+            };
+            let victim = find(false).or_else(|| find(true))?;
+            victims.push(trial, victim);
+        }
+        victims.reprieve(trial, |state| can_start_later(state, &self.cycle, node));
+        Some(victims)
+    }
+
+    /// The next victim whose lead passes `wanted`: by application in the candidates' order, and
+    /// within one the youngest first.
+    fn next_victim(
+        &self,
+        state: &ClusterState,
+        candidates: &mut VictimCandidates<'_>,
+        cursor: &mut Cursor,
+        wanted: impl Fn(&Pod) -> bool,
+    ) -> Option<Victim> {
+        let (policy, partition, requests) = (
+            self.cycle.cx.policy,
+            self.cycle.pod.partition,
+            self.requests(state),
+        );
+        let one_must_do = cursor.one_must_do;
+        let may_enter = |queue| {
+            policy.may_preempt_below(state, self.starved, queue)
+                && (!one_must_do || policy.can_spare(state, self.starved, queue, requests))
+        };
+        let makes_room_alone = |pod: &Pod| {
+            let node = pod.node().map(|node| state.node(node));
+            node.is_some_and(|node| {
+                requests.fits(|resource| node.future_room(resource) + pod.requests().get(resource))
+            })
+        };
+
+        while candidates.effort < cursor.pause_at {
+            candidates.effort += 1;
+            let older = (
+                Bound::Unbounded,
+                cursor.pod.map_or(Bound::Unbounded, Bound::Excluded),
+            );
+            let staying = cursor.app.map(|app| &state.app_in(app, partition).staying);
+            let Some(&(since, id)) = staying.and_then(|pods| pods.range(older).next_back()) else {
+                let next = candidates.next(state, &mut cursor.walk, may_enter)?;
+                (cursor.app, cursor.pod, cursor.too_large) =
+                    (self.may_take_from(state, next).then_some(next), None, None);
+                continue;
+            };
+            cursor.pod = Some((since, id));
+            let pod = state.pod(id);
+            if one_must_do && !makes_room_alone(pod) {
+                cursor.app = None;
+                continue;
+            }
+            if cursor.too_large == Some(Ask::of(pod)) || !wanted(pod) {
+                continue;
+            }
+            let Some(candidate) = Candidate::led_by(state, id, partition) else {
+                continue;
+            };
+            match self.try_candidate(state, candidate) {
+                Ok(Some(victim)) => return Some(victim),
+                Ok(None) => {}
+                Err(NoReason) => cursor.too_large = Some(Ask::of(pod)),
+            }
+        }
+        None
+    }
+}
+
+/// The queue policy does not let the starved pod take a candidate.
+struct NoReason;

@@ -1,0 +1,133 @@
+//! What the scheduler can be asked. The queries that take `&mut self` make trials, and roll them back.
+
+use std::collections::BTreeMap;
+
+use super::Scheduler;
+use super::diagnosis::{self, Diagnosis, Wait};
+use super::model::{
+    AppId, AppSpec, FilterFailure, FilterPlugin, Limit, NodeId, NodeSpec, Partition, PendingReason,
+    PodId, PodSpec, PreemptionOutlook, QueueId, QueueSpec, Resources, Warning,
+};
+use super::policy::{PassContext, PendingPod, QueueFigures, admission, limits};
+use super::state::{AuditError, ClusterState};
+
+impl<P: FilterPlugin> Scheduler<P> {
+    fn context(&self) -> PassContext<'_> {
+        PassContext::new(&*self.policy, &self.clock)
+    }
+
+    pub fn plugin(&self) -> &P {
+        self.state.plugin()
+    }
+
+    /// Checks that every running total equals a recount from the pods.
+    pub fn audit(&self) -> Result<(), AuditError> {
+        ClusterState::audit(&self.state)
+    }
+
+    pub fn node(&self, id: NodeId) -> &NodeSpec {
+        &self.state.node(id).spec
+    }
+
+    pub fn pods_on(&self, id: NodeId) -> impl Iterator<Item = PodId> + '_ {
+        self.state.node(id).pods.iter().copied()
+    }
+
+    /// What a partition holds, or may grow to if that is more.
+    pub fn full_size(&self, partition: Partition) -> &Resources {
+        &self.state.partition(partition).full_size
+    }
+
+    pub fn root(&self) -> QueueId {
+        self.state.root()
+    }
+
+    pub fn queue(&self, id: QueueId) -> &QueueSpec {
+        &self.state.queue(id).spec
+    }
+
+    pub fn running_apps(&self, id: QueueId) -> u32 {
+        self.state.queue(id).running
+    }
+
+    pub fn minimum(&self, id: QueueId, partition: Partition) -> &Resources {
+        self.policy.minimum(id, partition)
+    }
+
+    /// The sum of the minimums of a queue's children.
+    pub fn minimums_below(&self, id: QueueId, partition: Partition) -> Resources {
+        self.state
+            .queue(id)
+            .children
+            .iter()
+            .map(|child| self.minimum(*child, partition))
+            .sum()
+    }
+
+    pub fn figures(&self, id: QueueId, partition: Partition) -> QueueFigures {
+        self.policy.figures(&self.state, id, partition)
+    }
+
+    /// Whether a new application in this leaf would get a running slot, its user's limit aside.
+    pub fn check_slot(&self, leaf: QueueId) -> Result<(), PendingReason> {
+        admission::check_slot(&self.state, leaf)
+    }
+
+    pub fn check_move(&self, app: AppId, target: QueueId) -> Result<(), PendingReason> {
+        admission::check_move(&self.state, &*self.policy, app, target)
+    }
+
+    pub fn app(&self, id: AppId) -> &AppSpec {
+        &self.state.app(id).spec
+    }
+
+    pub fn is_runnable(&self, id: AppId) -> bool {
+        self.state.app(id).runnable
+    }
+
+    /// Why an application has no running slot.
+    pub fn admission_block(&self, app: AppId) -> Option<PendingReason> {
+        admission::check(&self.state, app).err()
+    }
+
+    /// What the application's user may hold in its leaf, and has committed there.
+    pub fn user_share(&self, app: AppId, partition: Partition) -> Option<(Limit, Resources)> {
+        limits::user_share(&self.state, &*self.policy, app, partition)
+    }
+
+    pub fn pod(&self, id: PodId) -> &PodSpec {
+        &self.state.pod(id).spec
+    }
+
+    pub fn warning(&self, pod: PodId) -> Option<&Warning> {
+        self.preemption.warning(pod)
+    }
+
+    /// One entry for each kind of waiting pod, masters first, and one for each nominated pod.
+    pub fn waits(&mut self, app: AppId, diagnosis: &mut Diagnosis) -> Vec<Wait> {
+        let cx = PassContext::new(&*self.policy, &self.clock);
+        diagnosis.waits(&mut self.state, cx, &self.reservations, app)
+    }
+
+    /// The pods that a wait stands for, in the order in which they would start.
+    pub fn waiting_like(&self, wait: &Wait) -> impl Iterator<Item = PodId> + '_ {
+        wait.pods(&self.state)
+    }
+
+    /// How many of a wait's pods their queues would let run if there were nodes for them, beside
+    /// those already counted in this diagnosis.
+    pub fn allowance(&self, app: AppId, wait: &Wait, diagnosis: &mut Diagnosis) -> usize {
+        diagnosis.allowance(&self.state, self.context(), app, wait)
+    }
+
+    pub fn outlook(&self, app: AppId, wait: &Wait) -> PreemptionOutlook {
+        self.preemption
+            .outlook(&self.state, self.context(), app, wait.pod)
+    }
+
+    /// How many nodes each cause rules out for a pod. `Err` is a resource that they lack.
+    pub fn census(&self, app: AppId, pod: PodId) -> BTreeMap<Result<FilterFailure, usize>, u32> {
+        let pod = PendingPod::new(&self.state, app, pod);
+        diagnosis::count_nodes(&self.state, self.context(), &self.reservations, pod)
+    }
+}

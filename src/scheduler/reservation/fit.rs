@@ -1,0 +1,116 @@
+//! Finds free room that no reservation keeps from a pod.
+
+use rustc_hash::FxHashMap;
+
+use super::reservations::Reservations;
+use crate::scheduler::model::{AppId, NodeId, PendingReason, PodId, Shape};
+use crate::scheduler::placement::{CycleState, gang, score};
+use crate::scheduler::policy::{PassContext, PendingPod, Ties};
+use crate::scheduler::state::{ClusterState, Room};
+
+/// For each shape that has found no node, the nodes that another pod of that shape might still get.
+/// It holds for one walk through the queues, during which room only shrinks.
+#[derive(Default)]
+pub struct FeasibleNodes(FxHashMap<u64, Vec<NodeId>>);
+
+impl FeasibleNodes {
+    pub fn is_exhausted(&self, shape: u64) -> bool {
+        self.0.get(&shape).is_some_and(Vec::is_empty)
+    }
+
+    /// Whether some pod of the shape might find a node. The index must be fresh.
+    pub fn any_for(&mut self, state: &ClusterState, shape: &Shape) -> bool {
+        if let Some(nodes) = self.0.get(&shape.id) {
+            return !nodes.is_empty();
+        }
+        let suits = |node| shape.rules.check(&state.node(node).spec.traits).is_ok();
+        let index = state.partition(shape.partition).index(Room::Now);
+        let found = index.best(&shape.requests, false, suits).is_some();
+        if !found {
+            self.0.insert(shape.id, Vec::new());
+        }
+        found
+    }
+}
+
+impl Reservations {
+    /// Whether a pod may take a node that has room for it now.
+    pub fn check_free_room(
+        &self,
+        state: &ClusterState,
+        cycle: &mut CycleState<'_>,
+        node: NodeId,
+    ) -> Result<(), PendingReason> {
+        cycle.check(state, node)?;
+        self.check_node(state, cycle.cx, cycle.pod, node)
+    }
+
+    pub fn find_node(
+        &self,
+        state: &mut ClusterState,
+        cx: PassContext<'_>,
+        pod: PendingPod,
+        feasible: Option<&mut FeasibleNodes>,
+    ) -> Result<NodeId, PendingReason> {
+        self.check_quotas(state, cx, pod)?;
+        let mut cycle = CycleState::new(state, cx, pod);
+        state.refresh_index(pod.partition, Room::Now);
+        let state = &*state;
+        let shape = &state.pod(pod.id).spec.shape;
+
+        if let Some(nodes) = feasible
+            .as_ref()
+            .and_then(|feasible| feasible.0.get(&shape.id))
+        {
+            let usable = nodes.iter().copied().filter(|node| {
+                shape
+                    .requests
+                    .fits(|resource| state.node(*node).room(resource))
+                    && self.check_free_room(state, &mut cycle, *node).is_ok()
+            });
+            return score::best_of(state, pod.id, usable).ok_or(PendingReason::NoRoom);
+        }
+
+        let (mut left_for_others, mut first_reason) = (Vec::new(), PendingReason::NoRoom);
+        let found = score::best_node(state, pod.id, Room::Now, |node| {
+            let Err(reason) = self.check_free_room(state, &mut cycle, node) else {
+                return true;
+            };
+            first_reason = first_reason.min(reason);
+            let is_closed_to_all = match reason {
+                // Pods whose turn comes later are further behind the leaf that holds the reservation.
+                PendingReason::Reserved(holder) => cx.is_ahead(
+                    state,
+                    state.app(holder).spec.queue,
+                    pod.leaf,
+                    pod.partition,
+                    Ties::ByPosition,
+                ),
+                _ => shape.rules.check(&state.node(node).spec.traits).is_err(),
+            };
+            if !is_closed_to_all {
+                left_for_others.push(node);
+            }
+            false
+        });
+        if let (None, Some(feasible)) = (found, feasible) {
+            feasible.0.insert(shape.id, left_for_others);
+        }
+        found.ok_or(first_reason)
+    }
+
+    /// Whether a group could start now. Nothing is changed.
+    pub fn dry_run(
+        &self,
+        state: &mut ClusterState,
+        cx: PassContext<'_>,
+        app: AppId,
+        group: &[PodId],
+    ) -> Result<(), PendingReason> {
+        let group = PendingPod::group(state, app, group);
+        gang::place(state, cx, &group, |state, cx, pod| {
+            self.find_node(state, cx, pod, None)
+        })
+        .map(drop)
+    }
+}

@@ -1,0 +1,231 @@
+//! Keeps every total a function of the pods and applications as they are.
+//!
+//! A change takes the object's whole contribution out of the totals and puts the new one in, so no
+//! counter can leak.
+
+use super::app::{Activity, include};
+use super::cluster::ClusterState;
+use super::partition::Changes;
+use super::pod::Pod;
+use super::queue::Queue;
+use crate::scheduler::model::{
+    Amount, AppId, FilterPlugin, NodeId, Partition, Phase, PodId, QueueId, Resources,
+};
+
+impl<P: FilterPlugin + ?Sized> ClusterState<P> {
+    /// Hands over what has changed in a partition, whose `full_size` is then up to date.
+    pub fn take_changes(&mut self, partition: Partition) -> Changes {
+        let part = &mut self.partitions[partition];
+        if part.changes.entitlements {
+            part.full_size = part.capacity.clone();
+            let stated = self.settings.full_sizes.get(partition);
+            for (resource, size) in stated.into_iter().flat_map(Resources::shared) {
+                part.full_size
+                    .set(resource, size.max(part.capacity.get(resource)));
+            }
+        }
+        std::mem::take(&mut part.changes)
+    }
+
+    /// Hands over the leaves whose pods or applications have changed.
+    pub fn take_changed_leaves(&mut self, partition: Partition) -> Vec<QueueId> {
+        let mut leaves = std::mem::take(&mut self.partitions[partition].changed_leaves);
+        leaves.retain(|leaf| {
+            let queue = self.queues.get_mut(*leaf);
+            queue.is_some_and(|queue| std::mem::take(&mut queue.partitions[partition].changed))
+        });
+        leaves
+    }
+
+    /// Makes a node look fuller by what a reservation asks of it (1), or undoes that (-1).
+    pub fn count_reserved(&mut self, node: NodeId, requests: &Resources, times: Amount) {
+        self.nodes[node].reserved.add(requests, times);
+        self.refresh_node(node);
+    }
+
+    pub(super) fn change_pod(&mut self, id: PodId, change: impl FnOnce(&mut Pod)) {
+        let (old_node, old_app) = (self.pods[id].node(), self.pods[id].spec.app);
+        self.count_pod(id, -1);
+        change(&mut self.pods[id]);
+        self.count_pod(id, 1);
+
+        let (node, app) = (self.pods[id].node(), self.pods[id].spec.app);
+        if old_node != node {
+            if let Some(old_node) = old_node {
+                self.nodes[old_node].pods.remove(&id);
+                self.plugin.unplace(id, old_node);
+                self.refresh_node(old_node);
+            }
+            if let Some(node) = node {
+                self.nodes[node].pods.insert(id);
+                self.plugin.place(id, node);
+            }
+        }
+        if let Some(node) = node {
+            self.refresh_node(node);
+        }
+        if old_app != app {
+            if let Some(old_app) = old_app {
+                self.apps[old_app].pods.remove(&id);
+                self.refresh_app(old_app);
+            }
+            if let Some(app) = app {
+                self.apps[app].pods.insert(id);
+            }
+        }
+        if let Some(app) = app {
+            self.refresh_app(app);
+        }
+    }
+
+    pub(super) fn count_pods(&mut self, pods: &[PodId], times: Amount) {
+        for pod in pods {
+            self.count_pod(*pod, times);
+        }
+    }
+
+    /// Puts a pod's contribution into the totals (1), or takes it out (-1).
+    fn count_pod(&mut self, id: PodId, times: Amount) {
+        let pod = &self.pods[id];
+        if pod.spec.phase == Phase::Held {
+            return;
+        }
+        let partition = self.partition_of(pod);
+        if let Some(node) = pod.node() {
+            self.nodes[node].count(pod, times);
+        }
+        let Some(app) = pod.spec.app else { return };
+        let app = &mut self.apps[app];
+        app.count(id, pod, partition, times);
+        if pod.is_waiting() {
+            self.partitions[partition].count_waiting(&pod.spec.shape, times);
+        }
+        if pod.is_master() && pod.node().is_some() {
+            if times > 0 {
+                self.masters.insert(id);
+            } else {
+                self.masters.remove(&id);
+            }
+        }
+
+        let leaf = app.spec.queue;
+        if self.queues[leaf].counts_users()
+            && pod.node().is_some()
+            && let Some(user) = &app.spec.user
+        {
+            self.queues[leaf].partitions[partition].count_user(user, pod, times);
+        }
+        let mut next = Some(leaf);
+        while let Some(id) = next {
+            let queue = &mut self.queues[id];
+            queue.partitions[partition].usage.count(pod, times);
+            next = queue.parent();
+        }
+        self.note_changed(leaf, partition);
+    }
+
+    /// Enters an application in its queues (1), or takes it out (-1). Its pods count separately.
+    pub(super) fn count_app(&mut self, id: AppId, times: i32) {
+        self.admission_due = true;
+        let app = &mut self.apps[id];
+        let leaf = app.spec.queue;
+        app.partition_mut(app.spec.home);
+        for need in app.spec.needs.clone() {
+            let (partition, requests) = (need.shape.partition, &need.shape.requests);
+            let pods = Amount::from(need.uncreated) * Amount::from(times);
+            let part = self.apps[id].partition_mut(partition);
+            part.usage.pending.add(requests, pods);
+            self.change_path(leaf, |queue| {
+                queue.partitions[partition]
+                    .usage
+                    .pending
+                    .add(requests, pods);
+            });
+        }
+
+        let app = &self.apps[id];
+        if app.runnable {
+            if let Some(user) = &app.spec.user {
+                let running = self.running_by_user.entry(user.clone()).or_default();
+                *running = running.saturating_add_signed(times);
+                if *running == 0 {
+                    self.running_by_user.remove(user);
+                }
+            }
+            self.change_path(leaf, |queue| {
+                queue.running = queue.running.saturating_add_signed(times);
+            });
+        } else if !app.spec.ended {
+            include(
+                &mut self.queues[leaf].unadmitted,
+                (app.rank(), id),
+                times > 0,
+            );
+        }
+
+        if times > 0 {
+            self.refresh_app(id);
+        } else {
+            for partition in 0..self.apps[id].partitions.len() {
+                self.set_activity(id, partition, Activity::default());
+            }
+        }
+    }
+
+    pub(super) fn refresh_app(&mut self, id: AppId) {
+        for partition in 0..self.apps[id].partitions.len() {
+            let leaf = &self.leaf_of(id).spec;
+            let activity = self.apps[id].activity(partition, leaf, self.weigh_app);
+            self.set_activity(id, partition, activity);
+        }
+    }
+
+    fn set_activity(&mut self, id: AppId, partition: Partition, new: Activity) {
+        let app = &mut self.apps[id];
+        let old = std::mem::replace(&mut app.partitions[partition].activity, new);
+        if old == new {
+            return;
+        }
+        let (leaf, key) = (app.spec.queue, (app.rank(), id));
+        self.partitions[partition].changes.activity |= old.active != new.active;
+        self.note_changed(leaf, partition);
+
+        let part = &mut self.queues[leaf].partitions[partition];
+        part.active_weight = part.active_weight - old.weight + new.weight;
+        include(&mut part.active_apps, key, new.active);
+        include(&mut part.pending_apps, key, new.pending);
+        self.change_path(leaf, |queue| {
+            let part = &mut queue.partitions[partition];
+            part.active = part.active - u32::from(old.active) + u32::from(new.active);
+            part.pending = part.pending - u32::from(old.pending) + u32::from(new.pending);
+        });
+    }
+
+    pub(super) fn refresh_node(&mut self, id: NodeId) {
+        let node = &mut self.nodes[id];
+        let partition = &mut self.partitions[node.spec.partition];
+        partition.outdate(id);
+        if std::mem::take(&mut node.contribution_outdated) {
+            let contribution = node.current_contribution();
+            partition.changes.entitlements |= contribution != node.contribution;
+            partition.capacity.add(&node.contribution, -1);
+            partition.capacity.add(&contribution, 1);
+            node.contribution = contribution;
+        }
+    }
+
+    fn note_changed(&mut self, leaf: QueueId, partition: Partition) {
+        if !std::mem::replace(&mut self.queues[leaf].partitions[partition].changed, true) {
+            self.partitions[partition].changed_leaves.push(leaf);
+        }
+    }
+
+    /// Changes a leaf and each of its ancestors.
+    fn change_path(&mut self, leaf: QueueId, mut change: impl FnMut(&mut Queue)) {
+        let mut next = Some(leaf);
+        while let Some(id) = next {
+            change(&mut self.queues[id]);
+            next = self.queues[id].parent();
+        }
+    }
+}

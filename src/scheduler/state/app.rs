@@ -1,0 +1,211 @@
+//! An application, and what it holds in each partition.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashSet;
+
+use super::pod::Pod;
+use super::usage::ResourceUsage;
+use crate::scheduler::model::{Amount, AppSpec, PODS, Partition, PodId, QueueSpec, Role};
+use crate::time::Time;
+
+/// Weights are whole numbers, so that their totals do not drift. This one stands for 1.
+const UNIT_WEIGHT: f64 = 1_048_576.0;
+
+/// The queue policy's rule for the weight of an active application in its leaf.
+pub type AppWeigher = fn(&QueueSpec, &ResourceUsage) -> f64;
+
+pub struct App {
+    pub spec: AppSpec,
+    /// The application holds a running slot.
+    pub runnable: bool,
+    pub pods: FxHashSet<PodId>,
+    /// Ends at the last partition that the application has used.
+    pub partitions: Vec<AppUsage>,
+    /// By role, how many pods stay on a node or are nominated to one.
+    pub(super) present: Vec<Amount>,
+}
+
+/// What an application holds and asks for in one partition.
+#[derive(Default)]
+pub struct AppUsage {
+    pub usage: ResourceUsage,
+    /// The pods that wait and are not nominated, each ask's in the order of their positions.
+    pub asks: BTreeMap<Ask, BTreeSet<(u64, PodId)>>,
+    pub nominated: Amount,
+    /// The pods that stay on their nodes, oldest first.
+    pub staying: BTreeSet<(Time, PodId)>,
+    pub activity: Activity,
+}
+
+/// Waiting pods that are alike. Masters sort first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Ask {
+    pub role: Role,
+    pub shape: u64,
+}
+
+/// How an application counts in its leaf, in one partition.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Activity {
+    pub active: bool,
+    pub pending: bool,
+    pub weight: u64,
+}
+
+/// Precedence within a leaf: higher priority, then age.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    pub priority: Reverse<i32>,
+    pub since: Time,
+    pub position: u64,
+}
+
+impl Rank {
+    /// The order in which priority only breaks ties.
+    pub fn by_age(self) -> (Time, Reverse<i32>, u64) {
+        (self.since, self.priority, self.position)
+    }
+}
+
+impl Activity {
+    pub fn weight(self) -> f64 {
+        self.weight as f64 / UNIT_WEIGHT
+    }
+}
+
+impl Ask {
+    pub fn of(pod: &Pod) -> Ask {
+        Ask {
+            role: pod.spec.role,
+            shape: pod.spec.shape.id,
+        }
+    }
+}
+
+impl AppUsage {
+    /// The waiting pods of an ask, in the order in which they start.
+    pub fn pods_of(&self, ask: Ask) -> impl Iterator<Item = PodId> + '_ {
+        let pods = self.asks.get(&ask).into_iter().flatten();
+        pods.map(|(_, pod)| *pod)
+    }
+
+    pub fn first_pod(&self, ask: Ask) -> Option<PodId> {
+        self.asks.get(&ask)?.first().map(|(_, pod)| *pod)
+    }
+
+    /// The first ask after `previous`, or the first of all.
+    pub fn next_ask(&self, previous: Option<Ask>) -> Option<Ask> {
+        use std::ops::Bound::{Excluded, Unbounded};
+        let from = previous.map_or(Unbounded, Excluded);
+        self.asks
+            .range((from, Unbounded))
+            .next()
+            .map(|(ask, _)| *ask)
+    }
+
+    fn has_work(&self) -> bool {
+        self.usage.used.get(PODS) + self.usage.pending.get(PODS) > 0
+    }
+}
+
+impl App {
+    pub(super) fn new(spec: AppSpec) -> App {
+        App {
+            runnable: spec.started && !spec.ended,
+            spec,
+            pods: FxHashSet::default(),
+            partitions: Vec::new(),
+            present: Vec::new(),
+        }
+    }
+
+    pub fn rank(&self) -> Rank {
+        Rank {
+            priority: Reverse(self.spec.priority),
+            since: self.spec.since,
+            position: self.spec.position,
+        }
+    }
+
+    pub fn gang_size(&self, role: Role) -> Amount {
+        let size = self.spec.gangs.get(role as usize);
+        size.copied().unwrap_or(0).into()
+    }
+
+    /// How many more pods of a role must start together; below 0 when it has some to spare.
+    pub fn gang_shortfall(&self, role: Role) -> Amount {
+        self.gang_size(role) - self.present.get(role as usize).copied().unwrap_or(0)
+    }
+
+    pub fn has_nominated_pods(&self) -> bool {
+        self.partitions.iter().any(|part| part.nominated > 0)
+    }
+
+    /// The pods that stay on their nodes, in every partition.
+    pub fn staying(&self) -> impl Iterator<Item = PodId> + '_ {
+        let staying = self.partitions.iter().flat_map(|part| &part.staying);
+        staying.map(|(_, pod)| *pod)
+    }
+
+    pub(super) fn partition_mut(&mut self, partition: Partition) -> &mut AppUsage {
+        if self.partitions.len() <= partition {
+            self.partitions
+                .resize_with(partition + 1, AppUsage::default);
+        }
+        &mut self.partitions[partition]
+    }
+
+    pub(super) fn count(&mut self, id: PodId, pod: &Pod, partition: Partition, times: Amount) {
+        if pod.node().is_some() && !pod.is_leaving() {
+            let role = pod.spec.role as usize;
+            self.present.resize(self.present.len().max(role + 1), 0);
+            self.present[role] += times;
+        }
+        let part = self.partition_mut(partition);
+        part.usage.count(pod, times);
+        if pod.is_waiting() {
+            let pods = part.asks.entry(Ask::of(pod)).or_default();
+            include(pods, (pod.spec.position, id), times > 0);
+            if pods.is_empty() {
+                part.asks.remove(&Ask::of(pod));
+            }
+        } else if pod.is_staying() {
+            include(&mut part.staying, (pod.spec.since, id), times > 0);
+        } else if pod.is_nominated() {
+            part.nominated += times;
+        }
+    }
+
+    pub(super) fn activity(
+        &self,
+        partition: Partition,
+        leaf: &QueueSpec,
+        weigh: AppWeigher,
+    ) -> Activity {
+        let part = &self.partitions[partition];
+        let idle_at_home =
+            || partition == self.spec.home && !self.partitions.iter().any(AppUsage::has_work);
+        let active =
+            part.usage.used.get(PODS) > 0 || self.runnable && (part.has_work() || idle_at_home());
+        let weight = if active {
+            weigh(leaf, &part.usage)
+        } else {
+            0.0
+        };
+        Activity {
+            active,
+            pending: self.runnable && (!part.asks.is_empty() || part.nominated > 0),
+            weight: (weight * UNIT_WEIGHT) as u64,
+        }
+    }
+}
+
+pub(super) fn include<T: Ord>(set: &mut BTreeSet<T>, item: T, included: bool) {
+    if included {
+        set.insert(item);
+    } else {
+        set.remove(&item);
+    }
+}

@@ -1,0 +1,430 @@
+//! Checks every running total against a recount.
+//!
+//! The recount shares no code with the accounting. Where that adds one pod at a time to many
+//! totals, this defines each total as a sum over a set of pods, and goes by a table of what each
+//! state of a pod counts for.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Debug;
+use std::rc::Rc;
+
+use super::app::{App, Ask};
+use super::cluster::ClusterState;
+use super::pod::{Plan, Pod};
+use super::queue::Queue;
+use super::usage::ResourceUsage;
+use crate::scheduler::model::{
+    Amount, AppId, MASTER, NodeId, NodeState, PODS, Partition, Phase, PodId, QueueId, Resources,
+};
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("{total} of {owner} is kept as {kept}, but a recount gives {recounted}")]
+pub struct AuditError {
+    owner: String,
+    total: &'static str,
+    kept: String,
+    recounted: String,
+}
+
+type Audit = Result<(), AuditError>;
+
+fn same<T: PartialEq + Debug>(
+    owner: impl Debug,
+    total: &'static str,
+    kept: T,
+    recounted: T,
+) -> Audit {
+    if kept == recounted {
+        return Ok(());
+    }
+    Err(AuditError {
+        owner: format!("{owner:?}"),
+        total,
+        kept: format!("{kept:?}"),
+        recounted: format!("{recounted:?}"),
+    })
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Status {
+    Waiting,
+    Nominated,
+    Staying,
+    Leaving,
+    Stuck,
+}
+
+use Status::{Leaving, Nominated, Staying, Stuck, Waiting};
+
+const USED: &[Status] = &[Staying, Leaving, Stuck];
+const PROJECTED: &[Status] = &[Nominated, Staying, Stuck];
+const PENDING: &[Status] = &[Waiting, Nominated];
+const WITH_NODE: &[Status] = &[Nominated, Staying, Leaving, Stuck];
+
+/// A pod that counts for something.
+#[derive(Clone, Copy)]
+struct Row<'a> {
+    id: PodId,
+    pod: &'a Pod,
+    status: Status,
+    node: Option<NodeId>,
+    partition: Partition,
+}
+
+impl Row<'_> {
+    fn is_master(&self) -> bool {
+        self.pod.spec.app.is_some() && self.pod.spec.role == MASTER
+    }
+}
+
+fn among<'a>(rows: &'a [Row<'a>], statuses: &'a [Status]) -> impl Iterator<Item = &'a Row<'a>> {
+    rows.iter().filter(|row| statuses.contains(&row.status))
+}
+
+fn sum<'a>(rows: impl Iterator<Item = &'a Row<'a>>) -> Resources {
+    rows.map(|row| &row.pod.spec.shape.requests).sum()
+}
+
+fn group_by<'a, K: Ord>(
+    rows: &[Row<'a>],
+    key: impl Fn(&Row<'a>) -> Option<K>,
+) -> BTreeMap<K, Vec<Row<'a>>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for row in rows {
+        if let Some(key) = key(row) {
+            groups.entry(key).or_default().push(*row);
+        }
+    }
+    groups
+}
+
+/// `uncreated` is what is asked for by pods that do not exist yet.
+fn usage_of(rows: &[Row<'_>], uncreated: &Resources) -> ResourceUsage {
+    ResourceUsage {
+        used: sum(among(rows, USED)),
+        projected: sum(among(rows, PROJECTED)),
+        pending: [&sum(among(rows, PENDING)), uncreated].into_iter().sum(),
+        am_used: sum(among(rows, USED).filter(|row| row.is_master())),
+        am_committed: sum(among(rows, WITH_NODE).filter(|row| row.is_master())),
+    }
+}
+
+fn uncreated(app: &App, partition: Partition) -> Resources {
+    let needs = app
+        .spec
+        .needs
+        .iter()
+        .filter(|need| need.shape.partition == partition);
+    let amounts: Vec<_> = needs
+        .map(|need| need.shape.requests.times(need.uncreated.into()))
+        .collect();
+    amounts.iter().sum()
+}
+
+impl ClusterState {
+    pub fn audit(&self) -> Audit {
+        same(
+            "the scheduler",
+            "open transactions",
+            (self.open_transactions, self.journal.len()),
+            (0, 0),
+        )?;
+        let rows: Vec<_> = self
+            .pods
+            .iter()
+            .filter_map(|(id, pod)| self.row(id, pod))
+            .collect();
+        self.audit_nodes(&rows)?;
+        self.audit_partitions(&rows)?;
+
+        let by_app = group_by(&rows, |row| row.pod.spec.app);
+        let rows_of = |app: AppId| by_app.get(&app).map_or(&[][..], Vec::as_slice);
+        self.audit_members()?;
+        for (id, app) in self.apps.iter() {
+            self.audit_app(id, app, rows_of(id))?;
+        }
+        for (id, queue) in self.queues.iter() {
+            let is_below = |app: &App| self.queues[app.spec.queue].path.contains(&id);
+            let apps: Vec<_> = self.apps.iter().filter(|(_, app)| is_below(app)).collect();
+            let rows: Vec<_> = apps
+                .iter()
+                .flat_map(|(app, _)| rows_of(*app))
+                .copied()
+                .collect();
+            self.audit_slots(id, queue, &apps)?;
+            for partition in self.partitions() {
+                let here = rows.iter().filter(|row| row.partition == partition);
+                self.audit_queue(id, partition, &apps, &here.copied().collect::<Vec<_>>())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn row<'a>(&self, id: PodId, pod: &'a Pod) -> Option<Row<'a>> {
+        let (status, node) = match (pod.spec.phase, pod.plan) {
+            (Phase::Held, _) => return None,
+            (Phase::Waiting, Plan::Nominated(node)) => (Nominated, Some(node)),
+            (Phase::Waiting, _) => (Waiting, None),
+            (Phase::Placed(node), Plan::Victim) | (Phase::Terminating(node), _) => {
+                (Leaving, Some(node))
+            }
+            (Phase::Placed(node), _) => (Staying, Some(node)),
+            (Phase::Stuck(node), _) => (Stuck, Some(node)),
+        };
+        let partition = node.map_or(pod.spec.shape.partition, |node| {
+            self.nodes[node].spec.partition
+        });
+        Some(Row {
+            id,
+            pod,
+            status,
+            node,
+            partition,
+        })
+    }
+
+    fn audit_nodes(&self, rows: &[Row<'_>]) -> Audit {
+        let mut by_node = group_by(rows, |row| row.node);
+        let mut capacities = vec![Resources::default(); self.partitions.len()];
+        for (id, node) in self.nodes.iter() {
+            let rows = by_node.remove(&id).unwrap_or_default();
+            let foreign = sum(rows.iter().filter(|row| row.pod.spec.app.is_none()));
+            same(
+                id,
+                "the pods",
+                &node.pods,
+                &rows.iter().map(|row| row.id).collect(),
+            )?;
+            same(
+                id,
+                "the usage",
+                &node.usage,
+                &usage_of(&rows, &Resources::default()),
+            )?;
+            same(id, "the foreign usage", &node.foreign, &foreign)?;
+
+            let own = sum(among(&rows, USED).filter(|row| row.pod.spec.app.is_some()));
+            let capacity = &mut capacities[node.spec.partition];
+            for (resource, all) in node
+                .spec
+                .allocatable
+                .iter()
+                .filter(|(resource, _)| *resource != PODS)
+            {
+                let offered = match (node.spec.state, node.spec.set_aside) {
+                    (NodeState::NotReady | NodeState::Outside, _) => 0,
+                    (NodeState::Open, false) => (all - foreign.get(resource)).max(0),
+                    _ => own.get(resource).min(all),
+                };
+                capacity.set(resource, capacity.get(resource) + offered);
+            }
+        }
+        for (partition, capacity) in capacities.iter().enumerate() {
+            same(
+                partition,
+                "the capacity",
+                &self.partitions[partition].capacity,
+                capacity,
+            )?;
+        }
+        Ok(())
+    }
+
+    fn audit_partitions(&self, rows: &[Row<'_>]) -> Audit {
+        for (partition, kept) in self.partitions.iter().enumerate() {
+            let shapes = group_by(rows, |row| {
+                let waits = row.status == Waiting && row.pod.spec.app.is_some();
+                (waits && row.partition == partition).then_some(row.pod.spec.shape.id)
+            });
+            let kept = kept
+                .waiting
+                .iter()
+                .map(|(shape, (_, count))| (*shape, *count));
+            let recounted = shapes
+                .iter()
+                .map(|(shape, rows)| (*shape, rows.len() as Amount));
+            same(
+                partition,
+                "the waiting pods",
+                Vec::from_iter(kept),
+                recounted.collect(),
+            )?;
+        }
+        let masters = among(rows, WITH_NODE).filter(|row| row.is_master());
+        same(
+            "the cluster",
+            "the masters",
+            &self.masters,
+            &masters.map(|row| row.id).collect(),
+        )?;
+
+        let runnable = self.apps.iter().filter(|(_, app)| app.runnable);
+        let mut users: Vec<_> = runnable
+            .filter_map(|(_, app)| app.spec.user.clone())
+            .collect();
+        users.sort();
+        let running = users
+            .chunk_by(Rc::eq)
+            .map(|apps| (apps[0].clone(), apps.len() as u32));
+        same(
+            "the users",
+            "the running slots",
+            &self.running_by_user,
+            &running.collect(),
+        )
+    }
+
+    /// Held pods are their application's too, though they count for nothing.
+    fn audit_members(&self) -> Audit {
+        let kept = self
+            .apps
+            .iter()
+            .flat_map(|(id, app)| app.pods.iter().map(move |pod| (id, *pod)));
+        let recounted = self
+            .pods
+            .iter()
+            .filter_map(|(id, pod)| Some((pod.spec.app?, id)));
+        same(
+            "the applications",
+            "the pods",
+            BTreeSet::from_iter(kept),
+            recounted.collect(),
+        )
+    }
+
+    fn audit_app(&self, id: AppId, app: &App, rows: &[Row<'_>]) -> Audit {
+        let by_role = group_by(rows, |row| {
+            PROJECTED.contains(&row.status).then_some(row.pod.spec.role)
+        });
+        let kept = (0..)
+            .zip(app.present.iter().copied())
+            .filter(|(_, count)| *count != 0);
+        let present = by_role
+            .iter()
+            .map(|(role, rows)| (*role, rows.len() as Amount));
+        same(
+            id,
+            "the gangs' sizes",
+            Vec::from_iter(kept),
+            present.collect(),
+        )?;
+
+        let is_idle = rows.is_empty() && app.spec.needs.iter().all(|need| need.uncreated == 0);
+        let mut by_partition = group_by(rows, |row| Some(row.partition));
+        for (partition, kept) in app.partitions.iter().enumerate() {
+            let (owner, rows) = (
+                (id, partition),
+                by_partition.remove(&partition).unwrap_or_default(),
+            );
+            let usage = usage_of(&rows, &uncreated(app, partition));
+            same(owner, "the usage", &kept.usage, &usage)?;
+
+            let nominated = among(&rows, &[Nominated]).count() as Amount;
+            same(owner, "the nominated pods", kept.nominated, nominated)?;
+            let staying = among(&rows, &[Staying]).map(|row| (row.pod.spec.since, row.id));
+            same(owner, "the staying pods", &kept.staying, &staying.collect())?;
+            let asks = group_by(&rows, |row| {
+                let (role, shape) = (row.pod.spec.role, row.pod.spec.shape.id);
+                (row.status == Waiting).then_some(Ask { role, shape })
+            });
+            let in_order = |rows: Vec<Row<'_>>| {
+                rows.iter()
+                    .map(|row| (row.pod.spec.position, row.id))
+                    .collect()
+            };
+            let asks = asks.into_iter().map(|(ask, rows)| (ask, in_order(rows)));
+            same(owner, "the asks", &kept.asks, &asks.collect())?;
+
+            let wants_share = usage.pending.get(PODS) > 0 || is_idle && partition == app.spec.home;
+            let active = among(&rows, USED).count() > 0 || app.runnable && wants_share;
+            let pending = app.runnable && among(&rows, PENDING).count() > 0;
+            let activity = (kept.activity.active, kept.activity.pending);
+            same(owner, "the activity", activity, (active, pending))?;
+        }
+        same(id, "the unlisted partitions", 0, by_partition.len())
+    }
+
+    fn audit_slots(&self, id: QueueId, queue: &Queue, below: &[(AppId, &App)]) -> Audit {
+        let running = below.iter().filter(|(_, app)| app.runnable).count();
+        same(id, "the running slots", queue.running as usize, running)?;
+        let waits = |app: &App| app.spec.queue == id && !app.runnable && !app.spec.ended;
+        let unadmitted = below
+            .iter()
+            .filter(|(_, app)| waits(app))
+            .map(|(id, app)| (app.rank(), *id));
+        same(
+            id,
+            "the line for a slot",
+            &queue.unadmitted,
+            &unadmitted.collect(),
+        )
+    }
+
+    /// Relies on the applications' activities, which have been audited by now.
+    fn audit_queue(
+        &self,
+        id: QueueId,
+        partition: Partition,
+        below: &[(AppId, &App)],
+        rows: &[Row<'_>],
+    ) -> Audit {
+        let (owner, kept) = ((id, partition), self.queue_in(id, partition));
+        let demands: Vec<_> = below
+            .iter()
+            .map(|(_, app)| uncreated(app, partition))
+            .collect();
+        same(
+            owner,
+            "the usage",
+            &kept.usage,
+            &usage_of(rows, &demands.iter().sum()),
+        )?;
+
+        let limits_users = self.queues[id].spec.max_user_share.is_some();
+        let by_user = group_by(rows, |row| {
+            let app = &self.apps[row.pod.spec.app?].spec;
+            let is_counted = limits_users && app.queue == id && row.node.is_some();
+            if is_counted { app.user.clone() } else { None }
+        });
+        let users = by_user
+            .into_iter()
+            .map(|(user, rows)| (user, usage_of(&rows, &Resources::default())));
+        same(owner, "the users' usage", &kept.users, &users.collect())?;
+
+        let activities = below.iter().filter_map(|(app_id, app)| {
+            let activity = app.partitions.get(partition)?.activity;
+            Some((activity, app.spec.queue == id, (app.rank(), *app_id)))
+        });
+        let active = activities.clone().filter(|(activity, ..)| activity.active);
+        let pending = activities.filter(|(activity, ..)| activity.pending);
+        let counts = (active.clone().count(), pending.clone().count());
+        same(
+            owner,
+            "the applications",
+            (kept.active as usize, kept.pending as usize),
+            counts,
+        )?;
+
+        let own_active = active.filter(|(_, is_own, _)| *is_own);
+        let weight = own_active
+            .clone()
+            .map(|(activity, ..)| activity.weight)
+            .sum();
+        same(owner, "the weight", kept.active_weight, weight)?;
+        same(
+            owner,
+            "the active applications",
+            &kept.active_apps,
+            &own_active.map(|(.., key)| key).collect(),
+        )?;
+        let own_pending = pending
+            .filter(|(_, is_own, _)| *is_own)
+            .map(|(.., key)| key);
+        same(
+            owner,
+            "the pending applications",
+            &kept.pending_apps,
+            &own_pending.collect(),
+        )
+    }
+}

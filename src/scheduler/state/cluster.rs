@@ -1,0 +1,214 @@
+//! The cluster as the scheduler knows it, and the questions that can be put to it.
+
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::app::{App, AppUsage, AppWeigher};
+use super::node::Node;
+use super::node_index::Entry;
+use super::partition::{PartitionState, Room};
+use super::pod::{Plan, Pod};
+use super::queue::{Queue, QueueUsage};
+use crate::scheduler::model::{
+    Amount, AppId, Arena, FilterPlugin, NodeId, Partition, Phase, PodId, QueueId, Resources,
+    Settings, Shapes,
+};
+use crate::time::Time;
+
+/// The scheduler's parts get it with the plugin's type erased. The inputs exist only where the type
+/// is known, so a part can change pods through a transaction and in no other way.
+pub struct ClusterState<P: ?Sized = dyn FilterPlugin> {
+    pub(super) settings: Settings,
+    pub(super) nodes: Arena<NodeId, Node>,
+    pub(super) partitions: Vec<PartitionState>,
+    pub(super) queues: Arena<QueueId, Queue>,
+    pub(super) root: QueueId,
+    pub(super) apps: Arena<AppId, App>,
+    pub(super) pods: Arena<PodId, Pod>,
+    pub(super) shapes: Shapes,
+    /// Masters that are on a node, or nominated to one.
+    pub(super) masters: FxHashSet<PodId>,
+    /// How many running slots each user holds.
+    pub(super) running_by_user: FxHashMap<Rc<str>, u32>,
+    /// An application or a limit has changed since running slots were last given out.
+    pub(super) admission_due: bool,
+    pub(super) weigh_app: AppWeigher,
+    /// What the open transactions would have to restore, oldest first.
+    pub(super) journal: Vec<Undo>,
+    pub(super) open_transactions: usize,
+    pub(super) plugin: P,
+}
+
+/// A pod as it was before a transaction changed it.
+pub(super) struct Undo {
+    pub pod: PodId,
+    pub phase: Phase,
+    pub plan: Plan,
+    pub since: Time,
+}
+
+impl<P: FilterPlugin> ClusterState<P> {
+    pub fn new(plugin: P, weigh_app: AppWeigher) -> Self {
+        let mut queues = Arena::default();
+        let root = queues.insert_with(|id| Queue::new(id, "", &[], 1));
+        ClusterState {
+            settings: Settings::default(),
+            nodes: Arena::default(),
+            partitions: vec![PartitionState::default()],
+            queues,
+            root,
+            apps: Arena::default(),
+            pods: Arena::default(),
+            shapes: Shapes::default(),
+            masters: FxHashSet::default(),
+            running_by_user: FxHashMap::default(),
+            admission_due: false,
+            weigh_app,
+            journal: Vec::new(),
+            open_transactions: 0,
+            plugin,
+        }
+    }
+}
+
+impl<P: ?Sized> ClusterState<P> {
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn plugin(&self) -> &P {
+        &self.plugin
+    }
+
+    pub fn partitions(&self) -> std::ops::Range<Partition> {
+        0..self.partitions.len()
+    }
+
+    pub fn partition(&self, partition: Partition) -> &PartitionState {
+        &self.partitions[partition]
+    }
+
+    pub fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id]
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = (NodeId, &Node)> {
+        self.nodes.iter()
+    }
+
+    pub fn open_nodes(&self, partition: Partition) -> impl Iterator<Item = (NodeId, &Node)> {
+        self.nodes()
+            .filter(move |(_, node)| node.is_open_in(partition))
+    }
+
+    /// Brings a partition's index of nodes up to date; a search needs that first.
+    pub fn refresh_index(&mut self, partition: Partition, room: Room) {
+        let part = &mut self.partitions[partition];
+        let (index, room): (_, fn(&Node, usize) -> Amount) = match room {
+            Room::Now => (&mut part.index, Node::room),
+            Room::Future => (&mut part.future_index, Node::future_room),
+        };
+        index.refresh(|id| {
+            let node = self
+                .nodes
+                .get(id)
+                .filter(|node| node.is_open_in(partition))?;
+            Some(Entry {
+                width: node.spec.allocatable.width(),
+                room: move |resource| room(node, resource),
+                load: || node.load(),
+            })
+        });
+    }
+
+    pub fn root(&self) -> QueueId {
+        self.root
+    }
+
+    pub fn queue(&self, id: QueueId) -> &Queue {
+        &self.queues[id]
+    }
+
+    pub fn queues(&self) -> impl Iterator<Item = (QueueId, &Queue)> {
+        self.queues.iter()
+    }
+
+    pub fn queue_in(&self, id: QueueId, partition: Partition) -> &QueueUsage {
+        &self.queues[id].partitions[partition]
+    }
+
+    /// How many queues, from root down, hold both `one` and `other`.
+    pub fn shared_depth(&self, one: QueueId, other: QueueId) -> usize {
+        let pairs = self.queues[one].path.iter().zip(&self.queues[other].path);
+        pairs.take_while(|(a, b)| a == b).count()
+    }
+
+    pub fn app(&self, id: AppId) -> &App {
+        &self.apps[id]
+    }
+
+    /// For an id that may have outlived its application.
+    pub fn find_app(&self, id: AppId) -> Option<&App> {
+        self.apps.get(id)
+    }
+
+    pub fn apps(&self) -> impl Iterator<Item = (AppId, &App)> {
+        self.apps.iter()
+    }
+
+    pub fn app_in(&self, id: AppId, partition: Partition) -> &AppUsage {
+        &self.apps[id].partitions[partition]
+    }
+
+    pub fn leaf_of(&self, app: AppId) -> &Queue {
+        &self.queues[self.apps[app].spec.queue]
+    }
+
+    pub fn is_below(&self, app: AppId, queue: QueueId) -> bool {
+        self.leaf_of(app).path.contains(&queue)
+    }
+
+    pub fn running_apps_of(&self, user: &str) -> u32 {
+        self.running_by_user.get(user).copied().unwrap_or(0)
+    }
+
+    pub fn pod(&self, id: PodId) -> &Pod {
+        &self.pods[id]
+    }
+
+    /// For an id that may have outlived its pod.
+    pub fn find_pod(&self, id: PodId) -> Option<&Pod> {
+        self.pods.get(id)
+    }
+
+    /// False for a pod that has gone.
+    pub fn has_plan(&self, id: PodId, plan: Plan) -> bool {
+        self.find_pod(id).is_some_and(|pod| pod.plan == plan)
+    }
+
+    /// The masters that are on a node, or nominated to one.
+    pub fn masters(&self) -> impl Iterator<Item = PodId> + '_ {
+        self.masters.iter().copied()
+    }
+
+    /// A pod counts where its node is; until it has one, where it asks to be.
+    pub fn partition_of(&self, pod: &Pod) -> Partition {
+        match pod.node() {
+            Some(node) => self.nodes[node].spec.partition,
+            None => pod.spec.shape.partition,
+        }
+    }
+
+    pub fn total_requests(&self, pods: &[PodId]) -> Resources {
+        pods.iter().map(|pod| self.pods[*pod].requests()).sum()
+    }
+
+    /// The largest fraction of the partition that the pod requests of any resource.
+    pub fn dominant_share(&self, pod: PodId, partition: Partition) -> f64 {
+        let requests = self.pods[pod].requests();
+        let capacity = &self.partitions[partition].capacity;
+        let fraction = |(resource, _)| requests.float(resource) / capacity.float(resource).max(1.0);
+        requests.shared().map(fraction).fold(0.0, f64::max)
+    }
+}

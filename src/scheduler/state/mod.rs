@@ -1,0 +1,26 @@
+//! Nodes, queues, applications and pods, with every total that follows from them.
+//!
+//! Outside this folder they can only be read. They change through the scheduler's inputs, or
+//! through a [`Transaction`].
+
+mod accounting;
+mod app;
+mod audit;
+mod cluster;
+mod inputs;
+mod node;
+mod node_index;
+mod partition;
+mod pod;
+mod queue;
+mod transaction;
+mod usage;
+
+pub use app::{AppWeigher, Ask, Rank};
+pub use audit::AuditError;
+pub use cluster::ClusterState;
+pub use node::Node;
+pub use partition::{Changes, Room};
+pub use pod::{Plan, Pod};
+pub use transaction::Transaction;
+pub use usage::ResourceUsage;

@@ -1,0 +1,63 @@
+//! What the nodes and the waiting pods of one partition add up to.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::node_index::NodeIndex;
+use crate::scheduler::model::{Amount, NodeId, QueueId, Resources, Shape};
+
+#[derive(Default)]
+pub struct PartitionState {
+    /// What the partition's queues share.
+    pub capacity: Resources,
+    /// The capacity, or what the partition may grow to if that is more.
+    pub full_size: Resources,
+    /// How many pods wait, by the id of their shape.
+    pub waiting: BTreeMap<u64, (Rc<Shape>, Amount)>,
+    pub(super) index: NodeIndex,
+    pub(super) future_index: NodeIndex,
+    pub(super) changes: Changes,
+    /// The leaves whose pods or applications have changed since the policy last asked.
+    pub(super) changed_leaves: Vec<QueueId>,
+}
+
+/// What has happened in a partition since its shares were last worked out.
+#[derive(Clone, Copy, Default)]
+pub struct Changes {
+    /// The capacity or the configuration is different.
+    pub entitlements: bool,
+    /// An application has become active or idle, which may or may not change its queues' shares.
+    pub activity: bool,
+}
+
+/// Which room on a node a search goes by.
+#[derive(Clone, Copy)]
+pub enum Room {
+    Now,
+    /// Once leaving pods have gone.
+    Future,
+}
+
+impl PartitionState {
+    /// The open nodes by their room, as of the last `ClusterState::refresh_index`.
+    pub fn index(&self, room: Room) -> &NodeIndex {
+        match room {
+            Room::Now => &self.index,
+            Room::Future => &self.future_index,
+        }
+    }
+
+    pub(super) fn count_waiting(&mut self, shape: &Rc<Shape>, times: Amount) {
+        let entry = self.waiting.entry(shape.id);
+        let (_, count) = entry.or_insert_with(|| (shape.clone(), 0));
+        *count += times;
+        if *count == 0 {
+            self.waiting.remove(&shape.id);
+        }
+    }
+
+    pub(super) fn outdate(&mut self, node: NodeId) {
+        self.index.outdate(node);
+        self.future_index.outdate(node);
+    }
+}

@@ -1,0 +1,53 @@
+//! A pod, and what preemption has in store for it.
+
+use crate::scheduler::model::{MASTER, NodeId, Phase, PodSpec, Resources};
+
+pub struct Pod {
+    pub spec: PodSpec,
+    pub plan: Plan,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Plan {
+    None,
+    /// The pod waits, and room on this node is held for it.
+    Nominated(NodeId),
+    /// The pod runs, and is to be evicted.
+    Victim,
+}
+
+impl Pod {
+    /// The node that the pod is on, or is nominated to.
+    pub fn node(&self) -> Option<NodeId> {
+        match self.plan {
+            Plan::Nominated(node) => Some(node),
+            Plan::None | Plan::Victim => self.spec.phase.node(),
+        }
+    }
+
+    pub fn requests(&self) -> &Resources {
+        &self.spec.shape.requests
+    }
+
+    pub fn is_master(&self) -> bool {
+        self.spec.app.is_some() && self.spec.role == MASTER
+    }
+
+    /// The pod wants a node, and is nominated to none.
+    pub fn is_waiting(&self) -> bool {
+        self.spec.phase == Phase::Waiting && self.plan == Plan::None
+    }
+
+    pub fn is_nominated(&self) -> bool {
+        matches!(self.plan, Plan::Nominated(_))
+    }
+
+    /// The pod runs, and nothing says that it will stop.
+    pub fn is_staying(&self) -> bool {
+        matches!(self.spec.phase, Phase::Placed(_)) && self.plan == Plan::None
+    }
+
+    pub fn is_leaving(&self) -> bool {
+        matches!(self.spec.phase, Phase::Terminating(_)) || self.plan == Plan::Victim
+    }
+}

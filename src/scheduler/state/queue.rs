@@ -1,0 +1,80 @@
+//! A queue, and what it holds in each partition.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::app::Rank;
+use super::pod::Pod;
+use super::usage::ResourceUsage;
+use crate::scheduler::model::{Amount, AppId, QueueId, QueueSpec};
+
+pub struct Queue {
+    pub spec: QueueSpec,
+    pub(super) name: String,
+    /// The queue's place among its siblings, by name. It breaks ties.
+    pub position: u64,
+    /// From root down to this queue.
+    pub path: Vec<QueueId>,
+    pub children: Vec<QueueId>,
+    pub partitions: Vec<QueueUsage>,
+    /// How many applications in and below the queue hold a running slot.
+    pub running: u32,
+    /// A leaf's applications that wait for a running slot.
+    pub unadmitted: BTreeSet<(Rank, AppId)>,
+}
+
+/// What a queue and those below it hold and ask for in one partition.
+#[derive(Default)]
+pub struct QueueUsage {
+    pub usage: ResourceUsage,
+    /// What each user has on nodes. Kept only in a leaf that limits its users.
+    pub users: FxHashMap<Rc<str>, ResourceUsage>,
+    /// How many applications in and below the queue have a share.
+    pub active: u32,
+    /// How many applications in and below the queue have a running slot and pods that wait.
+    pub pending: u32,
+    /// A leaf's own active applications, and their total weight.
+    pub active_apps: BTreeSet<(Rank, AppId)>,
+    pub active_weight: u64,
+    /// A leaf's own applications that have a running slot and pods that wait.
+    pub pending_apps: BTreeSet<(Rank, AppId)>,
+    /// Whether the leaf is in its partition's `changed_leaves`.
+    pub(super) changed: bool,
+}
+
+impl Queue {
+    pub(super) fn new(id: QueueId, name: &str, ancestors: &[QueueId], partitions: usize) -> Queue {
+        Queue {
+            spec: QueueSpec::default(),
+            name: name.into(),
+            position: 0,
+            path: ancestors.iter().copied().chain([id]).collect(),
+            children: Vec::new(),
+            partitions: std::iter::repeat_with(QueueUsage::default)
+                .take(partitions)
+                .collect(),
+            running: 0,
+            unadmitted: BTreeSet::new(),
+        }
+    }
+
+    pub(super) fn counts_users(&self) -> bool {
+        self.spec.max_user_share.is_some()
+    }
+
+    pub fn parent(&self) -> Option<QueueId> {
+        self.path.iter().rev().nth(1).copied()
+    }
+}
+
+impl QueueUsage {
+    pub(super) fn count_user(&mut self, user: &Rc<str>, pod: &Pod, times: Amount) {
+        let usage = self.users.entry(user.clone()).or_default();
+        usage.count(pod, times);
+        if times < 0 && *usage == ResourceUsage::default() {
+            self.users.remove(user);
+        }
+    }
+}
