@@ -25,3 +25,4 @@ mod spelling;
 pub mod time;
 pub mod view;
 pub mod web;
+mod yarn;

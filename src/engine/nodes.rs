@@ -7,12 +7,13 @@ use std::time::Duration;
 use k8s_openapi::api::core::v1::Node;
 use rustc_hash::FxHashMap;
 
-use super::Engine;
-use super::timers::Timer;
+use super::clock::{Clock, Timer};
+use super::keys::Incarnation;
+use super::scheduler_handle::SchedulerHandle;
 use crate::cluster::ObjectRef;
 use crate::index::node::NodeFacts;
 use crate::lifecycle::NodeHealth;
-use crate::scheduler::{NodeId, NodeSpec, NodeTraits};
+use crate::scheduler::{NodeId, NodeSpec, NodeTraits, PodId};
 use crate::time::Time;
 
 /// A node is suspect while masters of this many applications have failed on it within this time.
@@ -21,34 +22,33 @@ const SUSPECT_WINDOW: Duration = Duration::from_secs(600);
 
 #[derive(Default)]
 pub struct Nodes {
-    /// Also those that only pods still name.
+    /// Includes nodes that have no object, while pods name them.
     by_name: FxHashMap<Rc<str>, NodeEntry>,
     /// By node and then by application, when a master last failed there.
-    failures: BTreeMap<String, BTreeMap<u64, Time>>,
+    master_failures: BTreeMap<String, BTreeMap<Incarnation, Time>>,
 }
 
 struct NodeEntry {
     id: NodeId,
-    /// With its UID, while the object exists.
-    known: Option<(String, NodeFacts)>,
+    object: Option<NodeObject>,
+}
+
+#[derive(PartialEq)]
+struct NodeObject {
+    uid: String,
+    facts: NodeFacts,
 }
 
 impl Nodes {
+    fn object(&self, name: &str) -> Option<&NodeObject> {
+        self.by_name.get(name)?.object.as_ref()
+    }
+
     pub fn health(&self, name: &str) -> NodeHealth {
-        match self
-            .by_name
-            .get(name)
-            .and_then(|entry| entry.known.as_ref())
-        {
-            None
-            | Some((
-                _,
-                NodeFacts {
-                    out_of_service: true,
-                    ..
-                },
-            )) => NodeHealth::Gone,
-            Some((_, NodeFacts { ready: false, .. })) => NodeHealth::Lost,
+        match self.object(name) {
+            None => NodeHealth::Gone,
+            Some(node) if node.facts.out_of_service => NodeHealth::Gone,
+            Some(node) if !node.facts.ready => NodeHealth::Lost,
             Some(_) => NodeHealth::Ready,
         }
     }
@@ -56,108 +56,89 @@ impl Nodes {
     pub fn id(&self, name: &str) -> Option<NodeId> {
         self.by_name.get(name).map(|entry| entry.id)
     }
-}
 
-impl Engine {
-    pub(super) fn node_name(&self, id: NodeId) -> &str {
-        &self.scheduler.node(id).traits.name
+    /// The id of a node, whose object may not have been seen yet.
+    pub fn ensure(&mut self, name: &str, scheduler: &mut SchedulerHandle) -> NodeId {
+        if let Some(id) = self.id(name) {
+            return id;
+        }
+        let id = scheduler.add_node();
+        self.by_name
+            .insert(name.into(), NodeEntry { id, object: None });
+        self.sync(name, scheduler);
+        id
     }
 
-    /// The id of a node, which may not have been seen yet.
-    pub(super) fn node_id(&mut self, name: &str) -> NodeId {
-        self.nodes.id(name).unwrap_or_else(|| {
-            let id = self.scheduler.add_node();
-            self.nodes
-                .by_name
-                .insert(name.into(), NodeEntry { id, known: None });
-            self.refresh_node(name);
-            id
-        })
-    }
-
-    pub(super) fn observe_node(&mut self, node: &Node) {
+    /// Returns the node's pods if its health has changed.
+    pub fn observe(&mut self, node: &Node, scheduler: &mut SchedulerHandle) -> Vec<PodId> {
         let facts = NodeFacts::of(node);
-        let (name, uid) = (
-            facts.traits.name.clone(),
-            node.metadata.uid.clone().unwrap_or_default(),
-        );
-        self.set_node(&name, Some((uid, facts)));
+        let name = facts.traits.name.clone();
+        let uid = node.metadata.uid.clone().unwrap_or_default();
+        self.set(&name, Some(NodeObject { uid, facts }), scheduler)
     }
 
-    pub(super) fn forget_node(&mut self, object: &ObjectRef) {
-        let entry = self.nodes.by_name.get(object.name.as_str());
-        if let Some(id) = entry
-            .filter(|entry| {
-                entry
-                    .known
-                    .as_ref()
-                    .is_some_and(|(uid, _)| *uid == object.uid)
-            })
-            .map(|entry| entry.id)
+    /// Returns the node's pods if its health has changed.
+    pub fn forget(&mut self, node: &ObjectRef, scheduler: &mut SchedulerHandle) -> Vec<PodId> {
+        if self.object(&node.name).is_none_or(|it| it.uid != node.uid) {
+            return Vec::new();
+        }
+        let pods = self.set(&node.name, None, scheduler);
+        if let Some(id) = self.id(&node.name) {
+            self.drop_if_unused(id, scheduler);
+        }
+        pods
+    }
+
+    fn set(
+        &mut self,
+        name: &str,
+        object: Option<NodeObject>,
+        scheduler: &mut SchedulerHandle,
+    ) -> Vec<PodId> {
+        let (id, health) = (self.ensure(name, scheduler), self.health(name));
+        if let Some(entry) = self.by_name.get_mut(name)
+            && entry.object != object
         {
-            self.set_node(&object.name, None);
-            self.drop_node_if_unused(id);
+            match &object {
+                Some(node) => scheduler.constraints_mut().set_node(id, &node.facts.traits),
+                None => scheduler.constraints_mut().remove_node(id),
+            }
+            entry.object = object;
+            self.sync(name, scheduler);
+        }
+        if self.health(name) == health {
+            return Vec::new();
+        }
+        scheduler.pods_on(id).collect()
+    }
+
+    /// Drops a node that has neither an object nor pods.
+    pub fn drop_if_unused(&mut self, id: NodeId, scheduler: &mut SchedulerHandle) {
+        let name = match self.by_name.get_key_value(scheduler.node_name(id)) {
+            Some((name, entry)) if entry.object.is_none() => name.clone(),
+            _ => return,
+        };
+        if scheduler.try_remove_node(id) {
+            self.by_name.remove(&name);
         }
     }
 
-    fn set_node(&mut self, name: &str, known: Option<(String, NodeFacts)>) {
-        let (id, health) = (self.node_id(name), self.nodes.health(name));
-        let Some(entry) = self
-            .nodes
-            .by_name
-            .get_mut(name)
-            .filter(|entry| entry.known != known)
-        else {
+    pub fn sync_all(&self, scheduler: &mut SchedulerHandle) {
+        for name in self.by_name.keys() {
+            self.sync(name, scheduler);
+        }
+    }
+
+    /// Tells the scheduler of a node, under the policy in force.
+    fn sync(&self, name: &str, scheduler: &mut SchedulerHandle) {
+        let Some(entry) = self.by_name.get(name) else {
             return;
         };
-        match &known {
-            Some((_, facts)) => self.scheduler.plugin_mut().set_node(id, &facts.traits),
-            None => self.scheduler.plugin_mut().remove_node(id),
-        }
-        entry.known = known;
-        self.refresh_node(name);
-        if self.nodes.health(name) != health {
-            self.scheduler
-                .pods_on(id)
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|pod| self.touch_app_of(pod));
-        }
-    }
-
-    pub(super) fn drop_node_if_unused(&mut self, id: NodeId) {
-        let unknown = self
-            .nodes
-            .by_name
-            .get_key_value(self.node_name(id))
-            .filter(|(_, entry)| entry.known.is_none());
-        if let Some(name) = unknown
-            .map(|(name, _)| name.clone())
-            .filter(|_| self.scheduler.try_remove_node(id))
-        {
-            self.nodes.by_name.remove(&name);
-        }
-    }
-
-    pub(super) fn refresh_all_nodes(&mut self) {
-        self.nodes
-            .by_name
-            .keys()
-            .cloned()
-            .collect::<Vec<_>>()
-            .iter()
-            .for_each(|name| self.refresh_node(name));
-    }
-
-    fn refresh_node(&mut self, name: &str) {
-        let Some(entry) = self.nodes.by_name.get(name) else {
-            return;
-        };
-        let failed = self.nodes.failures.get(name).map_or(0, BTreeMap::len);
+        let failed = self.master_failures.get(name).map_or(0, BTreeMap::len);
         let suspect =
-            failed >= SUSPECT_APPLICATIONS && self.terms.policy().master_avoidance.enabled();
-        let spec = match &entry.known {
-            Some((_, facts)) => self.terms.node_spec(facts, suspect),
+            failed >= SUSPECT_APPLICATIONS && scheduler.terms().policy().master_avoidance.enabled();
+        let spec = match &entry.object {
+            Some(node) => scheduler.node_spec(&node.facts, suspect),
             None => NodeSpec {
                 traits: NodeTraits {
                     name: name.into(),
@@ -166,46 +147,39 @@ impl Engine {
                 ..NodeSpec::default()
             },
         };
-        if *self.scheduler.node(entry.id) != spec {
-            self.scheduler.set_node(entry.id, spec);
-            self.pass_due = true;
-        }
+        scheduler.set_node(entry.id, spec);
     }
 
-    /// A master of the application with this incarnation failed on the node, perhaps through the node's fault.
-    pub(super) fn blame_node(&mut self, name: &str, application: u64, at: Time) {
-        if at + SUSPECT_WINDOW > self.now {
-            let latest = self
-                .nodes
-                .failures
-                .entry(name.into())
-                .or_default()
-                .entry(application)
-                .or_default();
-            if std::mem::replace(latest, at.max(*latest)) < at {
-                self.review_suspects();
-            }
+    /// Records that a master failed on the node, perhaps through the node's fault. Returns true if that is news.
+    pub fn blame(&mut self, name: &str, application: Incarnation, at: Time, now: Time) -> bool {
+        if at + SUSPECT_WINDOW <= now {
+            return false;
         }
+        let failures = self.master_failures.entry(name.into()).or_default();
+        let latest = failures.entry(application).or_default();
+        let is_news = *latest < at;
+        if is_news {
+            *latest = at;
+        }
+        is_news
     }
 
-    pub(super) fn review_suspects(&mut self) {
-        let names: Vec<_> = self.nodes.failures.keys().cloned().collect();
-        self.nodes.failures.retain(|_, failures| {
-            failures.retain(|_, at| *at + SUSPECT_WINDOW > self.now);
+    /// Drops the failures that are too old to count, and tells the scheduler which nodes are suspect now.
+    pub fn review_master_failures(&mut self, scheduler: &mut SchedulerHandle, clock: &mut Clock) {
+        let names: Vec<_> = self.master_failures.keys().cloned().collect();
+        self.master_failures.retain(|_, failures| {
+            failures.retain(|_, at| *at + SUSPECT_WINDOW > clock.now());
             !failures.is_empty()
         });
-        names.iter().for_each(|name| self.refresh_node(name));
-        let suspects = self
-            .nodes
-            .failures
+        for name in names {
+            self.sync(&name, scheduler);
+        }
+        let oldest = self
+            .master_failures
             .values()
-            .filter(|failures| failures.len() >= SUSPECT_APPLICATIONS);
-        self.timers.set(
-            Timer::Suspects,
-            suspects
-                .flat_map(BTreeMap::values)
-                .min()
-                .map(|at| *at + SUSPECT_WINDOW),
-        );
+            .filter(|failures| failures.len() >= SUSPECT_APPLICATIONS)
+            .flat_map(BTreeMap::values)
+            .min();
+        clock.set(Timer::MasterFailures, oldest.map(|at| *at + SUSPECT_WINDOW));
     }
 }

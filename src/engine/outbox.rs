@@ -1,30 +1,31 @@
-//! Writes on their way out, and what each is for.
+//! What is on its way to the driver: writes, with what each is for, and occurrences.
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::applications::AppKey;
-use crate::cluster::{Event, Request, RequestId, Urgency, Write};
+use super::keys::{AppKey, Incarnation};
+use super::report::Occurrence;
+use crate::cluster::{Event, Kind, ObjectRef, Request, RequestId, Urgency, Write};
 use crate::lifecycle::Ticket;
 
+/// Who is to hear the outcome of a write.
 pub enum Purpose {
-    /// For one incarnation of the application.
-    Lifecycle(AppKey, u64, Ticket),
+    Lifecycle(AppKey, Incarnation, Ticket),
     /// For the pod with this UID.
-    Pod(Rc<str>, Errand),
+    Pod(Rc<str>, PodWrite),
     /// For the Queue object with this name.
     Queue(String),
     Policy,
 }
 
 #[derive(Clone, Copy)]
-pub enum Errand {
+pub enum PodWrite {
     Volume,
     Bind,
     Notice,
     Evict,
-    Condition,
+    ScheduledCondition,
 }
 
 #[derive(Default)]
@@ -32,6 +33,7 @@ pub struct Outbox {
     requests: Vec<Request>,
     in_flight: FxHashMap<RequestId, Purpose>,
     sent: u64,
+    occurrences: Vec<Occurrence>,
 }
 
 impl Outbox {
@@ -40,13 +42,30 @@ impl Outbox {
         self.in_flight.insert(id, purpose);
     }
 
-    pub fn event(&mut self, event: Event) {
-        self.send_once(Urgency::Report, Write::Event(event));
+    /// Sends a Warning Event, which is not repeated if it fails.
+    pub fn warn(&mut self, kind: Kind, regarding: ObjectRef, reason: &'static str, note: String) {
+        let event = Event {
+            kind,
+            regarding,
+            warning: true,
+            reason,
+            note,
+        };
+        self.push(Urgency::Report, Write::Event(event));
     }
 
-    /// For a write that is not repeated if it fails.
-    pub fn send_once(&mut self, urgency: Urgency, write: Write) {
-        self.push(urgency, write);
+    /// Deletes an object at any version. The write is not repeated if it fails.
+    pub fn delete(&mut self, kind: Kind, object: ObjectRef) {
+        let write = Write::Delete {
+            kind,
+            object,
+            version: None,
+        };
+        self.push(Urgency::Progress, write);
+    }
+
+    pub fn report(&mut self, occurrence: Occurrence) {
+        self.occurrences.push(occurrence);
     }
 
     fn push(&mut self, urgency: Urgency, write: Write) -> RequestId {
@@ -60,7 +79,11 @@ impl Outbox {
         self.in_flight.remove(&id)
     }
 
-    pub fn take(&mut self) -> Vec<Request> {
+    pub fn take_requests(&mut self) -> Vec<Request> {
         std::mem::take(&mut self.requests)
+    }
+
+    pub fn take_occurrences(&mut self) -> Vec<Occurrence> {
+        std::mem::take(&mut self.occurrences)
     }
 }

@@ -1,9 +1,11 @@
 //! How a pod ended: whose fault it was, YARN's exit status for it, and the words for the user.
 
-use k8s_openapi::api::core::v1::{Container, ContainerStateTerminated, Pod, PodSpec, PodStatus};
+use k8s_openapi::api::core::v1::{
+    Container, ContainerStateTerminated, ContainerStatus, Pod, PodSpec, PodStatus,
+};
 
-use super::clip;
-use super::facts::{PodFacts, containers};
+use super::text::clip;
+
 use crate::api::{MEMORY, Waiting};
 use crate::time::Time;
 
@@ -20,21 +22,21 @@ const SIGKILL_EXIT: i32 = 137;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
     Success,
-    /// It failed, and its node may be why.
+    /// The pod failed, and its node may be why.
     Failure,
-    /// It passed a limit of its own.
+    /// The pod passed a limit of its own.
     OverLimit,
     Preempted,
-    /// It was stopped from outside.
+    /// The pod was stopped from outside.
     Interrupted,
-    /// The kubelet would not admit it.
+    /// The kubelet would not admit the pod.
     Rejected {
         faulty_node: bool,
     },
 }
 
 impl Cause {
-    /// Whether it uses up an attempt or a retry.
+    /// Whether such an end uses up an attempt or a retry.
     pub fn counts(self) -> bool {
         matches!(self, Cause::Failure | Cause::OverLimit)
     }
@@ -50,8 +52,8 @@ pub struct Ending {
     pub exit_status: i32,
     pub reason: String,
     /// A sentence that lacks its subject, the pod: "exited with code 1".
-    pub account: String,
-    /// Where the pod tells it.
+    pub message: String,
+    /// When the last container ended, if the pod's status says.
     pub at: Option<Time>,
     /// Whether any container was started.
     pub ran: bool,
@@ -64,12 +66,12 @@ struct Exited<'a> {
 }
 
 impl Ending {
-    pub fn new(cause: Cause, exit_status: i32, reason: &str, account: impl Into<String>) -> Ending {
+    pub fn new(cause: Cause, exit_status: i32, reason: &str, message: impl Into<String>) -> Ending {
         Ending {
             cause,
             exit_status,
             reason: reason.into(),
-            account: account.into(),
+            message: message.into(),
             at: None,
             ran: false,
         }
@@ -107,64 +109,6 @@ impl Ending {
             ran,
             ..ending
         })
-    }
-
-    /// The end of a pod that something else stopped, whatever its containers then did.
-    pub fn interrupted(pod: &PodFacts, evicted: bool) -> Ending {
-        let (exit_status, cause, reason, account) = match (&pod.notice, &pod.disruption) {
-            (Some(notice), _) => (
-                PREEMPTED,
-                Cause::Preempted,
-                "Preempted",
-                with_detail("was preempted", Some(&notice.explanation)),
-            ),
-            _ if evicted => (
-                PREEMPTED,
-                Cause::Preempted,
-                "Preempted",
-                "was preempted".into(),
-            ),
-            (None, Some(disruption)) => {
-                let (exit_status, reason, deed) = match disruption.reason.as_str() {
-                    "EvictionByEvictionAPI" => {
-                        (ABORTED, "Evicted", "was evicted, as by kubectl drain")
-                    }
-                    "PreemptionByScheduler" => {
-                        (PREEMPTED, "Preempted", "was preempted by kube-scheduler")
-                    }
-                    "DeletionByTaintManager" => (
-                        ABORTED,
-                        "NodeLost",
-                        "was deleted because its node was tainted",
-                    ),
-                    "DeletionByPodGC" => {
-                        (ABORTED, "NodeLost", "was deleted because its node is gone")
-                    }
-                    "TerminationByKubelet" => (ABORTED, "Evicted", "was stopped by the kubelet"),
-                    _ => (ABORTED, "Disrupted", "was stopped from outside"),
-                };
-                (
-                    exit_status,
-                    Cause::Interrupted,
-                    reason,
-                    with_detail(deed, Some(&disruption.message)),
-                )
-            }
-            (None, None) => (
-                ABORTED,
-                Cause::Interrupted,
-                DELETED,
-                "was deleted by a user or a controller".into(),
-            ),
-        };
-        let mut ending = Ending::new(cause, exit_status, reason, account);
-        if let Some(exit) = &pod.exit {
-            (ending.at, ending.ran) = (exit.at, exit.ran);
-            if exit.cause == Cause::Success {
-                ending.account += "; it then exited 0, which is no success";
-            }
-        }
-        ending
     }
 
     pub fn node_gone() -> Ending {
@@ -250,6 +194,15 @@ fn by_kubelet(status: &PodStatus, launched: bool, culprit: Option<&Exited<'_>>) 
     }
 }
 
+/// Init containers first.
+pub fn containers(status: &PodStatus) -> impl Iterator<Item = &ContainerStatus> {
+    status
+        .init_container_statuses
+        .iter()
+        .chain(&status.container_statuses)
+        .flatten()
+}
+
 /// Without sidecars, which are killed when the others end.
 fn exited<'a>(spec: &PodSpec, status: &'a PodStatus) -> Vec<Exited<'a>> {
     let is_sidecar = |name: &str| {
@@ -305,14 +258,14 @@ impl Exited<'_> {
         };
         match self.reason() {
             "OOMKilled" => {
-                let account = format!("was killed for memory: {}", memory_advice(spec, name));
-                Ending::new(Cause::OverLimit, KILLED_FOR_MEMORY, "OOMKilled", account)
+                let message = format!("was killed for memory: {}", memory_advice(spec, name));
+                Ending::new(Cause::OverLimit, KILLED_FOR_MEMORY, "OOMKilled", message)
             }
             "ContainerStatusUnknown" | "Unknown" => {
-                let account = format!(
+                let message = format!(
                     "was lost: its node no longer knows container {name}, as after a reboot"
                 );
-                Ending::new(Cause::Interrupted, ABORTED, "NodeLost", account)
+                Ending::new(Cause::Interrupted, ABORTED, "NodeLost", message)
             }
             _ if self.failed_to_start() => {
                 failure("LaunchFailed", format!("could not start container {name}"))
@@ -354,7 +307,7 @@ fn memory_advice(spec: &PodSpec, name: &str) -> String {
     }
 }
 
-fn with_detail(deed: &str, detail: Option<&str>) -> String {
+pub fn with_detail(deed: &str, detail: Option<&str>) -> String {
     match detail.map(str::trim).filter(|detail| !detail.is_empty()) {
         Some(detail) => format!("{deed} ({})", clip(detail)),
         None => deed.into(),

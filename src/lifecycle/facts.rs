@@ -6,8 +6,9 @@ use std::time::Duration;
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod, PodCondition, PodStatus};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
-use super::ending::Ending;
-use super::{Clearance, clip};
+use super::clearance::Clearance;
+use super::ending::{ABORTED, Cause, DELETED, Ending, PREEMPTED, containers, with_detail};
+use super::text::clip;
 use crate::api::{Labels, Notice, WaitReason, Waiting, creation_time, labels};
 use crate::time::Time;
 
@@ -80,11 +81,11 @@ impl PodFacts {
                 .and_then(|it| Some(it.last_transition_time.as_ref()?.0.into())),
             ran: matches!(status.phase.as_deref(), Some("Running" | "Succeeded"))
                 || exit.as_ref().is_some_and(|exit| exit.ran),
-            address: status
-                .pod_ip
-                .as_deref()
-                .filter(|_| is_master)
-                .map(Box::from),
+            address: if is_master {
+                status.pod_ip.as_deref().map(Box::from)
+            } else {
+                None
+            },
             deleted_at: deletion_request(metadata),
             stopping: spec.is_some_and(|spec| spec.active_deadline_seconds == Some(1)),
             disruption: holding(status, "DisruptionTarget").map(|condition| {
@@ -100,8 +101,66 @@ impl PodFacts {
         }
     }
 
+    /// The end of a pod that something else stopped, whatever its containers then did.
+    pub(super) fn interruption(&self, evicted: bool) -> Ending {
+        let (exit_status, cause, reason, message) = match (&self.notice, &self.disruption) {
+            (Some(notice), _) => (
+                PREEMPTED,
+                Cause::Preempted,
+                "Preempted",
+                with_detail("was preempted", Some(&notice.explanation)),
+            ),
+            _ if evicted => (
+                PREEMPTED,
+                Cause::Preempted,
+                "Preempted",
+                "was preempted".into(),
+            ),
+            (None, Some(disruption)) => {
+                let (exit_status, reason, deed) = match disruption.reason.as_str() {
+                    "EvictionByEvictionAPI" => {
+                        (ABORTED, "Evicted", "was evicted, as by kubectl drain")
+                    }
+                    "PreemptionByScheduler" => {
+                        (PREEMPTED, "Preempted", "was preempted by kube-scheduler")
+                    }
+                    "DeletionByTaintManager" => (
+                        ABORTED,
+                        "NodeLost",
+                        "was deleted because its node was tainted",
+                    ),
+                    "DeletionByPodGC" => {
+                        (ABORTED, "NodeLost", "was deleted because its node is gone")
+                    }
+                    "TerminationByKubelet" => (ABORTED, "Evicted", "was stopped by the kubelet"),
+                    _ => (ABORTED, "Disrupted", "was stopped from outside"),
+                };
+                (
+                    exit_status,
+                    Cause::Interrupted,
+                    reason,
+                    with_detail(deed, Some(&disruption.message)),
+                )
+            }
+            (None, None) => (
+                ABORTED,
+                Cause::Interrupted,
+                DELETED,
+                "was deleted by a user or a controller".into(),
+            ),
+        };
+        let mut ending = Ending::new(cause, exit_status, reason, message);
+        if let Some(exit) = &self.exit {
+            (ending.at, ending.ran) = (exit.at, exit.ran);
+            if exit.cause == Cause::Success {
+                ending.message += "; it then exited 0, which is no success";
+            }
+        }
+        ending
+    }
+
     /// For messages: "pod a on node b".
-    pub(super) fn whereabouts(&self) -> String {
+    pub(super) fn location(&self) -> String {
         match &self.node {
             Some(node) => format!("pod {} on node {node}", self.name),
             None => format!("pod {}", self.name),
@@ -136,15 +195,6 @@ fn holding<'a>(status: &'a PodStatus, type_: &str) -> Option<&'a PodCondition> {
         .iter()
         .flatten()
         .find(|condition| condition.type_ == type_ && condition.status == "True")
-}
-
-/// Init containers first.
-pub fn containers(status: &PodStatus) -> impl Iterator<Item = &ContainerStatus> {
-    status
-        .init_container_statuses
-        .iter()
-        .chain(&status.container_statuses)
-        .flatten()
 }
 
 /// `deletionTimestamp` is when the grace period ends.

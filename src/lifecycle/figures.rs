@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::ending::Cause;
 use super::history::keep_latest;
-use super::pods::{Pods, Tracked};
+use super::pods::{Pods, TrackedPod};
+use super::text::clip;
 use crate::api::{Amounts, ApplicationStatus, CPU, PreemptedPod, WorkerStatus, limits};
 use crate::time::Time;
 
@@ -24,7 +25,7 @@ pub fn role_status<'a>(
 }
 
 /// The time that resource-seconds are counted up to also tells a restart which ends have been counted.
-pub fn count_ending(status: &mut ApplicationStatus, pod: &Tracked, cause: Cause, now: Time) {
+pub fn count_ending(status: &mut ApplicationStatus, pod: &TrackedPod, cause: Cause, now: Time) {
     accrue_until(status, now);
     let add = |total: &mut u32, happened: bool| *total = total.saturating_add(u32::from(happened));
     add(&mut status.preempted_pods, cause == Cause::Preempted);
@@ -38,16 +39,16 @@ pub fn count_ending(status: &mut ApplicationStatus, pod: &Tracked, cause: Cause,
 }
 
 /// Shows a pod's warning, its eviction, or that nothing came of the warning.
-pub fn note_preemption(status: &mut ApplicationStatus, pod: &Tracked) {
+pub fn note_preemption(status: &mut ApplicationStatus, pod: &TrackedPod) {
     let evicted = pod
         .ending
         .as_ref()
         .map_or(pod.is_leaving(), |ending| ending.cause == Cause::Preempted);
-    let notice = pod
-        .facts
-        .notice
-        .as_ref()
-        .filter(|_| evicted || pod.is_live());
+    let notice = if evicted || pod.is_live() {
+        pod.facts.notice.as_ref()
+    } else {
+        None
+    };
     let list = &mut status.preemptions;
     let Some(notice) = notice else {
         return list.retain(|known| known.evicted || known.pod != *pod.facts.name);
@@ -56,7 +57,7 @@ pub fn note_preemption(status: &mut ApplicationStatus, pod: &Tracked) {
         pod: pod.facts.name.to_string(),
         evict_time: notice.evict_at,
         evicted,
-        message: super::clip(&notice.explanation),
+        message: clip(&notice.explanation),
     };
     list.retain(|known| known.pod != entry.pod);
     list.push(entry);
@@ -66,8 +67,8 @@ pub fn note_preemption(status: &mut ApplicationStatus, pod: &Tracked) {
 
 /// Brings the totals up to the pods as they are. Nothing changes, not even a time, unless they have.
 pub fn measure(status: &mut ApplicationStatus, pods: &Pods, now: Time) {
-    let tally = pods.tally();
-    if status.allocated != tally.allocated || status.running_pods != tally.bound {
+    let counts = pods.counts();
+    if status.allocated != counts.allocated || status.running_pods != counts.bound {
         accrue_until(status, now);
         stamp(status, pods, now);
     }
@@ -101,7 +102,7 @@ pub fn catch_up(status: &mut ApplicationStatus, pods: &Pods, now: Time) {
     }
 
     let since = status.resource_seconds_at.unwrap_or_default();
-    let ended_since = |pod: &Tracked| {
+    let ended_since = |pod: &TrackedPod| {
         pod.ending
             .as_ref()
             .and_then(|ending| ending.at)
@@ -113,7 +114,7 @@ pub fn catch_up(status: &mut ApplicationStatus, pods: &Pods, now: Time) {
     };
     let is_settled = status.state.is_final() && status.running_pods == 0;
     if !is_settled && holders().any(|pod| !pod.is_live())
-        || status.allocated != pods.tally().allocated
+        || status.allocated != pods.counts().allocated
     {
         for pod in holders() {
             let from = pod.facts.bound_at.unwrap_or(pod.facts.created).max(since);
@@ -129,14 +130,17 @@ pub fn catch_up(status: &mut ApplicationStatus, pods: &Pods, now: Time) {
 }
 
 fn stamp(status: &mut ApplicationStatus, pods: &Pods, now: Time) {
-    status.allocated = pods.tally().allocated.clone();
-    status.running_pods = pods.tally().bound;
+    status.allocated = pods.counts().allocated.clone();
+    status.running_pods = pods.counts().bound;
     status.resource_seconds_at = Some(now);
 }
 
 fn accrue(status: &mut ApplicationStatus, held: &Amounts, from: Time, to: Time) {
     let seconds = to.since(from).as_secs_f64();
-    for (resource, amount) in held.0.iter().filter(|_| seconds > 0.0) {
+    if seconds <= 0.0 {
+        return;
+    }
+    for (resource, amount) in &held.0 {
         let units = if resource == CPU {
             *amount as f64 / 1000.0
         } else {

@@ -11,7 +11,7 @@ use super::ending::{Cause, Ending, KILLED_FOR_MEMORY};
 use super::facts::{Identity, Uid};
 use super::launcher::Launcher;
 use super::outbox::Outbox;
-use super::pods::Tracked;
+use super::pods::TrackedPod;
 use super::ranges::Ranges;
 use crate::api::{WaitReason, Waiting, WorkerGroup, WorkerStatus, limits};
 use crate::retry::back_off;
@@ -30,7 +30,7 @@ pub struct Group {
     min_available: u32,
     max_retries: u32,
     succeeded: Ranges,
-    /// How many of those are below `count`.
+    /// How many succeeded tasks are below `count`.
     done: u32,
     /// What the status says, or is about to say, has succeeded.
     recorded: Ranges,
@@ -38,11 +38,11 @@ pub struct Group {
     unrecorded: bool,
     /// Tasks that have been begun and have not succeeded.
     tasks: BTreeMap<u32, Task>,
-    /// Those of them below `count` that have no pod and must wait for one, by when they may have it.
-    resting: BTreeSet<(Time, u32)>,
-    /// Those that may have it now.
+    /// Begun tasks below `count` that have no pod and must wait for one, by when they may have it.
+    in_back_off: BTreeSet<(Time, u32)>,
+    /// Tasks that may have a pod now.
     ready: BTreeSet<u32>,
-    /// How many have a pod.
+    /// How many tasks have a pod.
     live: u32,
     /// No task below this one has yet to be begun.
     frontier: u32,
@@ -51,7 +51,7 @@ pub struct Group {
 }
 
 struct Task {
-    /// Of its present run, or else of its next.
+    /// The identity of the task's present run, or else of its next.
     identity: Identity,
     stage: Stage,
     last_failed_pod: Option<Uid>,
@@ -59,14 +59,14 @@ struct Task {
 
 #[derive(Clone, PartialEq)]
 enum Stage {
-    Resting(Time),
+    BackingOff(Time),
     Launching,
     Live(Uid),
 }
 
 /// What the end of a pod has led to.
 #[derive(Default)]
-pub struct Judgement {
+pub struct TaskResult {
     /// Pods that prove nothing any more, except a success that is not yet stored.
     pub spent: Vec<Uid>,
     /// How often its task has failed, if that is too often.
@@ -91,7 +91,7 @@ impl Group {
             done: 0,
             unrecorded: false,
             tasks: BTreeMap::new(),
-            resting: BTreeSet::new(),
+            in_back_off: BTreeSet::new(),
             ready: BTreeSet::new(),
             live: 0,
             frontier: 0,
@@ -107,14 +107,14 @@ impl Group {
         self.done = self.succeeded.count_below(self.count);
         self.cancel_launches();
         self.launcher.try_again();
-        let resting = self
-            .tasks
-            .range(..self.count)
-            .filter_map(|(index, task)| match task.stage {
-                Stage::Resting(until) => Some((until, *index)),
-                _ => None,
-            });
-        (self.resting, self.ready) = (resting.collect(), BTreeSet::new());
+        let in_back_off =
+            self.tasks
+                .range(..self.count)
+                .filter_map(|(index, task)| match task.stage {
+                    Stage::BackingOff(until) => Some((until, *index)),
+                    _ => None,
+                });
+        (self.in_back_off, self.ready) = (in_back_off.collect(), BTreeSet::new());
     }
 
     pub fn cancel_launches(&mut self) {
@@ -124,14 +124,14 @@ impl Group {
             false
         });
         for index in cancelled {
-            self.enter(index, Stage::Resting(AT_ONCE));
+            self.enter(index, Stage::BackingOff(AT_ONCE));
         }
     }
 
     /// For a new attempt that keeps nothing but successes. Returns the pods that this leaves without a use.
     pub fn start_afresh(&mut self) -> Vec<Uid> {
         self.cancel_launches();
-        (self.resting, self.ready, self.live, self.frontier) = Default::default();
+        (self.in_back_off, self.ready, self.live, self.frontier) = Default::default();
         std::mem::take(&mut self.tasks)
             .into_values()
             .filter_map(|task| task.last_failed_pod)
@@ -144,9 +144,9 @@ impl Group {
             return;
         };
         match std::mem::replace(&mut task.stage, stage.clone()) {
-            Stage::Resting(until) => {
+            Stage::BackingOff(until) => {
                 _ = (
-                    self.resting.remove(&(until, index)),
+                    self.in_back_off.remove(&(until, index)),
                     self.ready.remove(&index),
                 )
             }
@@ -154,8 +154,10 @@ impl Group {
             Stage::Live(_) => self.live -= 1,
         }
         match stage {
-            Stage::Resting(AT_ONCE) if index < self.count => _ = self.ready.insert(index),
-            Stage::Resting(until) if index < self.count => _ = self.resting.insert((until, index)),
+            Stage::BackingOff(AT_ONCE) if index < self.count => _ = self.ready.insert(index),
+            Stage::BackingOff(until) if index < self.count => {
+                _ = self.in_back_off.insert((until, index))
+            }
             Stage::Live(_) => self.live += 1,
             _ => {}
         }
@@ -170,7 +172,7 @@ impl Group {
     }
 
     /// Makes `pod` its task's present run, unless the task has one or is past it. Says whether it is wanted.
-    pub fn adopt(&mut self, pod: &Tracked) -> bool {
+    pub fn adopt(&mut self, pod: &TrackedPod) -> bool {
         let (identity, live) = (pod.facts.identity, Stage::Live(pod.facts.uid.clone()));
         let index = identity.index;
         if self.succeeded.contains(index) {
@@ -192,25 +194,25 @@ impl Group {
         index < self.count
     }
 
-    pub fn is_present_run(&self, pod: &Tracked) -> bool {
+    pub fn is_present_run(&self, pod: &TrackedPod) -> bool {
         let task = self.tasks.get(&pod.facts.identity.index);
         task.is_some_and(|task| matches!(&task.stage, Stage::Live(uid) if *uid == pod.facts.uid))
     }
 
     /// Has the task of `pod` run again, at no cost and no earlier than `until`.
-    pub fn release(&mut self, pod: &Tracked, until: Time) {
+    pub fn release(&mut self, pod: &TrackedPod, until: Time) {
         let index = pod.facts.identity.index;
         if self.is_present_run(pod) {
             self.tasks
                 .entry(index)
                 .and_modify(|task| task.identity.run = task.identity.run.saturating_add(1));
-            self.enter(index, Stage::Resting(until));
+            self.enter(index, Stage::BackingOff(until));
         }
     }
 
-    pub fn judge(&mut self, pod: &Tracked, ending: &Ending) -> Judgement {
+    pub fn handle_end(&mut self, pod: &TrackedPod, ending: &Ending) -> TaskResult {
         let Identity { index, run, .. } = pod.facts.identity;
-        let mut judgement = Judgement {
+        let mut result = TaskResult {
             spent: vec![pod.facts.uid.clone()],
             exhausted: None,
         };
@@ -221,13 +223,17 @@ impl Group {
             self.failed_on
                 .drain(..self.failed_on.len().saturating_sub(FAILED_NODES_KEPT));
         }
-        // Its end may have freed some of a quota.
+        // The pod's end may have freed some of a quota.
         self.launcher.try_again();
         match (ending.cause, self.tasks.get_mut(&index)) {
             (_, None) => {}
-            (Cause::Success, Some(_)) => judgement.spent.extend(self.succeed(index)),
+            (Cause::Success, Some(_)) => {
+                if let Some(failed_pod) = self.succeed(index) {
+                    result.spent.push(failed_pod);
+                }
+            }
             (Cause::Failure | Cause::OverLimit, Some(task)) => {
-                judgement.spent = task
+                result.spent = task
                     .last_failed_pod
                     .replace(pod.facts.uid.clone())
                     .into_iter()
@@ -242,7 +248,7 @@ impl Group {
                     *memory_kills = memory_kills
                         .saturating_add(u32::from(ending.exit_status == KILLED_FOR_MEMORY));
                     let failures = *failures;
-                    judgement.exhausted =
+                    result.exhausted =
                         (failures > self.max_retries && index < self.count).then_some(failures);
                     self.release(
                         pod,
@@ -259,7 +265,7 @@ impl Group {
             }
             (Cause::Preempted | Cause::Interrupted, Some(_)) => self.release(pod, AT_ONCE),
         }
-        judgement
+        result
     }
 
     fn succeed(&mut self, index: u32) -> Option<Uid> {
@@ -287,8 +293,9 @@ impl Group {
                 return;
             }
             // Tasks that rest keep their places, or a group that fails at once would run through all of its tasks.
-            let resting = size(self.resting.len());
-            let has_room = active.saturating_add(resting) < self.parallelism && resting < window;
+            let in_back_off = size(self.in_back_off.len());
+            let has_room =
+                active.saturating_add(in_back_off) < self.parallelism && in_back_off < window;
             let Some(index) = self
                 .ready
                 .first()
@@ -322,12 +329,12 @@ impl Group {
         }
     }
 
-    pub fn wake_rested(&mut self, outbox: &mut Outbox) {
-        while let Some((until, index)) = self.resting.first().copied() {
+    pub fn end_back_offs(&mut self, outbox: &mut Outbox) {
+        while let Some((until, index)) = self.in_back_off.first().copied() {
             if !outbox.is_due(until) {
                 return;
             }
-            self.resting.pop_first();
+            self.in_back_off.pop_first();
             self.ready.insert(index);
         }
     }
@@ -350,7 +357,7 @@ impl Group {
         self.left()
             .min(self.parallelism)
             .saturating_sub(self.live)
-            .saturating_sub(size(self.resting.len()))
+            .saturating_sub(size(self.in_back_off.len()))
     }
 
     pub fn min_available(&self) -> u32 {
@@ -370,7 +377,7 @@ impl Group {
     }
 
     pub fn backing_off(&self) -> Option<Waiting> {
-        let (until, index) = self.resting.first()?;
+        let (until, index) = self.in_back_off.first()?;
         let message = format!(
             "task {index} of {} did not succeed, and waits before it runs again",
             self.name

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::Placement;
 use super::ending::{Cause, Ending, KILLED_BY_SCHEDULER, KILLED_FOR_MEMORY, PREEMPTED};
-use super::pods::Tracked;
+use super::interface::Placement;
+use super::pods::TrackedPod;
 use crate::api::{ApplicationStatus, Attempt, Condition, FinalStatus, State, limits};
 use crate::retry::back_off;
 use crate::time::Time;
@@ -67,7 +67,7 @@ pub trait History {
     fn open_attempt(&mut self) -> Option<&mut Attempt>;
     fn begin_attempt(&mut self, start: Time) -> u32;
     /// Ends the open attempt as its master ended. `story` says how, for people.
-    fn end_attempt(&mut self, ending: &Ending, story: String, at: Time, avoid: bool);
+    fn end_attempt(&mut self, ending: &Ending, diagnostics: String, at: Time, avoid: bool);
     fn mark_running(&mut self, now: Time);
     fn place(&mut self, placement: &Placement, now: Time);
     fn conclude(&mut self, conclusion: Conclusion, now: Time);
@@ -102,7 +102,7 @@ impl History for ApplicationStatus {
         number
     }
 
-    fn end_attempt(&mut self, ending: &Ending, story: String, at: Time, avoid: bool) {
+    fn end_attempt(&mut self, ending: &Ending, diagnostics: String, at: Time, avoid: bool) {
         let Some(attempt) = self.open_attempt() else {
             return;
         };
@@ -113,12 +113,13 @@ impl History for ApplicationStatus {
             return;
         }
         attempt.node_blamed = ending.cause.blames_node() && attempt.node.is_some();
-        let blamed = attempt
-            .node
-            .clone()
-            .filter(|_| attempt.node_blamed && avoid);
-        attempt.diagnostics = Some(story.clone());
-        self.diagnostics = Some(story);
+        let blamed = if attempt.node_blamed && avoid {
+            attempt.node.clone()
+        } else {
+            None
+        };
+        attempt.diagnostics = Some(diagnostics.clone());
+        self.diagnostics = Some(diagnostics);
         if let Some(node) = blamed {
             self.avoided_nodes.retain(|known| *known != node);
             self.avoided_nodes.push(node);
@@ -158,7 +159,9 @@ impl History for ApplicationStatus {
                     .map(|why| Condition::new(MOVED, false, "Refused", why, now));
                 let refusal = refusal.map(|condition| condition.following(&self.conditions));
                 self.conditions.retain(|condition| condition.type_ != MOVED);
-                self.conditions.extend(refusal);
+                if let Some(refusal) = refusal {
+                    self.conditions.push(refusal);
+                }
             }
         }
     }
@@ -244,8 +247,8 @@ impl History for ApplicationStatus {
 }
 
 /// For messages: what became of a master.
-pub fn master_story(master: &Tracked) -> String {
-    format!("master {}", master.story())
+pub fn master_diagnostics(master: &TrackedPod) -> String {
+    format!("master {}", master.diagnostics())
 }
 
 pub fn keep_latest<T>(list: &mut Vec<T>, most: usize) {

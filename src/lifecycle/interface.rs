@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 
-use super::Ticket;
+use super::outbox::Ticket;
 use crate::api::{Amounts, MasterAvoidance, Waiting};
 use crate::cluster::{Urgency, Write};
 use crate::time::Time;
@@ -27,9 +27,9 @@ pub struct Context<'a> {
     /// The id to record, if the status has none.
     pub application_id: &'a str,
     pub placement: &'a Placement,
-    /// Whether it has one of its queue's running slots. No pod is made before that.
+    /// Whether the application has one of its queue's running slots. No pod is made before that.
     pub runnable: bool,
-    /// Why the scheduler holds it or its pods. The lifecycle's own reasons come first.
+    /// Why the scheduler holds the application or its pods. The lifecycle's own reasons come first.
     pub waiting: Option<Waiting>,
     /// With the queue's default and maximum applied.
     pub lifetime: Option<Duration>,
@@ -39,9 +39,9 @@ pub struct Context<'a> {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Placement {
-    /// It stays NEW.
+    /// The application stays NEW.
     Undecided(Waiting),
-    /// It is FAILED, with these diagnostics.
+    /// The application is FAILED, with these diagnostics.
     Rejected(String),
     Placed {
         queue: String,
@@ -54,7 +54,7 @@ pub enum Placement {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NodeHealth {
     Ready,
-    /// Its pods may still be running.
+    /// Not ready, but the node's pods may still be running.
     Lost,
     /// Deleted or out of service: nothing runs there.
     Gone,
@@ -90,16 +90,4 @@ pub struct RoleNeeds<'a> {
     pub uncreated: u32,
     /// How many of its pods must be on nodes together; never more than the tasks that are left.
     pub min_available: u32,
-}
-
-/// Whether an unbound pod may be given a node.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Clearance {
-    Go,
-    /// With the nodes that failed its predecessors, earliest first.
-    GoAvoiding {
-        nodes: Vec<String>,
-        until: Time,
-    },
-    Hold(Box<Waiting>),
 }

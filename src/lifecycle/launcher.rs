@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Pod;
 
-use super::clip;
 use super::facts::Identity;
 use super::outbox::{Outbox, Purpose};
+use super::text::clip;
 use crate::api::{Application, WaitReason, Waiting, limits};
 use crate::cluster::{Object, Outcome, Urgency, Write};
 use crate::retry::Retry;
@@ -31,7 +31,7 @@ pub struct Launcher {
 struct Launch {
     identity: Identity,
     stage: Stage,
-    /// It is known to have existed, so it is only looked for.
+    /// The pod is known to have existed, so it is only looked for.
     existed: bool,
 }
 
@@ -203,10 +203,10 @@ impl Launcher {
     }
 
     pub fn waiting(&self) -> Option<Waiting> {
-        let refusal = self
-            .refusal
-            .as_ref()
-            .filter(|_| !self.launches.is_empty())?;
+        if self.launches.is_empty() {
+            return None;
+        }
+        let refusal = self.refusal.as_ref()?;
         let waiting = Waiting::new(
             WaitReason::PodRefused,
             format!("the API server refuses its pod: {refusal}"),
@@ -227,7 +227,7 @@ fn is_owned(pod: &Pod, application: &Application) -> bool {
         .any(|owner| Some(&owner.uid) == application.metadata.uid.as_ref())
 }
 
-/// The same refusal should read the same for every pod.
+/// Takes the pod's name out of a refusal, so that one cause reads alike for every pod.
 fn without_name(reason: &str, name: &str) -> String {
     reason
         .replace(&format!("pods \"{name}\" is forbidden: "), "")

@@ -2,12 +2,12 @@
 
 use super::ending::{Cause, Ending, PREEMPTED};
 use super::facts::Identity;
-use super::history::{Conclusion, History, master_story};
+use super::history::{Conclusion, History, master_diagnostics};
 use super::launcher::{Launcher, Launching};
-use super::pods::Tracked;
+use super::pods::TrackedPod;
+use super::reconcile::Reconcile;
 use super::remover::Removal;
-use super::template::{Blueprint, Part, pod_name};
-use super::turn::Turn;
+use super::template::{Part, PodBuilder, pod_name};
 use crate::api::labels::MASTER_ROLE;
 use crate::api::{CompleteWhen, WaitReason, Waiting};
 use crate::time::Time;
@@ -31,21 +31,19 @@ impl Default for Master {
 }
 
 /// What has become of the open attempt.
-pub enum Turnover {
+pub enum AttemptChange {
     None,
     Ended,
-    /// It has ended, and another has begun.
+    /// The attempt has ended, and another has begun.
     Retried,
 }
 
 impl Master {
-    pub fn begin_attempt(turn: &mut Turn<'_>, start: Time) {
-        let application = &turn.store.application;
-        let number = turn.status.begin_attempt(start);
-        if let Some(attempt) = turn
-            .status
-            .open_attempt()
-            .filter(|_| application.spec.master.is_some())
+    pub fn begin_attempt(reconcile: &mut Reconcile<'_>, start: Time) {
+        let application = &reconcile.store.application;
+        let number = reconcile.status.begin_attempt(start);
+        if application.spec.master.is_some()
+            && let Some(attempt) = reconcile.status.open_attempt()
         {
             let identity = Identity {
                 attempt: number,
@@ -54,64 +52,67 @@ impl Master {
             attempt.pod = Some(pod_name(application, MASTER_ROLE, identity));
         }
         // A pod is kept for as long as its attempt is.
-        let oldest = turn
+        let oldest = reconcile
             .status
             .attempts
             .first()
             .map_or(0, |attempt| attempt.number);
-        for master in turn
+        for master in reconcile
             .pods
             .masters()
             .filter(|pod| pod.member.own && pod.facts.identity.attempt < oldest)
         {
-            turn.remover.order(master, Removal::Delete);
+            reconcile.remover.order(master, Removal::Delete);
         }
-        turn.pods.touch_all();
+        reconcile.pods.touch_all();
     }
 
     /// The master of the last attempt. One that was deleted before it had a node cost nothing, and is made again.
-    pub fn pod<'a>(turn: &'a Turn<'_>) -> Option<&'a Tracked> {
-        let name = turn.status.attempts.last()?.pod.as_deref()?;
-        let is_void = |pod: &Tracked| pod.gone && pod.facts.node.is_none();
-        turn.pods
+    pub fn pod<'a>(reconcile: &'a Reconcile<'_>) -> Option<&'a TrackedPod> {
+        let name = reconcile.status.attempts.last()?.pod.as_deref()?;
+        let is_void = |pod: &TrackedPod| pod.gone && pod.facts.node.is_none();
+        reconcile
+            .pods
             .masters()
             .find(|pod| pod.member.own && *pod.facts.name == *name && !is_void(pod))
     }
 
-    pub fn admit(&mut self, pod: &Tracked, turn: &mut Turn<'_>) {
+    pub fn admit(&mut self, pod: &TrackedPod, reconcile: &mut Reconcile<'_>) {
         self.launcher.arrived(&pod.facts.name);
-        let attempt = turn
+        let attempt = reconcile
             .status
             .open_attempt()
             .filter(|attempt| attempt.pod.as_deref() == Some(&pod.facts.name));
         let Some(attempt) = attempt else {
-            return turn.dismiss(pod, Removal::Stop);
+            return reconcile.dismiss(pod, Removal::Stop);
         };
         if let Some(node) = &pod.facts.node {
             attempt.node = Some(node.to_string());
         }
         if pod.facts.ran {
-            turn.status.mark_running(turn.context.now);
+            reconcile.status.mark_running(reconcile.context.now);
         }
     }
 
-    pub fn review(&mut self, turn: &mut Turn<'_>) -> Turnover {
-        let now = turn.now();
-        let Some(attempt) = turn.status.open_attempt() else {
-            return Turnover::None;
+    pub fn review(&mut self, reconcile: &mut Reconcile<'_>) -> AttemptChange {
+        let now = reconcile.now();
+        let Some(attempt) = reconcile.status.open_attempt() else {
+            return AttemptChange::None;
         };
         let (Some(name), has_run) = (attempt.pod.clone(), attempt.node.is_some()) else {
-            return Turnover::None;
+            return AttemptChange::None;
         };
-        match Master::pod(turn).cloned() {
+        match Master::pod(reconcile).cloned() {
             Some(pod) => match &pod.ending {
-                Some(ending) => self.end_attempt(ending, master_story(&pod), pod.ended_at, turn),
-                None => Turnover::None,
+                Some(ending) => {
+                    self.end_attempt(ending, master_diagnostics(&pod), pod.ended_at, reconcile)
+                }
+                None => AttemptChange::None,
             },
             None if (has_run || self.has_made_workers)
                 && self.launcher.confirm_gone(name.clone(), now) =>
             {
-                let ending = match turn
+                let ending = match reconcile
                     .status
                     .preemptions
                     .iter()
@@ -127,66 +128,71 @@ impl Master {
                 };
                 self.end_attempt(
                     &ending,
-                    format!("master pod {name} {}", ending.account),
+                    format!("master pod {name} {}", ending.message),
                     now,
-                    turn,
+                    reconcile,
                 )
             }
-            None => Turnover::None,
+            None => AttemptChange::None,
         }
     }
 
     fn end_attempt(
         &mut self,
         ending: &Ending,
-        story: String,
+        diagnostics: String,
         at: Time,
-        turn: &mut Turn<'_>,
-    ) -> Turnover {
-        let spec = &turn.store.application.spec;
+        reconcile: &mut Reconcile<'_>,
+    ) -> AttemptChange {
+        let spec = &reconcile.store.application.spec;
         self.launcher.retain(|_| false);
         self.has_made_workers = false;
-        turn.status
-            .end_attempt(ending, story.clone(), at, turn.context.avoidance.enabled());
+        reconcile.status.end_attempt(
+            ending,
+            diagnostics.clone(),
+            at,
+            reconcile.context.avoidance.enabled(),
+        );
         if ending.cause == Cause::Success {
             if spec.complete_when() == CompleteWhen::MasterExits {
-                turn.conclude(Conclusion::success());
+                reconcile.conclude(Conclusion::success());
             }
-            return Turnover::Ended;
+            return AttemptChange::Ended;
         }
         if ending.cause.counts() {
             let validity = spec
                 .attempt_failures_validity_interval
                 .filter(|interval| !interval.0.is_zero());
-            let failures = &mut turn.status.failure_times;
+            let failures = &mut reconcile.status.failure_times;
             failures
                 .retain(|failure| validity.is_none_or(|interval| at.since(*failure) <= interval.0));
             failures.push(at);
             let (failures, allowed) = (failures.len(), spec.max_attempts());
             if failures >= allowed as usize {
                 let diagnostics =
-                    format!("{story}; no attempt is left ({failures} of {allowed} failed)");
-                turn.conclude(Conclusion::failure("AttemptsExhausted", diagnostics));
-                return Turnover::Ended;
+                    format!("{diagnostics}; no attempt is left ({failures} of {allowed} failed)");
+                reconcile.conclude(Conclusion::failure("AttemptsExhausted", diagnostics));
+                return AttemptChange::Ended;
             }
         }
-        Master::begin_attempt(turn, turn.now());
-        Turnover::Retried
+        Master::begin_attempt(reconcile, reconcile.now());
+        AttemptChange::Retried
     }
 
-    pub fn launch(&mut self, turn: &mut Turn<'_>, may_create: bool, serial: &mut u64) {
-        let application = &turn.store.application;
-        let (Some(master), Some(attempt)) = (&application.spec.master, turn.status.open_attempt())
+    pub fn launch(&mut self, reconcile: &mut Reconcile<'_>, may_create: bool, serial: &mut u64) {
+        let application = &reconcile.store.application;
+        let (Some(master), Some(attempt)) =
+            (&application.spec.master, reconcile.status.open_attempt())
         else {
             self.is_missing = false;
             return self.launcher.retain(|_| false);
         };
         let (number, name) = (attempt.number, attempt.pod.clone().unwrap_or_default());
-        self.is_missing = Master::pod(turn).is_none()
-            && Master::predecessor(turn).is_none()
-            && turn.outbox.is_due(turn.status.master_due());
+        self.is_missing = Master::pod(reconcile).is_none()
+            && Master::predecessor(reconcile).is_none()
+            && reconcile.outbox.is_due(reconcile.status.master_due());
         if self.is_missing && may_create {
-            let memory_kills = turn.status.memory_kills();
+            let memory_kills = reconcile.status.memory_kills();
             self.launcher.want(
                 name,
                 Identity {
@@ -198,79 +204,80 @@ impl Master {
             );
         }
         let part = Part::Master {
-            avoid_until: turn.now() + turn.context.avoidance.max_wait(),
+            avoid_until: reconcile.now() + reconcile.context.avoidance.max_wait(),
         };
-        let blueprint = Blueprint {
+        let builder = PodBuilder {
             application,
-            status: turn.status,
+            status: reconcile.status,
             role: MASTER_ROLE,
             template: &master.template,
             part,
         };
         let mut launching = Launching {
             application,
-            outbox: turn.outbox,
+            outbox: reconcile.outbox,
             serial,
         };
-        self.launcher.flush(&mut launching, |name, identity| {
-            blueprint.pod(name, identity)
-        });
+        self.launcher
+            .flush(&mut launching, |name, identity| builder.pod(name, identity));
     }
 
-    pub fn lets_workers_start(turn: &Turn<'_>) -> bool {
-        let has_succeeded = turn
+    pub fn lets_workers_start(reconcile: &Reconcile<'_>) -> bool {
+        let has_succeeded = reconcile
             .status
             .attempts
             .last()
             .is_some_and(|attempt| attempt.exit_status == Some(0));
-        turn.store.application.spec.master.is_none()
+        reconcile.store.application.spec.master.is_none()
             || has_succeeded
-            || Master::pod(turn).is_some_and(Tracked::is_running)
+            || Master::pod(reconcile).is_some_and(TrackedPod::is_running)
     }
 
     /// Whether a worker's end came after its master began to go down, and so says nothing of its task.
-    pub fn has_orphaned(worker: &Tracked, turn: &Turn<'_>) -> bool {
-        let is_down = |master: &Tracked| match &master.ending {
+    pub fn has_orphaned(worker: &TrackedPod, reconcile: &Reconcile<'_>) -> bool {
+        let is_down = |master: &TrackedPod| match &master.ending {
             Some(ending) => ending.cause != Cause::Success && master.ended_at < worker.ended_at,
             None => master
                 .facts
                 .deleted_at
                 .is_some_and(|deleted| deleted < worker.ended_at),
         };
-        !turn.store.application.spec.keeps_containers() && Master::pod(turn).is_some_and(is_down)
+        !reconcile.store.application.spec.keeps_containers()
+            && Master::pod(reconcile).is_some_and(is_down)
     }
 
     /// The wait for a master of another attempt that may still be running.
-    pub fn predecessor(turn: &Turn<'_>) -> Option<Waiting> {
-        let number = turn.status.attempt_number();
-        let is_other = |pod: &&Tracked| pod.member.own && pod.facts.identity.attempt != number;
-        let is_placed = |pod: &Tracked| pod.facts.node.is_some() || pod.assumed_bound;
-        turn.pods
+    pub fn predecessor(reconcile: &Reconcile<'_>) -> Option<Waiting> {
+        let number = reconcile.status.attempt_number();
+        let is_other = |pod: &&TrackedPod| pod.member.own && pod.facts.identity.attempt != number;
+        let is_placed = |pod: &TrackedPod| pod.facts.node.is_some() || pod.assumed_bound;
+        reconcile
+            .pods
             .masters()
             .filter(is_other)
             .find(|pod| pod.is_live() && is_placed(pod))
             .map(still_running)
     }
 
-    pub fn waiting(&self, turn: &Turn<'_>) -> Option<Waiting> {
-        let (pod, due) = (Master::pod(turn), turn.status.master_due());
+    pub fn waiting(&self, reconcile: &Reconcile<'_>) -> Option<Waiting> {
+        let (pod, due) = (Master::pod(reconcile), reconcile.status.master_due());
         let backing_off = || {
             let message = format!(
                 "attempt {} waits, because those before it ended soon",
-                turn.status.attempt_number()
+                reconcile.status.attempt_number()
             );
             Waiting {
                 until: Some(due),
                 ..Waiting::new(WaitReason::RetryBackOff, message)
             }
         };
-        let waiting = (turn.lost_master())
-            .or_else(|| Master::predecessor(turn))
+        let waiting = (reconcile.lost_master())
+            .or_else(|| Master::predecessor(reconcile))
             .or_else(|| {
                 pod.filter(|pod| pod.is_live() && pod.is_leaving())
                     .map(still_running)
             })
-            .or_else(|| (pod.is_none() && due > turn.now()).then(backing_off))
+            .or_else(|| (pod.is_none() && due > reconcile.now()).then(backing_off))
             .or_else(|| self.launcher.waiting());
         waiting.map(|waiting| Waiting {
             role: Some(MASTER_ROLE.into()),
@@ -279,9 +286,9 @@ impl Master {
     }
 }
 
-fn still_running(master: &Tracked) -> Waiting {
+fn still_running(master: &TrackedPod) -> Waiting {
     Waiting::new(
         WaitReason::PreviousMasterRunning,
-        format!("master {} has yet to stop", master.facts.whereabouts()),
+        format!("master {} has yet to stop", master.facts.location()),
     )
 }

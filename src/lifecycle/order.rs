@@ -2,8 +2,15 @@
 
 use crate::api::WorkerGroup;
 
-/// Says why some group could never start, if that is so.
-pub fn flaw(groups: &[WorkerGroup]) -> Option<String> {
+/// The names of groups that could never start.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "spec.workers: {} could never start; make after name only groups that exist, and in no circle",
+    .0.join(", ")
+)]
+pub struct BlockedGroups(Vec<String>);
+
+pub fn check(groups: &[WorkerGroup]) -> Result<(), BlockedGroups> {
     let mut blocked: Vec<&WorkerGroup> = groups.iter().collect();
     let mut free: Vec<&String> = Vec::new();
     while let Some(next) = blocked
@@ -12,12 +19,10 @@ pub fn flaw(groups: &[WorkerGroup]) -> Option<String> {
     {
         free.push(&blocked.remove(next).name);
     }
-    let names: Vec<_> = blocked.iter().map(|group| group.name.as_str()).collect();
-    let advice = "make after name only groups that exist, and in no circle";
-    (!names.is_empty()).then(|| {
-        format!(
-            "spec.workers: {} could never start; {advice}",
-            names.join(", ")
-        )
-    })
+    if blocked.is_empty() {
+        return Ok(());
+    }
+    Err(BlockedGroups(
+        blocked.iter().map(|group| group.name.clone()).collect(),
+    ))
 }

@@ -5,32 +5,32 @@ use std::rc::Rc;
 
 use super::ending::{Cause, Ending};
 use super::facts::{PodFacts, Uid};
-use super::{Member, NodeHealth};
+use super::interface::{Member, NodeHealth};
 use crate::api::Amounts;
 use crate::api::labels::MASTER_ROLE;
 use crate::time::Time;
 
 #[derive(Clone, Debug)]
-pub struct Tracked {
+pub struct TrackedPod {
     pub facts: Rc<PodFacts>,
     pub member: Member,
     /// The first verdict stands: deleting a pod that has ended changes nothing.
     pub ending: Option<Rc<Ending>>,
-    /// When it ended, if it has.
+    /// When the pod ended, if it has.
     pub ended_at: Time,
-    /// Since when its containers have failed to start.
+    /// Since when the pod's containers have failed to start.
     pub stuck_since: Option<Time>,
-    /// Its object is deleted. It stays here until the end of the next step.
+    /// The pod is deleted. Its entry stays here until the end of the next step.
     pub gone: bool,
     pub assumed_bound: bool,
     pub assumed_evicted: bool,
-    /// The application has no more use for it, and its end means nothing.
+    /// The application has no more use for the pod, and its end means nothing.
     pub dismissed: bool,
-    /// Its end has been acted on.
-    pub judged: bool,
+    /// The pod's end has been acted on.
+    pub end_handled: bool,
 }
 
-impl Tracked {
+impl TrackedPod {
     pub fn is_live(&self) -> bool {
         self.ending.is_none()
     }
@@ -47,12 +47,12 @@ impl Tracked {
         self.is_live() && self.facts.ran && !self.is_leaving()
     }
 
-    /// For messages: what became of it.
-    pub fn story(&self) -> String {
+    /// For messages: what became of the pod.
+    pub fn diagnostics(&self) -> String {
         format!(
             "{} {}",
-            self.facts.whereabouts(),
-            self.ending.as_ref().map_or("", |ending| &ending.account)
+            self.facts.location(),
+            self.ending.as_ref().map_or("", |ending| &ending.message)
         )
     }
 
@@ -78,7 +78,7 @@ impl Tracked {
         );
         match &earlier.obstacle {
             _ if deleted_first || facts.disruption.is_some() && !told_by_kubelet => {
-                Rc::new(Ending::interrupted(facts, self.assumed_evicted))
+                Rc::new(facts.interruption(self.assumed_evicted))
             }
             Some(obstacle) if facts.stopping && !exit.ran => {
                 Rc::new(Ending::never_started(obstacle))
@@ -90,7 +90,7 @@ impl Tracked {
 
 /// The live pods of one role.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct RoleTally {
+pub struct RoleCounts {
     pub unbound: u32,
     pub bound: u32,
     /// The largest gang that any of them has stated.
@@ -98,8 +98,8 @@ pub struct RoleTally {
 }
 
 #[derive(Debug, Default)]
-pub struct Tally {
-    pub roles: BTreeMap<Rc<str>, RoleTally>,
+pub struct PodCounts {
+    pub roles: BTreeMap<Rc<str>, RoleCounts>,
     pub allocated: Amounts,
     /// Live pods with a node.
     pub bound: u32,
@@ -113,9 +113,9 @@ pub struct Tally {
     by_node: BTreeMap<Rc<str>, BTreeSet<Uid>>,
 }
 
-impl Tally {
+impl PodCounts {
     /// Adds a pod to the totals (`present`), or takes it out.
-    fn count(&mut self, pod: &Tracked, present: bool) {
+    fn count(&mut self, pod: &TrackedPod, present: bool) {
         let step =
             |total: &mut u32| *total = total.saturating_add_signed(if present { 1 } else { -1 });
         let uid = &pod.facts.uid;
@@ -157,7 +157,7 @@ impl Tally {
         }
     }
 
-    pub fn role(&self, role: &str) -> RoleTally {
+    pub fn role(&self, role: &str) -> RoleCounts {
         self.roles.get(role).copied().unwrap_or_default()
     }
 }
@@ -172,33 +172,33 @@ fn toggle<T: Ord>(set: &mut BTreeSet<T>, item: T, present: bool) {
 
 #[derive(Debug, Default)]
 pub struct Pods {
-    tracked: BTreeMap<Uid, Tracked>,
-    tally: Tally,
+    tracked: BTreeMap<Uid, TrackedPod>,
+    counts: PodCounts,
     /// `None` until the first step, so that a standby gathers nothing.
     changed: Option<BTreeSet<Uid>>,
     gone: Vec<Uid>,
 }
 
 impl Pods {
-    pub fn tally(&self) -> &Tally {
-        &self.tally
+    pub fn counts(&self) -> &PodCounts {
+        &self.counts
     }
 
-    pub fn get(&self, uid: &str) -> Option<&Tracked> {
+    pub fn get(&self, uid: &str) -> Option<&TrackedPod> {
         self.tracked.get(uid)
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &Tracked> {
+    pub fn all(&self) -> impl Iterator<Item = &TrackedPod> {
         self.tracked.values()
     }
 
-    pub fn masters(&self) -> impl Iterator<Item = &Tracked> {
-        self.tally.masters.iter().filter_map(|uid| self.get(uid))
+    pub fn masters(&self) -> impl Iterator<Item = &TrackedPod> {
+        self.counts.masters.iter().filter_map(|uid| self.get(uid))
     }
 
     /// The pods whose containers fail to start, with since when; the longest stuck first.
-    pub fn stuck(&self) -> impl Iterator<Item = (Time, &Tracked)> {
-        self.tally
+    pub fn stuck(&self) -> impl Iterator<Item = (Time, &TrackedPod)> {
+        self.counts
             .stuck
             .iter()
             .filter_map(|(since, uid)| Some((*since, self.get(uid)?)))
@@ -208,7 +208,7 @@ impl Pods {
         let (uid, facts) = (facts.uid.clone(), Rc::new(facts));
         if self.get(&uid).is_none_or(|known| known.gone) {
             self.remove(&uid);
-            let pod = Tracked {
+            let pod = TrackedPod {
                 facts: facts.clone(),
                 member: member.clone(),
                 ending: None,
@@ -218,9 +218,9 @@ impl Pods {
                 assumed_bound: false,
                 assumed_evicted: false,
                 dismissed: false,
-                judged: false,
+                end_handled: false,
             };
-            self.tally.count(&pod, true);
+            self.counts.count(&pod, true);
             self.tracked.insert(uid.clone(), pod);
         }
         self.update(&uid, |pod| {
@@ -231,7 +231,9 @@ impl Pods {
                 .obstacle
                 .as_ref()
                 .map(|_| pod.stuck_since.unwrap_or(now));
-            if let Some(exit) = pod.facts.exit.as_ref().filter(|_| pod.is_live()) {
+            if pod.is_live()
+                && let Some(exit) = &pod.facts.exit
+            {
                 pod.end(pod.verdict(exit, &earlier), now);
             }
         });
@@ -247,10 +249,7 @@ impl Pods {
         }
         self.update(&uid, |pod| {
             pod.gone = true;
-            pod.end(
-                Rc::new(Ending::interrupted(&pod.facts, pod.assumed_evicted)),
-                now,
-            );
+            pod.end(Rc::new(pod.facts.interruption(pod.assumed_evicted)), now);
         });
         self.gone.push(uid.clone());
         self.touch(uid);
@@ -259,7 +258,7 @@ impl Pods {
     /// Ends the pods of nodes on which nothing can be running.
     pub fn sweep(&mut self, node_health: &dyn Fn(&str) -> NodeHealth, now: Time) {
         let gone = self
-            .tally
+            .counts
             .by_node
             .iter()
             .filter(|(node, _)| node_health(node) == NodeHealth::Gone);
@@ -270,9 +269,9 @@ impl Pods {
     }
 
     /// The pods that are being deleted on nodes that cannot confirm it.
-    pub fn stranded(&self, node_health: &dyn Fn(&str) -> NodeHealth) -> Vec<Tracked> {
+    pub fn stranded(&self, node_health: &dyn Fn(&str) -> NodeHealth) -> Vec<TrackedPod> {
         let lost = self
-            .tally
+            .counts
             .by_node
             .iter()
             .filter(|(node, _)| node_health(node) == NodeHealth::Lost);
@@ -284,11 +283,11 @@ impl Pods {
             .collect()
     }
 
-    pub fn update(&mut self, uid: &str, change: impl FnOnce(&mut Tracked)) {
+    pub fn update(&mut self, uid: &str, change: impl FnOnce(&mut TrackedPod)) {
         if let Some(pod) = self.tracked.get_mut(uid) {
-            self.tally.count(pod, false);
+            self.counts.count(pod, false);
             change(pod);
-            self.tally.count(pod, true);
+            self.counts.count(pod, true);
         }
     }
 
@@ -306,13 +305,15 @@ impl Pods {
     /// Drops every conclusion drawn from the pods, as a restart does.
     pub fn reset(&mut self) {
         for uid in self.tracked.keys().cloned().collect::<Vec<_>>() {
-            self.update(&uid, |pod| (pod.dismissed, pod.judged) = (false, false));
+            self.update(&uid, |pod| {
+                (pod.dismissed, pod.end_handled) = (false, false)
+            });
         }
         self.touch_all();
     }
 
     /// The pods that have changed since the last call: the live ones, then the others in the order of their ends.
-    pub fn take_changed(&mut self) -> Vec<Tracked> {
+    pub fn take_changed(&mut self) -> Vec<TrackedPod> {
         let changed = self
             .changed
             .as_mut()
@@ -339,7 +340,7 @@ impl Pods {
 
     fn remove(&mut self, uid: &str) {
         if let Some(pod) = self.tracked.remove(uid) {
-            self.tally.count(&pod, false);
+            self.counts.count(&pod, false);
         }
     }
 }

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::ending::{Cause, DELETED, Ending};
-use super::history::{Conclusion, History, master_story};
-use super::pods::{Pods, Tracked};
+use super::history::{Conclusion, History, master_diagnostics};
+use super::interface::{Placement, RoleNeeds};
+use super::pods::{Pods, TrackedPod};
+use super::reconcile::{Holds, Reconcile, master_not_running};
 use super::remover::Removal;
-use super::turn::{Holds, Turn, master_not_running};
-use super::{Placement, RoleNeeds};
 use crate::api::{ApplicationStatus, FinalStatus, Source, State, Waiting};
 use crate::retry::back_off;
 use crate::time::Time;
@@ -20,11 +20,11 @@ const PODS_DELETED: &str = "PodsDeleted";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
-    /// Nothing makes another.
+    /// A pod that no controller replaces.
     BarePod,
     /// A driver, which nothing restarts, and executors that are no use without it.
     Spark,
-    /// The same, but spark-operator may submit it again.
+    /// A Spark application that spark-operator may submit again.
     SparkApplication,
     /// TaskManagers outlive their JobManager.
     Flink,
@@ -70,46 +70,52 @@ impl Record {
         matches!(self.kind, Kind::Spark | Kind::SparkApplication)
     }
 
-    pub fn advance(&mut self, turn: &mut Turn<'_>) {
-        let mut changed = turn.changed_pods();
-        self.has_lived |= changed.iter().any(Tracked::is_live);
-        if turn.has_ended() {
-            self.revive(&changed, turn);
+    pub fn advance(&mut self, reconcile: &mut Reconcile<'_>) {
+        let mut changed = reconcile.changed_pods();
+        self.has_lived |= changed.iter().any(TrackedPod::is_live);
+        if reconcile.has_ended() {
+            self.revive(&changed, reconcile);
         }
-        if turn.status.attempts.is_empty() && !turn.has_ended() {
-            turn.status
-                .begin_attempt(turn.status.start_time.unwrap_or(turn.context.now));
+        if reconcile.status.attempts.is_empty() && !reconcile.has_ended() {
+            reconcile
+                .status
+                .begin_attempt(reconcile.status.start_time.unwrap_or(reconcile.context.now));
         }
-        turn.place();
-        changed.iter().for_each(|pod| self.judge(pod, turn));
-        while !turn.has_ended() && self.follow_master(turn) {}
-        if !turn.has_ended() {
-            self.follow_workers(&changed, turn);
-            turn.kill_if_due();
+        reconcile.place();
+        for pod in &changed {
+            self.handle_end(pod, reconcile);
         }
-        changed.extend(turn.changed_pods());
+        while !reconcile.has_ended() && self.follow_master(reconcile) {}
+        if !reconcile.has_ended() {
+            self.follow_workers(&changed, reconcile);
+            reconcile.kill_if_due();
+        }
+        changed.extend(reconcile.changed_pods());
         for pod in changed
             .iter()
             .filter(|pod| pod.is_live() && pod.facts.node.is_some())
         {
             // A record that has ended is in no queue's accounts, so it may hold nothing.
-            if turn.has_ended() || self.is_spark() && !pod.is_master() && is_masterless(turn.status)
+            if reconcile.has_ended()
+                || self.is_spark() && !pod.is_master() && is_masterless(reconcile.status)
             {
-                turn.dismiss(pod, Removal::Stop);
+                reconcile.dismiss(pod, Removal::Stop);
             }
         }
-        turn.count_roles();
+        reconcile.count_roles();
     }
 
-    fn revive(&mut self, changed: &[Tracked], turn: &mut Turn<'_>) {
-        if turn.status.was_killed() || matches!(turn.context.placement, Placement::Rejected(_)) {
+    fn revive(&mut self, changed: &[TrackedPod], reconcile: &mut Reconcile<'_>) {
+        if reconcile.status.was_killed()
+            || matches!(reconcile.context.placement, Placement::Rejected(_))
+        {
             return;
         }
-        let last = turn.status.attempts.last();
+        let last = reconcile.status.attempts.last();
         let master_end = last
             .filter(|attempt| attempt.pod.is_some())
             .and_then(|attempt| attempt.finish_time);
-        let is_new_work = |pod: &&Tracked| match (master_end, self.kind) {
+        let is_new_work = |pod: &&TrackedPod| match (master_end, self.kind) {
             _ if pod.is_master() => true,
             (None, _) | (_, Kind::Flink) => true,
             (Some(_), Kind::Spark | Kind::SparkApplication) => false,
@@ -122,127 +128,127 @@ impl Record {
         else {
             return;
         };
-        turn.status.revive();
+        reconcile.status.revive();
         if self.is_reusable {
-            let status = &mut *turn.status;
+            let status = &mut *reconcile.status;
             (status.start_time, status.launch_time, status.diagnostics) =
                 (Some(pod.facts.created), None, None);
             status.workers.clear();
         }
-        turn.status.begin_attempt(turn.context.now);
+        reconcile.status.begin_attempt(reconcile.context.now);
         (self.idle_since, self.interruption) = (None, None);
     }
 
     /// Until a master says otherwise, the last worker to end by its own doing decides how the application did.
-    fn judge(&mut self, pod: &Tracked, turn: &mut Turn<'_>) {
-        let Some(ending) = pod.ending.as_deref().filter(|_| !pod.judged) else {
+    fn handle_end(&mut self, pod: &TrackedPod, reconcile: &mut Reconcile<'_>) {
+        let (Some(ending), false) = (pod.ending.as_deref(), pod.end_handled) else {
             return;
         };
-        let is_moot = pod.dismissed || turn.has_ended() || pod.facts.stopping;
-        let has_master = has_had_master(turn.status);
-        if !is_moot && !pod.is_master() {
+        let is_irrelevant = pod.dismissed || reconcile.has_ended() || pod.facts.stopping;
+        let has_master = has_had_master(reconcile.status);
+        if !is_irrelevant && !pod.is_master() {
             match ending.cause {
                 Cause::Preempted | Cause::Interrupted | Cause::Rejected { .. } => {
-                    self.interruption = Some(stopped(&ending.reason, "PodFailed", pod.story()));
+                    self.interruption =
+                        Some(stopped(&ending.reason, "PodFailed", pod.diagnostics()));
                 }
-                _ if turn.is_old_news(pod) || has_master => {}
-                cause => turn.status.diagnostics = cause.counts().then(|| pod.story()),
+                _ if reconcile.is_already_counted(pod) || has_master => {}
+                cause => reconcile.status.diagnostics = cause.counts().then(|| pod.diagnostics()),
             }
-            if let Some(attempt) = turn
-                .status
-                .open_attempt()
-                .filter(|_| !has_master && self.kind == Kind::BarePod)
+            if !has_master
+                && self.kind == Kind::BarePod
+                && let Some(attempt) = reconcile.status.open_attempt()
             {
                 attempt.node = pod.facts.node.as_deref().map(String::from);
             }
         }
-        turn.mark_judged(pod, (!is_moot).then_some(ending.cause));
+        reconcile.mark_end_handled(pod, (!is_irrelevant).then_some(ending.cause));
     }
 
     /// Takes one step along the line of masters, each of which is an attempt, and says whether there was one to take.
-    fn follow_master(&mut self, turn: &mut Turn<'_>) -> bool {
-        let (now, avoid) = (turn.now(), turn.context.avoidance.enabled());
-        let Some(uid) = turn
+    fn follow_master(&mut self, reconcile: &mut Reconcile<'_>) -> bool {
+        let (now, avoid) = (reconcile.now(), reconcile.context.avoidance.enabled());
+        let Some(uid) = reconcile
             .status
             .open_attempt()
             .and_then(|attempt| attempt.pod_uid.clone())
         else {
-            let Some(next) = next_master(turn.pods, turn.status).map(|pod| pod.facts.clone())
+            let Some(next) =
+                next_master(reconcile.pods, reconcile.status).map(|pod| pod.facts.clone())
             else {
                 return false;
             };
-            if turn.status.open_attempt().is_none() {
-                turn.status.begin_attempt(next.created);
+            if reconcile.status.open_attempt().is_none() {
+                reconcile.status.begin_attempt(next.created);
             }
-            if let Some(attempt) = turn.status.open_attempt() {
+            if let Some(attempt) = reconcile.status.open_attempt() {
                 (attempt.pod, attempt.pod_uid) =
                     (Some(next.name.to_string()), Some(next.uid.to_string()));
             }
             return true;
         };
-        let Some(master) = turn.pods.get(&uid).cloned() else {
+        let Some(master) = reconcile.pods.get(&uid).cloned() else {
             let ending = Ending::vanished();
-            turn.status.end_attempt(
+            reconcile.status.end_attempt(
                 &ending,
-                format!("its master {}", ending.account),
+                format!("its master {}", ending.message),
                 now,
                 avoid,
             );
-            turn.pods.touch_all();
+            reconcile.pods.touch_all();
             return true;
         };
-        if let Some(attempt) = turn.status.open_attempt() {
+        if let Some(attempt) = reconcile.status.open_attempt() {
             attempt.node = master.facts.node.as_deref().map(String::from);
         }
         if master.facts.ran {
-            turn.status.mark_running(now);
+            reconcile.status.mark_running(now);
         }
         let Some(ending) = &master.ending else {
             return false;
         };
-        turn.status
-            .end_attempt(ending, master_story(&master), master.ended_at, avoid);
-        turn.pods.touch_all();
+        reconcile
+            .status
+            .end_attempt(ending, master_diagnostics(&master), master.ended_at, avoid);
+        reconcile.pods.touch_all();
         true
     }
 
-    fn follow_workers(&mut self, changed: &[Tracked], turn: &mut Turn<'_>) {
-        let (now, tally) = (turn.now(), turn.pods.tally());
-        let has_master = has_had_master(turn.status);
+    fn follow_workers(&mut self, changed: &[TrackedPod], reconcile: &mut Reconcile<'_>) {
+        let (now, counts) = (reconcile.now(), reconcile.pods.counts());
+        let has_master = has_had_master(reconcile.status);
         if !has_master
-            && (tally.running > 0
+            && (counts.running > 0
                 || changed
                     .iter()
-                    .any(|pod| pod.facts.ran && !turn.is_old_news(pod)))
+                    .any(|pod| pod.facts.ran && !reconcile.is_already_counted(pod)))
         {
-            turn.status.mark_running(now);
+            reconcile.status.mark_running(now);
         }
         let is_busy = match self.kind {
-            _ if !is_masterless(turn.status) => !tally.roles.is_empty(),
-            Kind::Flink => !tally.roles.is_empty(),
+            _ if !is_masterless(reconcile.status) => !counts.roles.is_empty(),
+            Kind::Flink => !counts.roles.is_empty(),
             Kind::Spark | Kind::SparkApplication => false,
-            Kind::BarePod | Kind::Other => tally.bound > 0,
+            Kind::BarePod | Kind::Other => counts.bound > 0,
         };
         if is_busy {
             self.idle_since = None;
             return;
         }
         let since = *self.idle_since.get_or_insert(now);
-        let conclusion = self.conclusion(turn.status);
-        if !self.has_lived && !turn.store.exists()
-            || turn
+        let conclusion = self.conclusion(reconcile.status);
+        if !self.has_lived && !reconcile.store.exists()
+            || reconcile
                 .outbox
-                .is_due(since + self.gap(&conclusion, turn.status))
+                .is_due(since + self.gap(&conclusion, reconcile.status))
         {
             let last = changed.iter().rev().find_map(|pod| pod.ending.as_ref());
-            if let Some(attempt) = turn
-                .status
-                .open_attempt()
-                .filter(|_| self.kind == Kind::BarePod)
+            if self.kind == Kind::BarePod
+                && let Some(attempt) = reconcile.status.open_attempt()
             {
                 attempt.exit_status = last.map(|ending| ending.exit_status);
             }
-            turn.conclude(conclusion);
+            reconcile.conclude(conclusion);
         }
     }
 
@@ -279,12 +285,12 @@ impl Record {
             let failure = attempt
                 .diagnostics
                 .clone()
-                .map(|story| stopped(reason, "MasterFailed", story));
+                .map(|diagnostics| stopped(reason, "MasterFailed", diagnostics));
             return failure.unwrap_or_else(Conclusion::success);
         }
         let has_succeeded = status.workers.iter().any(|role| role.succeeded > 0);
         match (&status.diagnostics, &self.interruption) {
-            (Some(story), _) => Conclusion::failure("PodFailed", story.clone()),
+            (Some(diagnostics), _) => Conclusion::failure("PodFailed", diagnostics.clone()),
             (None, _) if has_succeeded => Conclusion::success(),
             (None, _) if self.kind == Kind::Spark && status.state == State::Running => {
                 let note = "its executors are gone; only its driver, which runs elsewhere, knows the result";
@@ -298,14 +304,15 @@ impl Record {
         }
     }
 
-    pub fn waiting(turn: &Turn<'_>) -> Option<Waiting> {
-        turn.lost_master()
-            .or_else(|| turn.stuck_pod())
-            .or_else(|| turn.context.waiting.clone())
+    pub fn waiting(reconcile: &Reconcile<'_>) -> Option<Waiting> {
+        reconcile
+            .lost_master()
+            .or_else(|| reconcile.stuck_pod())
+            .or_else(|| reconcile.context.waiting.clone())
     }
 
-    pub fn holds(&self, turn: &Turn<'_>) -> Holds {
-        let is_orphaned = is_masterless(turn.status) && !self.workers_outlive_master();
+    pub fn holds(&self, reconcile: &Reconcile<'_>) -> Holds {
+        let is_orphaned = is_masterless(reconcile.status) && !self.workers_outlive_master();
         Holds {
             master: None,
             workers: is_orphaned.then(master_not_running),
@@ -318,30 +325,30 @@ pub fn foreign_roles<'a>(
     pods: &'a Pods,
     status: &'a ApplicationStatus,
 ) -> impl Iterator<Item = RoleNeeds<'a>> {
-    pods.tally().roles.iter().map(|(role, tally)| {
+    pods.counts().roles.iter().map(|(role, counts)| {
         let succeeded = status
             .workers
             .iter()
             .find(|known| *known.name == **role)
             .map_or(0, |known| known.succeeded);
-        let left = tally
+        let left = counts
             .min_available
             .saturating_sub(succeeded)
-            .max(tally.bound + tally.unbound);
+            .max(counts.bound + counts.unbound);
         RoleNeeds {
             role,
             template: None,
             uncreated: 0,
-            min_available: tally.min_available.min(left),
+            min_available: counts.min_available.min(left),
         }
     })
 }
 
 /// To delete the pods of a record is to kill it. Any other end that is no success is a failure, for `failure_reason`.
-fn stopped(pod_reason: &str, failure_reason: &'static str, story: String) -> Conclusion {
+fn stopped(pod_reason: &str, failure_reason: &'static str, diagnostics: String) -> Conclusion {
     match pod_reason {
-        DELETED => Conclusion::killed(PODS_DELETED, story),
-        _ => Conclusion::failure(failure_reason, story),
+        DELETED => Conclusion::killed(PODS_DELETED, diagnostics),
+        _ => Conclusion::failure(failure_reason, diagnostics),
     }
 }
 
@@ -361,8 +368,8 @@ fn is_masterless(status: &ApplicationStatus) -> bool {
 }
 
 /// The oldest master that has been no attempt yet, leaving out ended ones from before the last attempt.
-fn next_master<'a>(pods: &'a Pods, status: &ApplicationStatus) -> Option<&'a Tracked> {
-    let is_known = |pod: &Tracked| {
+fn next_master<'a>(pods: &'a Pods, status: &ApplicationStatus) -> Option<&'a TrackedPod> {
+    let is_known = |pod: &TrackedPod| {
         status
             .attempts
             .iter()

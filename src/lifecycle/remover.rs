@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::facts::Uid;
 use super::outbox::{Outbox, Purpose};
-use super::pods::{Pods, Tracked};
+use super::pods::{Pods, TrackedPod};
 use crate::cluster::{Kind, ObjectRef, Outcome, Urgency, Write};
 use crate::retry::Retry;
 use crate::time::Time;
@@ -24,7 +24,7 @@ pub struct Remover {
 }
 
 impl Remover {
-    pub fn order(&mut self, pod: &Tracked, removal: Removal) {
+    pub fn order(&mut self, pod: &TrackedPod, removal: Removal) {
         let uid = &pod.facts.uid;
         if !pod.gone && !self.orders.contains_key(uid) {
             self.orders.insert(uid.clone(), (removal, Retry::default()));
@@ -33,7 +33,7 @@ impl Remover {
     }
 
     /// Drops an order that has done its work, so that a stopped pod can later be deleted.
-    pub fn observe(&mut self, pod: &Tracked) {
+    pub fn observe(&mut self, pod: &TrackedPod) {
         let stopped =
             |(removal, _): &(Removal, Retry)| *removal == Removal::Stop && pod.facts.exit.is_some();
         if pod.gone || self.orders.get(&pod.facts.uid).is_some_and(stopped) {

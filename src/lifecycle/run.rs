@@ -5,17 +5,18 @@ use std::time::Duration;
 
 use super::ending::{Cause, Ending, KILLED_AFTER_COMPLETION};
 use super::facts::{START_TIMEOUT, Uid};
+use super::figures;
 use super::group::{AT_ONCE, Group};
 use super::history::{Conclusion, History};
+use super::interface::RoleNeeds;
 use super::launcher::Launching;
-use super::master::{Master, Turnover};
+use super::master::{AttemptChange, Master};
 use super::order;
-use super::pods::Tracked;
+use super::pods::TrackedPod;
 use super::ranges::Ranges;
+use super::reconcile::{Holds, Reconcile, master_not_running};
 use super::remover::Removal;
-use super::template::{Blueprint, Part, pod_name};
-use super::turn::{Holds, Turn, master_not_running};
-use super::{RoleNeeds, figures};
+use super::template::{Part, PodBuilder, pod_name};
 use crate::api::labels::MASTER_ROLE;
 use crate::api::{Application, ApplicationStatus, CompleteWhen, Waiting, WorkerGroup, limits};
 use crate::cluster::Outcome;
@@ -29,7 +30,7 @@ pub struct Run {
     generation: Option<Option<i64>>,
     /// Workers that have ended and are kept for their logs, oldest first.
     finished: VecDeque<Uid>,
-    /// The version of the Application against which those were last thinned out.
+    /// The version of the Application against which `finished` was last pruned.
     pruned_at: Option<String>,
     /// Whether workers may be made, as of the last step.
     workers_may_start: bool,
@@ -37,27 +38,30 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn advance(&mut self, turn: &mut Turn<'_>) {
-        if turn.status.attempts.is_empty() && !turn.has_ended() {
-            let start = turn.status.start_time.unwrap_or(turn.now());
-            Master::begin_attempt(turn, start);
+    pub fn advance(&mut self, reconcile: &mut Reconcile<'_>) {
+        if reconcile.status.attempts.is_empty() && !reconcile.has_ended() {
+            let start = reconcile.status.start_time.unwrap_or(reconcile.now());
+            Master::begin_attempt(reconcile, start);
         }
-        turn.place();
-        self.follow_spec(turn);
+        reconcile.place();
+        self.follow_spec(reconcile);
         loop {
-            self.absorb(turn);
-            if !(self.turn_over(turn) || self.complete_with_workers(turn) || turn.kill_if_due()) {
+            self.absorb(reconcile);
+            if !(self.review_attempt(reconcile)
+                || self.complete_with_workers(reconcile)
+                || reconcile.kill_if_due())
+            {
                 break;
             }
         }
-        self.shed_workers(turn);
-        self.launch(turn);
-        self.prune(turn);
-        self.report(turn);
+        self.shed_workers(reconcile);
+        self.launch(reconcile);
+        self.prune(reconcile);
+        self.report(reconcile);
     }
 
-    fn follow_spec(&mut self, turn: &mut Turn<'_>) {
-        let application = &turn.store.application;
+    fn follow_spec(&mut self, reconcile: &mut Reconcile<'_>) {
+        let application = &reconcile.store.application;
         if self.generation.replace(application.metadata.generation)
             == Some(application.metadata.generation)
         {
@@ -67,7 +71,7 @@ impl Run {
             if self.group(&spec.name).is_none() {
                 self.groups.push(Group::new(
                     &spec.name,
-                    figures::role_status(turn.status, &spec.name).as_deref(),
+                    figures::role_status(reconcile.status, &spec.name).as_deref(),
                 ));
             }
         }
@@ -79,9 +83,11 @@ impl Run {
             group.configure(spec_of(application, &group.name).unwrap_or(&removed));
         }
         self.master.launcher.try_again();
-        turn.pods.touch_all();
-        if let Some(flaw) = order::flaw(&application.spec.workers).filter(|_| !turn.has_ended()) {
-            turn.conclude(Conclusion::failure("InvalidSpec", flaw));
+        reconcile.pods.touch_all();
+        if !reconcile.has_ended()
+            && let Err(error) = order::check(&application.spec.workers)
+        {
+            reconcile.conclude(Conclusion::failure("InvalidSpec", error.to_string()));
         }
     }
 
@@ -90,102 +96,102 @@ impl Run {
     }
 
     /// Takes in the pods that have changed. One of a later attempt is left alone: our status may be the stale one.
-    fn absorb(&mut self, turn: &mut Turn<'_>) {
-        let mut changed = turn.changed_pods();
+    fn absorb(&mut self, reconcile: &mut Reconcile<'_>) {
+        let mut changed = reconcile.changed_pods();
         changed.retain(|pod| {
-            !pod.member.own || pod.facts.identity.attempt <= turn.status.attempt_number()
+            !pod.member.own || pod.facts.identity.attempt <= reconcile.status.attempt_number()
         });
-        let mut by_run: Vec<_> = changed.iter().filter(|pod| !pod.judged).collect();
+        let mut by_run: Vec<_> = changed.iter().filter(|pod| !pod.end_handled).collect();
         // The latest run first, so that earlier ones are seen for what they are.
         by_run.sort_by_key(|pod| {
             std::cmp::Reverse((pod.facts.identity.run, pod.facts.identity.attempt))
         });
         for pod in by_run {
-            if pod.facts.ran && turn.store.application.spec.master.is_none() {
-                turn.status.mark_running(turn.context.now);
+            if pod.facts.ran && reconcile.store.application.spec.master.is_none() {
+                reconcile.status.mark_running(reconcile.context.now);
             }
-            self.admit(pod, turn);
+            self.admit(pod, reconcile);
         }
         for uid in changed
             .iter()
-            .filter(|pod| !pod.judged)
+            .filter(|pod| !pod.end_handled)
             .map(|pod| &pod.facts.uid)
         {
-            if let Some(pod) = turn.pods.get(uid).cloned() {
-                self.judge(&pod, turn);
+            if let Some(pod) = reconcile.pods.get(uid).cloned() {
+                self.handle_end(&pod, reconcile);
             }
         }
     }
 
-    fn admit(&mut self, pod: &Tracked, turn: &mut Turn<'_>) {
-        let is_current = pod.facts.identity.attempt == turn.status.attempt_number();
-        let keeps = turn.store.application.spec.keeps_containers();
+    fn admit(&mut self, pod: &TrackedPod, reconcile: &mut Reconcile<'_>) {
+        let is_current = pod.facts.identity.attempt == reconcile.status.attempt_number();
+        let keeps = reconcile.store.application.spec.keeps_containers();
         self.master.has_made_workers |= pod.member.own && is_current && !pod.is_master();
         if !pod.member.own {
-            admit_guest(pod, turn);
+            admit_guest(pod, reconcile);
         } else if pod.is_master() {
-            self.master.admit(pod, turn);
-        } else if turn.has_ended() || !(is_current || keeps && pod.facts.node.is_some()) {
+            self.master.admit(pod, reconcile);
+        } else if reconcile.has_ended() || !(is_current || keeps && pod.facts.node.is_some()) {
             // Open requests end with their master, even where running workers do not.
-            if let Some(group) = self.group(&pod.member.role).filter(|_| keeps) {
+            if keeps && let Some(group) = self.group(&pod.member.role) {
                 group.adopt(pod);
                 group.release(pod, AT_ONCE);
             }
-            turn.dismiss(pod, Removal::Stop);
+            reconcile.dismiss(pod, Removal::Stop);
         } else if !pod.dismissed
             && !self
                 .group(&pod.member.role)
                 .is_some_and(|group| group.adopt(pod))
             && pod.is_live()
         {
-            self.withdraw(pod, turn);
+            self.withdraw(pod, reconcile);
         }
     }
 
     /// Deletes a worker at no cost to its task.
-    fn withdraw(&mut self, pod: &Tracked, turn: &mut Turn<'_>) {
+    fn withdraw(&mut self, pod: &TrackedPod, reconcile: &mut Reconcile<'_>) {
         if let Some(group) = self.group(&pod.member.role) {
             group.release(pod, AT_ONCE);
         }
-        turn.dismiss(pod, Removal::Delete);
+        reconcile.dismiss(pod, Removal::Delete);
     }
 
-    fn judge(&mut self, pod: &Tracked, turn: &mut Turn<'_>) {
+    fn handle_end(&mut self, pod: &TrackedPod, reconcile: &mut Reconcile<'_>) {
         let Some(ending) = pod.ending.as_deref() else {
             return;
         };
-        let is_moot = pod.dismissed
-            || turn.has_ended()
-            || !pod.is_master() && Master::has_orphaned(pod, turn);
-        turn.mark_judged(
+        let is_irrelevant = pod.dismissed
+            || reconcile.has_ended()
+            || !pod.is_master() && Master::has_orphaned(pod, reconcile);
+        reconcile.mark_end_handled(
             pod,
-            Some(ending.cause).filter(|cause| !is_moot || *cause == Cause::Preempted),
+            Some(ending.cause).filter(|cause| !is_irrelevant || *cause == Cause::Preempted),
         );
         if !pod.member.own {
             return;
         }
         if pod.facts.exit.is_none() {
-            // Its node is gone. Should that come back, it must not find the pod.
-            turn.remover.order(pod, Removal::Delete);
+            // The pod's node is gone. Should the node come back, it must not find the pod.
+            reconcile.remover.order(pod, Removal::Delete);
         }
         let Some(group) = self.group(&pod.member.role) else {
             return;
         };
-        if is_moot {
+        if is_irrelevant {
             group.release(pod, AT_ONCE);
             return self.finished.push_back(pod.facts.uid.clone());
         }
-        let is_news = group.is_present_run(pod) && !turn.is_old_news(pod);
-        let judgement = group.judge(pod, ending);
+        let is_news = group.is_present_run(pod) && !reconcile.is_already_counted(pod);
+        let result = group.handle_end(pod, ending);
         self.finished.extend(
-            judgement
+            result
                 .spent
                 .into_iter()
-                .filter(|uid| turn.pods.get(uid).is_some_and(|it| !it.gone)),
+                .filter(|uid| reconcile.pods.get(uid).is_some_and(|it| !it.gone)),
         );
         let task = format!("task {} of {}", pod.facts.identity.index, pod.member.role);
-        if let Some(failures) = judgement.exhausted {
-            if let Some(attempt) = turn
+        if let Some(failures) = result.exhausted {
+            if let Some(attempt) = reconcile
                 .status
                 .open_attempt()
                 .filter(|attempt| attempt.pod.is_none())
@@ -199,33 +205,36 @@ impl Run {
             };
             let diagnostics = format!(
                 "{task} failed {times}, and has no retry left: {}",
-                pod.story()
+                pod.diagnostics()
             );
-            turn.conclude(Conclusion::failure("TaskFailed", diagnostics));
+            reconcile.conclude(Conclusion::failure("TaskFailed", diagnostics));
         } else if is_news && ending.cause.counts() {
-            turn.status.diagnostics = Some(format!("{task}: {}", pod.story()));
+            reconcile.status.diagnostics = Some(format!("{task}: {}", pod.diagnostics()));
         }
     }
 
     /// Acts on the end of the master, and says whether there was one.
-    fn turn_over(&mut self, turn: &mut Turn<'_>) -> bool {
-        match self.master.review(turn) {
-            Turnover::None => return false,
-            Turnover::Ended => {}
-            Turnover::Retried if turn.store.application.spec.keeps_containers() => {
-                self.groups.iter_mut().for_each(Group::cancel_launches);
+    fn review_attempt(&mut self, reconcile: &mut Reconcile<'_>) -> bool {
+        match self.master.review(reconcile) {
+            AttemptChange::None => return false,
+            AttemptChange::Ended => {}
+            AttemptChange::Retried if reconcile.store.application.spec.keeps_containers() => {
+                for group in &mut self.groups {
+                    group.cancel_launches();
+                }
             }
-            Turnover::Retried => {
-                self.finished
-                    .extend(self.groups.iter_mut().flat_map(Group::start_afresh));
-                for guest in turn
+            AttemptChange::Retried => {
+                for group in &mut self.groups {
+                    self.finished.extend(group.start_afresh());
+                }
+                for guest in reconcile
                     .pods
                     .all()
                     .filter(|pod| !pod.member.own)
                     .cloned()
                     .collect::<Vec<_>>()
                 {
-                    turn.dismiss(&guest, Removal::Stop);
+                    reconcile.dismiss(&guest, Removal::Stop);
                 }
             }
         }
@@ -233,16 +242,17 @@ impl Run {
     }
 
     /// Ends the application if its workers have finished and that is its end, and says whether it did.
-    fn complete_with_workers(&mut self, turn: &mut Turn<'_>) -> bool {
-        let by_workers = turn.store.application.spec.complete_when() == CompleteWhen::WorkersFinish;
+    fn complete_with_workers(&mut self, reconcile: &mut Reconcile<'_>) -> bool {
+        let by_workers =
+            reconcile.store.application.spec.complete_when() == CompleteWhen::WorkersFinish;
         if !by_workers
-            || turn.has_ended()
-            || turn.status.queue.is_none()
+            || reconcile.has_ended()
+            || reconcile.status.queue.is_none()
             || self.groups.iter().any(|it| it.left() > 0)
         {
             return false;
         }
-        if let Some(attempt) = turn.status.open_attempt() {
+        if let Some(attempt) = reconcile.status.open_attempt() {
             // A master that starts with no tasks has yet to ask for them.
             if attempt.pod.is_some() && !self.groups.iter().any(Group::has_tasks) {
                 return false;
@@ -253,24 +263,25 @@ impl Run {
                 0
             };
             let ending = Ending::new(Cause::Success, exit_status, "WorkersFinished", "");
-            turn.status
-                .end_attempt(&ending, String::new(), turn.context.now, false);
+            reconcile
+                .status
+                .end_attempt(&ending, String::new(), reconcile.context.now, false);
         }
-        turn.conclude(Conclusion::success());
+        reconcile.conclude(Conclusion::success());
         true
     }
 
     /// Gives up pods that will not start, workers that cannot be stopped, and requests above a lowered parallelism.
-    fn shed_workers(&mut self, turn: &mut Turn<'_>) {
-        for (since, pod) in turn.pods.stuck().filter(|(_, pod)| pod.member.own) {
-            if !turn.outbox.is_due(since + START_TIMEOUT) {
+    fn shed_workers(&mut self, reconcile: &mut Reconcile<'_>) {
+        for (since, pod) in reconcile.pods.stuck().filter(|(_, pod)| pod.member.own) {
+            if !reconcile.outbox.is_due(since + START_TIMEOUT) {
                 break;
             }
-            turn.remover.order(pod, Removal::Stop);
+            reconcile.remover.order(pod, Removal::Stop);
         }
-        for pod in turn.pods.stranded(turn.context.node_health) {
+        for pod in reconcile.pods.stranded(reconcile.context.node_health) {
             if pod.member.own && !pod.is_master() {
-                self.withdraw(&pod, turn);
+                self.withdraw(&pod, reconcile);
             }
         }
         for group in self
@@ -278,12 +289,12 @@ impl Run {
             .iter_mut()
             .filter(|group| group.is_over_parallelism())
         {
-            if turn.pods.tally().role(&group.name).unbound == 0 {
+            if reconcile.pods.counts().role(&group.name).unbound == 0 {
                 continue;
             }
             let is_request =
-                |pod: &&Tracked| pod.facts.node.is_none() && pod.member.role == group.name;
-            let mut requests: Vec<_> = turn
+                |pod: &&TrackedPod| pod.facts.node.is_none() && pod.member.role == group.name;
+            let mut requests: Vec<_> = reconcile
                 .pods
                 .all()
                 .filter(is_request)
@@ -291,21 +302,25 @@ impl Run {
                 .cloned()
                 .collect();
             requests.sort_by_key(|pod| pod.facts.identity.index);
-            while let Some(pod) = requests.pop().filter(|_| group.is_over_parallelism()) {
+            while group.is_over_parallelism()
+                && let Some(pod) = requests.pop()
+            {
                 group.release(&pod, AT_ONCE);
-                turn.dismiss(&pod, Removal::Delete);
+                reconcile.dismiss(&pod, Removal::Delete);
             }
         }
     }
 
-    fn launch(&mut self, turn: &mut Turn<'_>) {
-        let (store, attempt) = (turn.store, turn.status.attempt_number());
+    fn launch(&mut self, reconcile: &mut Reconcile<'_>) {
+        let (store, attempt) = (reconcile.store, reconcile.status.attempt_number());
         let application = &store.application;
-        let is_admitted = turn.context.runnable && turn.status.queue.is_some() && !turn.has_ended();
-        let may_create = is_admitted && store.has_decisions_of(turn.status);
-        self.workers_may_start = is_admitted && Master::lets_workers_start(turn);
-        self.master.launch(turn, may_create, &mut self.serial);
-        let master = Master::pod(turn)
+        let is_admitted = reconcile.context.runnable
+            && reconcile.status.queue.is_some()
+            && !reconcile.has_ended();
+        let may_create = is_admitted && store.has_decisions_of(reconcile.status);
+        self.workers_may_start = is_admitted && Master::lets_workers_start(reconcile);
+        self.master.launch(reconcile, may_create, &mut self.serial);
+        let master = Master::pod(reconcile)
             .filter(|master| master.is_live())
             .map(|master| master.facts.clone());
         let unblocked: Vec<bool> = self
@@ -316,13 +331,13 @@ impl Run {
         for (group, unblocked) in self.groups.iter_mut().zip(unblocked) {
             let role = group.name.clone();
             if unblocked {
-                group.wake_rested(turn.outbox);
+                group.end_back_offs(reconcile.outbox);
             }
-            let Some(spec) = spec_of(application, &role).filter(|_| unblocked && may_create) else {
+            let (Some(spec), true) = (spec_of(application, &role), unblocked && may_create) else {
                 group.cancel_launches();
                 continue;
             };
-            group.launch(attempt, turn.pods.tally().role(&role).unbound, |it| {
+            group.launch(attempt, reconcile.pods.counts().role(&role).unbound, |it| {
                 pod_name(application, &role, it)
             });
             let part = Part::Worker {
@@ -330,21 +345,21 @@ impl Run {
                 master: master.as_deref(),
                 failed_on: &group.failed_on,
             };
-            let blueprint = Blueprint {
+            let builder = PodBuilder {
                 application,
-                status: turn.status,
+                status: reconcile.status,
                 role: &role,
                 template: &spec.template,
                 part,
             };
             let mut launching = Launching {
                 application,
-                outbox: turn.outbox,
+                outbox: reconcile.outbox,
                 serial: &mut self.serial,
             };
-            group.launcher.flush(&mut launching, |name, identity| {
-                blueprint.pod(name, identity)
-            });
+            group
+                .launcher
+                .flush(&mut launching, |name, identity| builder.pod(name, identity));
         }
     }
 
@@ -376,15 +391,15 @@ impl Run {
     }
 
     /// Deletes the oldest finished workers beyond those kept, once the stored status no longer needs them as proof.
-    fn prune(&mut self, turn: &mut Turn<'_>) {
-        let version = &turn.store.application.metadata.resource_version;
+    fn prune(&mut self, reconcile: &mut Reconcile<'_>) {
+        let version = &reconcile.store.application.metadata.resource_version;
         if self.finished.len() <= limits::FINISHED_PODS_KEPT || self.pruned_at == *version {
             return;
         }
         self.pruned_at.clone_from(version);
         self.finished
-            .retain(|uid| turn.pods.get(uid).is_some_and(|pod| !pod.gone));
-        let stored = turn
+            .retain(|uid| reconcile.pods.get(uid).is_some_and(|pod| !pod.gone));
+        let stored = reconcile
             .store
             .status()
             .into_iter()
@@ -397,7 +412,7 @@ impl Run {
             .len()
             .saturating_sub(limits::FINISHED_PODS_KEPT);
         for uid in self.finished.drain(..excess).rev().collect::<Vec<_>>() {
-            let Some(pod) = turn.pods.get(&uid) else {
+            let Some(pod) = reconcile.pods.get(&uid) else {
                 continue;
             };
             let (role, index) = (&*pod.member.role, pod.facts.identity.index);
@@ -405,23 +420,23 @@ impl Run {
                 .iter()
                 .any(|(name, done)| *name == role && done.contains(index));
             if is_stored
-                || turn.has_ended()
+                || reconcile.has_ended()
                 || !self
                     .group(role)
                     .is_some_and(|group| group.has_succeeded(index))
             {
-                turn.remover.order(pod, Removal::Delete);
+                reconcile.remover.order(pod, Removal::Delete);
             } else {
                 self.finished.push_front(uid);
             }
         }
     }
 
-    fn report(&mut self, turn: &mut Turn<'_>) {
-        turn.count_roles();
-        let has_ended = turn.has_ended();
+    fn report(&mut self, reconcile: &mut Reconcile<'_>) {
+        reconcile.count_roles();
+        let has_ended = reconcile.has_ended();
         for group in &mut self.groups {
-            if let Some(status) = figures::role_status(turn.status, &group.name) {
+            if let Some(status) = figures::role_status(reconcile.status, &group.name) {
                 group.report(status);
                 status.pending = if has_ended {
                     0
@@ -432,27 +447,27 @@ impl Run {
         }
     }
 
-    pub fn waiting(&self, turn: &Turn<'_>) -> Option<Waiting> {
-        (self.master.waiting(turn))
+    pub fn waiting(&self, reconcile: &Reconcile<'_>) -> Option<Waiting> {
+        (self.master.waiting(reconcile))
             .or_else(|| {
                 self.groups
                     .iter()
                     .find_map(|group| group.launcher.waiting())
             })
-            .or_else(|| turn.stuck_pod())
-            .or_else(|| turn.context.waiting.clone())
+            .or_else(|| reconcile.stuck_pod())
+            .or_else(|| reconcile.context.waiting.clone())
             .or_else(|| {
-                self.groups
-                    .iter()
-                    .find_map(Group::backing_off)
-                    .filter(|_| self.workers_may_start)
+                if !self.workers_may_start {
+                    return None;
+                }
+                self.groups.iter().find_map(Group::backing_off)
             })
     }
 
-    pub fn holds(&self, turn: &Turn<'_>) -> Holds {
-        let workers = (!Master::lets_workers_start(turn)).then(master_not_running);
+    pub fn holds(&self, reconcile: &Reconcile<'_>) -> Holds {
+        let workers = (!Master::lets_workers_start(reconcile)).then(master_not_running);
         Holds {
-            master: Master::predecessor(turn),
+            master: Master::predecessor(reconcile),
             workers,
         }
     }
@@ -466,17 +481,17 @@ impl Run {
             .attempts
             .last()
             .is_some_and(|attempt| attempt.finish_time.is_none());
-        let master = application
-            .spec
-            .master
-            .iter()
-            .filter(|_| has_open_attempt)
-            .map(|master| RoleNeeds {
-                role: MASTER_ROLE,
-                template: Some(&master.template),
-                uncreated: u32::from(self.master.is_missing),
-                min_available: 0,
-            });
+        let master = if has_open_attempt {
+            application.spec.master.as_ref()
+        } else {
+            None
+        };
+        let master = master.map(|master| RoleNeeds {
+            role: MASTER_ROLE,
+            template: Some(&master.template),
+            uncreated: u32::from(self.master.is_missing),
+            min_available: 0,
+        });
         let workers = self
             .groups
             .iter()
@@ -491,7 +506,7 @@ impl Run {
                 },
                 min_available: group.min_available(),
             });
-        master.chain(workers).collect()
+        master.into_iter().chain(workers).collect()
     }
 
     pub fn complete(
@@ -523,9 +538,9 @@ fn spec_of<'a>(application: &'a Application, role: &str) -> Option<&'a WorkerGro
 
 /// A pod that the master made ends with that master. One that comes later is held, not deleted: whatever made it
 /// would only make another.
-fn admit_guest(pod: &Tracked, turn: &mut Turn<'_>) {
-    let keeps = turn.store.application.spec.keeps_containers();
-    let last_failure = turn
+fn admit_guest(pod: &TrackedPod, reconcile: &mut Reconcile<'_>) {
+    let keeps = reconcile.store.application.spec.keeps_containers();
+    let last_failure = reconcile
         .status
         .attempts
         .iter()
@@ -535,7 +550,7 @@ fn admit_guest(pod: &Tracked, turn: &mut Turn<'_>) {
     // A creation time is cut to the second.
     let created_by = pod.facts.created + Duration::from_secs(1);
     let is_outdated = !keeps && last_failure.is_some_and(|failure| created_by <= failure);
-    if is_outdated || turn.has_ended() && pod.facts.node.is_some() {
-        turn.dismiss(pod, Removal::Stop);
+    if is_outdated || reconcile.has_ended() && pod.facts.node.is_some() {
+        reconcile.dismiss(pod, Removal::Stop);
     }
 }

@@ -15,8 +15,8 @@ use crate::api::{
 };
 use crate::time::Time;
 
-/// The same for the same run of the same application, so that to create a pod twice is to create it once. It must
-/// never change: the names are stored.
+/// A run of a task always gets one name, so that to create its pod twice is to create it once. The scheme must never
+/// change: the names are stored.
 pub fn pod_name(application: &Application, role: &str, identity: Identity) -> String {
     let Identity {
         attempt,
@@ -40,7 +40,7 @@ pub fn pod_name(application: &Application, role: &str, identity: Identity) -> St
 }
 
 /// All that the pods of one role are made from.
-pub struct Blueprint<'a> {
+pub struct PodBuilder<'a> {
     pub application: &'a Application,
     pub status: &'a ApplicationStatus,
     pub role: &'a str,
@@ -59,7 +59,7 @@ pub enum Part<'a> {
     },
 }
 
-impl Blueprint<'_> {
+impl PodBuilder<'_> {
     pub fn pod(&self, name: &str, identity: Identity) -> Pod {
         let mut spec = PodSpec {
             scheduler_name: Some(labels::SCHEDULER_NAME.into()),
@@ -184,7 +184,7 @@ fn prepend(variables: &[EnvVar], container: &mut Container) {
 
 fn grow_memory(resources: Option<&mut ResourceRequirements>, growth: f64) {
     const MEBIBYTE: f64 = 1_048_576.0;
-    let Some(resources) = resources.filter(|_| growth > 1.0) else {
+    let (Some(resources), true) = (resources, growth > 1.0) else {
         return;
     };
     let amounts = [&mut resources.requests, &mut resources.limits];

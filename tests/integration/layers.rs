@@ -19,6 +19,7 @@ const ORDER: &[&str] = &[
     "shared",
     "escape",
     "spelling",
+    "yarn",
     "scheduler",
     "api",
     "cluster",

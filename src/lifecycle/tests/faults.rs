@@ -71,7 +71,7 @@ fn progress(world: &mut World, name: &str, done: &mut BTreeSet<String>) {
     let uid = pod.uid().unwrap();
     if node(pod).is_none() {
         if world.life.pods.get(&uid).is_some() && !world.is_held(name) {
-            world.life.assume_node(&uid, Some("n1"));
+            world.life.assume_bound(&uid, true);
             world.start(name, "n1");
         }
     } else if role(pod) == "w" && pod.metadata.deletion_timestamp.is_none() {

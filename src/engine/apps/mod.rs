@@ -1,0 +1,19 @@
+//! Applications: which pods and queue each has, its lifecycle, and what the scheduler is told of it.
+
+mod clearance;
+mod entry;
+mod ids;
+mod membership;
+mod moves;
+mod placement;
+mod reconcile;
+mod records;
+mod registration;
+mod spec;
+mod table;
+mod waits;
+
+pub use entry::{AppEntry, Arrival};
+pub use moves::describe_slots;
+pub use table::Applications;
+pub use waits::{ReasonKey, ReviewNeed, is_scheduling_reason};

@@ -1,0 +1,145 @@
+//! Moves an application whose spec.queue has been edited.
+
+use super::entry::AppEntry;
+use super::table::Applications;
+use crate::api::full_path;
+use crate::engine::keys::AppKey;
+use crate::engine::pods::Pods;
+use crate::engine::queues::Queues;
+use crate::engine::scheduler_handle::SchedulerHandle;
+use crate::index::placement::move_target;
+use crate::lifecycle::Placement;
+use crate::scheduler::{PendingReason, QueueId};
+use crate::time::Time;
+
+#[derive(Debug, thiserror::Error)]
+enum MoveError {
+    /// The target does not exist, or does not take the application.
+    #[error("{0}")]
+    Placement(String),
+    #[error(transparent)]
+    MaxRunningApps(RunningSlots),
+    #[error("what it holds would take {queue} above its maxResources")]
+    MaxResources { queue: String },
+    #[error("{queue} cannot take it now")]
+    Unavailable { queue: String },
+}
+
+/// A queue's running applications, against its maxRunningApps.
+#[derive(Debug, thiserror::Error)]
+#[error("{queue} runs {running} of at most {limit} applications")]
+pub struct RunningSlots {
+    queue: String,
+    running: u32,
+    limit: u32,
+}
+
+pub fn describe_slots(id: QueueId, path: &str, scheduler: &SchedulerHandle) -> RunningSlots {
+    RunningSlots {
+        queue: path.into(),
+        running: scheduler.running_apps(id),
+        limit: scheduler.queue(id).max_running_apps.unwrap_or_default(),
+    }
+}
+
+impl Applications {
+    /// Tries the moves that were refused again, since a pass may have made room for them.
+    pub fn retry_moves(
+        &mut self,
+        pods: &Pods,
+        queues: &mut Queues,
+        scheduler: &mut SchedulerHandle,
+        now: Time,
+    ) {
+        for key in std::mem::take(&mut self.unmoved) {
+            let before = self
+                .get(key)
+                .and_then(|entry| entry.state.placement.clone());
+            self.move_if_asked(key, pods, queues, scheduler, now);
+            if self
+                .get(key)
+                .is_some_and(|entry| entry.state.placement != before)
+            {
+                self.mark_dirty(key);
+            }
+        }
+    }
+
+    /// Moves an application to the queue that its spec now names, or records why it cannot go there yet.
+    pub fn move_if_asked(
+        &mut self,
+        key: AppKey,
+        pods: &Pods,
+        queues: &mut Queues,
+        scheduler: &mut SchedulerHandle,
+        now: Time,
+    ) {
+        self.register(key, pods, queues, scheduler, now);
+        let Some(entry) = self.entries.get_mut(key.0).filter(|it| !it.has_ended()) else {
+            return;
+        };
+        let wanted = entry.application().and_then(|it| it.spec.queue.clone());
+        let verdict = check_move(entry, wanted.as_deref(), queues, scheduler);
+        let Some(Placement::Placed {
+            queue,
+            placed_by,
+            requested_queue,
+            refused_move,
+        }) = &mut entry.state.placement
+        else {
+            return;
+        };
+        match verdict {
+            Ok(None) => (*requested_queue, *refused_move) = (wanted, None),
+            Ok(Some(target)) => {
+                (*queue, *placed_by) = (target, "move".into());
+                (*requested_queue, *refused_move) = (wanted, None);
+            }
+            Err(error) => {
+                *refused_move = Some(error.to_string());
+                self.unmoved.insert(key);
+            }
+        }
+        self.register(key, pods, queues, scheduler, now);
+    }
+}
+
+/// The path to move to, or `None` if `wanted` asks for no move.
+fn check_move(
+    entry: &AppEntry,
+    wanted: Option<&str>,
+    queues: &mut Queues,
+    scheduler: &mut SchedulerHandle,
+) -> Result<Option<String>, MoveError> {
+    let (
+        Some(Placement::Placed {
+            queue,
+            requested_queue,
+            ..
+        }),
+        Some(submission),
+    ) = (&entry.state.placement, entry.submission())
+    else {
+        return Ok(None);
+    };
+    if wanted == requested_queue.as_deref() || wanted.is_none_or(|it| full_path(it) == *queue) {
+        return Ok(None);
+    }
+    let target = move_target(queues.catalog(), &submission)
+        .map_err(|refusal| MoveError::Placement(refusal.into_message()))?;
+    let target_id = queues.ensure(&target, scheduler);
+    scheduler.refresh_shares();
+    let Some(Err(reason)) = entry.id().map(|app| scheduler.check_move(app, target_id)) else {
+        return Ok(Some(target));
+    };
+    let path_of = |id| queues.catalog().path_of(id, &target);
+    Err(match reason {
+        PendingReason::RunningApps(id) => {
+            MoveError::MaxRunningApps(describe_slots(id, path_of(id), scheduler))
+        }
+        PendingReason::QueueMax(id) => MoveError::MaxResources {
+            queue: path_of(id).into(),
+        },
+        _ => MoveError::Unavailable { queue: target },
+    })
+}

@@ -1,0 +1,155 @@
+//! Gives applications their ids and their queues.
+
+use std::time::Duration;
+
+use super::entry::AppEntry;
+use super::table::Applications;
+use crate::api::{ApplicationStatus, Span, WaitReason, Waiting, full_path};
+use crate::engine::clock::Clock;
+use crate::engine::keys::AppKey;
+use crate::engine::scheduler_handle::SchedulerHandle;
+use crate::index::catalog::Catalog;
+use crate::index::placement::{Refusal, place};
+use crate::lifecycle::Placement;
+use crate::time::Time;
+
+/// Manifests are applied in any order, so an application waits this long for its queue to be declared.
+const QUEUE_TIMEOUT: Duration = Duration::from_secs(60);
+
+impl Applications {
+    /// Takes over a placement that the status records. Returns true if the application needs no placing.
+    pub fn restore_placement(&mut self, key: AppKey, clock: &Clock) -> bool {
+        let Some(AppEntry {
+            lifecycle: Some(lifecycle),
+            state,
+            ..
+        }) = self.get_mut(key)
+        else {
+            return true;
+        };
+        if state.placement.is_none()
+            && let Some(status) = &lifecycle.application().status
+        {
+            state.resume(status);
+            state.placement = stored_placement(status);
+        }
+        let is_settled = match state.placement {
+            None => false,
+            Some(Placement::Undecided(_)) => lifecycle.status().state.is_final(),
+            Some(_) => true,
+        };
+        if is_settled {
+            self.ensure_id(key, clock);
+        }
+        is_settled
+    }
+
+    fn ensure_id(&mut self, key: AppKey, clock: &Clock) {
+        if let Some(entry) = self.entries.get_mut(key.0)
+            && entry.state.application_id.is_empty()
+        {
+            let started = clock.first_step().unwrap_or(clock.now());
+            entry.state.application_id = self.ids.issue(started).to_string();
+        }
+    }
+
+    /// Runs the placement rules for an application that has no queue yet.
+    pub fn place(
+        &mut self,
+        key: AppKey,
+        catalog: &Catalog,
+        scheduler: &SchedulerHandle,
+        clock: &Clock,
+    ) {
+        self.ensure_id(key, clock);
+        let Some(entry) = self.entries.get_mut(key.0) else {
+            return;
+        };
+        let Some(placement) = decide(entry, catalog, scheduler, clock.now()) else {
+            return;
+        };
+        if matches!(placement, Placement::Undecided(_)) {
+            self.unplaced.insert(key);
+        } else {
+            self.unplaced.remove(&key);
+        }
+        entry.state.placement = Some(placement);
+    }
+}
+
+fn stored_placement(status: &ApplicationStatus) -> Option<Placement> {
+    match &status.queue {
+        Some(queue) => Some(Placement::Placed {
+            queue: full_path(queue),
+            placed_by: status.placed_by.clone().unwrap_or_default(),
+            requested_queue: status.requested_queue.clone(),
+            refused_move: None,
+        }),
+        None if status.state.is_final() => Some(Placement::Rejected(
+            status.diagnostics.clone().unwrap_or_default(),
+        )),
+        None => None,
+    }
+}
+
+fn decide(
+    entry: &AppEntry,
+    catalog: &Catalog,
+    scheduler: &SchedulerHandle,
+    now: Time,
+) -> Option<Placement> {
+    let application = entry.application()?;
+    let until = queue_deadline(entry).unwrap_or(now + QUEUE_TIMEOUT);
+    let rules = &scheduler.terms().policy().placement_rules;
+    Some(match place(catalog, rules, &entry.submission()?) {
+        Ok((queue, placed_by)) => {
+            check_pending(&queue, catalog, scheduler).unwrap_or(Placement::Placed {
+                queue,
+                placed_by,
+                requested_queue: application.spec.queue.clone(),
+                refused_move: None,
+            })
+        }
+        Err(Refusal::NotFound(why)) if now < until => {
+            let remedy = format!(
+                "declare the queue, or edit spec.queue; it fails after {}",
+                Span(QUEUE_TIMEOUT)
+            );
+            Placement::Undecided(Waiting {
+                until: Some(until),
+                ..Waiting::new(WaitReason::QueueNotFound, why).with_remedy(remedy)
+            })
+        }
+        Err(refusal) => Placement::Rejected(refusal.into_message()),
+    })
+}
+
+/// When an application that already waits for its queue to be declared gives up.
+fn queue_deadline(entry: &AppEntry) -> Option<Time> {
+    let waiting = entry.status()?.waiting.as_ref()?;
+    match waiting.reason {
+        WaitReason::QueueNotFound => waiting.until,
+        _ => None,
+    }
+}
+
+/// Holds a new application to maxPendingApps. While those ahead of it may be about to start, it is too early to tell.
+fn check_pending(leaf: &str, catalog: &Catalog, scheduler: &SchedulerHandle) -> Option<Placement> {
+    let verdicts = catalog.lineage(leaf).filter_map(|(path, queue)| {
+        let limit = queue.settings.max_pending_apps?;
+        let has_slot = scheduler.check_slot(queue.id).is_ok();
+        let allowed = limit.max(has_slot.into());
+        let message = format!(
+            "{} applications wait to start in {path}, and its maxPendingApps is {limit}",
+            queue.apps.pending
+        );
+        if queue.apps.blocked >= allowed {
+            return Some(Placement::Rejected(format!(
+                "{message}; submit it again later"
+            )));
+        }
+        (queue.apps.pending >= allowed)
+            .then(|| Placement::Undecided(Waiting::new(WaitReason::MaxPendingApps, message)))
+    });
+    verdicts.max_by_key(|verdict| matches!(verdict, Placement::Rejected(_)))
+}

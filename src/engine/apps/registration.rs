@@ -1,0 +1,177 @@
+//! Keeps each application known to the scheduler, and counted in its queue, for as long as it needs either.
+
+use super::entry::{AppEntry, Registration};
+use super::spec::{app_spec, initial_spec};
+use super::table::Applications;
+use crate::api::State;
+use crate::engine::keys::AppKey;
+use crate::engine::namespaces::Namespaces;
+use crate::engine::pods::Pods;
+use crate::engine::queues::Queues;
+use crate::engine::scheduler_handle::SchedulerHandle;
+use crate::index::catalog::AppCounts;
+use crate::scheduler::{AppId, AppSpec};
+use crate::time::Time;
+
+impl Applications {
+    /// Has the scheduler know the application in the queue that it is placed in, if it does not already.
+    pub fn register(
+        &mut self,
+        key: AppKey,
+        pods: &Pods,
+        queues: &mut Queues,
+        scheduler: &mut SchedulerHandle,
+        now: Time,
+    ) {
+        let Some(entry) = self.get(key) else {
+            return;
+        };
+        let current = entry
+            .state
+            .registration
+            .as_ref()
+            .map(|it| it.queue.as_str());
+        let path = match entry.queue() {
+            Some(path) if Some(path) != current && self.needs_scheduler(entry, pods, scheduler) => {
+                path.to_owned()
+            }
+            _ => return,
+        };
+        let queue = queues.ensure(&path, scheduler);
+        self.set_counts(key, AppCounts::default(), queues);
+        let Some(entry) = self.get_mut(key) else {
+            return;
+        };
+        let id = match entry.id() {
+            Some(id) => {
+                let spec = AppSpec {
+                    queue,
+                    ..scheduler.app(id).clone()
+                };
+                scheduler.set_app(id, spec);
+                id
+            }
+            None => scheduler.add_app(initial_spec(entry, queue)),
+        };
+        entry.state.registration = Some(Registration {
+            id,
+            queue: path,
+            counted: AppCounts::default(),
+        });
+        self.by_id.insert(id, key);
+        for pod in self.pods_of(key) {
+            if self.is_member(pod, pods) {
+                pods.charge_to(pod, Some(id), scheduler, now);
+            }
+        }
+        self.recount(key, queues);
+    }
+
+    /// An application that has ended stays in its queue's accounts until its last pod has stopped.
+    fn needs_scheduler(&self, entry: &AppEntry, pods: &Pods, scheduler: &SchedulerHandle) -> bool {
+        let holds_room =
+            |pod| scheduler.pod(pod).phase.node().is_some() && self.is_member(pod, pods);
+        !entry.has_ended() || entry.pods.iter().copied().any(holds_room)
+    }
+
+    pub fn unregister(
+        &mut self,
+        key: AppKey,
+        pods: &Pods,
+        queues: &mut Queues,
+        scheduler: &mut SchedulerHandle,
+        now: Time,
+    ) {
+        self.set_counts(key, AppCounts::default(), queues);
+        let Some(entry) = self.get_mut(key) else {
+            return;
+        };
+        let Some(registration) = entry.state.registration.take() else {
+            return;
+        };
+        for pod in &entry.pods {
+            pods.charge_to(*pod, None, scheduler, now);
+        }
+        scheduler.remove_app(registration.id);
+        self.by_id.remove(&registration.id);
+    }
+
+    /// Tells the scheduler what an application needs after its lifecycle has stepped, or that it needs nothing more.
+    pub fn sync(
+        &mut self,
+        key: AppKey,
+        pods: &Pods,
+        namespaces: &Namespaces,
+        queues: &mut Queues,
+        scheduler: &mut SchedulerHandle,
+        now: Time,
+    ) {
+        if self
+            .get(key)
+            .is_some_and(|entry| self.needs_scheduler(entry, pods, scheduler))
+        {
+            self.register(key, pods, queues, scheduler, now);
+        } else {
+            self.unregister(key, pods, queues, scheduler, now);
+        }
+        if let Some(entry) = self.get_mut(key)
+            && let Some(spec) = app_spec(entry, queues.catalog(), namespaces, scheduler)
+            && let Some(id) = entry.id()
+            && *scheduler.app(id) != spec
+        {
+            scheduler.set_app(id, spec);
+        }
+    }
+
+    /// Has the scheduler give out running slots, and marks the applications that get one dirty.
+    pub fn admit(&mut self, scheduler: &mut SchedulerHandle) {
+        for id in scheduler.admit_apps() {
+            let Some(&key) = self.by_id.get(&id) else {
+                continue;
+            };
+            if self
+                .get(key)
+                .is_some_and(|entry| entry.waits().waiting.is_some())
+            {
+                self.newly_admitted.push(id);
+            }
+            self.mark_dirty(key);
+        }
+    }
+
+    pub fn has_newly_admitted(&self) -> bool {
+        !self.newly_admitted.is_empty()
+    }
+
+    pub fn take_newly_admitted(&mut self) -> Vec<AppId> {
+        std::mem::take(&mut self.newly_admitted)
+    }
+
+    /// Counts the application in its queue by its present state.
+    pub fn recount(&mut self, key: AppKey, queues: &mut Queues) {
+        let status = self.get(key).and_then(AppEntry::status);
+        let state = status.map(|status| status.state).unwrap_or_default();
+        let pending = state <= State::Accepted;
+        let blocked = pending && status.is_some_and(|status| status.waiting.is_some());
+        let counts = AppCounts {
+            all: 1,
+            running: (state == State::Running).into(),
+            pending: pending.into(),
+            blocked: blocked.into(),
+        };
+        self.set_counts(key, counts, queues);
+    }
+
+    fn set_counts(&mut self, key: AppKey, counts: AppCounts, queues: &mut Queues) {
+        let Some(registration) = self
+            .get_mut(key)
+            .and_then(|it| it.state.registration.as_mut())
+        else {
+            return;
+        };
+        let old = std::mem::replace(&mut registration.counted, counts);
+        if queues.recount(&registration.queue, old, counts) {
+            self.retry_placements();
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! An application's needs, in the scheduler's terms.
+
+use std::rc::Rc;
+
+use super::entry::AppEntry;
+use super::ids::id_position;
+use crate::api::{QueueSettings, State};
+use crate::engine::namespaces::Namespaces;
+use crate::engine::scheduler_handle::SchedulerHandle;
+use crate::index::catalog::Catalog;
+use crate::index::pod::{node_rules, template_requests};
+use crate::index::terms::Terms;
+use crate::index::workload::Stated;
+use crate::scheduler::{AppSpec, DEFAULT_PARTITION, MASTER, Need, NodeRules, Partition, QueueId};
+
+#[derive(Debug, thiserror::Error)]
+#[error("there is no partition {0:?}")]
+pub struct UnknownPartition(String);
+
+/// Where an application's pods go if they neither name nor imply a partition: with their master, else where their
+/// namespace says, else where their queue does.
+pub struct PartitionDefaults<'a> {
+    inherited: Option<&'a str>,
+    queue: &'a QueueSettings,
+}
+
+impl<'a> PartitionDefaults<'a> {
+    pub fn of(entry: &'a AppEntry, queue: &'a QueueSettings, namespaces: &'a Namespaces) -> Self {
+        let of_namespace = || namespaces.defaults(&entry.namespace)?.partition.as_deref();
+        let inherited = entry.state.partition.as_deref().or_else(of_namespace);
+        PartitionDefaults { inherited, queue }
+    }
+
+    pub fn resolve(
+        &self,
+        stated: Option<&str>,
+        rules: &NodeRules,
+        is_master: bool,
+        terms: &Terms,
+    ) -> Result<Partition, UnknownPartition> {
+        terms
+            .partition_for(stated, self.inherited, rules, self.queue, is_master)
+            .map_err(|name| UnknownPartition(name.into()))
+    }
+}
+
+/// The spec as of the lifecycle's last step. Roles that are new get their numbers here.
+pub fn app_spec(
+    entry: &mut AppEntry,
+    catalog: &Catalog,
+    namespaces: &Namespaces,
+    scheduler: &mut SchedulerHandle,
+) -> Option<AppSpec> {
+    let needs = entry.lifecycle.as_ref()?.needs();
+    let roles: Vec<_> = needs
+        .roles
+        .iter()
+        .map(|it| entry.state.role(it.role))
+        .collect();
+    let queue = catalog.get(entry.queue()?)?;
+    let defaults = PartitionDefaults::of(entry, &queue.settings, namespaces);
+    let mut spec = AppSpec {
+        attempt: needs.attempt,
+        since: if needs.attempt > 1 {
+            needs.since
+        } else {
+            entry.state.arrival.0
+        },
+        started: needs.started,
+        workers_outlive_master: needs.workers_outlive_master,
+        gangs: vec![0; entry.state.roles.len() + 1],
+        home: defaults
+            .resolve(None, &NodeRules::default(), false, scheduler.terms())
+            .unwrap_or(DEFAULT_PARTITION),
+        ..initial_spec(entry, queue.id)
+    };
+    if spec.ended {
+        return Some(spec);
+    }
+    for (role, needs) in roles.into_iter().zip(needs.roles) {
+        if let Some(size) = spec.gangs.get_mut(role as usize) {
+            *size = needs.min_available;
+        }
+        let Some((template, pod)) = needs.template.and_then(|it| Some((it, it.spec.as_ref()?)))
+        else {
+            continue;
+        };
+        let stated = template
+            .metadata
+            .as_ref()
+            .and_then(|it| Stated::of(it).partition);
+        let rules = node_rules(pod);
+        let partition =
+            defaults.resolve(stated.as_deref(), &rules, role == MASTER, scheduler.terms());
+        if let Ok(partition) = partition {
+            spec.needs.push(Need {
+                role,
+                shape: scheduler.shape(&template_requests(pod), rules, partition),
+                uncreated: needs.uncreated,
+            });
+        }
+    }
+    if let Some(need) = spec.needs.first() {
+        spec.home = need.shape.partition;
+    }
+    Some(spec)
+}
+
+/// What is known of an application before its lifecycle's first step.
+pub fn initial_spec(entry: &AppEntry, queue: QueueId) -> AppSpec {
+    let spec = entry.application().map(|application| &application.spec);
+    AppSpec {
+        queue,
+        user: spec
+            .and_then(|spec| spec.user.as_deref())
+            .filter(|user| !user.is_empty())
+            .map(Rc::from),
+        priority: spec.and_then(|spec| spec.priority).unwrap_or(0),
+        attempt: entry
+            .status()
+            .and_then(|status| status.attempts.last())
+            .map_or(1, |attempt| attempt.number),
+        since: entry.state.arrival.0,
+        position: id_position(&entry.state.application_id),
+        started: entry
+            .status()
+            .is_some_and(|status| status.state == State::Running),
+        ended: entry.has_ended(),
+        workers_outlive_master: false,
+        home: DEFAULT_PARTITION,
+        gangs: Vec::new(),
+        needs: Vec::new(),
+    }
+}

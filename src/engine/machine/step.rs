@@ -1,0 +1,289 @@
+//! One step of the engine, and its stages.
+
+use super::state::Engine;
+use crate::cluster::{Kind, Request};
+use crate::engine::clock::Timer;
+use crate::engine::keys::AppKey;
+use crate::engine::reporting::preemption_notice;
+use crate::scheduler::{Decision, PodId};
+use crate::time::Time;
+
+impl Engine {
+    /// Decides all that can be decided. Call it after any batch of the other calls, and at `next_deadline`.
+    pub fn step(&mut self, now: Time) -> Vec<Request> {
+        let is_first = self.clock.begin_step(now);
+        self.fire_timers();
+        self.apply_policy(is_first);
+        self.apply_queue_edits(is_first);
+        self.assign_pods();
+        self.reconcile_applications();
+        self.remove_idle_queues();
+        if is_first {
+            self.pods
+                .restore_warnings(&self.nodes, &mut self.scheduler, now);
+        }
+        self.schedule();
+        self.review_waits();
+        self.reconcile_applications();
+        self.write_pods();
+        self.write_queues();
+        self.waits.set_timer(&mut self.clock);
+        self.outbox.take_requests()
+    }
+
+    fn fire_timers(&mut self) {
+        while let Some(timer) = self.clock.pop_due() {
+            match timer {
+                Timer::Pass => self.scheduler.request_pass(),
+                Timer::Application(key) => self.apps.mark_dirty(key),
+                Timer::Pod(id) => {
+                    self.pods.requeue(id, &mut self.scheduler, &mut self.clock);
+                    self.apps.mark_dirty_by_pod(id, &self.pods);
+                }
+                Timer::Orphan(id) => {
+                    if self.watch_for_orphan(id)
+                        && let Some(record) = self.pods.get(id)
+                    {
+                        self.outbox.delete(Kind::Pod, record.reference());
+                    }
+                }
+                Timer::MasterFailures => self
+                    .nodes
+                    .review_master_failures(&mut self.scheduler, &mut self.clock),
+                Timer::IdleQueues => self.queues.request_cleanup(),
+                Timer::QueueWrites => self.queues.request_report(),
+                // These only ask for a step.
+                Timer::QueueReports | Timer::Waits => {}
+            }
+        }
+    }
+
+    fn apply_policy(&mut self, is_first: bool) {
+        if !self.policy.take_changed() && !is_first {
+            return;
+        }
+        self.queues.request_report();
+        let spec = self.policy.effective_spec();
+        if is_first || spec != *self.scheduler.terms().policy() {
+            self.scheduler.set_policy(spec);
+            self.nodes.sync_all(&mut self.scheduler);
+            self.queues.request_rebuild();
+        }
+    }
+
+    fn apply_queue_edits(&mut self, is_first: bool) {
+        if self.queues.rebuild_if_due(&mut self.scheduler) {
+            self.apps.mark_dirty_where(|app| !app.has_ended());
+            // In the first step, applications from before a restart have yet to be counted in their queues.
+            if !is_first {
+                self.remove_idle_queues();
+            }
+        }
+    }
+
+    fn remove_idle_queues(&mut self) {
+        if self
+            .queues
+            .remove_idle(&mut self.scheduler, &mut self.clock)
+        {
+            self.apps.retry_placements();
+        }
+    }
+
+    /// Pods join their applications in a step, since a pod may be listed before the pod that owns it.
+    fn assign_pods(&mut self) {
+        for id in self.pods.take_unassigned() {
+            if let Some((record, workload)) = self.pods.get(id).zip(self.pods.root_workload(id)) {
+                let key = self
+                    .apps
+                    .ensure(record.namespace.clone(), &workload.application);
+                self.assign_pod(id, key);
+            }
+        }
+    }
+
+    fn assign_pod(&mut self, id: PodId, key: AppKey) {
+        if self.pods.app_key(id) != Some(key) || !self.apps.is_member(id, &self.pods) {
+            self.take_pod_from_application(id);
+        }
+        self.pods.file_under(id, Some(key));
+        let is_new = self.apps.add_pod(key, id);
+        if let Some(entry) = self.apps.get(key)
+            && let Some(record) =
+                entry.outdated_record(id, is_new, &self.pods, &self.namespaces, &self.scheduler)
+        {
+            self.outbox.delete(Kind::Application, record);
+        }
+        self.show_pod_to_application(id);
+        self.watch_for_orphan(id);
+    }
+
+    /// Dirty applications go by order of arrival. New ones are placed after the others have said what they hold, and
+    /// are given their running slots before they are first reconciled, which saves each a write.
+    fn reconcile_applications(&mut self) {
+        let mut keys = self.apps.take_dirty();
+        keys.retain(|key| self.prepare_application(*key));
+        self.apps.sort_by_arrival(&mut keys);
+        let (placed, new): (Vec<_>, Vec<_>) = keys
+            .into_iter()
+            .partition(|key| self.apps.restore_placement(*key, &self.clock));
+        for key in placed {
+            self.reconcile_application(key);
+        }
+        if new.is_empty() {
+            return;
+        }
+        let (queues, scheduler) = (&mut self.queues, &mut self.scheduler);
+        for &key in &new {
+            self.apps
+                .place(key, queues.catalog(), scheduler, &self.clock);
+            self.apps
+                .register(key, &self.pods, queues, scheduler, self.clock.now());
+        }
+        self.apps.admit(scheduler);
+        for key in new {
+            self.reconcile_application(key);
+        }
+    }
+
+    /// Makes or drops the record of another controller's pods. Returns true if there is a lifecycle to step now.
+    fn prepare_application(&mut self, key: AppKey) -> bool {
+        if self.drop_application_if_unused(key) {
+            return false;
+        }
+        let Some(entry) = self.apps.get(key) else {
+            return false;
+        };
+        if let Some(until) = entry.paused_until(self.clock.now()) {
+            self.clock.offer(Timer::Application(key), until);
+            return false;
+        }
+        if entry.application().is_some() {
+            return true;
+        }
+        let Some((record, arrival)) =
+            entry.new_record(&self.pods, &self.namespaces, &self.scheduler)
+        else {
+            return false;
+        };
+        self.begin_application(key, record, arrival);
+        true
+    }
+
+    fn reconcile_application(&mut self, key: AppKey) {
+        let Engine {
+            apps,
+            pods,
+            namespaces,
+            nodes,
+            queues,
+            scheduler,
+            clock,
+            outbox,
+            ..
+        } = self;
+        let now = clock.now();
+        apps.move_if_asked(key, pods, queues, scheduler, now);
+        let Some(stepped) =
+            apps.step_lifecycle(key, queues.catalog(), nodes, scheduler, clock, outbox)
+        else {
+            return;
+        };
+        for (node, at) in stepped.blamed_nodes {
+            if nodes.blame(&node, stepped.incarnation, at, now) {
+                nodes.review_master_failures(scheduler, clock);
+            }
+        }
+        apps.sync(key, pods, namespaces, queues, scheduler, now);
+        if let Some(entry) = apps.get(key) {
+            let held = entry.offer_pods(pods, queues.catalog(), namespaces, scheduler, now);
+            let need = apps.set_held_pods(key, held, scheduler);
+            self.waits.note_reconciled(key, need);
+        }
+        apps.recount(key, queues);
+    }
+
+    fn schedule(&mut self) {
+        if !self.scheduler.is_pass_due() {
+            return;
+        }
+        self.apps.admit(&mut self.scheduler);
+        self.reconcile_newly_admitted_apps();
+        for decision in self.scheduler.pass(&mut self.clock) {
+            self.carry_out(decision);
+        }
+        self.waits.note_pass();
+        self.queues.request_report();
+        let now = self.clock.now();
+        self.apps
+            .retry_moves(&self.pods, &mut self.queues, &mut self.scheduler, now);
+    }
+
+    /// Lets applications that waited for a running slot ask for their pods, before the pass gives out the room that
+    /// came free with those slots.
+    fn reconcile_newly_admitted_apps(&mut self) {
+        if self.apps.has_newly_admitted() {
+            self.reconcile_applications();
+            for id in self.apps.take_newly_admitted() {
+                self.scheduler.await_first_pod(id, self.clock.now());
+            }
+        }
+    }
+
+    fn carry_out(&mut self, decision: Decision) {
+        match decision {
+            Decision::Start(id, node) => {
+                self.pods.start_binding(id, node);
+                self.apps.assume_bound(id, true, &self.pods);
+            }
+            Decision::Warn(id) => {
+                let catalog = self.queues.catalog();
+                let notice =
+                    preemption_notice(id, &self.pods, &self.apps, catalog, &self.scheduler);
+                self.pods.warn(id, notice);
+            }
+            Decision::Evict(id) => self.pods.start_eviction(id),
+        }
+    }
+
+    fn review_waits(&mut self) {
+        self.waits.review(
+            &mut self.apps,
+            &self.pods,
+            self.queues.catalog(),
+            &mut self.scheduler,
+            self.report_interval,
+            self.clock.now(),
+        );
+    }
+
+    fn write_pods(&mut self) {
+        let now = self.clock.now();
+        for id in self.pods.take_to_write() {
+            let (scheduler, clock) = (&mut self.scheduler, &mut self.clock);
+            if let Some(change) = self
+                .pods
+                .advance_binding(id, scheduler, clock, &mut self.outbox)
+            {
+                self.binding_changed(id, change);
+            }
+            if self.pods.advance_eviction(id, &mut self.outbox, now) {
+                self.apps.assume_evicted(id, true, &self.pods);
+            }
+        }
+        self.waits
+            .write_conditions(&mut self.pods, &self.scheduler, &mut self.outbox, now);
+    }
+
+    fn write_queues(&mut self) {
+        let now = self.clock.now();
+        if self.queues.take_report_due(self.report_interval, now) {
+            self.scheduler.refresh_shares();
+            self.policy.write_status(&mut self.outbox, now);
+            self.queues
+                .write_objects(&self.scheduler, &mut self.clock, &mut self.outbox);
+        }
+        self.clock
+            .set(Timer::QueueReports, self.queues.report_deadline());
+    }
+}

@@ -1,0 +1,170 @@
+//! Sends the writes that bind pods and their volumes.
+
+use std::time::Duration;
+
+use super::binding::{Action, Binding, FollowUp, NO_SCALE_DOWN};
+use super::table::Pods;
+use crate::api::{Labels, WaitReason, Waiting};
+use crate::cluster::{Outcome, Urgency, Write};
+use crate::constraints::Volumes;
+use crate::engine::clock::{Clock, Timer};
+use crate::engine::outbox::{Outbox, PodWrite, Purpose};
+use crate::engine::scheduler_handle::SchedulerHandle;
+use crate::scheduler::{MASTER, NodeId, NodeState, PodId};
+use crate::time::Time;
+
+const VOLUME_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// A turn in a binding that the pod's application has to hear of.
+pub enum BindingChange {
+    AwaitsVolumes,
+    /// The binding has failed, and the pod is no longer assumed on the node.
+    Released(Option<NodeId>),
+}
+
+impl Pods {
+    fn binding_mut(&mut self, id: PodId) -> Option<&mut Binding> {
+        self.managed_mut(id)?.binding.as_deref_mut()
+    }
+
+    pub fn start_binding(&mut self, id: PodId, node: NodeId) {
+        if let Some(managed) = self.managed_mut(id) {
+            managed.binding.get_or_insert_default().assume(node);
+            self.to_write.push(id);
+        }
+    }
+
+    pub fn advance_binding(
+        &mut self,
+        id: PodId,
+        scheduler: &mut SchedulerHandle,
+        clock: &mut Clock,
+        outbox: &mut Outbox,
+    ) -> Option<BindingChange> {
+        let (node, action) = self.binding_mut(id)?.next_action(clock.now())?;
+        let Action::PreBind { since } = action else {
+            self.send_bind(id, node, scheduler, outbox);
+            return None;
+        };
+        if scheduler.node(node).state != NodeState::Open {
+            return self.release_node(id, None, scheduler, clock);
+        }
+        let why = match scheduler.plugin().volumes(id) {
+            Volumes::Ready => {
+                self.send_bind(id, node, scheduler, outbox);
+                return None;
+            }
+            Volumes::Binding(writes) if clock.now() < since + VOLUME_TIMEOUT => {
+                return self.send_volume_writes(id, writes, since, clock, outbox);
+            }
+            Volumes::Binding(_) => {
+                let node = scheduler.node_name(node);
+                format!("its volumes were not bound on {node} within 10m")
+            }
+            Volumes::Failed(why) => why.to_string(),
+        };
+        let failure = Waiting::new(WaitReason::VolumeNotReady, why);
+        self.release_node(id, Some(failure), scheduler, clock)
+    }
+
+    fn send_volume_writes(
+        &mut self,
+        id: PodId,
+        writes: Vec<Write>,
+        since: Time,
+        clock: &mut Clock,
+        outbox: &mut Outbox,
+    ) -> Option<BindingChange> {
+        self.binding_mut(id)?
+            .volume_writes_sent(writes.len(), since);
+        let uid = &self.get(id)?.uid;
+        for write in writes {
+            let purpose = Purpose::Pod(uid.clone(), PodWrite::Volume);
+            outbox.send(purpose, Urgency::Placement, write);
+        }
+        clock.offer(Timer::Pod(id), since + VOLUME_TIMEOUT);
+        let is_news = self.awaiting_volumes.insert(id);
+        is_news.then_some(BindingChange::AwaitsVolumes)
+    }
+
+    /// Has every pod that waits for its volumes look at them again.
+    pub fn volumes_changed(&mut self) {
+        for id in &self.awaiting_volumes {
+            let managed = self.records.get_mut(id).and_then(|it| it.managed.as_mut());
+            if let Some(binding) = managed.and_then(|it| it.binding.as_mut()) {
+                binding.volumes_changed();
+            }
+            self.to_write.push(*id);
+        }
+    }
+
+    fn send_bind(
+        &mut self,
+        id: PodId,
+        node: NodeId,
+        scheduler: &SchedulerHandle,
+        outbox: &mut Outbox,
+    ) {
+        let Some((record, managed)) = self.get_managed(id) else {
+            return;
+        };
+        let policy = scheduler.terms().policy();
+        let mut annotations = Labels::new();
+        if scheduler.pod(id).role == MASTER
+            && !managed.states_scale_down
+            && policy.protect_masters_from_scale_down.unwrap_or(true)
+        {
+            annotations.extend(NO_SCALE_DOWN.map(|(key, value)| (key.into(), value.into())));
+        }
+        let write = Write::Bind {
+            pod: record.reference(),
+            node: scheduler.node_name(node).into(),
+            annotations,
+        };
+        let purpose = Purpose::Pod(record.uid.clone(), PodWrite::Bind);
+        outbox.send(purpose, Urgency::Placement, write);
+        self.awaiting_volumes.remove(&id);
+        if let Some(binding) = self.binding_mut(id) {
+            binding.bind_sent();
+        }
+    }
+
+    /// Takes the outcome of a `PodWrite::Volume` or a `PodWrite::Bind`.
+    pub fn complete_binding_write(
+        &mut self,
+        id: PodId,
+        write: PodWrite,
+        outcome: &Outcome,
+        scheduler: &mut SchedulerHandle,
+        clock: &mut Clock,
+    ) -> Option<BindingChange> {
+        let binding = self.binding_mut(id)?;
+        let follow_up = match write {
+            PodWrite::Volume => binding.complete_volume_write(outcome, clock.now()),
+            _ => binding.complete_bind(outcome, clock.now()),
+        };
+        match follow_up {
+            FollowUp::Nothing => {}
+            FollowUp::Advance => self.to_write.push(id),
+            FollowUp::RetryAt(time) => clock.offer(Timer::Pod(id), time),
+            FollowUp::Release(why) => return self.release_node(id, Some(*why), scheduler, clock),
+        }
+        None
+    }
+
+    fn release_node(
+        &mut self,
+        id: PodId,
+        failure: Option<Waiting>,
+        scheduler: &mut SchedulerHandle,
+        clock: &mut Clock,
+    ) -> Option<BindingChange> {
+        let binding = self.binding_mut(id)?;
+        let node = binding.node();
+        let again = binding.release(failure, clock.now());
+        clock.offer(Timer::Pod(id), again);
+        self.awaiting_volumes.remove(&id);
+        self.resync(id, scheduler, clock);
+        Some(BindingChange::Released(node))
+    }
+}

@@ -1,0 +1,15 @@
+//! Pods as the watch shows them, and the bindings and evictions that are under way.
+
+mod binder;
+mod binding;
+mod eviction;
+mod evictor;
+mod record;
+mod table;
+mod watch;
+
+pub use binder::BindingChange;
+pub use evictor::EvictionResult;
+pub use record::Managed;
+pub use table::Pods;
+pub use watch::{BindingEnd, WatchedPod};

@@ -1,0 +1,84 @@
+//! What is kept of one pod. Outside this folder a record can only be read.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::binding::Binding;
+use super::eviction::Eviction;
+use crate::api::Amounts;
+use crate::cluster::ObjectRef;
+use crate::engine::keys::AppKey;
+use crate::index::workload::Workload;
+use crate::lifecycle::PodFacts;
+use crate::scheduler::{NodeId, Phase};
+use crate::time::Time;
+
+/// A pod that is still there this long after its grace period is not about to leave.
+pub const OVERDUE: Duration = Duration::from_secs(300);
+
+/// Any pod that holds a node, and every pod that names this scheduler.
+pub struct PodRecord {
+    pub namespace: Rc<str>,
+    pub name: Rc<str>,
+    pub uid: Rc<str>,
+    /// The node that the watch shows: bound or, for another scheduler's pod, nominated.
+    pub node: Option<NodeId>,
+    pub ended: bool,
+    /// The end of the pod's grace period, once it has been told to go.
+    pub gone_by: Option<Time>,
+    pub managed: Option<Managed>,
+}
+
+/// The rest of a pod that names this scheduler.
+pub struct Managed {
+    pub version: String,
+    pub created: Time,
+    pub first_seen: Time,
+    pub workload: Rc<Workload>,
+    pub requests: Rc<Amounts>,
+    pub facts: PodFacts,
+    /// The name that the pod is filed under. A pod of an earlier Application of that name is filed, but no member.
+    pub app: Option<AppKey>,
+    pub binding: Option<Box<Binding>>,
+    pub scheduled_condition: ScheduledCondition,
+    pub(super) states_scale_down: bool,
+    pub(super) eviction: Option<Box<Eviction>>,
+}
+
+/// What a pod's PodScheduled condition says.
+pub struct ScheduledCondition {
+    /// `None` unless the condition is False.
+    pub reason: Option<Box<str>>,
+    /// A write has been sent, and the watch has yet to show a newer version.
+    pub awaited: bool,
+}
+
+impl PodRecord {
+    pub fn reference(&self) -> ObjectRef {
+        ObjectRef {
+            namespace: self.namespace.to_string(),
+            name: self.name.to_string(),
+            uid: self.uid.to_string(),
+        }
+    }
+
+    pub fn is_live(&self) -> bool {
+        !self.ended && self.gone_by.is_none()
+    }
+
+    /// The phase of a pod that has a node, or has been given one.
+    pub(super) fn phase_on_node(&self, now: Time) -> Option<Phase> {
+        if self.ended {
+            return None;
+        }
+        let assumed = || self.managed.as_ref()?.binding.as_ref()?.node();
+        let node = self.node.or_else(assumed)?;
+        let eviction = self.managed.as_ref().and_then(|it| it.eviction.as_deref());
+        Some(match self.gone_by {
+            Some(gone_by) if gone_by + OVERDUE <= now => Phase::Stuck(node),
+            Some(_) => Phase::Terminating(node),
+            None if eviction.is_some_and(Eviction::is_decided) => Phase::Terminating(node),
+            None => Phase::Placed(node),
+        })
+    }
+}

@@ -1,0 +1,175 @@
+//! The table of pods, and how the scheduler is kept in step with it.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use super::record::{Managed, OVERDUE, PodRecord};
+use crate::api::Amounts;
+use crate::engine::clock::{Clock, Timer};
+use crate::engine::keys::AppKey;
+use crate::engine::scheduler_handle::SchedulerHandle;
+use crate::index::workload::{Origin, Workload};
+use crate::scheduler::{AppId, Phase, PodId, PodSpec};
+use crate::shared::Shared;
+use crate::time::Time;
+
+/// How far a chain of pods that own pods is followed.
+const OWNERS_FOLLOWED: usize = 4;
+
+/// A namespace and a name.
+pub type PodName = (Rc<str>, Rc<str>);
+
+#[derive(Default)]
+pub struct Pods {
+    pub(super) records: FxHashMap<PodId, Box<PodRecord>>,
+    pub(super) by_uid: FxHashMap<Rc<str>, PodId>,
+    pub(super) by_name: FxHashMap<PodName, PodId>,
+    pub(super) namespaces: Shared<str>,
+    pub(super) amounts: Shared<Amounts>,
+    pub(super) workloads: Shared<Workload>,
+    /// Pods that have yet to join their application.
+    pub(super) unassigned: BTreeSet<PodId>,
+    /// Pods that may need a write, in the order in which that was decided.
+    pub(super) to_write: Vec<PodId>,
+    /// Placed pods whose volumes are not ready.
+    pub(super) awaiting_volumes: BTreeSet<PodId>,
+}
+
+impl Pods {
+    pub fn get(&self, id: PodId) -> Option<&PodRecord> {
+        self.records.get(&id).map(Box::as_ref)
+    }
+
+    pub fn managed(&self, id: PodId) -> Option<&Managed> {
+        self.get(id)?.managed.as_ref()
+    }
+
+    pub fn get_managed(&self, id: PodId) -> Option<(&PodRecord, &Managed)> {
+        let record = self.get(id)?;
+        Some((record, record.managed.as_ref()?))
+    }
+
+    /// A managed pod that has neither ended nor been told to go.
+    pub fn live(&self, id: PodId) -> Option<&Managed> {
+        let (record, managed) = self.get_managed(id)?;
+        record.is_live().then_some(managed)
+    }
+
+    pub(super) fn managed_mut(&mut self, id: PodId) -> Option<&mut Managed> {
+        self.records.get_mut(&id)?.managed.as_mut()
+    }
+
+    pub fn with_uid(&self, uid: &str) -> Option<PodId> {
+        self.by_uid.get(uid).copied()
+    }
+
+    pub fn named(&self, name: &PodName) -> Option<PodId> {
+        self.by_name.get(name).copied()
+    }
+
+    pub fn app_key(&self, id: PodId) -> Option<AppKey> {
+        self.managed(id)?.app
+    }
+
+    /// The workload of the pod at the top of this one's chain of owners. An owner reference can be forged, so it is
+    /// followed only within the namespace.
+    pub fn root_workload(&self, id: PodId) -> Option<&Workload> {
+        let namespace = &self.get(id)?.namespace;
+        let owner = |managed: &&Managed| {
+            let owner = self.get(self.with_uid(managed.workload.owner_pod.as_ref()?)?)?;
+            let is_foreign = matches!(managed.workload.origin, Origin::Foreign(_));
+            if !is_foreign || owner.namespace != *namespace {
+                return None;
+            }
+            owner.managed.as_ref()
+        };
+        std::iter::successors(self.managed(id), owner)
+            .take(OWNERS_FOLLOWED)
+            .last()
+            .map(|managed| &*managed.workload)
+    }
+
+    pub fn has_work(&self) -> bool {
+        !self.unassigned.is_empty() || !self.to_write.is_empty()
+    }
+
+    pub fn take_unassigned(&mut self) -> BTreeSet<PodId> {
+        std::mem::take(&mut self.unassigned)
+    }
+
+    pub fn take_to_write(&mut self) -> Vec<PodId> {
+        std::mem::take(&mut self.to_write)
+    }
+
+    /// Files a pod under an application's name, or under none.
+    pub fn file_under(&mut self, id: PodId, key: Option<AppKey>) {
+        if let Some(managed) = self.managed_mut(id) {
+            managed.app = key;
+        }
+    }
+
+    pub fn set_condition_awaited(&mut self, id: PodId, awaited: bool) {
+        if let Some(managed) = self.managed_mut(id) {
+            managed.scheduled_condition.awaited = awaited;
+        }
+    }
+
+    /// Tells the scheduler of a pod. Where the pod has a node or cannot run, that overrules the phase in `spec`.
+    pub fn sync(&self, id: PodId, mut spec: PodSpec, scheduler: &mut SchedulerHandle, now: Time) {
+        let Some(record) = self.get(id) else {
+            return;
+        };
+        let may_wait = record.is_live() && spec.app.is_some() && spec.phase == Phase::Waiting;
+        let unplaced = if may_wait {
+            Phase::Waiting
+        } else {
+            Phase::Held
+        };
+        spec.phase = record.phase_on_node(now).unwrap_or(unplaced);
+        scheduler.set_pod(id, spec);
+    }
+
+    /// Charges a pod to one of the scheduler's applications, or to none.
+    pub fn charge_to(
+        &self,
+        id: PodId,
+        app: Option<AppId>,
+        scheduler: &mut SchedulerHandle,
+        now: Time,
+    ) {
+        let spec = PodSpec {
+            app,
+            ..scheduler.pod(id).clone()
+        };
+        self.sync(id, spec, scheduler, now);
+    }
+
+    /// Brings the scheduler up to date with a pod whose timer has fired, and has its writes looked at again.
+    pub fn requeue(&mut self, id: PodId, scheduler: &mut SchedulerHandle, clock: &mut Clock) {
+        self.resync(id, scheduler, clock);
+        self.to_write.push(id);
+    }
+
+    pub(super) fn resync(&self, id: PodId, scheduler: &mut SchedulerHandle, clock: &mut Clock) {
+        if self.get(id).is_some() {
+            self.sync(id, scheduler.pod(id).clone(), scheduler, clock.now());
+            self.set_overdue_timer(id, scheduler, clock);
+        }
+    }
+
+    /// Has a terminating pod looked at again when it would be overdue.
+    pub(super) fn set_overdue_timer(
+        &self,
+        id: PodId,
+        scheduler: &SchedulerHandle,
+        clock: &mut Clock,
+    ) {
+        if let Phase::Terminating(_) = scheduler.pod(id).phase
+            && let Some(gone_by) = self.get(id).and_then(|record| record.gone_by)
+        {
+            clock.offer(Timer::Pod(id), gone_by + OVERDUE);
+        }
+    }
+}

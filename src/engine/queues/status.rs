@@ -1,0 +1,188 @@
+//! What a Queue's status says.
+
+use crate::api::{
+    self, Amounts, Condition, QueueState, QueueStatus, QueueSummary, QueueType, ROOT, parent_path,
+    readable,
+};
+use crate::engine::scheduler_handle::SchedulerHandle;
+use crate::index::catalog::{Catalog, Origin, Stored, TreeQueue};
+use crate::scheduler::{DEFAULT_PARTITION, Partition, QueueFigures, Resources};
+use crate::time::Time;
+
+pub fn ready_condition(
+    problem: Option<&(&'static str, String)>,
+    has_last_good: bool,
+    now: Time,
+) -> Condition {
+    match problem {
+        None => Condition::new("Ready", true, "InForce", "", now),
+        Some((reason, message)) if has_last_good => Condition::new(
+            "Ready",
+            false,
+            reason,
+            format!("{message}. The last good spec stays in force"),
+            now,
+        ),
+        Some((reason, message)) => Condition::new("Ready", false, reason, message, now),
+    }
+}
+
+/// A read-only view of the state that a Queue's status shows.
+pub struct StatusBuilder<'a> {
+    catalog: &'a Catalog,
+    scheduler: &'a SchedulerHandle,
+    now: Time,
+}
+
+impl<'a> StatusBuilder<'a> {
+    pub fn new(catalog: &'a Catalog, scheduler: &'a SchedulerHandle, now: Time) -> Self {
+        StatusBuilder {
+            catalog,
+            scheduler,
+            now,
+        }
+    }
+
+    pub fn figures_by_partition(&self, queue: &TreeQueue) -> Vec<QueueFigures> {
+        let partitions = self.scheduler.all_partitions();
+        partitions
+            .map(|partition| self.scheduler.figures(queue.id, partition))
+            .collect()
+    }
+
+    /// `queue` is the one in the tree that the object stands for, if it stands for any.
+    pub fn object_status(&self, stored: &Stored, queue: Option<&TreeQueue>) -> QueueStatus {
+        let mut status = queue
+            .map(|queue| self.queue_status(&stored.path, queue))
+            .unwrap_or_default();
+        status.path.clone_from(&stored.path);
+        status.observed_generation = stored.queue.metadata.generation;
+        let keeps_older = queue.is_some() && stored.good.as_ref() != Some(&stored.queue.spec);
+        status.conditions.insert(
+            0,
+            ready_condition(stored.problem.as_ref(), keeps_older, self.now),
+        );
+        let before = stored
+            .queue
+            .status
+            .as_ref()
+            .map_or(&[][..], |status| &status.conditions);
+        status.conditions = status
+            .conditions
+            .into_iter()
+            .map(|condition| condition.following(before))
+            .collect();
+        status
+    }
+
+    pub fn queue_status(&self, path: &str, queue: &TreeQueue) -> QueueStatus {
+        let is_deleted = matches!(queue.origin, Origin::Draining(_)) && !queue.is_parent;
+        let state = if is_deleted {
+            QueueState::Stopped
+        } else {
+            queue.settings.state.unwrap_or_default()
+        };
+        let drained = (state == QueueState::Stopped).then(|| match queue.apps.all {
+            0 => Condition::new("Drained", true, "NoWork", "", self.now),
+            left => Condition::new(
+                "Drained",
+                false,
+                "Draining",
+                format!("applications that have yet to end: {left}"),
+                self.now,
+            ),
+        });
+        let unmet = self
+            .scheduler
+            .all_partitions()
+            .find_map(|partition| self.unmet_minimum(path, queue, partition));
+        let unmet = unmet.map(|why| {
+            Condition::new(
+                "MinimumGuaranteed",
+                false,
+                "AncestorTooSmall",
+                why,
+                self.now,
+            )
+        });
+        let figures =
+            |partition| self.figures(&self.scheduler.figures(queue.id, partition), partition);
+        QueueStatus {
+            path: path.into(),
+            type_: Some(if queue.is_parent {
+                QueueType::Parent
+            } else {
+                QueueType::Leaf
+            }),
+            state: Some(state),
+            scheduling_policy: Some(queue.settings.scheduling_policy.unwrap_or_default()),
+            max_running_apps: queue.settings.max_running_apps,
+            figures: figures(DEFAULT_PARTITION),
+            partitions: self
+                .scheduler
+                .terms()
+                .partitions()
+                .map(|(partition, declared)| (declared.name.clone(), figures(partition)))
+                .collect(),
+            running_apps: queue.apps.running,
+            pending_apps: queue.apps.pending,
+            effective_spec: queue.origin.spec().cloned(),
+            observed_generation: None,
+            conditions: unmet.into_iter().chain(drained).collect(),
+        }
+    }
+
+    fn figures(&self, figures: &QueueFigures, partition: Partition) -> api::QueueFigures {
+        // CPU and memory are always given, so that 0 can be told from unknown.
+        let amounts = |resources: &Resources| {
+            let mut amounts: Amounts = [(api::CPU, 0), (api::MEMORY, 0)].into_iter().collect();
+            amounts.add(&self.scheduler.terms().amounts(resources.iter()), 1);
+            amounts
+        };
+        let (used, fair_share) = (amounts(&figures.used), amounts(&figures.share));
+        let summary = |resource| {
+            format!(
+                "{}/{}",
+                readable(resource, used.get(resource)),
+                readable(resource, fair_share.get(resource))
+            )
+        };
+        let offered =
+            |(resource, _): &(usize, _)| self.scheduler.full_size(partition).get(*resource) > 0;
+        api::QueueFigures {
+            weight: Some(figures.weight),
+            summary: Some(QueueSummary {
+                cpu: summary(api::CPU),
+                memory: summary(api::MEMORY),
+            }),
+            steady_fair_share: amounts(&figures.steady_share),
+            min_resources: self.scheduler.terms().amounts(figures.min.iter()),
+            max_resources: self.scheduler.terms().amounts(figures.max.iter()),
+            demand: amounts(&figures.demand),
+            am_used: amounts(&figures.masters),
+            am_limit: figures
+                .am_limit
+                .as_ref()
+                .map(|limit| self.scheduler.terms().amounts(limit.iter().filter(offered))),
+            fair_share,
+            used,
+        }
+    }
+
+    /// A minimum is sure only if, at each level, the parent's own minimum covers those of all its children.
+    fn unmet_minimum(&self, path: &str, queue: &TreeQueue, partition: Partition) -> Option<String> {
+        let own = self.scheduler.minimum(queue.id, partition);
+        own.shared().next()?;
+        self.catalog.lineage(parent_path(path)?).find_map(|(path, ancestor)| {
+            let promised = self.scheduler.minimums_below(ancestor.id, partition);
+            let (has, whose) = match path {
+                ROOT => (self.scheduler.full_size(partition), "the cluster has".into()),
+                _ => (self.scheduler.minimum(ancestor.id, partition), format!("{path} itself is guaranteed")),
+            };
+            let (resource, _) = own.shared().find(|(resource, _)| promised.get(*resource) > has.get(*resource))?;
+            let name = self.scheduler.terms().resource_name(resource);
+            let [promised, has] = [&promised, has].map(|amounts| readable(name, amounts.get(resource)));
+            Some(format!("the minimums of {name} directly below {path} add up to {promised}, but {whose} only {has}"))
+        })
+    }
+}

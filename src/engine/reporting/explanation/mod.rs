@@ -1,0 +1,8 @@
+//! Puts the scheduler's reasons into words and numbers.
+
+mod explain;
+mod limits;
+mod nodes;
+mod subject;
+
+pub use explain::Explanations;

@@ -1,0 +1,125 @@
+//! Waits for a node.
+
+use super::subject::{Explainer, Subject};
+use crate::api::{NodeCount, WaitReason, Waiting};
+use crate::scheduler::{PendingReason, PreemptionOutlook};
+
+fn ruled_out(nodes: &[NodeCount]) -> Option<String> {
+    let causes: Vec<_> = nodes
+        .iter()
+        .map(|NodeCount { cause, count }| format!("{count} by {cause}"))
+        .collect();
+    (!causes.is_empty()).then(|| format!("; nodes ruled out: {}", causes.join(", ")))
+}
+
+impl Explainer<'_> {
+    pub(super) fn explain_nodes(
+        &self,
+        subject: &Subject<'_>,
+        nodes: &[NodeCount],
+    ) -> Option<Waiting> {
+        let Subject {
+            name,
+            requested,
+            wait,
+            ..
+        } = subject;
+        Some(match wait.block {
+            PendingReason::NoRoom => {
+                let why = ruled_out(nodes).unwrap_or_default();
+                Waiting::new(
+                    WaitReason::NoRoom,
+                    format!("there is no room for {name} ({requested}){why}"),
+                )
+                .with_remedy("other pods ending, preemption, or more nodes")
+            }
+            PendingReason::NoSuitableNode => {
+                let why = ruled_out(nodes).unwrap_or_else(|| "; there are no nodes".into());
+                let message =
+                    format!("no node could hold {name} ({requested}) even when empty{why}");
+                Waiting::new(WaitReason::NoSuitableNode, message)
+                    .with_remedy("a smaller request, looser constraints, or a node that suits it")
+            }
+            PendingReason::Reserved(holder) => {
+                let holder = self
+                    .apps
+                    .with_id(holder)
+                    .map(|it| format!("{}/{}", it.namespace, it.name))?;
+                let message = format!(
+                    "the room for {name} ({requested}) is reserved for a larger request of {holder}"
+                );
+                Waiting::new(WaitReason::RoomReserved, message)
+                    .with_remedy("that request starting, or more room")
+            }
+            PendingReason::Deadlock => {
+                let message = format!(
+                    "beside the masters that run, its own ({requested}) would leave its workers no room to finish"
+                );
+                Waiting::new(WaitReason::WorkersWouldNotFit, message)
+                    .with_remedy("another application ending, or more nodes")
+            }
+            PendingReason::GangIncomplete { have, need } => {
+                let message = format!(
+                    "{need} of its pods must start together, and only {have} can be scheduled so far"
+                );
+                Waiting::new(WaitReason::GangIncomplete, message)
+                    .with_remedy("the rest of the pods being created")
+            }
+            _ => return self.explain_delay(subject),
+        })
+    }
+
+    /// The waits that time alone ends.
+    fn explain_delay(&self, subject: &Subject<'_>) -> Option<Waiting> {
+        let Subject {
+            name,
+            requested,
+            wait,
+            ..
+        } = subject;
+        let (reason, message, remedy, until) = match wait.block {
+            PendingReason::Avoiding { until } => {
+                let failed = self
+                    .scheduler
+                    .pod(wait.pod)
+                    .avoid
+                    .as_ref()?
+                    .nodes
+                    .join(", ");
+                let message = format!(
+                    "its master avoids {failed}, where an earlier one failed, and no other node has room for it \
+                     ({requested})"
+                );
+                let remedy = "room on another node, or masterAvoidance.maxWait passing";
+                (WaitReason::AvoidingFailedNode, message, remedy, Some(until))
+            }
+            PendingReason::Locality { until } => {
+                let message = format!("no node that {name} prefers has room for it ({requested})");
+                let remedy = "room on such a node, or the SchedulerPolicy's localityDelay passing";
+                (WaitReason::PreferredNodeBusy, message, remedy, Some(until))
+            }
+            PendingReason::Preempting => {
+                let PreemptionOutlook::UnderWay(node, until) =
+                    self.scheduler.outlook(subject.app, wait)
+                else {
+                    return None;
+                };
+                let node = self.scheduler.node_name(node);
+                let message = format!(
+                    "room for {name} ({requested}) is held on {node}, and other pods have yet to leave"
+                );
+                (
+                    WaitReason::PreemptionUnderWay,
+                    message,
+                    "nothing: it starts once they have stopped",
+                    until,
+                )
+            }
+            _ => return None,
+        };
+        Some(Waiting {
+            until,
+            ..Waiting::new(reason, message).with_remedy(remedy)
+        })
+    }
+}

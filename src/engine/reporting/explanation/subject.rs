@@ -1,0 +1,25 @@
+//! What an explanation is about, and what it may read.
+
+use crate::api::Amounts;
+use crate::engine::apps::Applications;
+use crate::engine::scheduler_handle::SchedulerHandle;
+use crate::index::catalog::Catalog;
+use crate::scheduler::{AppId, Resources, Wait};
+
+/// A read-only view of the state that a message may name.
+pub struct Explainer<'a> {
+    pub scheduler: &'a SchedulerHandle,
+    pub catalog: &'a Catalog,
+    pub apps: &'a Applications,
+}
+
+/// The pods that wait, as a message speaks of them.
+pub struct Subject<'a> {
+    pub app: AppId,
+    pub leaf: &'a str,
+    pub wait: &'a Wait,
+    /// "its master", or "its next map pod".
+    pub name: String,
+    pub requests: Resources,
+    pub requested: Amounts,
+}

@@ -1,0 +1,202 @@
+//! The engine's one way to change the scheduler, so that no change goes without the pass that it calls for.
+
+use std::ops::Deref;
+use std::rc::Rc;
+
+use super::clock::{Clock, Timer};
+use crate::api::{Amounts, NodeCount, PolicySpec};
+use crate::constraints::Constraints;
+use crate::index::catalog::Catalog;
+use crate::index::node::NodeFacts;
+use crate::index::terms::Terms;
+use crate::scheduler::{
+    AppId, AppSpec, DEFAULT_PARTITION, Decision, Diagnosis, NodeId, NodeRules, NodeSpec, PODS,
+    Partition, Phase, PodId, PodSpec, QueueId, Scheduler, Shape, Wait, Warning,
+};
+use crate::time::Time;
+
+/// The scheduler, and the terms that translate names into its integers. Reads go straight through, by `Deref`.
+#[derive(Default)]
+pub struct SchedulerHandle {
+    scheduler: Scheduler<Constraints>,
+    terms: Terms,
+    /// The scheduler has been told something since its last pass.
+    pass_due: bool,
+}
+
+impl Deref for SchedulerHandle {
+    type Target = Scheduler<Constraints>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.scheduler
+    }
+}
+
+impl SchedulerHandle {
+    pub fn terms(&self) -> &Terms {
+        &self.terms
+    }
+
+    pub fn node_name(&self, id: NodeId) -> &str {
+        &self.scheduler.node(id).traits.name
+    }
+
+    /// Every partition, the default one first.
+    pub fn all_partitions(&self) -> impl Iterator<Item = Partition> + '_ {
+        std::iter::once(DEFAULT_PARTITION)
+            .chain(self.terms.partitions().map(|(partition, _)| partition))
+    }
+
+    /// A caller whose change to the constraints may let pods start also calls `request_pass`.
+    pub fn constraints_mut(&mut self) -> &mut Constraints {
+        self.scheduler.plugin_mut()
+    }
+
+    pub fn is_pass_due(&self) -> bool {
+        self.pass_due
+    }
+
+    pub fn request_pass(&mut self) {
+        self.pass_due = true;
+    }
+
+    pub fn pass(&mut self, clock: &mut Clock) -> Vec<Decision> {
+        self.pass_due = false;
+        let pass = self.scheduler.pass(clock.now());
+        clock.set(Timer::Pass, pass.deadline);
+        pass.decisions
+    }
+
+    pub fn set_policy(&mut self, policy: PolicySpec) {
+        let settings = self.terms.set_policy(policy);
+        self.scheduler.configure(settings);
+    }
+
+    pub fn rebuild_queues(&mut self, catalog: &mut Catalog) {
+        catalog.rebuild(&mut self.terms, &mut self.scheduler);
+        self.pass_due = true;
+    }
+
+    pub fn ensure_queue(&mut self, catalog: &mut Catalog, path: &str) -> QueueId {
+        catalog.ensure(path, &mut self.terms, &mut self.scheduler)
+    }
+
+    /// Returns whether any queue was removed, and when the next may be.
+    pub fn remove_idle_queues(&mut self, catalog: &mut Catalog, now: Time) -> (bool, Option<Time>) {
+        catalog.tidy(&mut self.scheduler, now)
+    }
+
+    pub fn refresh_shares(&mut self) {
+        self.scheduler.refresh_shares();
+    }
+
+    pub fn add_node(&mut self) -> NodeId {
+        self.scheduler.add_node()
+    }
+
+    pub fn node_spec(&mut self, facts: &NodeFacts, suspect: bool) -> NodeSpec {
+        self.terms.node_spec(facts, suspect)
+    }
+
+    pub fn set_node(&mut self, id: NodeId, spec: NodeSpec) {
+        if *self.scheduler.node(id) != spec {
+            self.scheduler.set_node(id, spec);
+            self.pass_due = true;
+        }
+    }
+
+    pub fn try_remove_node(&mut self, id: NodeId) -> bool {
+        self.scheduler.try_remove_node(id)
+    }
+
+    pub fn add_app(&mut self, spec: AppSpec) -> AppId {
+        self.pass_due = true;
+        self.scheduler.add_app(spec)
+    }
+
+    pub fn set_app(&mut self, id: AppId, spec: AppSpec) {
+        self.pass_due = true;
+        self.scheduler.set_app(id, spec);
+    }
+
+    pub fn remove_app(&mut self, id: AppId) {
+        self.pass_due = true;
+        self.scheduler.remove_app(id);
+    }
+
+    pub fn admit_apps(&mut self) -> Vec<AppId> {
+        self.scheduler.admit_apps()
+    }
+
+    pub fn await_first_pod(&mut self, id: AppId, now: Time) {
+        self.scheduler.await_first_pod(id, now);
+    }
+
+    pub fn shape(
+        &mut self,
+        requests: &Amounts,
+        rules: NodeRules,
+        partition: Partition,
+    ) -> Rc<Shape> {
+        self.scheduler
+            .shape(self.terms.requests(requests), rules, partition)
+    }
+
+    pub fn shape_in_partition(&mut self, shape: &Rc<Shape>, partition: Partition) -> Rc<Shape> {
+        if shape.partition == partition {
+            return shape.clone();
+        }
+        self.scheduler
+            .shape(shape.requests.clone(), shape.rules.clone(), partition)
+    }
+
+    /// Adds a pod that is held and asks for nothing, until `set_pod` says more.
+    pub fn add_pod(&mut self, position: u64, created: Time) -> PodId {
+        let shape =
+            self.scheduler
+                .shape(Default::default(), NodeRules::default(), DEFAULT_PARTITION);
+        self.scheduler.add_pod(shape, position, created)
+    }
+
+    pub fn set_pod(&mut self, id: PodId, spec: PodSpec) {
+        let old = self.scheduler.pod(id);
+        if *old != spec {
+            self.pass_due |= (old.phase, spec.phase) != (Phase::Held, Phase::Held);
+            self.scheduler.set_pod(id, spec);
+        }
+    }
+
+    /// Returns the node that the pod was on.
+    pub fn remove_pod(&mut self, id: PodId) -> Option<NodeId> {
+        let phase = self.scheduler.pod(id).phase;
+        self.scheduler.remove_pod(id);
+        self.pass_due |= phase != Phase::Held;
+        phase.node()
+    }
+
+    pub fn spare(&mut self, id: PodId, now: Time) {
+        self.scheduler.spare(id, now);
+    }
+
+    pub fn restore_warnings(&mut self, warnings: Vec<(PodId, Warning)>, now: Time) {
+        self.scheduler.restore_warnings(warnings, now);
+    }
+
+    pub fn waits(&mut self, app: AppId, diagnosis: &mut Diagnosis) -> Vec<Wait> {
+        self.scheduler.waits(app, diagnosis)
+    }
+
+    /// How many nodes are ruled out for the pod, by cause.
+    pub fn count_nodes(&mut self, app: AppId, pod: PodId) -> Vec<NodeCount> {
+        let census = self.scheduler.census(app, pod);
+        let counts = census.into_iter().map(|(cause, count)| {
+            let cause = match cause {
+                Ok(failure) => failure.0.into(),
+                Err(PODS) => "their limit on pods".into(),
+                Err(resource) => format!("too little {}", self.terms.resource_name(resource)),
+            };
+            NodeCount { cause, count }
+        });
+        counts.collect()
+    }
+}

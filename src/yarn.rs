@@ -1,0 +1,140 @@
+//! YARN's ids. An application's is stored; those of attempts and containers follow from it.
+
+use std::fmt;
+
+/// A master is container 1 of its attempt, as on YARN.
+pub const MASTER_CONTAINER: u64 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ApplicationId {
+    /// When the leader that issued the id began, in milliseconds.
+    pub cluster_timestamp: u64,
+    pub sequence: u64,
+}
+
+impl ApplicationId {
+    pub fn parse(text: &str) -> Option<ApplicationId> {
+        match split(text)? {
+            (application, None, None) => Some(application),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for ApplicationId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "application_{}_{:04}",
+            self.cluster_timestamp, self.sequence
+        )
+    }
+}
+
+/// What an id of any kind names.
+#[derive(Debug, PartialEq)]
+pub struct Id {
+    pub application: String,
+    pub attempt: Option<u32>,
+    pub container: Option<u64>,
+}
+
+impl Id {
+    /// `None` for any other text, such as a name: no Kubernetes name has an underscore.
+    pub fn parse(text: &str) -> Option<Id> {
+        let (application, attempt, container) = split(text)?;
+        Some(Id {
+            application: application.to_string(),
+            attempt,
+            container,
+        })
+    }
+}
+
+/// The application, attempt and container in an id.
+fn split(text: &str) -> Option<(ApplicationId, Option<u32>, Option<u64>)> {
+    let mut parts = text.split('_');
+    let kind = parts.next()?;
+    let application = ApplicationId {
+        cluster_timestamp: parts.next()?.parse().ok()?,
+        sequence: parts.next()?.parse().ok()?,
+    };
+    match (kind, parts.next(), parts.next(), parts.next()) {
+        ("application", None, ..) => Some((application, None, None)),
+        ("appattempt", Some(attempt), None, _) => {
+            Some((application, Some(attempt.parse().ok()?), None))
+        }
+        ("container", Some(attempt), Some(number), None) => Some((
+            application,
+            Some(attempt.parse().ok()?),
+            Some(number.parse().ok()?),
+        )),
+        _ => None,
+    }
+}
+
+/// The cluster timestamp in an application's id, or 0 until the operator has given it one.
+pub fn cluster_id(application_id: &str) -> i64 {
+    ApplicationId::parse(application_id)
+        .and_then(|id| id.cluster_timestamp.try_into().ok())
+        .unwrap_or(0)
+}
+
+/// Empty, like the application's own, until the operator has given it one.
+pub fn attempt_id(application_id: &str, attempt: u32) -> String {
+    numbers(application_id)
+        .map(|numbers| format!("appattempt_{numbers}_{attempt:06}"))
+        .unwrap_or_default()
+}
+
+pub fn container_id(application_id: &str, attempt: u32, number: u64) -> String {
+    numbers(application_id)
+        .map(|numbers| format!("container_{numbers}_{attempt:02}_{number:06}"))
+        .unwrap_or_default()
+}
+
+/// The part of an application's id that the ids of its attempts and containers repeat.
+fn numbers(application_id: &str) -> Option<&str> {
+    application_id.strip_prefix("application_")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const APP: &str = "application_1767225600000_0007";
+
+    #[test]
+    fn ids_are_written_as_on_yarn_and_read_back() {
+        assert_eq!(attempt_id(APP, 2), "appattempt_1767225600000_0007_000002");
+        let container = container_id(APP, 2, MASTER_CONTAINER);
+        assert_eq!(container, "container_1767225600000_0007_02_000001");
+        assert_eq!(
+            Id::parse(&container),
+            Some(Id {
+                application: APP.into(),
+                attempt: Some(2),
+                container: Some(1)
+            })
+        );
+        assert_eq!(
+            Id::parse("application_1767225600000_7")
+                .unwrap()
+                .application,
+            APP
+        );
+    }
+
+    #[test]
+    fn other_text_is_no_id() {
+        for text in [
+            "wordcount",
+            "application_1",
+            "application_1_x",
+            "job_1_2",
+            "appattempt_1_2_99999999999",
+        ] {
+            assert_eq!(Id::parse(text), None);
+        }
+    }
+}
