@@ -927,6 +927,26 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                       description: The minimum in force, with percentages worked out.
                       type: object
+                    starvedSince:
+                      description: >-
+                        When its running preemption timeouts began, so that they outlast a restart of
+                        the operator.
+                      properties:
+                        applicationShare:
+                          description: >-
+                            Since when one of its applications has been below the threshold of its own
+                            share.
+                          format: date-time
+                          type: string
+                        fairShare:
+                          description: Since when it has been below the threshold of its fair share.
+                          format: date-time
+                          type: string
+                        minShare:
+                          description: Since when it has been below its minimum.
+                          format: date-time
+                          type: string
+                      type: object
                     steadyFairShare:
                       additionalProperties:
                         maxItems: 0
@@ -1010,6 +1030,26 @@ spec:
                 - fair
                 - fifo
                 type: string
+              starvedSince:
+                description: >-
+                  When its running preemption timeouts began, so that they outlast a restart of
+                  the operator.
+                properties:
+                  applicationShare:
+                    description: >-
+                      Since when one of its applications has been below the threshold of its own
+                      share.
+                    format: date-time
+                    type: string
+                  fairShare:
+                    description: Since when it has been below the threshold of its fair share.
+                    format: date-time
+                    type: string
+                  minShare:
+                    description: Since when it has been below its minimum.
+                    format: date-time
+                    type: string
+                type: object
               state:
                 description: The state in force, which may come from an ancestor.
                 enum:

@@ -213,9 +213,30 @@ spec:
               preemption:
                 description: When pods are taken from one queue or application for another.
                 properties:
+                  deadlockTimeout:
+                    description: |-
+                      How long applications wait on each other before one is preempted, and how long a gang stays below its minimum
+                      before it gives up the rest of its pods. Default: 10m.
+                    maxLength: 32
+                    pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
                   enabled:
                     description: "False turns preemption off, whatever the queues' timeouts. Default: true."
                     type: boolean
+                  maxGracePeriod:
+                    description: |-
+                      The longest grace period that a victim gets. A pod that is already terminating is cut short to this when a
+                      starved pod waits for its room. Default: each pod's own.
+                    maxLength: 32
+                    pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
+                  overrideBudgetAfter:
+                    description: |-
+                      Once PodDisruptionBudgets have refused evictions from a queue for this long, its victims are deleted all the
+                      same. Default: never.
+                    maxLength: 32
+                    pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
                   utilizationThreshold:
                     description: "Preempt only while more than this fraction of some resource is in use. Default: 0."
                     format: double
@@ -744,9 +765,30 @@ spec:
                   preemption:
                     description: When pods are taken from one queue or application for another.
                     properties:
+                      deadlockTimeout:
+                        description: |-
+                          How long applications wait on each other before one is preempted, and how long a gang stays below its minimum
+                          before it gives up the rest of its pods. Default: 10m.
+                        maxLength: 32
+                        pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                        type: string
                       enabled:
                         description: "False turns preemption off, whatever the queues' timeouts. Default: true."
                         type: boolean
+                      maxGracePeriod:
+                        description: |-
+                          The longest grace period that a victim gets. A pod that is already terminating is cut short to this when a
+                          starved pod waits for its room. Default: each pod's own.
+                        maxLength: 32
+                        pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                        type: string
+                      overrideBudgetAfter:
+                        description: |-
+                          Once PodDisruptionBudgets have refused evictions from a queue for this long, its victims are deleted all the
+                          same. Default: never.
+                        maxLength: 32
+                        pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                        type: string
                       utilizationThreshold:
                         description: "Preempt only while more than this fraction of some resource is in use. Default: 0."
                         format: double

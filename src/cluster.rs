@@ -1,5 +1,7 @@
 //! What passes between the engine and whatever drives it: objects in, writes out, outcomes back.
 
+use std::time::Duration;
+
 use k8s_openapi::api::core::v1::PodCondition;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
@@ -89,8 +91,11 @@ pub enum Write {
         object: ObjectRef,
         version: Option<String>,
     },
-    /// Removes a pod through the Eviction API.
-    Evict(ObjectRef),
+    /// Removes a pod through the Eviction API, with its own grace period unless one is given.
+    Evict(ObjectRef, Option<Duration>),
+    /// Deletes a pod whatever its disruption budget says. For one that is being deleted, a shorter grace period replaces
+    /// its own.
+    Terminate(ObjectRef, Option<Duration>),
     /// Ends a bound pod but keeps it and its logs, by setting `activeDeadlineSeconds` to 1.
     Stop(ObjectRef),
     /// Sets one condition of a pod, and leaves the others.

@@ -34,6 +34,8 @@ pub enum PreemptionReason {
     MinShare,
     FairShare,
     AboveMax,
+    Deadlock,
+    GangBroken,
 }
 
 serde_plain::derive_display_from_serialize!(PreemptionReason);

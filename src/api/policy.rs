@@ -90,9 +90,28 @@ pub struct Preemption {
     pub utilization_threshold: Option<f64>,
     /// The time from a victim's warning to its eviction. Default: 15s.
     pub wait_time_before_kill: Option<Span>,
+    /// How long applications wait on each other before one is preempted, and how long a gang stays below its minimum
+    /// before it gives up the rest of its pods. Default: 10m.
+    pub deadlock_timeout: Option<Span>,
+    /// The longest grace period that a victim gets. A pod that is already terminating is cut short to this when a
+    /// starved pod waits for its room. Default: each pod's own.
+    pub max_grace_period: Option<Span>,
+    /// Once PodDisruptionBudgets have refused evictions from a queue for this long, its victims are deleted all the
+    /// same. Default: never.
+    pub override_budget_after: Option<Span>,
 }
 
 impl Preemption {
+    /// In whole seconds, and at least one: with none, the pod would be forgotten before it had stopped.
+    pub fn max_grace_period(&self) -> Option<Duration> {
+        self.max_grace_period
+            .map(|span| Duration::from_secs(span.0.as_secs().max(1)))
+    }
+
+    pub fn deadlock_timeout(&self) -> Duration {
+        self.deadlock_timeout.unwrap_or(Span::seconds(600)).0
+    }
+
     pub fn wait_time_before_kill(&self) -> Duration {
         self.wait_time_before_kill.unwrap_or(Span::seconds(15)).0
     }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::{Amounts, Bounds, Condition, Labels, Span, limits, name_digest};
+use crate::time::Time;
 
 pub const ROOT: &str = "root";
 pub const DEFAULT_QUEUE: &str = "root.default";
@@ -236,6 +237,38 @@ pub struct QueueFigures {
     pub am_limit: Option<Amounts>,
     /// Usage and fair share in short, for kubectl get.
     pub summary: Option<QueueSummary>,
+    /// When its running preemption timeouts began, so that they outlast a restart of the operator.
+    pub starved_since: Option<StarvedSince>,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct StarvedSince {
+    /// Since when it has been below its minimum.
+    pub min_share: Option<Time>,
+    /// Since when it has been below the threshold of its fair share.
+    pub fair_share: Option<Time>,
+    /// Since when one of its applications has been below the threshold of its own share.
+    pub application_share: Option<Time>,
+}
+
+impl QueueFigures {
+    /// The resources that pods wait for.
+    pub fn wanted(&self) -> impl Iterator<Item = &str> {
+        let demand = self.demand.0.iter();
+        demand
+            .filter(|(resource, amount)| **amount > self.used.get(resource))
+            .map(|(resource, _)| resource.as_str())
+    }
+
+    /// Whether pods wait for a resource that the minimum names, and the queue has reached it in none.
+    pub fn is_below_minimum(&self) -> bool {
+        let mut named = self.min_resources.0.iter().filter(|(_, min)| **min > 0);
+        self.wanted()
+            .any(|resource| self.min_resources.get(resource) > 0)
+            && named.all(|(resource, min)| self.used.get(resource) < *min)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

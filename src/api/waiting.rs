@@ -108,6 +108,8 @@ pub enum WaitReason {
     PreferredNodeBusy,
     /// Pods are being evicted to make room for it.
     PreemptionUnderWay,
+    /// It was preempted to end a deadlock, and waits until the other application has its room.
+    HeldBackAfterDeadlock,
     /// Fewer than `minAvailable` of its pods can be scheduled so far.
     GangIncomplete,
     /// The pod has a field that kyarn does not evaluate.

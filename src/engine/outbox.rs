@@ -1,6 +1,7 @@
 //! What is on its way to the driver: writes, with what each is for, and occurrences.
 
 use std::rc::Rc;
+use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
@@ -62,6 +63,11 @@ impl Outbox {
             version: None,
         };
         self.push(Urgency::Progress, write);
+    }
+
+    /// Deletes a pod with this grace period. The write is not repeated if it fails.
+    pub fn terminate(&mut self, pod: ObjectRef, grace_period: Option<Duration>) {
+        self.push(Urgency::Placement, Write::Terminate(pod, grace_period));
     }
 
     pub fn report(&mut self, occurrence: Occurrence) {

@@ -10,8 +10,8 @@ use crate::index::catalog::Catalog;
 use crate::index::node::NodeFacts;
 use crate::index::terms::Terms;
 use crate::scheduler::{
-    AppId, AppSpec, DEFAULT_PARTITION, Decision, Diagnosis, NodeId, NodeRules, NodeSpec, PODS,
-    Partition, Phase, PodId, PodSpec, QueueId, Scheduler, Shape, Wait, Warning,
+    AppId, AppSpec, DEFAULT_PARTITION, Decision, Diagnosis, GangFit, NodeId, NodeRules, NodeSpec,
+    PODS, Partition, Phase, PodId, PodSpec, QueueId, Scheduler, Shape, StarvedSince, Wait, Warning,
 };
 use crate::time::Time;
 
@@ -174,8 +174,13 @@ impl SchedulerHandle {
         phase.node()
     }
 
-    pub fn spare(&mut self, id: PodId, now: Time) {
-        self.scheduler.spare(id, now);
+    /// Returns true if the pod is to be deleted all the same.
+    pub fn eviction_refused(&mut self, id: PodId, by_budget: bool, now: Time) -> bool {
+        self.scheduler.eviction_refused(id, by_budget, now)
+    }
+
+    pub fn restore_timers(&mut self, queue: QueueId, partition: Partition, since: StarvedSince) {
+        self.scheduler.restore_timers(queue, partition, since);
     }
 
     pub fn restore_warnings(&mut self, warnings: Vec<(PodId, Warning)>, now: Time) {
@@ -186,10 +191,14 @@ impl SchedulerHandle {
         self.scheduler.waits(app, diagnosis)
     }
 
+    pub fn gang_fit(&mut self, app: AppId, wait: &Wait) -> Option<GangFit> {
+        self.scheduler.gang_fit(app, wait)
+    }
+
     /// How many nodes are ruled out for the pod, by cause.
     pub fn count_nodes(&mut self, app: AppId, pod: PodId) -> Vec<NodeCount> {
-        let census = self.scheduler.census(app, pod);
-        let counts = census.into_iter().map(|(cause, count)| {
+        let by_cause = self.scheduler.count_nodes(app, pod);
+        let counts = by_cause.into_iter().map(|(cause, count)| {
             let cause = match cause {
                 Ok(failure) => failure.0.into(),
                 Err(PODS) => "their limit on pods".into(),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::notes::{Error, Place};
 use crate::api::{
     POLICY_NAME, PlacementRule, PolicySpec, Queue, QueueChoice, QueueSettings, QueueSpec,
-    QueueType, ROOT, RuleName, SchedulerPolicy, check_path, limits, queue_object_name,
+    QueueType, ROOT, RuleName, SchedulerPolicy, Span, check_path, limits, queue_object_name,
 };
 
 pub struct Model {
@@ -28,6 +28,16 @@ impl Model {
             queues: BTreeMap::new(),
             policy: PolicySpec::default(),
             place: place.clone(),
+        }
+    }
+
+    /// YARN lets no container refuse or delay its preemption.
+    pub fn set_preemption(&mut self, enabled: bool) {
+        let preemption = &mut self.policy.preemption;
+        preemption.enabled = Some(enabled);
+        if enabled {
+            preemption.max_grace_period = Some(Span::seconds(30));
+            preemption.override_budget_after = Some(Span::seconds(60));
         }
     }
 

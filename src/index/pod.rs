@@ -1,5 +1,7 @@
 //! What a pod asks of a node.
 
+use std::num::NonZeroU32;
+
 use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::{
@@ -9,7 +11,7 @@ use k8s_openapi::api::core::v1::{
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity as Text;
 
 use crate::api::{Amounts, CPU, MEMORY, Quantity};
-use crate::scheduler::{NodeRules, NodeTerm, Test, Toleration};
+use crate::scheduler::{NodeRules, NodeTerm, Test, TimeLimits, Toleration};
 
 const OS: &str = "kubernetes.io/os";
 
@@ -122,6 +124,20 @@ fn raise(amounts: &mut Amounts, floor: Amounts) {
     for (resource, floor) in floor.0 {
         let amount = amounts.0.entry(resource).or_default();
         *amount = floor.max(*amount);
+    }
+}
+
+/// The grace period of a pod that is being deleted is the one that the deletion gave it.
+pub fn time_limits(pod: &Pod) -> TimeLimits {
+    const DEFAULT_GRACE_PERIOD: i64 = 30;
+    let seconds = |seconds: i64| u32::try_from(seconds.max(0)).unwrap_or(u32::MAX);
+    let spec = pod.spec.as_ref();
+    let stated = spec.and_then(|spec| spec.termination_grace_period_seconds);
+    let grace_period = pod.metadata.deletion_grace_period_seconds.or(stated);
+    TimeLimits {
+        active_deadline: spec
+            .and_then(|spec| NonZeroU32::new(seconds(spec.active_deadline_seconds?))),
+        grace_period: seconds(grace_period.unwrap_or(DEFAULT_GRACE_PERIOD)),
     }
 }
 

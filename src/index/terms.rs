@@ -65,6 +65,9 @@ impl Terms {
             preemption: policy.preemption.enabled.unwrap_or(true),
             utilization_threshold: policy.preemption.utilization_threshold.unwrap_or(0.0),
             wait_before_kill: policy.preemption.wait_time_before_kill(),
+            deadlock_timeout: policy.preemption.deadlock_timeout(),
+            max_grace_period: policy.preemption.max_grace_period(),
+            override_budget_after: policy.preemption.override_budget_after.map(|span| span.0),
             pack: policy.node_order == Some(api::NodeOrder::Pack),
             locality_delay: policy.locality_delay.unwrap_or_default().0,
             default_user_max_running: policy

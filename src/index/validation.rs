@@ -157,11 +157,7 @@ fn check_bounds(
     Ok(())
 }
 
-pub fn check_policy(policy: &PolicySpec) -> Result<(), String> {
-    check_policy_fields(policy).map_err(|error| error.to_string())
-}
-
-fn check_policy_fields(policy: &PolicySpec) -> Result<(), InvalidField> {
+pub fn check_policy(policy: &PolicySpec) -> Result<(), InvalidField> {
     check_settings(&policy.queue_defaults, "spec.queueDefaults")?;
     for (position, partition) in policy.partitions.iter().enumerate() {
         let place = format!("spec.partitions[{position}]");

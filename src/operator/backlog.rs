@@ -211,10 +211,13 @@ mod tests {
 
     fn fill(backlog: &mut Backlog, namespace: &str, urgency: Urgency, count: u64, now: Instant) {
         for id in 0..count {
-            let write = Write::Evict(ObjectRef {
-                namespace: namespace.into(),
-                ..ObjectRef::default()
-            });
+            let write = Write::Evict(
+                ObjectRef {
+                    namespace: namespace.into(),
+                    ..ObjectRef::default()
+                },
+                None,
+            );
             assert!(
                 backlog
                     .push(

@@ -52,12 +52,18 @@ pub fn call_for(write: &Write) -> Call {
                 &options,
             )
         }
-        Write::Evict(pod) => {
+        Write::Terminate(pod, grace_period) => Call::with_body(
+            "delete",
+            Method::DELETE,
+            of_pod(pod, ""),
+            &delete_options(pod, *grace_period),
+        ),
+        Write::Evict(pod, grace_period) => {
             let eviction = json!({
                 "apiVersion": "policy/v1",
                 "kind": "Eviction",
                 "metadata": {"name": pod.name},
-                "deleteOptions": {"preconditions": {"uid": pod.uid}},
+                "deleteOptions": delete_options(pod, *grace_period),
             });
             Call::with_body("evict", Method::POST, of_pod(pod, "/eviction"), &eviction)
         }
@@ -116,7 +122,8 @@ pub fn reply_kind(write: &Write) -> Option<Kind> {
 pub fn namespace(write: &Write) -> &str {
     match write {
         Write::Bind { pod, .. }
-        | Write::Evict(pod)
+        | Write::Evict(pod, _)
+        | Write::Terminate(pod, _)
         | Write::Stop(pod)
         | Write::SetCondition { pod, .. } => &pod.namespace,
         Write::Delete { object, .. }
@@ -133,6 +140,10 @@ fn patch(name: &'static str, content_type: &'static str, path: String, change: &
         content_type,
         ..Call::with_body(name, Method::PATCH, path, change)
     }
+}
+
+fn delete_options(pod: &ObjectRef, grace_period: Option<std::time::Duration>) -> Value {
+    json!({"preconditions": {"uid": pod.uid}, "gracePeriodSeconds": grace_period.map(|it| it.as_secs())})
 }
 
 /// Adds the preconditions to a merge patch.
@@ -223,7 +234,7 @@ pub fn outcome_of(write: &Write, failure: &Failure) -> Option<Outcome> {
         return Some(Outcome::Unknown(message));
     };
     let details = status.details.as_ref();
-    let about_budget = matches!(write, Write::Evict(_))
+    let about_budget = matches!(write, Write::Evict(..))
         && (has_cause(status, "DisruptionBudget")
             || message.contains("more than one PodDisruptionBudget"));
     Some(match code {
@@ -267,7 +278,7 @@ mod tests {
     #[test]
     fn one_status_code_can_mean_several_things() {
         let (evict, create) = (
-            Write::Evict(ObjectRef::default()),
+            Write::Evict(ObjectRef::default(), None),
             Write::Create(Pod::default().into()),
         );
         let causes = |cause| json!({"details": {"causes": [cause]}});

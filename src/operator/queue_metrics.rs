@@ -33,10 +33,12 @@ const ENDS: [FinalStatus; 3] = [
     FinalStatus::Failed,
     FinalStatus::Killed,
 ];
-const REASONS: [PreemptionReason; 3] = [
+const REASONS: [PreemptionReason; 5] = [
     PreemptionReason::MinShare,
     PreemptionReason::FairShare,
     PreemptionReason::AboveMax,
+    PreemptionReason::Deadlock,
+    PreemptionReason::GangBroken,
 ];
 
 type Figure = fn(&QueueFigures) -> Option<&Amounts>;

@@ -7,7 +7,7 @@ use super::model::{
     AppId, AppSpec, FilterPlugin, NodeId, NodeRules, NodeSpec, Partition, PodId, PodSpec, QueueId,
     QueueSpec, Resources, Settings, Shape, Warning,
 };
-use super::policy::PassContext;
+use super::policy::{PassContext, StarvedSince};
 use crate::time::Time;
 
 impl<P: FilterPlugin> Scheduler<P> {
@@ -17,6 +17,7 @@ impl<P: FilterPlugin> Scheduler<P> {
 
     /// Partitions are only ever added; one that is no longer declared simply has no nodes.
     pub fn configure(&mut self, settings: Settings) {
+        self.preemption.note_new_cluster();
         self.state.configure(settings);
     }
 
@@ -35,6 +36,9 @@ impl<P: FilterPlugin> Scheduler<P> {
     }
 
     pub fn set_node(&mut self, id: NodeId, spec: NodeSpec) {
+        if self.state.node(id).spec != spec {
+            self.preemption.note_new_cluster();
+        }
         self.state.set_node(id, spec);
     }
 
@@ -48,6 +52,9 @@ impl<P: FilterPlugin> Scheduler<P> {
     }
 
     pub fn set_queue(&mut self, id: QueueId, spec: QueueSpec) {
+        if self.state.queue(id).spec != spec {
+            self.preemption.note_new_cluster();
+        }
         self.state.set_queue(id, spec);
     }
 
@@ -55,6 +62,7 @@ impl<P: FilterPlugin> Scheduler<P> {
     pub fn remove_queue(&mut self, id: QueueId) {
         if id != self.state.root() {
             self.policy.forget_queue(id);
+            self.preemption.forget_queue(id);
             self.state.remove_queue(id);
         }
     }
@@ -73,7 +81,9 @@ impl<P: FilterPlugin> Scheduler<P> {
     /// The application's pods must have been removed, or given to no application.
     pub fn remove_app(&mut self, id: AppId) {
         self.leave_leaf(id);
-        self.preemption.forget_app(id);
+        self.preemption.forget_app(&mut self.state, id);
+        self.stalls.forget(id);
+        self.slots.forget(id);
         self.state.remove_app(id);
     }
 
@@ -106,9 +116,18 @@ impl<P: FilterPlugin> Scheduler<P> {
         self.state.remove_pod(id);
     }
 
-    /// The pod's eviction was refused. Other victims are sought, first in other applications.
-    pub fn spare(&mut self, pod: PodId, now: Time) {
-        self.preemption.eviction_refused(&self.state, pod, now);
+    /// Says whether disruption budgets have refused for so long that the pod is to be deleted all the
+    /// same. If not, other victims are sought, first in other applications.
+    pub fn eviction_refused(&mut self, pod: PodId, by_budget: bool, now: Time) -> bool {
+        self.preemption
+            .eviction_refused(&self.state, pod, by_budget, now)
+    }
+
+    /// Takes over a queue's starvation timers from before a restart.
+    pub fn restore_timers(&mut self, queue: QueueId, partition: Partition, since: StarvedSince) {
+        self.refresh_shares();
+        self.policy
+            .restore_timers(&self.state, queue, partition, since);
     }
 
     /// Takes over the warnings from before a restart, and the room that they hold. The next pass

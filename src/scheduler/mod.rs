@@ -11,19 +11,21 @@ mod model;
 mod placement;
 mod policy;
 mod preemption;
+mod progress;
 mod queries;
 mod reservation;
 mod state;
 
-pub use diagnosis::{Diagnosis, Wait};
+pub use diagnosis::{Diagnosis, GangFit, Wait};
 pub use model::*;
-pub use policy::QueueFigures;
+pub use policy::{QueueFigures, StarvedSince};
 pub use state::AuditError;
 
 use crate::time::Time;
 use allocation::PodSupply;
 use policy::{FairPolicy, PassContext, QueuePolicy, admission};
 use preemption::Preemption;
+use progress::{SlotLender, Stalls};
 use reservation::Reservations;
 use state::ClusterState;
 
@@ -32,6 +34,8 @@ pub struct Scheduler<P> {
     policy: Box<dyn QueuePolicy>,
     reservations: Reservations,
     supply: PodSupply,
+    stalls: Stalls,
+    slots: SlotLender,
     preemption: Preemption,
     clock: Clock,
 }
@@ -43,6 +47,8 @@ impl<P: FilterPlugin + Default> Default for Scheduler<P> {
             policy: Box::new(FairPolicy::default()),
             reservations: Reservations::default(),
             supply: PodSupply::default(),
+            stalls: Stalls::default(),
+            slots: SlotLender::default(),
             preemption: Preemption::default(),
             clock: Clock::default(),
         }
@@ -60,19 +66,20 @@ impl<P: FilterPlugin> Scheduler<P> {
         self.clock.set(now);
         let mut decisions = Vec::new();
 
-        self.refresh_policy();
+        self.refresh();
         self.review_nominations(&mut decisions);
-        if self.allocate(&mut decisions) {
-            // What has just started may have ended a starvation, or the need for a victim.
-            self.refresh_policy();
-            if self.review_nominations(&mut decisions) {
+        self.allocate(&mut decisions);
+        if !decisions.is_empty() {
+            // What has just started may have ended a starvation, a stall or the need for a victim.
+            if self.refresh() | self.review_nominations(&mut decisions) {
                 self.clock.wake_at_once();
             }
         }
         // A nomination replaces a reservation and changes the order, which can free room for others.
-        if self.nominate() && self.allocate(&mut decisions) {
+        if self.nominate(&mut decisions) && self.allocate(&mut decisions) {
             self.clock.wake_at_once();
         }
+        self.end_stalls();
         self.preemption
             .warn_and_evict(&mut self.state, &self.clock, &mut decisions);
 
@@ -86,42 +93,58 @@ impl<P: FilterPlugin> Scheduler<P> {
     pub fn refresh_shares(&mut self) {
         for partition in self.state.partitions() {
             let changes = self.state.take_changes(partition);
+            if changes.entitlements {
+                self.slots.note_new_cluster();
+            }
             self.policy.refresh_shares(&self.state, partition, changes);
         }
     }
 
-    fn refresh_policy(&mut self) {
+    /// Brings shares and timers up to date. Says whether an application that was held back is free.
+    fn refresh(&mut self) -> bool {
+        let now = self.clock.now();
         self.refresh_shares();
         for partition in self.state.partitions() {
             let changed = self.state.take_changed_leaves(partition);
-            self.policy
-                .run_timers(&self.state, partition, changed, self.clock.now());
+            self.policy.run_timers(&self.state, partition, changed, now);
         }
+        let changed = self.state.take_changed_apps();
+        self.stalls.update(&self.state, &changed, now);
+        self.slots.note_changed(&changed);
+        self.preemption
+            .lift_restrictions(&mut self.state, &self.stalls)
     }
 
     fn review_nominations(&mut self, decisions: &mut Vec<Decision>) -> bool {
         let cx = PassContext::new(&*self.policy, &self.clock);
-        self.preemption.review(&mut self.state, cx, decisions)
+        self.preemption
+            .review(&mut self.state, cx, &self.stalls, decisions)
     }
 
     fn allocate(&mut self, decisions: &mut Vec<Decision>) -> bool {
         let cx = PassContext::new(&*self.policy, &self.clock);
-        allocation::allocate(
-            &mut self.state,
-            cx,
-            &mut self.reservations,
-            &mut self.supply,
-            decisions,
-        )
+        let (state, reservations) = (&mut self.state, &mut self.reservations);
+        let repaired = allocation::repair_gangs(state, cx, &self.stalls, reservations, decisions);
+        allocation::allocate(state, cx, reservations, &mut self.supply, decisions) || repaired
     }
 
-    fn nominate(&mut self) -> bool {
+    fn end_stalls(&mut self) {
+        let cx = PassContext::new(&*self.policy, &self.clock);
+        let is_hopeless = |app| self.preemption.is_hopeless(app);
+        self.slots
+            .lend_slots(&mut self.state, cx, &self.stalls, is_hopeless);
+        self.preemption
+            .break_deadlocks(&mut self.state, cx, &self.stalls);
+    }
+
+    fn nominate(&mut self, decisions: &mut Vec<Decision>) -> bool {
         let cx = PassContext::new(&*self.policy, &self.clock);
         self.preemption.nominate(
             &mut self.state,
             cx,
             &mut self.reservations,
             &mut self.supply,
+            decisions,
         )
     }
 }

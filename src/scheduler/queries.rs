@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::Scheduler;
-use super::diagnosis::{self, Diagnosis, Wait};
+use super::diagnosis::{self, Diagnosis, GangFit, Wait};
 use super::model::{
-    AppId, AppSpec, FilterFailure, FilterPlugin, Limit, NodeId, NodeSpec, Partition, PendingReason,
-    PodId, PodSpec, PreemptionOutlook, QueueId, QueueSpec, Resources, Warning,
+    AppId, AppSpec, FilterFailure, FilterPlugin, Limit, NodeId, NodeSpec, Obstacle, Partition,
+    PendingReason, PodId, PodSpec, PreemptionOutlook, QueueId, QueueSpec, Resources, Warning,
 };
 use super::policy::{PassContext, PendingPod, QueueFigures, admission, limits};
 use super::state::{AuditError, ClusterState};
@@ -82,11 +82,11 @@ impl<P: FilterPlugin> Scheduler<P> {
     }
 
     pub fn is_runnable(&self, id: AppId) -> bool {
-        self.state.app(id).runnable
+        self.state.app(id).is_runnable()
     }
 
     /// Why an application has no running slot.
-    pub fn admission_block(&self, app: AppId) -> Option<PendingReason> {
+    pub fn why_no_slot(&self, app: AppId) -> Option<PendingReason> {
         admission::check(&self.state, app).err()
     }
 
@@ -125,8 +125,31 @@ impl<P: FilterPlugin> Scheduler<P> {
             .outlook(&self.state, self.context(), app, wait.pod)
     }
 
+    /// The pods that keep preemption from making room for a wait.
+    pub fn obstacles(&self, app: AppId, wait: &Wait) -> impl Iterator<Item = Obstacle> + '_ {
+        self.preemption.obstacles(
+            &self.state,
+            self.context(),
+            PendingPod::new(&self.state, app, wait.pod),
+        )
+    }
+
+    /// `None` unless the wait is of a gang that the nodes could not hold even if they were empty.
+    pub fn gang_fit(&mut self, app: AppId, wait: &Wait) -> Option<GangFit> {
+        diagnosis::gang_fit(
+            &mut self.state,
+            PassContext::new(&*self.policy, &self.clock),
+            app,
+            wait.pod,
+        )
+    }
+
     /// How many nodes each cause rules out for a pod. `Err` is a resource that they lack.
-    pub fn census(&self, app: AppId, pod: PodId) -> BTreeMap<Result<FilterFailure, usize>, u32> {
+    pub fn count_nodes(
+        &self,
+        app: AppId,
+        pod: PodId,
+    ) -> BTreeMap<Result<FilterFailure, usize>, u32> {
         let pod = PendingPod::new(&self.state, app, pod);
         diagnosis::count_nodes(&self.state, self.context(), &self.reservations, pod)
     }

@@ -272,10 +272,14 @@ impl Run {
             self.told_to_stop.get_or_insert(now);
         }
         let stop = self.told_to_stop.or(deadline).map(|told| {
-            match pod
+            let stated = pod
                 .spec
                 .as_ref()
-                .and_then(|spec| spec.termination_grace_period_seconds)
+                .and_then(|spec| spec.termination_grace_period_seconds);
+            match pod
+                .metadata
+                .deletion_grace_period_seconds
+                .or(stated)
                 .map(seconds)
             {
                 Some(grace) if grace < script.stops_in => (told + grace, End::Code(SIGKILL_EXIT)),

@@ -7,6 +7,9 @@ use super::store::stamp;
 use crate::api::{Amount, Quantity, pod_condition};
 use crate::time::Time;
 
+/// Marks a victim that was deleted instead of evicted, so that the timeline can tell it from other deletions.
+pub const BUDGET_OVERRIDDEN: &str = "BudgetOverridden";
+
 pub fn node_of(pod: &Pod) -> Option<&str> {
     pod.spec
         .as_ref()?

@@ -11,7 +11,7 @@ use super::budgets::Budgets;
 use super::script::Script;
 use super::store::{Key, Store, stamp};
 use super::{kinds, pods};
-use crate::api::{Labels, pod_condition};
+use crate::api::{Labels, Notice, pod_condition};
 use crate::cluster::{Kind, Object, ObjectRef, Outcome, Status, Write};
 use crate::time::Time;
 
@@ -77,6 +77,33 @@ impl Server {
         }
     }
 
+    /// The shorter period counts from the first deletion, but leaves the pod at least a second.
+    fn shorten_grace(&mut self, key: &Key, grace_period: Option<Duration>, now: Time) {
+        let metadata = self.store.pod(key).map(|pod| &pod.metadata);
+        let deletion = metadata.and_then(|it| {
+            Some((
+                it.deletion_timestamp.as_ref()?.0,
+                it.deletion_grace_period_seconds?,
+            ))
+        });
+        let Some(((deadline, seconds), shorter)) = deletion.zip(grace_period) else {
+            return;
+        };
+        let own = Duration::from_secs(seconds.unsigned_abs());
+        if shorter < own {
+            let deadline = Time::from(deadline) - own + shorter;
+            let (deadline, seconds) = if deadline < now {
+                (now, 1)
+            } else {
+                (deadline, shorter.as_secs() as i64)
+            };
+            self.store.update_pod(key, |pod| {
+                pod.metadata.deletion_grace_period_seconds = Some(seconds);
+                pod.metadata.deletion_timestamp = Some(stamp(deadline));
+            });
+        }
+    }
+
     /// Removes an object at once, and deletes what it owned or held.
     pub fn remove(&mut self, key: &Key, now: Time) {
         let mut orphans = self.store.remove(key);
@@ -111,7 +138,24 @@ impl Server {
                 object,
                 version,
             } => self.delete(&self.find(*kind, object, version.as_ref())?, now),
-            Write::Evict(pod) => self.evict(&self.find(Kind::Pod, pod, None)?, now)?,
+            Write::Evict(pod, grace_period) => {
+                let key = self.find(Kind::Pod, pod, None)?;
+                self.evict(&key, now)?;
+                self.shorten_grace(&key, *grace_period, now);
+            }
+            Write::Terminate(pod, grace_period) => {
+                let key = self.find(Kind::Pod, pod, None)?;
+                if self.store.pod(&key).is_some_and(|pod| {
+                    Notice::of(pod).is_some() && pod.metadata.deletion_timestamp.is_none()
+                }) {
+                    let mark = |pod: &mut Pod| {
+                        pods::mark_disrupted(pod, pods::BUDGET_OVERRIDDEN, "deleted", now)
+                    };
+                    self.store.update_pod(&key, mark);
+                }
+                self.delete(&key, now);
+                self.shorten_grace(&key, *grace_period, now);
+            }
             Write::Stop(pod) => self
                 .store
                 .update_pod(&self.find(Kind::Pod, pod, None)?, |pod| {

@@ -304,7 +304,12 @@ impl PodSeen {
             }));
         }
         let disruption = disruption(pod);
-        if !self.evicted && disruption == Some("EvictionByEvictionAPI") {
+        if !self.evicted
+            && matches!(
+                disruption,
+                Some("EvictionByEvictionAPI" | pods::BUDGET_OVERRIDDEN)
+            )
+        {
             self.evicted = true;
             events.push(Event {
                 requests: index::pod::requests(pod),

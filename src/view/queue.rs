@@ -131,20 +131,13 @@ impl QueueView {
     }
 
     pub fn standing(&self, partition: Option<&str>) -> Option<ShareStatus> {
+        let figures = self.figures(partition);
         let QueueFigures {
             used,
-            demand,
             fair_share,
-            min_resources,
             max_resources,
             ..
-        } = self.figures(partition);
-        let wanted = || {
-            demand
-                .0
-                .iter()
-                .filter(|(resource, amount)| **amount > used.get(resource))
-        };
+        } = figures;
         let is_reached = |(resource, max): (&String, &i128)| *max > 0 && used.get(resource) >= *max;
         let fill = dominant_share(used, fair_share);
         match self.status.state {
@@ -159,15 +152,13 @@ impl QueueView {
             Some(QueueState::Stopped) => Some(ShareStatus::Stopped),
             Some(QueueState::Paused) => Some(ShareStatus::Paused),
             _ if self.path() == ROOT => None,
-            _ if wanted().any(|(resource, _)| min_resources.get(resource) > 0)
-                && dominant_share(used, min_resources) < 1.0 =>
-            {
-                Some(ShareStatus::BelowMinimum)
-            }
+            _ if figures.is_below_minimum() => Some(ShareStatus::BelowMinimum),
             _ if max_resources.0.iter().any(is_reached) => Some(ShareStatus::AtMaximum),
             _ if fill > 1.0 + NEAR_SHARE => Some(ShareStatus::AboveShare),
             _ if fill < 1.0 - NEAR_SHARE
-                && wanted().any(|(resource, _)| fair_share.get(resource) > 0) =>
+                && figures
+                    .wanted()
+                    .any(|resource| fair_share.get(resource) > 0) =>
             {
                 Some(ShareStatus::BelowShare)
             }

@@ -4,6 +4,7 @@ pub mod build;
 pub mod run;
 
 mod applications;
+mod deadlocks;
 mod fairness;
 mod field_cases;
 mod gangs;
@@ -14,4 +15,7 @@ mod placement;
 mod preemption;
 mod queue_edits;
 mod reservations;
+mod slow_victims;
+mod stalls;
+mod victims;
 mod worked_cases;

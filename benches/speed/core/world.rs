@@ -132,6 +132,7 @@ impl World {
             started: false,
             ended: false,
             workers_outlive_master: false,
+            ends_at: None,
             home: 0,
             gangs: Vec::new(),
             needs: Vec::new(),

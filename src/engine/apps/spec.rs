@@ -68,6 +68,7 @@ pub fn app_spec(
         },
         started: needs.started,
         workers_outlive_master: needs.workers_outlive_master,
+        ends_at: entry.status().and_then(|status| status.expiry_time),
         gangs: vec![0; entry.state.roles.len() + 1],
         home: defaults
             .resolve(None, &NodeRules::default(), false, scheduler.terms())
@@ -127,6 +128,7 @@ pub fn initial_spec(entry: &AppEntry, queue: QueueId) -> AppSpec {
             .is_some_and(|status| status.state == State::Running),
         ended: entry.has_ended(),
         workers_outlive_master: false,
+        ends_at: None,
         home: DEFAULT_PARTITION,
         gangs: Vec::new(),
         needs: Vec::new(),

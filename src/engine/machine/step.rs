@@ -19,8 +19,7 @@ impl Engine {
         self.reconcile_applications();
         self.remove_idle_queues();
         if is_first {
-            self.pods
-                .restore_warnings(&self.nodes, &mut self.scheduler, now);
+            self.restore_preemption();
         }
         self.schedule();
         self.review_waits();
@@ -203,6 +202,15 @@ impl Engine {
         apps.recount(key, queues);
     }
 
+    /// Takes over the timeouts that were running before a restart, and the evictions that were under way.
+    fn restore_preemption(&mut self) {
+        // Applications that wait have their running slots, as they had when their timers were stored.
+        self.apps.admit(&mut self.scheduler);
+        self.queues.restore_timers(&mut self.scheduler);
+        self.pods
+            .restore_warnings(&self.nodes, &mut self.scheduler, self.clock.now());
+    }
+
     fn schedule(&mut self) {
         if !self.scheduler.is_pass_due() {
             return;
@@ -243,6 +251,7 @@ impl Engine {
                 self.pods.warn(id, notice);
             }
             Decision::Evict(id) => self.pods.start_eviction(id),
+            Decision::Hasten(id) => self.pods.hasten(id, &self.scheduler, &mut self.outbox),
         }
     }
 
@@ -267,7 +276,10 @@ impl Engine {
             {
                 self.binding_changed(id, change);
             }
-            if self.pods.advance_eviction(id, &mut self.outbox, now) {
+            if self
+                .pods
+                .advance_eviction(id, &self.scheduler, &mut self.outbox, now)
+            {
                 self.apps.assume_evicted(id, true, &self.pods);
             }
         }

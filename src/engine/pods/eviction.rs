@@ -17,6 +17,10 @@ pub struct Eviction {
     written_over: Option<String>,
     /// The condition cannot be written, which must not stop the eviction.
     notice_refused: bool,
+    /// The pod is deleted instead of evicted, since its disruption budget has refused for too long.
+    overrides_budget: bool,
+    /// Why the last eviction was refused.
+    refusal: Option<String>,
     stage: Stage,
     retry: Retry,
 }
@@ -34,6 +38,7 @@ enum Stage {
 pub enum Action {
     SetCondition(Box<PodCondition>),
     Evict,
+    Delete,
 }
 
 impl Eviction {
@@ -84,7 +89,11 @@ impl Eviction {
             return None;
         }
         (self.retry.in_flight, self.stage) = (true, Stage::Sent);
-        Some(Action::Evict)
+        Some(if self.overrides_budget {
+            Action::Delete
+        } else {
+            Action::Evict
+        })
     }
 
     /// Returns when to try again, if the write of the condition has failed.
@@ -103,9 +112,18 @@ impl Eviction {
         self.retry.failed(now)
     }
 
+    pub fn override_budget(&mut self) {
+        (self.overrides_budget, self.stage, self.retry) = (true, Stage::Due, Retry::default());
+    }
+
+    pub fn refusal(&self) -> Option<&str> {
+        self.refusal.as_deref()
+    }
+
     /// Gives the eviction up, so that the pod's notice is withdrawn.
-    pub fn abandon(&mut self) {
+    pub fn abandon(&mut self, refusal: &str) {
         *self = Eviction {
+            refusal: Some(refusal.into()),
             shown: self.shown.take(),
             ..Eviction::default()
         };

@@ -1,5 +1,7 @@
 //! Sends the writes that carry out the scheduler's warnings and evictions.
 
+use std::time::Duration;
+
 use super::eviction::{Action, Eviction};
 use super::table::Pods;
 use crate::api::Notice;
@@ -63,7 +65,13 @@ impl Pods {
     }
 
     /// Sends the next write of the pod's eviction, if any. Returns true if that is the eviction itself.
-    pub fn advance_eviction(&mut self, id: PodId, outbox: &mut Outbox, now: Time) -> bool {
+    pub fn advance_eviction(
+        &mut self,
+        id: PodId,
+        scheduler: &SchedulerHandle,
+        outbox: &mut Outbox,
+        now: Time,
+    ) -> bool {
         let Some(record) = self.records.get_mut(&id) else {
             return false;
         };
@@ -88,7 +96,14 @@ impl Pods {
                     condition,
                 },
             ),
-            Action::Evict => (PodWrite::Evict, Write::Evict(pod)),
+            Action::Evict => (
+                PodWrite::Evict,
+                Write::Evict(pod, shorter_grace(id, scheduler)),
+            ),
+            Action::Delete => (
+                PodWrite::Evict,
+                Write::Terminate(pod, shorter_grace(id, scheduler)),
+            ),
         };
         outbox.send(
             Purpose::Pod(record.uid.clone(), kind),
@@ -96,6 +111,18 @@ impl Pods {
             write,
         );
         matches!(kind, PodWrite::Evict)
+    }
+
+    /// Cuts short the grace period of a pod that the watch shows to be stopping.
+    pub fn hasten(&self, id: PodId, scheduler: &SchedulerHandle, outbox: &mut Outbox) {
+        if let Some(record) = self.get(id).filter(|record| !record.is_live()) {
+            outbox.terminate(record.reference(), shorter_grace(id, scheduler));
+        }
+    }
+
+    /// Why the pod's last eviction was refused.
+    pub fn refusal(&self, id: PodId) -> Option<&str> {
+        self.managed(id)?.eviction.as_ref()?.refusal()
     }
 
     pub fn complete_notice(&mut self, id: PodId, outcome: &Outcome, clock: &mut Clock) {
@@ -124,8 +151,24 @@ impl Pods {
                 None
             }
             Outcome::Refused(why) => {
-                eviction.abandon();
-                scheduler.spare(id, now);
+                // Only the message tells a budget's refusal from an admission webhook's.
+                let by_budget =
+                    why.contains("disruption budget") || why.contains("PodDisruptionBudget");
+                if scheduler.eviction_refused(id, by_budget, now) {
+                    eviction.override_budget();
+                    self.to_write.push(id);
+                    let note = format!(
+                        "it is deleted all the same, since overrideBudgetAfter has passed: {why}"
+                    );
+                    outbox.warn(
+                        Kind::Pod,
+                        self.get(id)?.reference(),
+                        "BudgetOverridden",
+                        note,
+                    );
+                    return None;
+                }
+                eviction.abandon(why);
                 let note = format!("other victims are sought instead: {why}");
                 outbox.warn(
                     Kind::Pod,
@@ -143,4 +186,10 @@ impl Pods {
     pub fn confirm_eviction(&mut self, id: PodId) -> Option<Notice> {
         self.eviction_mut(id)?.confirm()
     }
+}
+
+/// The policy's maxGracePeriod, if the pod's own is longer.
+fn shorter_grace(id: PodId, scheduler: &SchedulerHandle) -> Option<Duration> {
+    let longest = scheduler.terms().policy().preemption.max_grace_period();
+    longest.filter(|longest| *longest < scheduler.pod(id).time_limits.grace_period())
 }

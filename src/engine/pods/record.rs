@@ -10,11 +10,11 @@ use crate::cluster::ObjectRef;
 use crate::engine::keys::AppKey;
 use crate::index::workload::Workload;
 use crate::lifecycle::PodFacts;
-use crate::scheduler::{NodeId, Phase};
+use crate::scheduler::{NodeId, Phase, TimeLimits};
 use crate::time::Time;
 
 /// A pod that is still there this long after its grace period is not about to leave.
-pub const OVERDUE: Duration = Duration::from_secs(300);
+const OVERDUE: Duration = Duration::from_secs(300);
 
 /// Any pod that holds a node, and every pod that names this scheduler.
 pub struct PodRecord {
@@ -26,6 +26,8 @@ pub struct PodRecord {
     pub ended: bool,
     /// The end of the pod's grace period, once it has been told to go.
     pub gone_by: Option<Time>,
+    /// From when its room is no longer counted on, once it has been told to go.
+    pub(super) overdue_at: Option<Time>,
     pub managed: Option<Managed>,
 }
 
@@ -66,6 +68,22 @@ impl PodRecord {
         !self.ended && self.gone_by.is_none()
     }
 
+    /// A pod with a long grace period is waited for no longer than a prompt one would take.
+    pub(super) fn set_overdue_time(&mut self, grace_period: Duration, is_deleted: bool) {
+        self.overdue_at = self.gone_by.map(|gone_by| {
+            let told_at = if is_deleted {
+                gone_by - grace_period
+            } else {
+                gone_by
+            };
+            if grace_period > TimeLimits::PROMPT_EXIT {
+                told_at + TimeLimits::PROMPT_EXIT
+            } else {
+                gone_by + OVERDUE
+            }
+        });
+    }
+
     /// The phase of a pod that has a node, or has been given one.
     pub(super) fn phase_on_node(&self, now: Time) -> Option<Phase> {
         if self.ended {
@@ -74,8 +92,8 @@ impl PodRecord {
         let assumed = || self.managed.as_ref()?.binding.as_ref()?.node();
         let node = self.node.or_else(assumed)?;
         let eviction = self.managed.as_ref().and_then(|it| it.eviction.as_deref());
-        Some(match self.gone_by {
-            Some(gone_by) if gone_by + OVERDUE <= now => Phase::Stuck(node),
+        Some(match self.overdue_at {
+            Some(overdue_at) if overdue_at <= now => Phase::Stuck(node),
             Some(_) => Phase::Terminating(node),
             None if eviction.is_some_and(Eviction::is_decided) => Phase::Terminating(node),
             None => Phase::Placed(node),

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::record::{Managed, OVERDUE, PodRecord};
+use super::record::{Managed, PodRecord};
 use crate::api::Amounts;
 use crate::engine::clock::{Clock, Timer};
 use crate::engine::keys::AppKey;
@@ -167,9 +167,9 @@ impl Pods {
         clock: &mut Clock,
     ) {
         if let Phase::Terminating(_) = scheduler.pod(id).phase
-            && let Some(gone_by) = self.get(id).and_then(|record| record.gone_by)
+            && let Some(overdue_at) = self.get(id).and_then(|record| record.overdue_at)
         {
-            clock.offer(Timer::Pod(id), gone_by + OVERDUE);
+            clock.offer(Timer::Pod(id), overdue_at);
         }
     }
 }

@@ -11,7 +11,7 @@ use super::table::{PodName, Pods};
 use crate::api::{self, Amounts, Notice, labels};
 use crate::engine::clock::{Clock, Timer};
 use crate::engine::scheduler_handle::SchedulerHandle;
-use crate::index::pod::{node_rules, requests};
+use crate::index::pod::{node_rules, requests, time_limits};
 use crate::index::workload::Workload;
 use crate::lifecycle::PodFacts;
 use crate::scheduler::{NodeId, PodId, PodSpec};
@@ -105,6 +105,7 @@ impl Pods {
             node: None,
             ended: false,
             gone_by: None,
+            overdue_at: None,
             managed: None,
         };
         self.records.insert(id, Box::new(record));
@@ -132,6 +133,7 @@ impl Pods {
             spec.since = scheduled_at(pod).unwrap_or(now).min(now);
         }
         spec.shape = scheduler.shape(&amounts, rules, spec.shape.partition);
+        spec.time_limits = time_limits(pod);
 
         let record = self.records.get_mut(&id)?;
         let has_just_ended = watched.ended && !record.ended;
@@ -142,6 +144,7 @@ impl Pods {
             .as_ref()
             .map(|time| time.0.into());
         record.gone_by = deleted_by.or(record.gone_by).or(was_stopped.then_some(now));
+        record.set_overdue_time(spec.time_limits.grace_period(), deleted_by.is_some());
         (record.node, record.ended) = (node, watched.ended);
 
         let (mut binding_end, mut evicted) = (None, None);

@@ -6,7 +6,7 @@ use crate::api::{
 };
 use crate::engine::scheduler_handle::SchedulerHandle;
 use crate::index::catalog::{Catalog, Origin, Stored, TreeQueue};
-use crate::scheduler::{DEFAULT_PARTITION, Partition, QueueFigures, Resources};
+use crate::scheduler::{DEFAULT_PARTITION, Partition, QueueFigures, Resources, StarvedSince};
 use crate::time::Time;
 
 pub fn ready_condition(
@@ -149,6 +149,7 @@ impl<'a> StatusBuilder<'a> {
         };
         let offered =
             |(resource, _): &(usize, _)| self.scheduler.full_size(partition).get(*resource) > 0;
+        let since = figures.starved_since;
         api::QueueFigures {
             weight: Some(figures.weight),
             summary: Some(QueueSummary {
@@ -164,6 +165,11 @@ impl<'a> StatusBuilder<'a> {
                 .am_limit
                 .as_ref()
                 .map(|limit| self.scheduler.terms().amounts(limit.iter().filter(offered))),
+            starved_since: (since != StarvedSince::default()).then_some(api::StarvedSince {
+                min_share: since.min_share,
+                fair_share: since.fair_share,
+                application_share: since.app_share,
+            }),
             fair_share,
             used,
         }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::objects::QueueObjects;
 use super::status::StatusBuilder;
-use crate::api::{Queue, State};
+use crate::api::{Queue, QueueFigures, ROOT, State};
 use crate::cluster::{Object, ObjectRef, Outcome};
 use crate::engine::clock::{Clock, Timer};
 use crate::engine::outbox::Outbox;
@@ -12,7 +12,7 @@ use crate::engine::pace::{Pace, ReportInterval};
 use crate::engine::report::QueueReport;
 use crate::engine::scheduler_handle::SchedulerHandle;
 use crate::index::catalog::{AppCounts, Catalog};
-use crate::scheduler::QueueId;
+use crate::scheduler::{DEFAULT_PARTITION, QueueId, StarvedSince};
 use crate::time::Time;
 
 const COST_PER_QUEUE: Duration = Duration::from_millis(5);
@@ -67,6 +67,36 @@ impl Queues {
             self.cleanup_due = true;
         }
         is_due
+    }
+
+    /// Takes over the starvation timers that an earlier leader stored.
+    pub fn restore_timers(&self, scheduler: &mut SchedulerHandle) {
+        for (_, stored) in self.catalog.objects() {
+            let Some((status, queue)) = stored
+                .queue
+                .status
+                .as_ref()
+                .zip(self.catalog.get(&stored.path))
+            else {
+                continue;
+            };
+            let named = scheduler.terms().partitions();
+            let named = named
+                .filter_map(|(partition, it)| Some((partition, status.partitions.get(&it.name)?)));
+            let figures: Vec<_> = named
+                .chain([(DEFAULT_PARTITION, &status.figures)])
+                .collect();
+            for (partition, figures) in figures {
+                if let Some(since) = &figures.starved_since {
+                    let since = StarvedSince {
+                        min_share: since.min_share,
+                        fair_share: since.fair_share,
+                        app_share: since.application_share,
+                    };
+                    scheduler.restore_timers(queue.id, partition, since);
+                }
+            }
+        }
     }
 
     /// Removes the undeclared queues that have been idle for long enough. Returns true if any was removed.
@@ -166,9 +196,12 @@ impl Queues {
         let builder = StatusBuilder::new(&self.catalog, scheduler, now);
         let reports = self.catalog.queues().map(|(path, queue)| {
             let figures = builder.figures_by_partition(queue);
+            let status = builder.queue_status(path, queue);
+            let mut shown = std::iter::once(&status.figures).chain(status.partitions.values());
+            let below_min_share = path != ROOT && shown.any(QueueFigures::is_below_minimum);
             QueueReport {
-                status: builder.queue_status(path, queue),
-                below_min_share: figures.iter().any(|figures| figures.below_min),
+                status,
+                below_min_share,
                 below_fair_share: figures.iter().any(|figures| figures.below_fair),
                 applications: applications(path),
             }

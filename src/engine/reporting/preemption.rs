@@ -1,6 +1,6 @@
 //! The words for a preemption: the victim's notice, and the Events after its eviction.
 
-use crate::api::{HeldRoom, Notice, PreemptionReason};
+use crate::api::{HeldRoom, Notice, PreemptionReason, Span};
 use crate::cluster::{Kind, ObjectRef};
 use crate::engine::apps::{AppEntry, Applications};
 use crate::engine::outbox::Outbox;
@@ -39,6 +39,28 @@ pub fn preemption_notice(
             (
                 PreemptionReason::AboveMax,
                 format!("preempted because {above} holds more than its maxResources"),
+            )
+        }
+        Cause::Deadlock(other) if scheduler.pod(id).app == Some(other) => (
+            PreemptionReason::Deadlock,
+            "preempted to end a deadlock: on this node it leaves no room for its own workers"
+                .into(),
+        ),
+        Cause::Deadlock(other) => {
+            let AppEntry {
+                namespace, name, ..
+            } = apps.with_id(other)?;
+            let why = "its own workers cannot start, and nothing that runs can end the wait";
+            (
+                PreemptionReason::Deadlock,
+                format!("preempted to end a deadlock with {namespace}/{name}: {why}"),
+            )
+        }
+        Cause::GangBroken => {
+            let timeout = Span(scheduler.terms().policy().preemption.deadlock_timeout());
+            (
+                PreemptionReason::GangBroken,
+                format!("preempted because its gang has been below its minimum for {timeout}"),
             )
         }
         Cause::MinShare => (

@@ -131,7 +131,7 @@ impl Waits {
         keys.dedup();
         let mut review = Review {
             diagnosis: Diagnosis::default(),
-            explanations: Explanations::new(catalog),
+            explanations: Explanations::new(catalog, pods),
             numbers_gap: if is_hurried {
                 Duration::ZERO
             } else {
@@ -163,7 +163,7 @@ impl Waits {
         let waits = id
             .map(|id| scheduler.waits(id, &mut review.diagnosis))
             .unwrap_or_default();
-        let no_slot = id.and_then(|id| scheduler.admission_block(id));
+        let no_slot = id.and_then(|id| scheduler.why_no_slot(id));
         let state = entry.waits();
         let (first, held) = match no_slot {
             Some(_) => (None, None),
@@ -178,7 +178,7 @@ impl Waits {
         let reason_key: Option<ReasonKey> = match id.zip(first) {
             Some((id, wait)) => {
                 let role = scheduler.pod(wait.pod).role;
-                Some((wait.block, Some((role, scheduler.outlook(id, wait)))))
+                Some((wait.reason, Some((role, scheduler.outlook(id, wait)))))
             }
             None => no_slot.map(|reason| (reason, None)),
         };
@@ -226,12 +226,12 @@ impl Waits {
                 Some(reported) if position == 0 && state.key.is_some() => Some(reported.clone()),
                 _ => review
                     .explanations
-                    .explain(entry, wait.block, Some(wait), apps, scheduler),
+                    .explain(entry, wait.reason, Some(wait), apps, scheduler),
             };
             let Some(waiting) = waiting else {
                 continue;
             };
-            let allowed = match wait.block {
+            let allowed = match wait.reason {
                 PendingReason::NoRoom
                 | PendingReason::NoSuitableNode
                 | PendingReason::Reserved(_) => {

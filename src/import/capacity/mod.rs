@@ -177,7 +177,7 @@ fn read_preemption(
     let only_observes =
         properties.take_switch(&format!("{PREEMPTION}observe_only"), notes) == Some(true);
     let switch = switch.filter(|switch| switch.is_true(notes) && !only_observes);
-    model.policy.preemption.enabled = Some(switch.is_some());
+    model.set_preemption(switch.is_some());
     let Some(switch) = switch else { return Ok(()) };
     let remark = "a queue preempts up to its minimum all at once, and not a little in each round";
     switch.note(Kind::Approximated, remark, notes);

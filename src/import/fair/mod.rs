@@ -195,12 +195,12 @@ fn read_site(
     model.root().size_based_weight = properties
         .take_switch(&key("sizebasedweight"), notes)
         .filter(|on| *on);
-    let preemption = &mut model.policy.preemption;
-    preemption.enabled = Some(
+    model.set_preemption(
         properties
             .take_switch(&key("preemption"), notes)
             .unwrap_or(false),
     );
+    let preemption = &mut model.policy.preemption;
     let threshold = properties.take(&key("preemption.cluster-utilization-threshold"));
     preemption.utilization_threshold =
         Some(threshold.map_or(Ok(0.8), |setting| setting.fraction())?);

@@ -1,7 +1,9 @@
 //! Gives free room to waiting pods, in queue order.
 
+mod repair;
 mod round;
 mod supply;
 
+pub use repair::repair_gangs;
 pub use round::allocate;
 pub use supply::PodSupply;

@@ -110,15 +110,22 @@ impl Round<'_> {
         if self.feasible_nodes.is_exhausted(ask.shape) {
             return false;
         }
-        gang::try_groups(state, app, self.partition, ask, |state, group| {
-            let group = PendingPod::group(state, app, group);
-            let placed = gang::place(state, self.cx, &group, |state, cx, pod| {
-                // What a gang's trial shows of the nodes does not hold once it is rolled back.
-                let feasible = (group.len() == 1).then_some(&mut self.feasible_nodes);
-                self.reservations.find_node(state, cx, pod, feasible)
-            })?;
-            gang::start(placed, &group, self.decisions);
-            Ok(())
-        })
+        gang::try_groups(
+            state,
+            self.cx.policy,
+            app,
+            self.partition,
+            ask,
+            |state, group| {
+                let group = PendingPod::group(state, app, group);
+                let placed = gang::place(state, self.cx, &group, |state, cx, pod, excluded| {
+                    // What a gang's trial shows of the nodes does not hold once it is rolled back.
+                    let feasible = (group.len() == 1).then_some(&mut self.feasible_nodes);
+                    self.reservations
+                        .find_node(state, cx, pod, excluded, feasible)
+                })?;
+                gang::start(placed, self.cx.now(), &group, self.decisions)
+            },
+        )
     }
 }

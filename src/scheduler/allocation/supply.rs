@@ -93,10 +93,7 @@ impl PodSupply {
 
 fn is_out_of_pods(state: &ClusterState, app: AppId, role: Role, partition: Partition) -> bool {
     state.find_app(app).is_some_and(|app| {
-        app.spec
-            .needs
-            .iter()
-            .any(|need| need.role == role && need.uncreated > 0)
+        app.has_uncreated(role)
             && app
                 .partitions
                 .get(partition)

@@ -4,5 +4,5 @@ mod allowance;
 mod nodes;
 mod waits;
 
-pub use nodes::count_nodes;
+pub use nodes::{GangFit, count_nodes, gang_fit};
 pub use waits::{Diagnosis, Wait};

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use crate::scheduler::model::{FilterFailure, NodeId, NodeState, PendingReason};
-use crate::scheduler::placement::{CycleState, node_filter};
+use crate::scheduler::model::{AppId, FilterFailure, NodeId, NodeState, PendingReason, PodId};
+use crate::scheduler::placement::plan::{self, Without};
+use crate::scheduler::placement::{CycleState, gang, node_filter};
 use crate::scheduler::policy::{PassContext, PendingPod};
 use crate::scheduler::reservation::Reservations;
-use crate::scheduler::state::ClusterState;
+use crate::scheduler::state::{Ask, ClusterState};
 
 /// How many nodes each cause rules out. `Err` is a resource of which they have too little.
 pub fn count_nodes(
@@ -59,4 +60,41 @@ fn check_filters(state: &ClusterState, pod: PendingPod, id: NodeId) -> Result<()
             state.plugin().check(pod.id, id, &[])
         }
     }
+}
+
+/// How much of a gang the nodes could ever hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GangFit {
+    /// The most of its pods that could run together, which is fewer than must.
+    pub pods: usize,
+    /// The gang's rules keep its pods off each other's nodes.
+    pub one_to_a_node: bool,
+}
+
+/// `None` if the gang of this waiting pod could start once other pods have left.
+pub fn gang_fit(
+    state: &mut ClusterState,
+    cx: PassContext<'_>,
+    app: AppId,
+    pod: PodId,
+) -> Option<GangFit> {
+    let (partition, ask) = (state.pod(pod).spec.shape.partition, Ask::of(state.pod(pod)));
+    let pods = gang::next_group(state, cx.policy, app, partition, ask).ok()?;
+    let group = PendingPod::group(state, app, &pods);
+    let [first, second, ..] = group[..] else {
+        return None;
+    };
+    let pods = plan::plan(state, cx, &group, Without::Anything, |_| true).err()?;
+
+    let mut one_to_a_node = false;
+    if let Ok(&[node]) = plan::plan(state, cx, &[first], Without::Anything, |_| true).as_deref() {
+        let mut trial = state.begin();
+        let was_allowed = trial.plugin().check(second.id, node, &[]).is_ok();
+        trial.nominate(first.id, node);
+        one_to_a_node = was_allowed && trial.plugin().check(second.id, node, &[]).is_err();
+    }
+    Some(GangFit {
+        pods,
+        one_to_a_node,
+    })
 }

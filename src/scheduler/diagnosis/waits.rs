@@ -15,14 +15,29 @@ const NODES_ASKED: usize = 16;
 /// Pods of one application that wait for one reason.
 #[derive(Clone, Debug)]
 pub struct Wait {
-    pub block: PendingReason,
+    pub reason: PendingReason,
     /// The first of the pods.
     pub pod: PodId,
     /// How many of the pods must start together.
     pub together: usize,
+    /// What those request in all.
+    pub requests: Resources,
+    pub has_several_roles: bool,
 }
 
 impl Wait {
+    fn of(state: &ClusterState, reason: PendingReason, pod: PodId, group: &[PodId]) -> Wait {
+        Wait {
+            reason,
+            pod,
+            together: group.len(),
+            requests: state.total_requests(group),
+            has_several_roles: group
+                .iter()
+                .any(|other| state.pod(*other).spec.role != state.pod(pod).spec.role),
+        }
+    }
+
     /// The pods that the wait stands for, in the order in which they would start.
     pub(in crate::scheduler) fn pods<'a>(
         &self,
@@ -70,17 +85,11 @@ impl Diagnosis {
                 .iter()
                 .copied()
                 .filter(|pod| state.pod(*pod).is_nominated());
-            waits.extend(nominated.map(|pod| Wait {
-                block: PendingReason::Preempting,
-                pod,
-                together: 1,
-            }));
+            waits.extend(
+                nominated.map(|pod| Wait::of(state, PendingReason::Preempting, pod, &[pod])),
+            );
         }
-        let parts = app.partitions.iter().enumerate();
-        let asks: Vec<_> = parts
-            .flat_map(|(partition, part)| part.asks.keys().map(move |ask| (partition, *ask)))
-            .collect();
-        for (partition, ask) in asks {
+        for (partition, ask) in app.asks().collect::<Vec<_>>() {
             if let Some(wait) = self.wait_of(state, cx, reservations, id, partition, ask) {
                 waits.push(wait);
             }
@@ -89,7 +98,7 @@ impl Diagnosis {
             let pod = &state.pod(wait.pod).spec;
             (
                 pod.role,
-                wait.block != PendingReason::Preempting,
+                wait.reason != PendingReason::Preempting,
                 pod.position,
             )
         });
@@ -124,27 +133,24 @@ impl Diagnosis {
     ) -> Option<Wait> {
         let pod = state.app_in(app, partition).first_pod(ask)?;
         let group = match admission::check(state, app)
-            .and_then(|()| gang::next_group(state, app, partition, ask))
+            .and_then(|()| gang::next_group(state, cx.policy, app, partition, ask))
         {
             Ok(group) => group,
-            Err(block) => {
-                return Some(Wait {
-                    block,
-                    pod,
-                    together: 1,
-                });
-            }
+            Err(reason) => return Some(Wait::of(state, reason, pod, &[pod])),
         };
-        let pending = PendingPod::new(state, app, pod);
-        let alone = self.check_alone(state, cx, reservations, pending);
-        let block = alone
+        let (pending, total) = (
+            PendingPod::new(state, app, pod),
+            state.total_requests(&group),
+        );
+        let mut checked = self.check_alone(state, cx, reservations, pending);
+        // A limit that the gang would pass comes before the lack of room for one of its pods.
+        if group.len() > 1 && checked.err().is_none_or(PendingReason::is_about_nodes) {
+            checked = limits::check_group(state, cx.policy, pending, &total).and(checked);
+        }
+        let reason = checked
             .and_then(|()| reservations.dry_run(state, cx, app, &group))
             .err()?;
-        Some(Wait {
-            block,
-            pod,
-            together: group.len(),
-        })
+        Some(Wait::of(state, reason, pod, &group))
     }
 
     /// Why the pod could not start even if it were in no gang. `Ok` if that is not quick to tell.
@@ -169,7 +175,9 @@ impl Diagnosis {
         match limits::check(state, cx.policy, pod) {
             // The AM limit will pass, but the lack of a node will not; unless an autoscaler is to be
             // kept waiting.
-            Err(PendingReason::AmShare) if !has_node && !can_grow => {
+            Err(PendingReason::AmShare | PendingReason::AmClusterShare(_))
+                if !has_node && !can_grow =>
+            {
                 return Err(PendingReason::NoSuitableNode);
             }
             Err(reason) => {

@@ -48,6 +48,14 @@ impl<I: Id, T> Arena<I, T> {
         self.0.remove(id.slot())
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub fn get(&self, id: I) -> Option<&T> {
         self.0.get(id.slot())
     }

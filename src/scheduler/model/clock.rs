@@ -22,10 +22,15 @@ impl Clock {
 
     /// Whether `time` has come. If not, a pass is asked for then.
     pub fn has_come(&self, time: Time) -> bool {
+        self.wake_later(time);
+        time <= self.now
+    }
+
+    /// Asks for a pass at `time`, unless that has passed.
+    pub fn wake_later(&self, time: Time) {
         if time > self.now {
             self.wake_at(time);
         }
-        time <= self.now
     }
 
     pub fn wake_at(&self, time: Time) {

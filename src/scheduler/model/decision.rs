@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::arena::{NodeId, PodId, QueueId};
+use super::arena::{AppId, NodeId, PodId, QueueId};
 use crate::time::Time;
 
 /// Pods that start or stop together: one pod, or a gang.
@@ -23,6 +23,8 @@ pub enum Decision {
     Warn(PodId),
     /// The pod now counts as terminating.
     Evict(PodId),
+    /// The pod is terminating, and its grace period is to be cut to the longest that is allowed.
+    Hasten(PodId),
 }
 
 /// Why a pod is evicted.
@@ -31,6 +33,10 @@ pub enum Cause {
     MinShare,
     FairShare,
     AboveMax(QueueId),
+    /// The pod is a master in a deadlock, and goes for this application, which may be its own.
+    Deadlock(AppId),
+    /// The pod's gang has been below its minimum for too long.
+    GangBroken,
 }
 
 /// Tells a victim that it will be evicted.

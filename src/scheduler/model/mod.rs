@@ -19,10 +19,10 @@ pub use node_rules::{
 };
 pub use plugin::FilterPlugin;
 pub use queue_table::QueueTable;
-pub use reason::{PendingReason, PreemptionOutlook, Quota};
+pub use reason::{Obstacle, PendingReason, PreemptionOutlook, Quota};
 pub use resources::{Amount, CPU, Limit, MEMORY, PODS, Resources};
 pub use shape::{DEFAULT_PARTITION, Partition, Shape, Shapes};
 pub use spec::{
     AppSpec, Avoid, Entitlement, MASTER, Need, NodeSpec, NodeState, Phase, PodSpec, Portion,
-    Portions, QueueSpec, Role, SchedulingPolicy, Settings,
+    Portions, QueueSpec, Role, SchedulingPolicy, Settings, TimeLimits,
 };

@@ -1,6 +1,6 @@
 //! Why pods wait.
 
-use super::arena::{AppId, NodeId, QueueId};
+use super::arena::{AppId, NodeId, PodId, QueueId};
 use super::resources::Amount;
 use crate::time::Time;
 
@@ -13,18 +13,22 @@ pub enum PendingReason {
         running: u32,
         limit: u32,
     },
+    /// The application was preempted to end a deadlock, and waits for this one to get its room.
+    HeldBack(AppId),
     /// The pod is larger than its leaf lets any pod be.
     ContainerMax,
     QueueMax(QueueId),
     UserShare,
     AmShare,
+    /// Masters hold their part of this resource on the nodes that the application can use.
+    AmClusterShare(usize),
     /// Fewer of a gang's pods exist than must start together.
     GangIncomplete {
         have: Amount,
         need: Amount,
     },
     /// With this master running, its application's workers could never start.
-    Deadlock,
+    WorkersWouldNotFit,
     /// The nodes with room have failed the pod's predecessors.
     Avoiding {
         until: Time,
@@ -41,6 +45,17 @@ pub enum PendingReason {
     NoSuitableNode,
     /// The pod is nominated to a node, which other pods have yet to leave.
     Preempting,
+}
+
+impl PendingReason {
+    /// Whether another choice of nodes could lift the reason, as against a limit.
+    pub fn is_about_nodes(self) -> bool {
+        use PendingReason::{Avoiding, Locality, NoRoom, Reserved, WorkersWouldNotFit};
+        matches!(
+            self,
+            NoRoom | Reserved(_) | Avoiding { .. } | Locality { .. } | WorkersWouldNotFit
+        )
+    }
 }
 
 /// A limit that pods share. The last two are those of the request's own leaf.
@@ -61,6 +76,17 @@ pub enum PreemptionOutlook {
     ClusterNotBusy,
     DueAt(Time),
     NoVictims,
+    /// A master is evicted then, to end a deadlock with the pod's application.
+    Deadlocked(Time),
     /// The pod is nominated to this node, and its victims will have been evicted by then.
     UnderWay(NodeId, Option<Time>),
+}
+
+/// A pod that keeps preemption from making room.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// The pod has been told to stop, and has a long grace period.
+    Lingering(PodId),
+    /// The pod's eviction was refused.
+    Refused(PodId),
 }

@@ -1,6 +1,7 @@
 //! What the scheduler is told. Defaults and inheritance have already been applied.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -21,6 +22,12 @@ pub struct Settings {
     pub preemption: bool,
     pub utilization_threshold: f64,
     pub wait_before_kill: Duration,
+    /// How long a deadlock, or a gang below its minimum, lasts before pods are evicted to end it.
+    pub deadlock_timeout: Duration,
+    /// The longest that a pod in a starved pod's way may take to exit.
+    pub max_grace_period: Option<Duration>,
+    /// How long disruption budgets may refuse evictions from a queue.
+    pub override_budget_after: Option<Duration>,
     /// Fill the fullest node that fits, instead of the emptiest.
     pub pack: bool,
     pub locality_delay: Duration,
@@ -114,6 +121,8 @@ pub struct AppSpec {
     /// The application has ended, and counts only for the pods that have yet to stop.
     pub ended: bool,
     pub workers_outlive_master: bool,
+    /// When the application's lifetime is over.
+    pub ends_at: Option<Time>,
     /// Where the application counts as active while it holds and asks for nothing.
     pub home: Partition,
     /// By role, how many pods must be on nodes together.
@@ -141,7 +150,26 @@ pub struct PodSpec {
     /// When the pod got its node; until then, when it was made.
     pub since: Time,
     pub phase: Phase,
+    pub time_limits: TimeLimits,
     pub avoid: Option<Box<Avoid>>,
+}
+
+/// What bounds a pod's time on its node, in seconds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TimeLimits {
+    /// The pod is stopped once it has run for this long.
+    pub active_deadline: Option<NonZeroU32>,
+    /// How long the pod may take to exit once it is stopped.
+    pub grace_period: u32,
+}
+
+impl TimeLimits {
+    /// A pod that may take longer than this to exit is a poor victim, and is not waited for.
+    pub const PROMPT_EXIT: Duration = Duration::from_secs(120);
+
+    pub fn grace_period(self) -> Duration {
+        Duration::from_secs(self.grace_period.into())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

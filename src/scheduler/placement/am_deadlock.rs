@@ -12,7 +12,7 @@ use super::node_filter;
 use crate::scheduler::model::{
     Amount, AppId, MASTER, NodeId, Partition, QueueId, Resources, Role, Shape,
 };
-use crate::scheduler::policy::{PendingPod, QueuePolicy};
+use crate::scheduler::policy::{PendingPod, QueuePolicy, limits};
 use crate::scheduler::state::ClusterState;
 
 /// Answers for one master. Nodes that look alike to it get one answer.
@@ -24,8 +24,8 @@ pub struct DeadlockCheck {
 }
 
 impl DeadlockCheck {
-    /// An application that could not finish even alone is let through: its workers then say what
-    /// they lack.
+    /// An application that could not finish even alone is let through where it keeps no other from
+    /// finishing: its workers then say what they lack.
     pub fn allows(
         &mut self,
         state: &ClusterState,
@@ -33,7 +33,7 @@ impl DeadlockCheck {
         master: PendingPod,
         id: NodeId,
     ) -> bool {
-        if self.hopeless == Some(true) || worker_needs(state, master.app).next().is_none() {
+        if worker_needs(state, master.app).next().is_none() {
             return true;
         }
         let node = state.node(id);
@@ -45,50 +45,34 @@ impl DeadlockCheck {
         let suits = worker_needs(state, master.app)
             .map(|(_, shape)| shape.rules.check(&node.spec.traits).is_ok());
         let answer = self.answers.entry((room.collect(), suits.collect()));
-        *answer.or_insert_with(|| finishes_in_turn(state, policy, master, id))
-            || *self
+        *answer.or_insert_with(|| {
+            let mut future = Future::new(state, policy, Start::Today);
+            future.count_master(master, id, 1);
+            let Err(stuck) = future.run_until(Some(master.app)) else {
+                return true;
+            };
+            *self
                 .hopeless
                 .get_or_insert_with(|| !could_finish_alone(state, policy, master))
+                && (stuck.is_empty() || stuck.len() == stuck_apps(state, policy).len())
+        })
     }
 }
 
-fn finishes_in_turn(
+/// The applications whose workers would have no room beside the masters that cannot finish.
+pub fn stuck_apps(state: &ClusterState, policy: &dyn QueuePolicy) -> Vec<AppId> {
+    Future::new(state, policy, Start::Today)
+        .run_until(None)
+        .err()
+        .unwrap_or_default()
+}
+
+/// Whether there is a node for the master beside which its workers would fit, if nothing else ran.
+pub fn could_finish_alone(
     state: &ClusterState,
     policy: &dyn QueuePolicy,
     master: PendingPod,
-    node: NodeId,
 ) -> bool {
-    let mut future = Future::new(state, policy, Start::Today);
-    future.count_master(master, node, 1);
-    if future.can_finish(master.app) {
-        return true;
-    }
-
-    let placed = |id| {
-        let pod = state.pod(id);
-        Some((PendingPod::new(state, pod.spec.app?, id), pod.node()?))
-    };
-    let mut others: Vec<_> = state.masters().filter_map(placed).collect();
-    loop {
-        let mut stuck = Vec::new();
-        for &(other, node) in &others {
-            if future.can_finish(other.app) {
-                future.count_master(other, node, -1);
-            } else {
-                stuck.push((other, node));
-            }
-        }
-        if stuck.len() == others.len() {
-            return false;
-        }
-        if future.can_finish(master.app) {
-            return true;
-        }
-        others = stuck;
-    }
-}
-
-fn could_finish_alone(state: &ClusterState, policy: &dyn QueuePolicy, master: PendingPod) -> bool {
     let alone = || Future::new(state, policy, Start::NoMasters);
     let requests = state.pod(master.id).requests();
     let mut homes = state.open_nodes(master.partition).filter(|(_, node)| {
@@ -185,10 +169,43 @@ impl<'a> Future<'a> {
             .sum()
     }
 
+    /// Lets the applications that can finish do so, until `awaited` can. An error lists the
+    /// applications whose masters are left.
+    fn run_until(&mut self, awaited: Option<AppId>) -> Result<(), Vec<AppId>> {
+        let state = self.state;
+        let is_done = |future: &Self| awaited.is_some_and(|app| future.can_finish(app));
+        if is_done(self) {
+            return Ok(());
+        }
+        let placed = |id| {
+            let pod = state.pod(id);
+            Some((PendingPod::new(state, pod.spec.app?, id), pod.node()?))
+        };
+        let mut left: Vec<_> = state.masters().filter_map(placed).collect();
+        loop {
+            let mut stuck = Vec::new();
+            for &(master, node) in &left {
+                if self.can_finish(master.app) {
+                    self.count_master(master, node, -1);
+                } else {
+                    stuck.push((master, node));
+                }
+            }
+            if stuck.len() == left.len() {
+                return Err(stuck.iter().map(|(master, _)| master.app).collect());
+            }
+            if is_done(self) {
+                return Ok(());
+            }
+            left = stuck;
+        }
+    }
+
     fn can_finish(&self, app: AppId) -> bool {
         worker_needs(self.state, app).all(|(role, shape)| {
             let together = self.state.app(app).gang_size(role).max(1);
-            self.limits_leave_room(app, shape.partition, &shape.requests.times(together))
+            limits::within_container_max(self.state, app, &shape.requests)
+                && self.limits_leave_room(app, shape.partition, &shape.requests.times(together))
                 && self.nodes_leave_room(app, shape, together)
         })
     }

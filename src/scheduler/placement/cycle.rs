@@ -4,7 +4,7 @@ use super::am_deadlock::DeadlockCheck;
 use super::node_filter::{self, could_ever_run, failure_order};
 use crate::scheduler::model::{NodeId, PendingReason, PodId};
 use crate::scheduler::policy::{PassContext, PendingPod};
-use crate::scheduler::state::ClusterState;
+use crate::scheduler::state::{ClusterState, Restriction};
 use crate::time::Time;
 
 /// What is worked out once for a pod, before nodes are filtered for it.
@@ -17,6 +17,8 @@ pub struct CycleState<'a> {
     avoids_until: Option<Time>,
     /// Until then the pod takes only nodes that it prefers.
     locality_delay_until: Option<Time>,
+    /// The only node that a master may take, after it has been moved out of its workers' way.
+    required_node: Option<NodeId>,
     deadlock: DeadlockCheck,
 }
 
@@ -28,8 +30,18 @@ impl<'a> CycleState<'a> {
             needs_plugin: state.plugin().equivalence_key(pod.id).is_some(),
             avoids_until: None,
             locality_delay_until: None,
+            required_node: None,
             deadlock: DeadlockCheck::default(),
         };
+        if let Restriction::MasterOn(node) = state.app(pod.app).restriction
+            && state.pod(pod.id).is_master()
+            && state
+                .find_node(node)
+                .is_some_and(|node| node_filter::could_hold(state, pod, node))
+        {
+            cycle.required_node = Some(node);
+            return cycle;
+        }
         // Neither delay is kept where no node could end it.
         let spec = &state.pod(pod.id).spec;
         if let Some(avoid) = &spec.avoid
@@ -76,6 +88,13 @@ impl<'a> CycleState<'a> {
         {
             return Err(PendingReason::NoRoom);
         }
+        if let Some(required) = self.required_node {
+            return if id == required {
+                Ok(())
+            } else {
+                Err(PendingReason::WorkersWouldNotFit)
+            };
+        }
         if let Some(until) = self.avoids_until
             && failure_order(pod, node).is_some()
         {
@@ -87,7 +106,7 @@ impl<'a> CycleState<'a> {
             return Err(PendingReason::Locality { until });
         }
         if self.pod.under_am_rules && !self.deadlock.allows(state, self.cx.policy, self.pod, id) {
-            return Err(PendingReason::Deadlock);
+            return Err(PendingReason::WorkersWouldNotFit);
         }
         Ok(())
     }

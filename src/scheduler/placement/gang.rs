@@ -4,13 +4,18 @@ use std::cmp::Reverse;
 
 use ordered_float::OrderedFloat;
 use rustc_hash::FxHashSet;
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 
+use super::assignment::{Assigner, assign};
+use super::cycle::CycleState;
+use super::score;
 use crate::scheduler::model::{
-    Amount, AppId, Decision, NodeId, Partition, PendingReason, PodGroup, PodId,
+    Amount, AppId, Decision, Need, NodeId, Partition, PendingReason, PodGroup, PodId, Resources,
+    Role,
 };
-use crate::scheduler::policy::{PassContext, PendingPod, limits};
-use crate::scheduler::state::{Ask, ClusterState, Transaction};
+use crate::scheduler::policy::{PassContext, PendingPod, QueuePolicy, admission, limits};
+use crate::scheduler::state::{AppUsage, Ask, ClusterState, Room, Transaction};
+use crate::time::Time;
 
 /// Why nothing came of a try to start a group, or to preempt for it.
 pub enum Failure {
@@ -20,58 +25,129 @@ pub enum Failure {
 
 impl From<PendingReason> for Failure {
     fn from(reason: PendingReason) -> Failure {
-        use PendingReason::{Avoiding, Deadlock, Locality, NoRoom, Reserved};
-        match reason {
-            NoRoom | Reserved(_) | Avoiding { .. } | Locality { .. } | Deadlock => Failure::NoNode,
-            _ => Failure::NotEntitled,
+        if reason.is_about_nodes() {
+            Failure::NoNode
+        } else {
+            Failure::NotEntitled
         }
     }
 }
 
-/// The pods that would start next for an ask: its first, or what its gang lacks.
+/// The roles that start with the next pods of `role`, and how many pods each must bring. An
+/// application's gangs that are due go together, or two applications could each get one and wait
+/// for the other. Gangs that could never run side by side go one by one.
+pub fn roles_due(
+    state: &ClusterState,
+    policy: &dyn QueuePolicy,
+    id: AppId,
+    partition: Partition,
+    role: Role,
+) -> SmallVec<[(Role, Amount); 2]> {
+    let app = state.app(id);
+    let alone = smallvec![(role, app.gang_shortfall(role).max(1))];
+    if app.gang_shortfall(role) <= 0 {
+        return alone;
+    }
+    let (mut due, mut total) = (SmallVec::new(), Resources::default());
+    for other in (0..)
+        .take(app.spec.gangs.len())
+        .filter(|other| app.gang_shortfall(*other) > 0)
+    {
+        let waiting = pods_of_role(state.app_in(id, partition), other)
+            .next()
+            .map(|pod| &state.pod(pod).spec.shape);
+        let is_to_come = |need: &&Need| {
+            need.role == other && need.uncreated > 0 && need.shape.partition == partition
+        };
+        if let Some(shape) = waiting.or(app
+            .spec
+            .needs
+            .iter()
+            .find(is_to_come)
+            .map(|need| &need.shape))
+        {
+            due.push((other, app.gang_shortfall(other)));
+            total.add(&shape.requests, app.gang_shortfall(other));
+        }
+    }
+    let size = &state.partition(partition).full_size;
+    let could_run_together = || {
+        total
+            .shared()
+            .all(|(resource, amount)| amount <= size.get(resource))
+            && limits::could_ever_allow(state, policy, id, partition, &total)
+    };
+    if due.len() > 1 && could_run_together() {
+        due
+    } else {
+        alone
+    }
+}
+
+fn pods_of_role(part: &AppUsage, role: Role) -> impl Iterator<Item = PodId> + '_ {
+    let asks = part.asks.range(
+        Ask { role, shape: 0 }..=Ask {
+            role,
+            shape: u64::MAX,
+        },
+    );
+    asks.flat_map(|(_, pods)| pods).map(|(_, pod)| *pod)
+}
+
+/// The pods that would start next for an ask: its first, or what the gangs that are due lack.
 pub fn next_group(
     state: &ClusterState,
+    policy: &dyn QueuePolicy,
     app: AppId,
     partition: Partition,
     ask: Ask,
 ) -> Result<PodGroup, PendingReason> {
     let part = state.app_in(app, partition);
-    let need = state.app(app).gang_shortfall(ask.role);
-    if need <= 1 {
+    let roles = roles_due(state, policy, app, partition, ask.role);
+    if let [(_, 1)] = roles[..] {
         return part
             .first_pod(ask)
             .map(|pod| smallvec![pod])
             .ok_or(PendingReason::NoRoom);
     }
-    let role = part.asks.range(
-        Ask { shape: 0, ..ask }..=Ask {
-            shape: u64::MAX,
-            ..ask
-        },
-    );
-    let have = role.clone().map(|(_, pods)| pods.len() as Amount).sum();
-    if have < need {
-        return Err(PendingReason::GangIncomplete { have, need });
+    let need = roles.iter().map(|(_, pods)| pods).sum();
+    let pods = roles
+        .iter()
+        .flat_map(|(role, pods)| pods_of_role(part, *role).take(*pods as usize));
+    let mut group: PodGroup = pods.collect();
+    if (group.len() as Amount) < need {
+        return Err(PendingReason::GangIncomplete {
+            have: group.len() as Amount,
+            need,
+        });
     }
-    let pods = role.flat_map(|(_, pods)| pods).map(|(_, pod)| *pod);
-    let mut group: PodGroup = pods.take(need as usize).collect();
     // The largest first, while there is most choice.
     group.sort_by_key(|pod| Reverse(OrderedFloat(state.dominant_share(*pod, partition))));
     Ok(group)
+}
+
+/// A group of several asks is tried, and reserved for, under the first of them only.
+pub fn leads(state: &ClusterState, ask: Ask, group: &[PodId]) -> bool {
+    group.iter().all(|pod| ask <= Ask::of(state.pod(*pod)))
+        && group.iter().any(|pod| ask == Ask::of(state.pod(*pod)))
 }
 
 /// Tries an ask's next group. Where the filter plugin may be what stops a single pod, it goes on to
 /// the ask's pods that the plugin treats differently.
 pub fn try_groups(
     state: &mut ClusterState,
+    policy: &dyn QueuePolicy,
     app: AppId,
     partition: Partition,
     ask: Ask,
     mut attempt: impl FnMut(&mut ClusterState, &[PodId]) -> Result<(), Failure>,
 ) -> bool {
-    let Ok(group) = next_group(state, app, partition, ask) else {
+    let Ok(group) = next_group(state, policy, app, partition, ask) else {
         return false;
     };
+    if group.len() > 1 && !leads(state, ask, &group) {
+        return false;
+    }
     let Err(failure) = attempt(state, &group) else {
         return true;
     };
@@ -92,15 +168,17 @@ pub fn try_groups(
     others.into_iter().any(|pod| attempt(state, &[pod]).is_ok())
 }
 
-/// Puts every pod on the node that `find` gives it. The placements hold once the caller commits.
+/// Puts every pod on a node that `find` gives it, which must be none of those that it is passed.
+/// The placements hold once the caller commits.
 pub fn place<'s>(
     state: &'s mut ClusterState,
     cx: PassContext<'_>,
     group: &[PendingPod],
-    mut find: impl FnMut(
+    find: impl FnMut(
         &mut ClusterState,
         PassContext<'_>,
         PendingPod,
+        &[NodeId],
     ) -> Result<NodeId, PendingReason>,
 ) -> Result<Transaction<'s>, PendingReason> {
     // A gang keeps its place in the order meanwhile. If its own first pods put it behind a
@@ -112,20 +190,69 @@ pub fn place<'s>(
     let cx = cx.with_order(&order);
 
     let mut trial = state.begin();
-    for pod in group {
-        limits::check(&trial, cx.policy, *pod)?;
-        let node = find(&mut trial, cx, *pod)?;
-        trial.place(pod.id, node, cx.now());
-    }
+    assign(&mut trial, group, &mut Placer { cx, find }).map_err(|failure| failure.reason)?;
     Ok(trial)
 }
 
-/// Commits what [`place`] has found, and reports it.
-pub fn start(placed: Transaction<'_>, group: &[PendingPod], decisions: &mut Vec<Decision>) {
+/// The best node with room now, whatever is reserved there.
+pub fn find_unreserved(
+    state: &mut ClusterState,
+    cx: PassContext<'_>,
+    pod: PendingPod,
+    excluded: &[NodeId],
+) -> Result<NodeId, PendingReason> {
+    let mut cycle = CycleState::new(state, cx, pod);
+    state.refresh_index(pod.partition, Room::Now);
+    let takes = |node| !excluded.contains(&node) && cycle.check(state, node).is_ok();
+    score::best_node(state, pod.id, Room::Now, takes).ok_or(PendingReason::NoRoom)
+}
+
+/// Commits what [`place`] has found and reports it, if the application has a running slot or gets one.
+pub fn start(
+    mut placed: Transaction<'_>,
+    now: Time,
+    group: &[PendingPod],
+    decisions: &mut Vec<Decision>,
+) -> Result<(), Failure> {
+    let app = group.first().ok_or(Failure::NoNode)?.app;
+    if !admission::secure_slot(&mut placed, app) {
+        return Err(Failure::NotEntitled);
+    }
     for pod in group {
         if let Some(node) = placed.pod(pod.id).node() {
             decisions.push(Decision::Start(pod.id, node));
         }
     }
+    placed.note_start(app, now);
     placed.commit();
+    Ok(())
+}
+
+struct Placer<'a, F> {
+    cx: PassContext<'a>,
+    find: F,
+}
+
+impl<F> Assigner for Placer<'_, F>
+where
+    F: FnMut(
+        &mut ClusterState,
+        PassContext<'_>,
+        PendingPod,
+        &[NodeId],
+    ) -> Result<NodeId, PendingReason>,
+{
+    fn find(
+        &mut self,
+        state: &mut ClusterState,
+        pod: PendingPod,
+        excluded: &[NodeId],
+    ) -> Result<NodeId, PendingReason> {
+        limits::check(state, self.cx.policy, pod)?;
+        (self.find)(state, self.cx, pod, excluded)
+    }
+
+    fn put(&self, trial: &mut Transaction<'_>, pod: PendingPod, node: NodeId) {
+        trial.place(pod.id, node, self.cx.now());
+    }
 }

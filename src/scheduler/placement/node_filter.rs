@@ -20,12 +20,19 @@ pub fn check(state: &ClusterState, pending: PendingPod, node: &Node) -> Result<(
 
 /// Whether some node that passes `test` could hold the pod if it were empty.
 pub fn could_ever_run(state: &ClusterState, pod: PendingPod, test: impl Fn(&Node) -> bool) -> bool {
-    let requests = state.pod(pod.id).requests();
-    state.open_nodes(pod.partition).any(|(_, node)| {
-        requests.fits(|resource| node.spec.allocatable.get(resource))
-            && test(node)
-            && check(state, pod, node).is_ok()
-    })
+    state
+        .nodes()
+        .any(|(_, node)| could_hold(state, pod, node) && test(node))
+}
+
+/// Whether the node could hold the pod if it were empty.
+pub fn could_hold(state: &ClusterState, pod: PendingPod, node: &Node) -> bool {
+    node.is_open_in(pod.partition)
+        && state
+            .pod(pod.id)
+            .requests()
+            .fits(|resource| node.spec.allocatable.get(resource))
+        && check(state, pod, node).is_ok()
 }
 
 /// If the node failed one of the pod's predecessors, how many other nodes did so before it.

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use super::limits::check_not_paused;
 use super::queue_policy::QueuePolicy;
 use crate::scheduler::model::{AppId, PendingReason, QueueId};
-use crate::scheduler::state::ClusterState;
+use crate::scheduler::state::{ClusterState, Slot};
 
 /// Gives out free slots: each leaf offers its next application, and the oldest of those goes first.
 pub fn admit_apps(state: &mut ClusterState, policy: &dyn QueuePolicy) -> Vec<AppId> {
@@ -35,7 +35,7 @@ pub fn admit_apps(state: &mut ClusterState, policy: &dyn QueuePolicy) -> Vec<App
             continue;
         }
         if check_user_slot(state, app).is_ok() {
-            state.admit(app);
+            state.set_slot(app, Slot::Held);
             admitted.push(app);
         }
         if let Some(next) = apps.next() {
@@ -48,11 +48,41 @@ pub fn admit_apps(state: &mut ClusterState, policy: &dyn QueuePolicy) -> Vec<App
 /// Why an application has no running slot.
 pub fn check(state: &ClusterState, id: AppId) -> Result<(), PendingReason> {
     let app = state.app(id);
-    if app.runnable {
+    if app.is_runnable() {
         return Ok(());
     }
     check_slot(state, app.spec.queue)?;
     check_user_slot(state, id)
+}
+
+/// Whether the application holds a slot, without which no pod of it may start. One that has lent its
+/// slot takes a free one, or else joins the line.
+pub fn secure_slot(state: &mut ClusterState, id: AppId) -> bool {
+    let app = state.app(id);
+    if app.slot == Slot::Lent {
+        let is_free = check_slot(state, app.spec.queue)
+            .and_then(|()| check_user_slot(state, id))
+            .is_ok();
+        state.set_slot(id, if is_free { Slot::Held } else { Slot::None });
+    }
+    state.app(id).slot == Slot::Held
+}
+
+/// Whether the application's slot counts against any limit.
+pub fn is_limited(state: &ClusterState, app: AppId) -> bool {
+    let has_limit = |queue: &QueueId| state.queue(*queue).spec.max_running_apps.is_some();
+    user_slots(state, app).is_some() || state.leaf_of(app).path.iter().any(has_limit)
+}
+
+/// How many applications the application's user runs, and may run.
+fn user_slots(state: &ClusterState, app: AppId) -> Option<(u32, u32)> {
+    let (user, settings) = (state.app(app).spec.user.as_ref()?, state.settings());
+    let limit = settings
+        .user_max_running
+        .get(&**user)
+        .copied()
+        .or(settings.default_user_max_running)?;
+    Some((state.running_apps_of(user), limit))
 }
 
 pub fn check_slot(state: &ClusterState, leaf: QueueId) -> Result<(), PendingReason> {
@@ -75,13 +105,10 @@ fn check_slots_in(state: &ClusterState, queues: &[QueueId]) -> Result<(), Pendin
 }
 
 fn check_user_slot(state: &ClusterState, app: AppId) -> Result<(), PendingReason> {
-    let Some(user) = &state.app(app).spec.user else {
-        return Ok(());
-    };
-    let (settings, running) = (state.settings(), state.running_apps_of(user));
-    let own_limit = settings.user_max_running.get(&**user).copied();
-    match own_limit.or(settings.default_user_max_running) {
-        Some(limit) if running >= limit => Err(PendingReason::UserRunningApps { running, limit }),
+    match user_slots(state, app) {
+        Some((running, limit)) if running >= limit => {
+            Err(PendingReason::UserRunningApps { running, limit })
+        }
         _ => Ok(()),
     }
 }

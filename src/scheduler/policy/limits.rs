@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::queue_policy::QueuePolicy;
 use crate::scheduler::model::{AppId, Limit, Partition, PendingReason, PodId, QueueId, Resources};
-use crate::scheduler::state::ClusterState;
+use crate::scheduler::state::{ClusterState, Restriction};
 
 /// A pod that wants to start, with what every check needs to know of it.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +43,56 @@ pub fn check(
     pod: PendingPod,
 ) -> Result<(), PendingReason> {
     check_fixed(state, policy, pod)?;
-    let requests = state.pod(pod.id).requests();
+    check_maximums(state, policy, pod, state.pod(pod.id).requests())
+}
+
+/// The limits that a group must pass as a whole to start now. `first` is one of its pods.
+pub fn check_group(
+    state: &ClusterState,
+    policy: &dyn QueuePolicy,
+    first: PendingPod,
+    total: &Resources,
+) -> Result<(), PendingReason> {
+    check_fixed(state, policy, first)?;
+    if !user_may_take(state, policy, first, total) {
+        return Err(PendingReason::UserShare);
+    }
+    check_maximums(state, policy, first, total)
+}
+
+/// Whether `total` would pass the maximums and the user's limit if nothing else counted against them.
+pub fn could_ever_allow(
+    state: &ClusterState,
+    policy: &dyn QueuePolicy,
+    app: AppId,
+    partition: Partition,
+    total: &Resources,
+) -> bool {
+    let allows = |limit: &Limit| limit.allows(total, &Resources::default());
+    state
+        .leaf_of(app)
+        .path
+        .iter()
+        .all(|queue| allows(policy.maximum(*queue, partition)))
+        && policy
+            .user_limit(state, app, partition)
+            .is_none_or(|limit| allows(&limit))
+}
+
+pub fn within_container_max(state: &ClusterState, app: AppId, requests: &Resources) -> bool {
+    state
+        .leaf_of(app)
+        .spec
+        .max_container
+        .allows(requests, &Resources::default())
+}
+
+fn check_maximums(
+    state: &ClusterState,
+    policy: &dyn QueuePolicy,
+    pod: PendingPod,
+    requests: &Resources,
+) -> Result<(), PendingReason> {
     for queue in state.queue(pod.leaf).path.iter().rev() {
         let max = policy.maximum(*queue, pod.partition);
         let usage = &state.queue_in(*queue, pod.partition).usage;
@@ -64,12 +113,10 @@ pub fn check_fixed(
 ) -> Result<(), PendingReason> {
     let requests = state.pod(pod.id).requests();
     check_not_paused(state, pod.leaf)?;
-    if !state
-        .queue(pod.leaf)
-        .spec
-        .max_container
-        .allows(requests, &Resources::default())
-    {
+    if let Restriction::HeldBack(other) = state.app(pod.app).restriction {
+        return Err(PendingReason::HeldBack(other));
+    }
+    if !within_container_max(state, pod.app, requests) {
         return Err(PendingReason::ContainerMax);
     }
     let masters = &state.queue_in(pod.leaf, pod.partition).usage.am_committed;
@@ -77,6 +124,11 @@ pub fn check_fixed(
         && !policy.allows_master(state, pod.leaf, pod.partition, requests, masters)
     {
         return Err(PendingReason::AmShare);
+    }
+    if pod.under_am_rules
+        && let Some(resource) = policy.masters_would_crowd(state, pod.app, state.pod(pod.id))
+    {
+        return Err(PendingReason::AmClusterShare(resource));
     }
     if !user_may_take(state, policy, pod, requests) {
         return Err(PendingReason::UserShare);

@@ -13,5 +13,5 @@ mod walk;
 pub use context::{PassContext, Ties};
 pub use fair::FairPolicy;
 pub use limits::PendingPod;
-pub use queue_policy::{QueueFigures, QueuePolicy, Starvation};
+pub use queue_policy::{Loss, QueueFigures, QueuePolicy, Resort, Starvation, StarvedSince};
 pub use walk::QueueWalk;

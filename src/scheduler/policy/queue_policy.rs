@@ -5,7 +5,7 @@ use ordered_float::OrderedFloat;
 use crate::scheduler::model::{
     AppId, Cause, Clock, Limit, Partition, PreemptionOutlook, QueueId, Resources,
 };
-use crate::scheduler::state::{Changes, ClusterState, Rank};
+use crate::scheduler::state::{Changes, ClusterState, Pod, Rank};
 use crate::time::Time;
 
 /// A queue model, such as YARN's Fair Scheduler. It owns shares and starvation timers, and only
@@ -25,7 +25,23 @@ pub trait QueuePolicy {
     );
 
     /// After a restart: an application that was preempting before it need not wait again.
-    fn backdate_timers(&mut self, state: &ClusterState, app: AppId, partition: Partition);
+    fn backdate_timers(
+        &mut self,
+        state: &ClusterState,
+        app: AppId,
+        partition: Partition,
+        now: Time,
+    );
+
+    /// After a restart: takes over the timers that `figures` gave before it. Those whose cause has
+    /// passed stop at the next `run_timers`.
+    fn restore_timers(
+        &mut self,
+        state: &ClusterState,
+        queue: QueueId,
+        partition: Partition,
+        since: StarvedSince,
+    );
 
     /// Called before an application leaves its leaf.
     fn forget_app(&mut self, state: &ClusterState, app: AppId);
@@ -55,6 +71,10 @@ pub trait QueuePolicy {
         held: &Resources,
     ) -> bool;
 
+    /// A resource of which masters would hold too much with this one, counting only the nodes that
+    /// its application can use.
+    fn masters_would_crowd(&self, state: &ClusterState, app: AppId, master: &Pod) -> Option<usize>;
+
     // Order
 
     fn queue_key(&self, state: &ClusterState, queue: QueueId, partition: Partition) -> SortKey;
@@ -63,6 +83,9 @@ pub trait QueuePolicy {
 
     /// A leaf's applications that wait for a running slot, in the order in which they get one.
     fn admission_order(&self, state: &ClusterState, leaf: QueueId) -> Vec<AppId>;
+
+    /// Whether a leaf's applications are served strictly in order of rank.
+    fn is_strictly_ordered(&self, state: &ClusterState, leaf: QueueId) -> bool;
 
     /// Whether the application would hold less than it is due, once preemption has run its course.
     fn is_below_share(&self, state: &ClusterState, app: AppId, partition: Partition) -> bool;
@@ -117,14 +140,14 @@ pub trait QueuePolicy {
         from: AppId,
     ) -> Option<Cause>;
 
-    /// Why the starved pods may take all of `loss` from an application.
+    /// Why the starved pods may take all of a loss from an application.
     fn reason_for_loss(
         &self,
         state: &ClusterState,
         starved: &Starvation,
         from: AppId,
-        loss: &Resources,
-    ) -> Option<Cause>;
+        loss: &Loss,
+    ) -> Option<(Cause, Resort)>;
 }
 
 /// A queue's place among its siblings, or an application's in its leaf. Lower goes first.
@@ -141,13 +164,45 @@ pub struct SortKey {
 pub struct Starvation {
     pub(super) leaf: QueueId,
     pub(super) partition: Partition,
-    /// The pods may take from other applications of their own leaf.
-    pub(super) within_leaf: bool,
-    /// From this depth down to the leaf, the pods fit within every minimum, and the min-share
-    /// timeout has passed.
-    pub(super) guaranteed_from: usize,
-    /// By depth, whether the leaf's ancestor there is below its share.
-    pub(super) under_share: Vec<bool>,
+    /// By depth on the leaf's path; one more entry stands for the application within its leaf.
+    pub(super) sides: Vec<StarvedSide>,
+}
+
+/// What the starved pods may take from the siblings of one of their queues.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct StarvedSide {
+    /// The pods fit within the queue's minimum, and the timeout for that has passed.
+    pub guaranteed: bool,
+    /// The queue is below its fair share, and a timeout has passed.
+    pub under_share: bool,
+    /// The queue is still within its fair share once it has the pods.
+    pub stays_within_share: bool,
+}
+
+/// What an application would lose with one victim.
+pub struct Loss {
+    pub total: Resources,
+    /// The part of the total that the application cannot run without: a pod, a gang at its minimum,
+    /// or a master with its gangs.
+    pub indivisible: Resources,
+}
+
+/// When a victim may be taken.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Resort {
+    Ordinary,
+    /// Only if no ordinary victims would make the room.
+    Last,
+}
+
+/// Since when a queue with waiting pods has been short.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct StarvedSince {
+    /// The latest of the times for the resources that it lacks.
+    pub min_share: Option<Time>,
+    pub fair_share: Option<Time>,
+    /// The earliest of the times for a leaf's applications.
+    pub app_share: Option<Time>,
 }
 
 /// What a queue holds and is due in one partition.
@@ -164,6 +219,8 @@ pub struct QueueFigures {
     pub demand: Resources,
     pub masters: Resources,
     pub am_limit: Option<Limit>,
-    pub below_min: bool,
+    /// Pods wait while the queue is below the threshold of its fair share.
     pub below_fair: bool,
+    /// Only the timers that lead to preemption.
+    pub starved_since: StarvedSince,
 }

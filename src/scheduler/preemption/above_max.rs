@@ -1,10 +1,12 @@
 //! Victims in the queues that ask to be held to their maximum.
 
 use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::Bound;
 
 use super::candidates::VictimRank;
-use super::victim::{Candidate, Victim, VictimFilter, Victims};
-use crate::scheduler::model::{Cause, Partition, QueueId};
+use super::victim::{Candidate, VictimFilter, Victims};
+use crate::scheduler::model::{AppId, Cause, Partition, QueueId};
 use crate::scheduler::policy::PassContext;
 use crate::scheduler::state::{ClusterState, Transaction};
 
@@ -14,10 +16,6 @@ pub fn choose_victims(
     cx: PassContext<'_>,
     filter: &VictimFilter,
 ) -> Victims {
-    let mut all = Victims::default();
-    if !trial.settings().preemption {
-        return all;
-    }
     let strict = trial
         .queues()
         .filter(|(_, queue)| queue.spec.evict_above_max);
@@ -26,73 +24,88 @@ pub fn choose_victims(
         .collect();
     strict.sort_unstable();
 
+    let mut all = Victims::default();
     for (_, queue) in strict {
         for partition in trial.partitions() {
+            let excess = Excess {
+                cx,
+                filter,
+                queue,
+                partition,
+            };
             let mut victims = Victims::default();
-            while let Some(victim) = next_victim(trial, cx, filter, queue, partition) {
-                victims.push(trial, victim);
+            for masters in [false, true] {
+                excess.shed(trial, masters, &mut victims);
             }
-            victims.reprieve(trial, |state| {
-                excess(state, cx, queue, partition).is_empty()
-            });
+            victims.reprieve(trial, |state| excess.resources(state).is_empty());
             all.append(victims);
         }
     }
     all
 }
 
-/// The resources in which a queue will still be above its maximum once the leaving pods have gone.
-fn excess(
-    state: &ClusterState,
-    cx: PassContext<'_>,
+/// What one queue holds above its maximum in one partition.
+struct Excess<'a> {
+    cx: PassContext<'a>,
+    filter: &'a VictimFilter,
     queue: QueueId,
     partition: Partition,
-) -> Vec<usize> {
-    let max = cx.policy.maximum(queue, partition);
-    state
-        .queue_in(queue, partition)
-        .usage
-        .projected
-        .lacking(|resource| max.room(resource, 0))
-        .collect()
 }
 
-/// The youngest worker that holds some of the excess, from the application furthest above its
-/// share. Masters go last.
-fn next_victim(
-    state: &ClusterState,
-    cx: PassContext<'_>,
-    filter: &VictimFilter,
-    queue: QueueId,
-    partition: Partition,
-) -> Option<Victim> {
-    let excess = excess(state, cx, queue, partition);
-    if excess.is_empty() {
-        return None;
+impl Excess<'_> {
+    /// The resources in which the queue will still be above its maximum once leaving pods have gone.
+    fn resources(&self, state: &ClusterState) -> Vec<usize> {
+        let max = self.cx.policy.maximum(self.queue, self.partition);
+        let projected = &state.queue_in(self.queue, self.partition).usage.projected;
+        projected
+            .lacking(|resource| max.room(resource, 0))
+            .collect()
     }
-    let apps = state
-        .apps()
-        .filter(|(id, app)| partition < app.partitions.len() && state.is_below(*id, queue));
-    let mut ranks: Vec<_> = apps
-        .map(|(id, _)| VictimRank::of(state, cx, filter, id, partition))
-        .collect();
-    ranks.sort_unstable();
 
-    for master in [false, true] {
-        for (_, id) in ranks
-            .iter()
-            .flat_map(|rank| state.app_in(rank.app, partition).staying.iter().rev())
+    /// Takes workers, or else masters, that hold some of the excess: each time the youngest of the
+    /// application that is furthest above its share.
+    fn shed(&self, trial: &mut Transaction<'_>, masters: bool, victims: &mut Victims) {
+        let mut excess = self.resources(trial);
+        if excess.is_empty() {
+            return;
+        }
+        let rank = |state: &ClusterState, app: AppId| {
+            VictimRank::of(state, self.cx, self.filter, app, self.partition)
+        };
+        // Each application comes with the last of its pods that has been looked at.
+        let apps = trial.active_apps_below(self.queue, self.partition);
+        let mut line: BinaryHeap<_> = apps
+            .into_iter()
+            .map(|app| Reverse((rank(trial, app), None)))
+            .collect();
+
+        while !excess.is_empty()
+            && let Some(Reverse((VictimRank { app, .. }, last))) = line.pop()
         {
-            let pod = state.pod(*id);
-            if pod.is_master() == master
-                && pod.requests().has_any(&excess)
-                && let Some(candidate) = Candidate::led_by(state, *id, partition)
-                && let Some(victim) =
-                    filter.admit(state, cx.clock, candidate, Cause::AboveMax(queue))
-            {
-                return Some(victim);
+            let older = (
+                Bound::Unbounded,
+                last.map_or(Bound::Unbounded, Bound::Excluded),
+            );
+            let mut pods = trial.app_in(app, self.partition).staying.range(older).rev();
+            let found = pods.find_map(|&(since, id)| {
+                let pod = trial.pod(id);
+                if pod.is_master() != masters || !pod.requests().has_any(&excess) {
+                    return None;
+                }
+                let candidate = Candidate::led_by(trial, id, self.partition)?;
+                let victim = self.filter.admit(
+                    trial,
+                    self.cx.clock,
+                    candidate,
+                    Cause::AboveMax(self.queue),
+                )?;
+                Some((victim, (since, id)))
+            });
+            if let Some((victim, pod)) = found {
+                victims.push(trial, victim);
+                line.push(Reverse((rank(trial, app), Some(pod))));
+                excess = self.resources(trial);
             }
         }
     }
-    None
 }

@@ -6,10 +6,12 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 use std::ops::Bound;
+use std::time::Duration;
 
 use ordered_float::OrderedFloat;
 use rustc_hash::FxHashMap;
 
+use super::lingering::exit_delay;
 use super::victim::VictimFilter;
 use crate::scheduler::model::{AppId, Partition, QueueId};
 use crate::scheduler::policy::PassContext;
@@ -20,6 +22,8 @@ use crate::scheduler::state::{ClusterState, Rank};
 pub struct VictimRank {
     /// An eviction from the application has just been refused.
     pub guarded: bool,
+    /// How long its youngest pod could take to exit, if that is long.
+    exit_delay: Duration,
     pub usage_ratio: Reverse<OrderedFloat<f64>>,
     rank: Reverse<Rank>,
     pub app: AppId,
@@ -33,8 +37,12 @@ impl VictimRank {
         app: AppId,
         partition: Partition,
     ) -> Self {
+        let youngest = state.app_in(app, partition).staying.last();
         VictimRank {
             guarded: filter.is_guarded(app, cx.now()),
+            exit_delay: youngest
+                .map(|(_, pod)| exit_delay(state, *pod))
+                .unwrap_or_default(),
             usage_ratio: Reverse(OrderedFloat(cx.policy.usage_ratio(state, app, partition))),
             rank: Reverse(state.app(app).rank()),
             app,

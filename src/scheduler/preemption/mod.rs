@@ -1,11 +1,15 @@
-//! Evicts pods: for starved pods of others, and from queues above their maximum.
+//! Evicts pods: for starved pods of others, from queues above their maximum, from gangs that stay
+//! below their minimum, and to end deadlocks.
 //!
 //! A starved pod is *nominated* to a node, whose room is then held for it while its victims are
 //! warned and evicted. Every pass judges each nomination afresh, until the pod starts or the
 //! nomination is withdrawn.
 
 mod above_max;
+mod broken_gangs;
 mod candidates;
+mod deadlock;
+mod lingering;
 mod nominate;
 mod nomination;
 mod owner;

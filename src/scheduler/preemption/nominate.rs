@@ -3,14 +3,15 @@
 use rustc_hash::FxHashSet;
 
 use super::candidates::VictimCandidates;
+use super::lingering::{Hastener, is_in_the_way};
 use super::nomination::{NominatedPod, Nomination};
 use super::search::VictimSearch;
 use super::victim::VictimFilter;
 use super::warnings::Warnings;
-use crate::scheduler::model::{AppId, Partition, PodId};
-use crate::scheduler::placement::CycleState;
+use crate::scheduler::model::{AppId, Partition, Phase, PodId, TimeLimits};
 use crate::scheduler::placement::gang::{self, Failure};
-use crate::scheduler::policy::{PassContext, PendingPod, QueueWalk, Starvation, limits};
+use crate::scheduler::placement::{CycleState, is_uniform};
+use crate::scheduler::policy::{PassContext, PendingPod, QueueWalk, Starvation, admission, limits};
 use crate::scheduler::reservation::Reservations;
 use crate::scheduler::state::ClusterState;
 
@@ -18,6 +19,14 @@ use crate::scheduler::state::ClusterState;
 const EFFORT_PER_PASS: u64 = 1_000_000;
 /// This much of each nomination's search is free: every later pass spends as long reviewing it.
 const EFFORT_PER_NOMINATION: u64 = 200;
+
+pub struct Nominated {
+    pub nominations: Vec<Nomination>,
+    /// Stopping pods whose grace periods are to be cut short.
+    pub to_hasten: Vec<PodId>,
+    /// What the searches took beyond what is free.
+    pub effort: u64,
+}
 
 /// The searches of one pass in one partition.
 pub struct Nominator<'a> {
@@ -30,32 +39,41 @@ pub struct Nominator<'a> {
     /// Groups like these, by shape and number of pods, have found no victims.
     failed: FxHashSet<(Starvation, u64, usize)>,
     made: Vec<Nomination>,
+    /// Applications for which a pod was evicted that has then overstayed.
+    let_down: FxHashSet<AppId>,
+    /// Stopping pods with too long a grace period: those that no starved pod has waited for yet, and
+    /// the others.
+    overlong: Vec<PodId>,
+    to_hasten: Vec<PodId>,
 }
 
 impl<'a> Nominator<'a> {
     pub fn new(
+        state: &ClusterState,
         cx: PassContext<'a>,
         partition: Partition,
         filter: &'a VictimFilter,
         warnings: &'a Warnings,
     ) -> Self {
+        let overstayers = state
+            .stopping_for_over(TimeLimits::PROMPT_EXIT)
+            .filter(|pod| matches!(state.pod(*pod).spec.phase, Phase::Stuck(_)));
+        let preemptor_of = |victim| state.find_pod(warnings.get(victim)?.preemptor?.0)?.spec.app;
         Nominator {
             cx,
             partition,
             filter,
             warnings,
+            let_down: overstayers.filter_map(preemptor_of).collect(),
+            overlong: Hastener::overlong(state, filter),
+            to_hasten: Vec::new(),
             candidates: None,
             failed: FxHashSet::default(),
             made: Vec::new(),
         }
     }
 
-    /// Returns the new nominations, and the effort that the searches took beyond what is free.
-    pub fn run(
-        mut self,
-        state: &mut ClusterState,
-        reservations: &mut Reservations,
-    ) -> (Vec<Nomination>, u64) {
+    pub fn run(mut self, state: &mut ClusterState, reservations: &mut Reservations) -> Nominated {
         let mut walk = QueueWalk::new(state, self.cx.policy, self.partition);
         while let Some(app) = walk.next(state) {
             if self.take_turn(state, reservations, app) {
@@ -66,8 +84,11 @@ impl<'a> Nominator<'a> {
                 }
             }
         }
-        let effort = self.effort();
-        (self.made, effort)
+        Nominated {
+            effort: self.effort(),
+            nominations: self.made,
+            to_hasten: self.to_hasten,
+        }
     }
 
     fn effort(&self) -> u64 {
@@ -87,9 +108,14 @@ impl<'a> Nominator<'a> {
     ) -> bool {
         let (partition, mut failed) = (self.partition, None);
         while let Some(ask) = state.app_in(app, partition).next_ask(failed) {
-            if gang::try_groups(state, app, partition, ask, |state, group| {
-                self.nominate(state, app, group)
-            }) {
+            if gang::try_groups(
+                state,
+                self.cx.policy,
+                app,
+                partition,
+                ask,
+                |state, group| self.nominate(state, app, group),
+            ) {
                 reservations.cancel(state, app, partition, ask);
                 return true;
             }
@@ -112,17 +138,29 @@ impl<'a> Nominator<'a> {
             ..
         } = *self;
         let &first = group.first().ok_or(Failure::NoNode)?;
-        let starved = cx.policy.starvation(
-            state,
-            cx.clock,
-            app,
-            partition,
-            &state.total_requests(group),
-        );
-        let starved = starved.ok_or(Failure::NotEntitled)?;
-        limits::check_fixed(state, cx.policy, PendingPod::new(state, app, first))?;
+        let total = state.total_requests(group);
+        let starved = cx
+            .policy
+            .starvation(state, cx.clock, app, partition, &total)
+            .ok_or(Failure::NotEntitled)?;
+        // What limits this group alone must be ruled out here, as a failed search counts for its like.
+        let pending = PendingPod::group(state, app, group);
+        for pod in &pending {
+            limits::check_fixed(state, cx.policy, *pod)?;
+        }
+        if !state.app(app).is_runnable()
+            || !limits::user_may_take(state, cx.policy, pending[0], &total)
+        {
+            return Err(Failure::NotEntitled);
+        }
+        let in_the_way = |pod: &mut PodId| is_in_the_way(state, cx.policy, *pod, pending[0]);
+        self.to_hasten
+            .extend(self.overlong.extract_if(.., in_the_way));
+
+        let is_let_down = self.let_down.contains(&app);
+        let is_typical = is_typical(state, &pending) && !is_let_down;
         let likeness = (starved, state.pod(first).spec.shape.id, group.len());
-        if self.failed.contains(&likeness) {
+        if is_typical && self.failed.contains(&likeness) {
             return Err(Failure::NoNode);
         }
 
@@ -132,15 +170,13 @@ impl<'a> Nominator<'a> {
         let (mut trial, mut nomination) = (state.begin(), Nomination::default());
         for id in group {
             let pod = PendingPod::new(&trial, app, *id);
-            let mut search = VictimSearch {
-                cycle: CycleState::new(&trial, cx, pod),
-                starved: &likeness.0,
+            let mut search = VictimSearch::new(
+                CycleState::new(&trial, cx, pod),
+                &likeness.0,
                 filter,
                 warnings,
-            };
-            if limits::check_fixed(&trial, cx.policy, pod).is_err() {
-                break;
-            }
+            )
+            .only_prompt_victims(is_let_down);
             let Some((node, victims)) = search.make_room(&mut trial, candidates) else {
                 break;
             };
@@ -155,14 +191,15 @@ impl<'a> Nominator<'a> {
             });
         }
 
-        if nomination.pods.len() < group.len() {
+        let has_nodes = nomination.pods.len() == group.len();
+        if !has_nodes || !admission::secure_slot(&mut trial, app) {
             drop(trial);
             for victim in nomination.victims() {
                 candidates.update(state, victim.app());
             }
             // Another application's search would not pass over this one's pods, but those are not
             // above their share.
-            if is_typical(state, first) {
+            if is_typical && !has_nodes {
                 self.failed.insert(likeness);
             }
             return Err(Failure::NoNode);
@@ -177,10 +214,12 @@ impl<'a> Nominator<'a> {
     }
 }
 
-/// Whether the pod takes the same nodes as any other of its shape and leaf.
-fn is_typical(state: &ClusterState, id: PodId) -> bool {
-    let pod = state.pod(id);
-    !pod.is_master()
-        && state.plugin().equivalence_key(id).is_none()
-        && pod.spec.shape.rules.preferred.is_empty()
+/// Whether the group takes the same nodes as any other of its size, shape and leaf.
+fn is_typical(state: &ClusterState, group: &[PendingPod]) -> bool {
+    is_uniform(state, group)
+        && group.iter().map(|pod| state.pod(pod.id)).all(|pod| {
+            !pod.is_master()
+                && pod.spec.avoid.is_none()
+                && pod.spec.shape.rules.preferred.is_empty()
+        })
 }

@@ -1,16 +1,15 @@
 //! Room that is held for a starved pod or gang, from then until it starts or the room is given back.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::search::{VictimSearch, can_start_later};
 use super::victim::{Victim, VictimFilter, Victims};
 use super::warnings::Warnings;
-use crate::scheduler::model::{
-    Amount, AppId, Decision, NodeId, Partition, PendingReason, PodGroup, PodId,
-};
-use crate::scheduler::placement::{CycleState, gang, score};
+use crate::scheduler::model::{Amount, AppId, Decision, NodeId, Partition, PodGroup, PodId, Role};
+use crate::scheduler::placement::{CycleState, gang};
 use crate::scheduler::policy::{PassContext, limits};
-use crate::scheduler::state::{ClusterState, Plan, Room, Transaction};
+use crate::scheduler::state::{ClusterState, Plan, Room, Slot, Transaction};
 
 #[derive(Default)]
 pub struct Nomination {
@@ -71,9 +70,18 @@ impl Nomination {
     /// The application of a withdrawn nomination, if it still has its slot and the pods are still a
     /// whole gang.
     fn app(&self, state: &ClusterState) -> Option<AppId> {
-        let first = &state.pod(self.pods.first()?.id).spec;
-        let (id, app) = (first.app?, state.app(first.app?));
-        (app.runnable && app.gang_shortfall(first.role) <= self.pods.len() as Amount).then_some(id)
+        let id = state.pod(self.pods.first()?.id).spec.app?;
+        let app = state.app(id);
+        let mut roles: SmallVec<[_; 4]> = self
+            .pods
+            .iter()
+            .map(|pod| state.pod(pod.id).spec.role)
+            .collect();
+        roles.sort_unstable();
+        let is_whole = roles
+            .chunk_by(Role::eq)
+            .all(|pods| app.gang_shortfall(pods[0]) <= pods.len() as Amount);
+        (app.slot == Slot::Held && is_whole).then_some(id)
     }
 
     /// Starts the pods on their nodes or, where room has turned up there, on others. Reservations
@@ -102,26 +110,27 @@ impl Nomination {
             .map(|pod| warnings.pending_pod(&trial, app, pod.id))
             .collect();
 
-        let mut nominated_nodes = self.pods.iter().map(|pod| pod.node);
-        let Ok(placed) = gang::place(&mut trial, cx, &group, |state, cx, pod| {
-            let mut cycle = CycleState::new(state, cx, pod);
-            state.refresh_index(pod.partition, Room::Now);
-            let mut takes = |node| cycle.check(state, node).is_ok();
-            let has_room = |node: NodeId| {
-                state
-                    .pod(pod.id)
-                    .requests()
-                    .fits(|resource| state.node(node).room(resource))
+        let nominated_nodes: FxHashMap<_, _> =
+            self.pods.iter().map(|pod| (pod.id, pod.node)).collect();
+        let Ok(placed) = gang::place(&mut trial, cx, &group, |state, cx, pod, excluded| {
+            let takes = |node: &NodeId| {
+                !excluded.contains(node)
+                    && state
+                        .pod(pod.id)
+                        .requests()
+                        .fits(|resource| state.node(*node).room(resource))
+                    && CycleState::new(state, cx, pod).check(state, *node).is_ok()
             };
-            let own = nominated_nodes
-                .next()
-                .filter(|node| has_room(*node) && takes(*node));
-            own.or_else(|| score::best_node(state, pod.id, Room::Now, takes))
-                .ok_or(PendingReason::NoRoom)
+            match nominated_nodes.get(&pod.id).copied().filter(takes) {
+                Some(node) => Ok(node),
+                None => gang::find_unreserved(state, cx, pod, excluded),
+            }
         }) else {
             return false;
         };
-        gang::start(placed, &group, decisions);
+        if gang::start(placed, cx.now(), &group, decisions).is_err() {
+            return false;
+        }
         trial.commit();
         true
     }
@@ -164,18 +173,13 @@ impl Nomination {
 
             let mut victims = Victims::default();
             if let Some(starved) = &starved {
-                let search = VictimSearch {
-                    cycle,
-                    starved,
-                    filter,
-                    warnings,
-                };
+                let search = VictimSearch::new(cycle, starved, filter, warnings);
                 for victim in before.iter() {
                     if let Some(victim) = search.judge(&trial, victim.lead()) {
                         victims.push(&mut trial, victim);
                     }
                 }
-                cycle = search.cycle;
+                cycle = search.into_cycle();
             }
             if !can_start_later(&trial, &cycle, node) {
                 return None;

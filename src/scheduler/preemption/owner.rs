@@ -2,14 +2,22 @@
 
 use std::time::Duration;
 
+use rustc_hash::FxHashMap;
+
+use super::deadlock::DeadlockBreaker;
+use super::lingering::{Hastener, is_in_the_way};
 use super::nominate::Nominator;
 use super::nomination::{Nomination, preemption_applies};
 use super::victim::{VictimFilter, Victims};
 use super::warnings::Warnings;
-use super::{above_max, recovery};
+use super::{above_max, broken_gangs, recovery};
 use crate::scheduler::allocation::PodSupply;
-use crate::scheduler::model::{AppId, Clock, Decision, Phase, PodId, PreemptionOutlook, Warning};
-use crate::scheduler::policy::{PassContext, QueuePolicy};
+use crate::scheduler::model::{
+    AppId, Cause, Clock, Decision, Obstacle, Phase, PodId, PreemptionOutlook, QueueId, TimeLimits,
+    Warning,
+};
+use crate::scheduler::policy::{PassContext, PendingPod, QueuePolicy};
+use crate::scheduler::progress::Stalls;
 use crate::scheduler::reservation::Reservations;
 use crate::scheduler::state::{ClusterState, Plan};
 use crate::time::Time;
@@ -23,9 +31,14 @@ const EFFORT_PER_MILLISECOND: u64 = 250;
 pub struct Preemption {
     /// Oldest first.
     nominations: Vec<Nomination>,
-    above_max: Victims,
+    /// The victims that make room for no pod in particular: of maximums and of broken gangs.
+    surplus: Victims,
+    breaker: DeadlockBreaker,
     filter: VictimFilter,
     warnings: Warnings,
+    hastener: Hastener,
+    /// By preemptor's application, the last victim whose eviction was refused.
+    refused: FxHashMap<AppId, PodId>,
     next_search: Time,
 }
 
@@ -36,13 +49,14 @@ impl Preemption {
         &mut self,
         state: &mut ClusterState,
         cx: PassContext<'_>,
+        stalls: &Stalls,
         decisions: &mut Vec<Decision>,
     ) -> bool {
         let before = self.nominations.len();
         loop {
             self.start_those_with_room(state, cx, decisions);
             let judged = self.nominations.len();
-            self.judge_afresh(state, cx);
+            self.judge_afresh(state, cx, stalls);
             // The room that a dropped nomination held may be all that kept another from starting.
             if self.nominations.len() == judged || self.nominations.is_empty() {
                 return self.nominations.len() < before;
@@ -77,13 +91,21 @@ impl Preemption {
 
     /// Withdraws everything and makes it again, oldest first, so that no nomination leans on a younger
     /// one's victims.
-    fn judge_afresh(&mut self, state: &mut ClusterState, cx: PassContext<'_>) {
+    fn judge_afresh(&mut self, state: &mut ClusterState, cx: PassContext<'_>, stalls: &Stalls) {
         let mut trial = state.begin();
         for nomination in &self.nominations {
             nomination.withdraw(&mut trial);
         }
-        self.above_max.unmark(&mut trial);
-        self.above_max = above_max::choose_victims(&mut trial, cx, &self.filter);
+        std::mem::take(&mut self.surplus).unmark(&mut trial);
+        if trial.settings().preemption {
+            self.surplus = above_max::choose_victims(&mut trial, cx, &self.filter);
+            self.surplus.append(broken_gangs::choose_victims(
+                &mut trial,
+                cx.clock,
+                &self.filter,
+                stalls,
+            ));
+        }
         trial.commit();
 
         for nomination in std::mem::take(&mut self.nominations) {
@@ -101,6 +123,7 @@ impl Preemption {
         cx: PassContext<'_>,
         reservations: &mut Reservations,
         supply: &mut PodSupply,
+        decisions: &mut Vec<Decision>,
     ) -> bool {
         let (before, mut effort) = (self.nominations.len(), 0);
         for partition in state.partitions() {
@@ -109,10 +132,13 @@ impl Preemption {
                 && !supply.is_awaited(state, cx, partition)
                 && cx.clock.has_come(self.next_search)
             {
-                let (made, spent) = Nominator::new(cx, partition, &self.filter, &self.warnings)
-                    .run(state, reservations);
-                self.nominations.extend(made);
-                effort += spent;
+                let nominator = Nominator::new(state, cx, partition, &self.filter, &self.warnings);
+                let found = nominator.run(state, reservations);
+                self.nominations.extend(found.nominations);
+                for pod in found.to_hasten {
+                    self.hastener.hasten(cx.clock, pod, decisions);
+                }
+                effort += found.effort;
             }
         }
         if effort > FREE_EFFORT {
@@ -136,8 +162,37 @@ impl Preemption {
                 .iter()
                 .map(|victim| (victim, Some((pod.id, pod.node))))
         });
-        let victims = for_pods.chain(self.above_max.iter().map(|victim| (victim, None)));
-        self.warnings.publish(state, clock, victims, decisions);
+        let others = self.surplus.iter().chain(self.breaker.victims());
+        self.warnings.publish(
+            state,
+            clock,
+            for_pods.chain(others.map(|victim| (victim, None))),
+            decisions,
+        );
+        self.breaker.note_evictions(state, clock.now());
+    }
+
+    pub fn break_deadlocks(
+        &mut self,
+        state: &mut ClusterState,
+        cx: PassContext<'_>,
+        stalls: &Stalls,
+    ) {
+        self.breaker.choose_victims(state, cx, &self.filter, stalls);
+    }
+
+    /// Whether the deadlock breaker has found that the application cannot finish.
+    pub fn is_hopeless(&self, app: AppId) -> bool {
+        self.breaker.is_hopeless(app)
+    }
+
+    /// Says whether any application that the deadlock breaker held back may run again.
+    pub fn lift_restrictions(&mut self, state: &mut ClusterState, stalls: &Stalls) -> bool {
+        self.breaker.lift_restrictions(state, stalls)
+    }
+
+    pub fn note_new_cluster(&mut self) {
+        self.breaker.note_new_cluster();
     }
 
     pub fn warning(&self, pod: PodId) -> Option<&Warning> {
@@ -162,6 +217,16 @@ impl Preemption {
                 warnings.map(|warning| warning.evict_at).max(),
             );
         }
+        let for_app = self
+            .breaker
+            .victims()
+            .filter(|victim| victim.cause() == Cause::Deadlock(app));
+        if let Some(evict_at) = for_app
+            .filter_map(|victim| Some(self.warnings.get(victim.lead())?.evict_at))
+            .max()
+        {
+            return PreemptionOutlook::Deadlocked(evict_at);
+        }
         if !state.settings().preemption {
             return PreemptionOutlook::SwitchedOff;
         }
@@ -177,18 +242,65 @@ impl Preemption {
         }
     }
 
-    pub fn eviction_refused(&mut self, state: &ClusterState, pod: PodId, now: Time) {
-        self.filter.note_refusal(state, pod, now);
+    /// The pods that keep preemption from making room for a waiting one.
+    pub fn obstacles<'a>(
+        &self,
+        state: &'a ClusterState,
+        cx: PassContext<'a>,
+        pod: PendingPod,
+    ) -> impl Iterator<Item = Obstacle> + 'a {
+        let refused = self.refused.get(&pod.app).copied().filter(|victim| {
+            state
+                .pod(*victim)
+                .spec
+                .app
+                .is_some_and(|app| self.filter.is_guarded(app, cx.now()))
+        });
+        let slow = state.stopping_for_over(TimeLimits::PROMPT_EXIT);
+        let lingering = slow.filter(move |other| is_in_the_way(state, cx.policy, *other, pod));
+        refused
+            .map(Obstacle::Refused)
+            .into_iter()
+            .chain(lingering.map(Obstacle::Lingering))
+    }
+
+    /// Says whether the pod is to be deleted all the same. If not, other victims are sought.
+    pub fn eviction_refused(
+        &mut self,
+        state: &ClusterState,
+        pod: PodId,
+        by_budget: bool,
+        now: Time,
+    ) -> bool {
+        if self.filter.note_refusal(state, pod, by_budget, now) {
+            return true;
+        }
+        let preemptor = self
+            .warnings
+            .get(pod)
+            .and_then(|warning| state.find_pod(warning.preemptor?.0));
+        if let Some(app) = preemptor.and_then(|preemptor| preemptor.spec.app) {
+            self.refused.insert(app, pod);
+        }
         self.warnings.forget_pod(pod);
+        false
+    }
+
+    pub fn forget_queue(&mut self, queue: QueueId) {
+        self.filter.forget_queue(queue);
     }
 
     pub fn forget_pod(&mut self, pod: PodId) {
+        self.hastener.forget_pod(pod);
+        self.refused.retain(|_, victim| *victim != pod);
         self.filter.forget_pod(pod);
         self.warnings.forget_pod(pod);
     }
 
-    pub fn forget_app(&mut self, app: AppId) {
+    pub fn forget_app(&mut self, state: &mut ClusterState, app: AppId) {
+        self.breaker.forget_app(state, app);
         self.filter.forget_app(app);
+        self.refused.remove(&app);
     }
 
     pub fn restore_warning(
@@ -208,7 +320,7 @@ impl Preemption {
         if spec.phase != Phase::Waiting || spec.shape.partition != partition {
             return;
         }
-        policy.backdate_timers(state, app, partition);
+        policy.backdate_timers(state, app, partition, clock.now());
         if !state.pod(pod).is_staying() {
             self.warnings.note_eviction_for(preemptor);
         }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::nomination::{NominatedPod, Nomination};
 use super::search::emptying_node;
 use super::victim::{Candidate, VictimFilter, Victims};
-use crate::scheduler::model::{Amount, AppId, Cause, Clock, NodeId, PodId, Role};
-use crate::scheduler::placement::CycleState;
+use crate::scheduler::model::{AppId, Cause, Clock, NodeId, PodId, Role};
+use crate::scheduler::placement::{CycleState, gang};
 use crate::scheduler::policy::{PassContext, PendingPod};
 use crate::scheduler::state::ClusterState;
 
@@ -51,28 +51,38 @@ pub fn restore_gangs(
 ) -> Vec<Nomination> {
     let mut nominations = Vec::new();
     let mut gangs = BTreeMap::<_, Vec<_>>::new();
+    let mut trial = state.begin();
+    // Which gangs are due shows only while none of their pods is nominated.
+    let mut withdrawn = trial.begin();
+    for nomination in &restored {
+        nomination.withdraw(&mut withdrawn);
+    }
     for nomination in restored {
-        let first = nomination.pods.first().map(|pod| &state.pod(pod.id).spec);
-        match first.and_then(|pod| Some((pod.app?, pod.role))) {
-            Some((app, role)) if state.app(app).gang_size(role) > 1 => {
-                gangs.entry((app, role)).or_default().push(nomination)
-            }
-            _ => nominations.push(nomination),
+        let first = nomination
+            .pods
+            .first()
+            .map(|pod| &withdrawn.pod(pod.id).spec);
+        let Some((app, spec)) = first.and_then(|spec| Some((spec.app?, spec))) else {
+            continue;
+        };
+        match gang::roles_due(&withdrawn, cx.policy, app, spec.shape.partition, spec.role) {
+            roles if matches!(roles[..], [(_, 1)]) => nominations.push(nomination),
+            roles => gangs
+                .entry((app, roles))
+                .or_default()
+                .extend(nomination.pods),
         }
     }
+    drop(withdrawn);
 
-    let mut trial = state.begin();
-    for ((app, role), parts) in gangs {
-        if trial.app(app).gang_shortfall(role) + parts.len() as Amount <= 1 {
-            nominations.extend(parts);
-            continue;
-        }
-        let mut pods: Vec<_> = parts.into_iter().flat_map(|part| part.pods).collect();
-        while trial.app(app).gang_shortfall(role) > 0
-            && let Some(pod) = room_for_next(&mut trial, cx, app, role)
-        {
-            trial.nominate(pod.id, pod.node);
-            pods.push(pod);
+    for ((app, roles), mut pods) in gangs {
+        for (role, _) in roles {
+            while trial.app(app).gang_shortfall(role) > 0
+                && let Some(pod) = room_for_next(&mut trial, cx, app, role)
+            {
+                trial.nominate(pod.id, pod.node);
+                pods.push(pod);
+            }
         }
         nominations.push(Nomination { pods });
     }
@@ -86,8 +96,8 @@ fn room_for_next(
     app: AppId,
     role: Role,
 ) -> Option<NominatedPod> {
-    let mut asks = state.app(app).partitions.iter().flat_map(|part| &part.asks);
-    let &(_, id) = asks.find(|(ask, _)| ask.role == role)?.1.first()?;
+    let (partition, ask) = state.app(app).asks().find(|(_, ask)| ask.role == role)?;
+    let id = state.app_in(app, partition).first_pod(ask)?;
     let mut cycle = CycleState::new(state, cx, PendingPod::new(state, app, id));
     Some(NominatedPod {
         id,

@@ -1,17 +1,20 @@
 //! Finds the victims whose going lets one pod start, at the least cost.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 use std::ops::Bound;
+use std::time::Duration;
 
 use ordered_float::OrderedFloat;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidates::{CandidateWalk, VictimCandidates, VictimRank};
+use super::lingering::exit_delay;
 use super::victim::{Candidate, Victim, VictimFilter, Victims};
 use super::warnings::Warnings;
 use crate::scheduler::model::{AppId, NodeId, PodId, Resources};
 use crate::scheduler::placement::{CycleState, score};
-use crate::scheduler::policy::{Starvation, limits};
+use crate::scheduler::policy::{Resort, Starvation, limits};
 use crate::scheduler::state::{Ask, ClusterState, Pod, Room, Transaction};
 use crate::time::Time;
 
@@ -22,11 +25,16 @@ const EFFORT_IN_ORDER: u64 = 50_000;
 
 /// A search on behalf of one starved pod.
 pub struct VictimSearch<'a> {
-    pub cycle: CycleState<'a>,
-    pub starved: &'a Starvation,
-    pub filter: &'a VictimFilter,
+    cycle: CycleState<'a>,
+    starved: &'a Starvation,
+    filter: &'a VictimFilter,
     /// Pods that are warned already are taken before others.
-    pub warnings: &'a Warnings,
+    warnings: &'a Warnings,
+    /// How far the search may go, and whether it has passed over a victim for that reason.
+    resort: Resort,
+    has_held_back: Cell<bool>,
+    /// Earlier victims have overstayed, so the search takes none that may do the same.
+    only_prompt_victims: bool,
 }
 
 /// What clearing a node costs. Lower is better.
@@ -34,6 +42,7 @@ pub struct VictimSearch<'a> {
 struct Cost {
     masters: usize,
     guarded: bool,
+    exit_delay: Duration,
     /// Of the applications that lose pods, the one least above its share.
     usage_ratio: Reverse<OrderedFloat<f64>>,
     work_lost: f64,
@@ -89,9 +98,56 @@ pub fn can_start_later(state: &ClusterState, cycle: &CycleState<'_>, node: NodeI
         && limits::future_max_passed(state, cycle.cx.policy, cycle.pod, requests).is_none()
 }
 
-impl VictimSearch<'_> {
-    /// A node for the pod and the victims that it takes, which are marked in `trial`.
+impl<'a> VictimSearch<'a> {
+    pub fn new(
+        cycle: CycleState<'a>,
+        starved: &'a Starvation,
+        filter: &'a VictimFilter,
+        warnings: &'a Warnings,
+    ) -> Self {
+        VictimSearch {
+            cycle,
+            starved,
+            filter,
+            warnings,
+            resort: Resort::Last,
+            has_held_back: Cell::new(false),
+            only_prompt_victims: false,
+        }
+    }
+
+    pub fn only_prompt_victims(self, only_prompt_victims: bool) -> Self {
+        VictimSearch {
+            only_prompt_victims,
+            ..self
+        }
+    }
+
+    pub fn into_cycle(self) -> CycleState<'a> {
+        self.cycle
+    }
+
+    /// A node for the pod and the victims that it takes, which are marked in `outer`.
     pub fn make_room(
+        &mut self,
+        outer: &mut Transaction<'_>,
+        candidates: &mut VictimCandidates<'_>,
+    ) -> Option<(NodeId, Victims)> {
+        for resort in [Resort::Ordinary, Resort::Last] {
+            self.resort = resort;
+            let mut trial = outer.begin();
+            if let Some(found) = self.find_room(&mut trial, candidates) {
+                trial.commit();
+                return Some(found);
+            }
+            if !self.has_held_back.get() {
+                break;
+            }
+        }
+        None
+    }
+
+    fn find_room(
         &mut self,
         trial: &mut Transaction<'_>,
         candidates: &mut VictimCandidates<'_>,
@@ -124,13 +180,20 @@ impl VictimSearch<'_> {
         candidate: Candidate,
     ) -> Result<Option<Victim>, NoReason> {
         let cx = self.cycle.cx;
-        if self.is_exempt(state, candidate.app) {
+        let is_slow = |pod: &PodId| !exit_delay(state, *pod).is_zero();
+        if self.is_exempt(state, candidate.app)
+            || self.only_prompt_victims && candidate.pods().iter().any(is_slow)
+        {
             return Err(NoReason);
         }
-        let cause = cx
+        let (cause, resort) = cx
             .policy
             .reason_for_loss(state, self.starved, candidate.app, &candidate.loss)
             .ok_or(NoReason)?;
+        if resort > self.resort {
+            self.has_held_back.set(true);
+            return Err(NoReason);
+        }
         Ok(self.filter.admit(state, cx.clock, candidate, cause))
     }
 
@@ -229,6 +292,7 @@ impl VictimSearch<'_> {
             let cost = self.cost(state, &victims);
             if cost.masters == 0 {
                 let is_ideal = best.is_none()
+                    && cost.exit_delay.is_zero()
                     && matches!(victims.as_slice(), [only] if only.pods() == [first.lead()]);
                 *workable += if is_ideal { NODES_COMPARED } else { 1 };
             }
@@ -264,6 +328,7 @@ impl VictimSearch<'_> {
         let mut cost = Cost {
             masters: 0,
             guarded: false,
+            exit_delay: Duration::ZERO,
             usage_ratio,
             work_lost: 0.0,
             pods: 0,
@@ -272,6 +337,11 @@ impl VictimSearch<'_> {
             let rank = self.rank(state, victim.app());
             cost.masters += usize::from(state.pod(victim.lead()).is_master());
             cost.guarded |= rank.guarded;
+            cost.exit_delay = victim
+                .pods()
+                .iter()
+                .map(|pod| exit_delay(state, *pod))
+                .fold(cost.exit_delay, Duration::max);
             cost.usage_ratio = cost.usage_ratio.max(rank.usage_ratio);
             cost.work_lost +=
                 victim.work_lost(state, self.cycle.pod.partition, self.cycle.cx.now());
@@ -331,6 +401,7 @@ impl VictimSearch<'_> {
                 Reverse(OrderedFloat(size)),
                 !self.warnings.contains(*id),
                 rank.guarded,
+                exit_delay(state, *id),
                 rank.usage_ratio,
                 Reverse((pod.spec.since, *id)),
             ));

@@ -7,7 +7,10 @@ use std::time::Duration;
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
-use crate::scheduler::model::{AppId, Cause, Clock, Partition, PodGroup, PodId, Resources};
+use crate::scheduler::model::{
+    Amount, AppId, Cause, Clock, Partition, PodGroup, PodId, QueueId, Resources, Role,
+};
+use crate::scheduler::policy::Loss;
 use crate::scheduler::state::{ClusterState, Plan, Transaction};
 use crate::time::Time;
 
@@ -23,10 +26,14 @@ pub struct Candidate {
     pub app: AppId,
     pods: PodGroup,
     /// What the application would lose in the partition.
-    pub loss: Resources,
+    pub loss: Loss,
 }
 
 impl Candidate {
+    pub fn pods(&self) -> &[PodId] {
+        &self.pods
+    }
+
     /// A master counts as its whole application, and a gang with no pod to spare as one victim.
     pub fn led_by(state: &ClusterState, lead: PodId, partition: Partition) -> Option<Candidate> {
         let pod = state.pod(lead);
@@ -49,7 +56,22 @@ impl Candidate {
             .iter()
             .map(|pod| state.pod(*pod))
             .filter(|pod| state.partition_of(pod) == partition);
-        let loss = here.map(|pod| pod.requests()).sum();
+        let mut loss = Loss {
+            total: Resources::default(),
+            indivisible: Resources::default(),
+        };
+        let mut counted = FxHashMap::<Role, Amount>::default();
+        for other in here {
+            loss.total.add(other.requests(), 1);
+            let is_needed = lost.len() == 1 || other.is_master() || {
+                let count = counted.entry(other.spec.role).or_default();
+                *count += 1;
+                *count <= app.gang_size(other.spec.role)
+            };
+            if is_needed {
+                loss.indivisible.add(other.requests(), 1);
+            }
+        }
         let pods = if pod.is_master() && app.spec.workers_outlive_master {
             smallvec![lead]
         } else {
@@ -71,6 +93,8 @@ pub struct VictimFilter {
     spared: FxHashMap<PodId, Time>,
     /// Applications of such pods, and until when another eviction is likely to be refused too.
     guarded: FxHashMap<AppId, Time>,
+    /// By the victims' leaf, the first and the latest of a run of refusals by disruption budgets.
+    budget_refusals: FxHashMap<QueueId, (Time, Time)>,
 }
 
 impl VictimFilter {
@@ -85,16 +109,20 @@ impl VictimFilter {
         let Candidate {
             lead, app, pods, ..
         } = candidate;
+        if self.protects(state, app) {
+            return None;
+        }
         let min_runtime = state.leaf_of(app).spec.min_runtime;
-        let spared_until = pods
+        let safe_until = |pod: &PodId| {
+            // A node whose clock is ahead must not shelter a pod that has no minimum run time.
+            let young_until =
+                (!min_runtime.is_zero()).then(|| state.pod(*pod).spec.since + min_runtime);
+            young_until.max(self.spared.get(pod).copied())
+        };
+        let is_exposed = pods
             .iter()
-            .filter_map(|pod| self.spared.get(pod).copied())
-            .max();
-        // A node whose clock is ahead must not shelter a pod that has no minimum run time.
-        let young_until =
-            (!min_runtime.is_zero()).then(|| state.pod(lead).spec.since + min_runtime);
-        let is_exposed = spared_until
-            .max(young_until)
+            .filter_map(safe_until)
+            .max()
             .is_none_or(|until| clock.has_come(until));
         is_exposed.then_some(Victim {
             lead,
@@ -113,11 +141,39 @@ impl VictimFilter {
         self.guarded.get(&app).is_some_and(|until| *until > now)
     }
 
-    pub fn note_refusal(&mut self, state: &ClusterState, pod: PodId, now: Time) {
-        self.spared.insert(pod, now + SPARED_FOR);
-        if let Some(app) = state.pod(pod).spec.app {
-            self.guarded.insert(app, now + GUARDED_FOR);
+    /// Says whether budgets have refused for so long that the pod is to be deleted all the same.
+    pub fn note_refusal(
+        &mut self,
+        state: &ClusterState,
+        pod: PodId,
+        by_budget: bool,
+        now: Time,
+    ) -> bool {
+        let Some(app) = state.pod(pod).spec.app else {
+            return false;
+        };
+        let mut spared_until = now + SPARED_FOR;
+        if by_budget && let Some(limit) = state.settings().override_budget_after {
+            let (first, latest) = self
+                .budget_refusals
+                .entry(state.app(app).spec.queue)
+                .or_insert((now, now));
+            if *latest + GUARDED_FOR + state.settings().wait_before_kill < now {
+                *first = now;
+            }
+            *latest = now;
+            if *first + limit <= now {
+                return true;
+            }
+            spared_until = spared_until.min(*first + limit);
         }
+        self.spared.insert(pod, spared_until);
+        self.guarded.insert(app, now + GUARDED_FOR);
+        false
+    }
+
+    pub fn forget_queue(&mut self, queue: QueueId) {
+        self.budget_refusals.remove(&queue);
     }
 
     pub fn forget_pod(&mut self, pod: PodId) {

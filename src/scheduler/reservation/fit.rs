@@ -50,6 +50,7 @@ impl Reservations {
         state: &mut ClusterState,
         cx: PassContext<'_>,
         pod: PendingPod,
+        excluded: &[NodeId],
         feasible: Option<&mut FeasibleNodes>,
     ) -> Result<NodeId, PendingReason> {
         self.check_quotas(state, cx, pod)?;
@@ -73,11 +74,15 @@ impl Reservations {
 
         let (mut left_for_others, mut first_reason) = (Vec::new(), PendingReason::NoRoom);
         let found = score::best_node(state, pod.id, Room::Now, |node| {
+            if excluded.contains(&node) {
+                return false;
+            }
             let Err(reason) = self.check_free_room(state, &mut cycle, node) else {
                 return true;
             };
             first_reason = first_reason.min(reason);
             let is_closed_to_all = match reason {
+                PendingReason::Reserved(_) if self.allows_backfill(node, cx.now()) => false,
                 // Pods whose turn comes later are further behind the leaf that holds the reservation.
                 PendingReason::Reserved(holder) => cx.is_ahead(
                     state,
@@ -108,8 +113,8 @@ impl Reservations {
         group: &[PodId],
     ) -> Result<(), PendingReason> {
         let group = PendingPod::group(state, app, group);
-        gang::place(state, cx, &group, |state, cx, pod| {
-            self.find_node(state, cx, pod, None)
+        gang::place(state, cx, &group, |state, cx, pod, excluded| {
+            self.find_node(state, cx, pod, excluded, None)
         })
         .map(drop)
     }

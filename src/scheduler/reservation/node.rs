@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use super::request::Request;
-use crate::scheduler::model::{Amount, Id, NodeId, PODS, PodId, Resources};
-use crate::scheduler::placement::CycleState;
+use crate::scheduler::model::{Amount, Id, NodeId, PODS, Resources};
+use crate::scheduler::placement::plan::{self, Without};
 use crate::scheduler::policy::{PassContext, PendingPod};
-use crate::scheduler::state::{ClusterState, Room};
+use crate::scheduler::state::ClusterState;
 use crate::time::Time;
 
 /// How long a reservation sees no pod leave before it looks for a further node. Doubles each time.
-const FIRST_TIMEOUT: Duration = Duration::from_secs(60);
+const FIRST_MOVE: Duration = Duration::from_secs(60);
 
 /// The nodes that are reserved for one pod or gang.
 pub struct Reservation {
@@ -19,14 +19,33 @@ pub struct Reservation {
     nodes: Vec<NodeId>,
     /// For a single pod, another node on which it may get room sooner.
     second: Option<NodeId>,
-    /// The number of pods on those nodes, and when it last fell.
-    occupants: (Amount, Time),
-    timeout: Duration,
+    /// The fewest pods that there have been on those nodes.
+    fewest_pods: Amount,
+    /// When that number last fell, and when it last fell or the nodes were changed.
+    progressed_at: Time,
+    settled_at: Time,
+    move_after: Duration,
+    /// The reservation ends once it has made no progress for this long.
+    pub timeout: Duration,
 }
 
 impl Reservation {
     fn all_nodes(&self) -> impl Iterator<Item = NodeId> + '_ {
         self.nodes.iter().copied().chain(self.second)
+    }
+
+    pub fn expires_at(&self) -> Time {
+        self.progressed_at + self.timeout
+    }
+
+    fn count_pods(&self, state: &ClusterState) -> Amount {
+        let mut nodes: Vec<_> = self.all_nodes().collect();
+        nodes.sort_unstable();
+        nodes.dedup();
+        nodes
+            .iter()
+            .map(|node| state.node(*node).usage.used.get(PODS))
+            .sum()
     }
 }
 
@@ -35,6 +54,9 @@ pub struct NodeReservation {
     pub request: Request,
     pub in_gang: bool,
     pub requests: Resources,
+    pub expires_at: Time,
+    /// The group cannot have its room before this, going by the known ends of the pods in its way.
+    pub earliest_start: Time,
 }
 
 /// Every reservation, as the nodes see it.
@@ -46,56 +68,29 @@ impl ReservedNodes {
         self.0.get(node.slot()).map_or(&[], Vec::as_slice)
     }
 
-    fn held_for(&self, request: Request, node: NodeId) -> Option<&Resources> {
-        let held = self.on(node).iter().find(|held| held.request == request);
-        held.map(|held| &held.requests)
-    }
-
+    /// Reserves the emptiest nodes on which the group would fit beside the masters.
     pub fn reserve(
         &mut self,
         state: &mut ClusterState,
         cx: PassContext<'_>,
         request: Request,
-        group: &[PodId],
+        group: &[PendingPod],
+        timeout: Duration,
     ) -> Option<Reservation> {
         let mut reservation = Reservation {
             request,
-            nodes: Vec::new(),
+            nodes: plan::plan(state, cx, group, Without::Workers, |_| true).ok()?,
             second: None,
-            occupants: (Amount::MAX, cx.now()),
-            timeout: FIRST_TIMEOUT,
+            fewest_pods: 0,
+            progressed_at: cx.now(),
+            settled_at: cx.now(),
+            move_after: FIRST_MOVE,
+            timeout,
         };
-        for pod in group {
-            let Some(node) = self.choose_node(state, cx, request, *pod, |_| true) else {
-                self.release(state, &reservation);
-                return None;
-            };
-            self.hold(state, request, node, *pod, group.len() > 1);
-            reservation.nodes.push(node);
-        }
+        reservation.fewest_pods = reservation.count_pods(state);
+        self.hold(state, &reservation, group);
+        self.update_times(state, &reservation);
         Some(reservation)
-    }
-
-    /// The emptiest node on which the pod would fit beside the masters and the rest of its gang.
-    fn choose_node(
-        &self,
-        state: &mut ClusterState,
-        cx: PassContext<'_>,
-        request: Request,
-        pod: PodId,
-        test: impl Fn(NodeId) -> bool,
-    ) -> Option<NodeId> {
-        let pending = PendingPod::new(state, request.app, pod);
-        let mut cycle = CycleState::new(state, cx, pending);
-        state.refresh_index(pending.partition, Room::Now);
-        let index = state.partition(pending.partition).index(Room::Now);
-        index.best(&Resources::default(), false, |id| {
-            let (node, held) = (state.node(id), self.held_for(request, id));
-            let room = |resource| {
-                node.room_beside_masters(resource) - held.map_or(0, |held| held.get(resource))
-            };
-            test(id) && state.pod(pod).requests().fits(room) && cycle.check(state, id).is_ok()
-        })
     }
 
     /// Keeps a reservation whose nodes could still take its pods, and releases any other.
@@ -104,30 +99,29 @@ impl ReservedNodes {
         state: &mut ClusterState,
         cx: PassContext<'_>,
         mut reservation: Reservation,
-        group: &[PodId],
+        group: &[PendingPod],
     ) -> Option<Reservation> {
-        let (&first, request) = (group.first()?, reservation.request);
-        let mut cycle = CycleState::new(state, cx, PendingPod::new(state, request.app, first));
-        let mut could_take = |id| {
-            let room = |resource| state.node(id).room_beside_masters(resource);
-            self.held_for(request, id)
-                .is_none_or(|held| held.fits(room))
-                && cycle.check(state, id).is_ok()
-        };
-        if reservation.nodes.len() != group.len() || !reservation.all_nodes().all(&mut could_take) {
+        let holds = plan::still_holds(state, cx, group, &reservation.nodes)
+            && reservation
+                .second
+                .is_none_or(|second| plan::still_holds(state, cx, group, &[second]));
+        if !holds {
             self.release(state, &reservation);
             return None;
         }
 
-        let occupants = reservation
-            .all_nodes()
-            .map(|node| state.node(node).usage.used.get(PODS))
-            .sum();
-        let (before, since) = reservation.occupants;
-        reservation.occupants = (occupants, if occupants < before { cx.now() } else { since });
-        if group.len() == 1 && reservation.occupants.1 + reservation.timeout <= cx.now() {
-            self.try_another_node(state, cx, &mut reservation, first);
+        let pods = reservation.count_pods(state);
+        if pods < reservation.fewest_pods {
+            (
+                reservation.fewest_pods,
+                reservation.progressed_at,
+                reservation.settled_at,
+            ) = (pods, cx.now(), cx.now());
         }
+        if group.len() == 1 && reservation.settled_at + reservation.move_after <= cx.now() {
+            self.try_another_node(state, cx, &mut reservation, group);
+        }
+        self.update_times(state, &reservation);
         Some(reservation)
     }
 
@@ -138,44 +132,67 @@ impl ReservedNodes {
         state: &mut ClusterState,
         cx: PassContext<'_>,
         reservation: &mut Reservation,
-        pod: PodId,
+        pod: &[PendingPod],
     ) {
         let is_new = |node| reservation.all_nodes().all(|held| held != node);
-        let Some(node) = self.choose_node(state, cx, reservation.request, pod, is_new) else {
+        let Ok(nodes) = plan::plan(state, cx, pod, Without::Workers, is_new) else {
             return;
         };
         self.release(state, reservation);
-        if let Some(second) = reservation.second.replace(node) {
+        if let Some(second) = std::mem::replace(&mut reservation.second, nodes.first().copied()) {
             reservation.nodes = vec![second];
         }
-        for node in reservation.all_nodes() {
-            self.hold(state, reservation.request, node, pod, false);
-        }
-        reservation.occupants = (Amount::MAX, cx.now());
-        reservation.timeout = reservation.timeout.saturating_mul(2);
+        self.hold(state, reservation, pod);
+        (reservation.fewest_pods, reservation.settled_at) =
+            (reservation.count_pods(state), cx.now());
+        reservation.move_after = reservation.move_after.saturating_mul(2);
     }
 
-    fn hold(
-        &mut self,
-        state: &mut ClusterState,
-        request: Request,
-        node: NodeId,
-        pod: PodId,
-        in_gang: bool,
-    ) {
-        let requests = state.pod(pod).requests().clone();
-        state.count_reserved(node, &requests, 1);
-        if self.0.len() <= node.slot() {
-            self.0.resize_with(node.slot() + 1, Vec::new);
+    fn hold(&mut self, state: &mut ClusterState, reservation: &Reservation, group: &[PendingPod]) {
+        let request = reservation.request;
+        for (node, pod) in reservation.all_nodes().zip(group.iter().cycle()) {
+            let requests = state.pod(pod.id).requests().clone();
+            state.count_reserved(node, &requests, 1);
+            if self.0.len() <= node.slot() {
+                self.0.resize_with(node.slot() + 1, Vec::new);
+            }
+            let on_node = &mut self.0[node.slot()];
+            match on_node.iter_mut().find(|held| held.request == request) {
+                Some(held) => held.requests.add(&requests, 1),
+                None => on_node.push(NodeReservation {
+                    request,
+                    in_gang: group.len() > 1,
+                    requests,
+                    expires_at: reservation.expires_at(),
+                    earliest_start: Time::default(),
+                }),
+            }
         }
-        let on_node = &mut self.0[node.slot()];
-        match on_node.iter_mut().find(|held| held.request == request) {
-            Some(held) => held.requests.add(&requests, 1),
-            None => on_node.push(NodeReservation {
-                request,
-                in_gang,
-                requests,
-            }),
+    }
+
+    /// A gang needs all of its nodes, and a single pod either of its two.
+    fn update_times(&mut self, state: &ClusterState, reservation: &Reservation) {
+        let request = reservation.request;
+        let ready_at = |node: NodeId| {
+            let held = self.on(node).iter().find(|held| held.request == request);
+            held.map_or(Time::default(), |held| {
+                room_ready_at(state, node, &held.requests)
+            })
+        };
+        let all_ready = reservation.nodes.iter().copied().map(ready_at).max();
+        let earliest_start = all_ready
+            .into_iter()
+            .chain(reservation.second.map(ready_at))
+            .min()
+            .unwrap_or_default();
+
+        for node in reservation.all_nodes() {
+            for held in self.0[node.slot()]
+                .iter_mut()
+                .filter(|held| held.request == request)
+            {
+                (held.expires_at, held.earliest_start) = (reservation.expires_at(), earliest_start);
+            }
         }
     }
 
@@ -188,4 +205,29 @@ impl ReservedNodes {
             }
         }
     }
+}
+
+/// When the node has room for `requests` if the pods with a known end run until then. A worker with
+/// no known end may go at any moment, so it counts as gone.
+fn room_ready_at(state: &ClusterState, id: NodeId, requests: &Resources) -> Time {
+    let node = state.node(id);
+    let workers = node
+        .pods
+        .iter()
+        .map(|pod| state.pod(*pod))
+        .filter(|pod| pod.is_staying() && !pod.is_master());
+    let ours = workers.filter(|pod| pod.spec.app.is_some());
+    let mut ends: Vec<_> = ours
+        .filter_map(|pod| Some((state.latest_end(pod, pod.spec.since)?, pod.requests())))
+        .collect();
+    ends.sort_by_key(|(end, _)| std::cmp::Reverse(*end));
+
+    let mut staying = Resources::default();
+    for (end, held) in ends {
+        staying.add(held, 1);
+        if !requests.fits(|resource| node.room_beside_masters(resource) - staying.get(resource)) {
+            return end;
+        }
+    }
+    Time::default()
 }

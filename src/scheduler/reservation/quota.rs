@@ -31,18 +31,19 @@ pub struct QuotaReservation {
     waits_since: Time,
     next_check: Time,
     timeout: Duration,
-    /// While room is held: the number of pods under the quota, and when it last fell.
+    /// While room is held: the fewest pods that there have been under the quota, and since when.
     occupants: Option<(Amount, Time)>,
 }
 
 impl QuotaReservation {
-    /// The leaf's highest-ranking request that a quota keeps out for now. One that has had its place
+    /// The first request of the leaf's line that a quota keeps out for now. One that has had its place
     /// keeps it until it starts, since it may yet need a node.
     pub fn next_in_line(
         state: &ClusterState,
         policy: &dyn QueuePolicy,
         leaf: QueueId,
         partition: Partition,
+        line: &[AppId],
         mut old: Option<QuotaReservation>,
         smallest: &Resources,
     ) -> Option<QuotaReservation> {
@@ -52,7 +53,7 @@ impl QuotaReservation {
                 .path
                 .iter()
                 .any(|queue| !policy.maximum(*queue, partition).is_empty());
-        let requests_of = |&(_, app): &(_, AppId)| {
+        let requests_of = |&app: &AppId| {
             state
                 .app_in(app, partition)
                 .asks
@@ -60,20 +61,19 @@ impl QuotaReservation {
                 .map(move |ask| Request { app, ask: *ask })
         };
 
-        for request in queue.partitions[partition]
-            .pending_apps
-            .iter()
-            .flat_map(requests_of)
-            .take(ASKS_TRIED)
-        {
+        for request in line.iter().flat_map(requests_of).take(ASKS_TRIED) {
             if !(limits_workers || request.ask.role == MASTER)
                 || !may_reserve(state, policy, request.app, partition)
             {
                 continue;
             }
-            let Ok(group) = gang::next_group(state, request.app, partition, request.ask) else {
+            let Ok(group) = gang::next_group(state, policy, request.app, partition, request.ask)
+            else {
                 continue;
             };
+            if !gang::leads(state, request.ask, &group) {
+                continue;
+            }
             let (first, requests) = (
                 PendingPod::new(state, request.app, group[0]),
                 state.total_requests(&group),
@@ -119,7 +119,7 @@ impl QuotaReservation {
     pub fn review(&mut self, state: &ClusterState, cx: PassContext<'_>) {
         let (now, taken) = (cx.now(), self.taken(state));
         let since = match self.occupants {
-            Some((before, since)) if taken.get(PODS) >= before => since,
+            Some((fewest, since)) if taken.get(PODS) >= fewest => since,
             Some(_) => now,
             None if now < self.next_check || self.fits_beside(state, cx.policy, &taken) => return,
             None if self.is_overtaken(state, cx.policy) => now,
@@ -128,7 +128,8 @@ impl QuotaReservation {
                 return;
             }
         };
-        self.occupants = Some((taken.get(PODS), since));
+        let fewest = self.occupants.map_or(Amount::MAX, |(fewest, _)| fewest);
+        self.occupants = Some((fewest.min(taken.get(PODS)), since));
         if cx.clock.has_come(since + self.timeout) {
             // The pods that are left may never end, so they now count as having been there first.
             (self.occupants, self.waits_since) = (None, now);
@@ -170,18 +171,14 @@ impl QuotaReservation {
     /// Whether the request could start but for smaller pods of other applications that came later.
     fn is_overtaken(&self, state: &ClusterState, policy: &dyn QueuePolicy) -> bool {
         let Request { app: own, ask } = self.request;
-        let mut queues = vec![self.queue(state)];
         let mut rightful = Resources::default();
-        while let Some(queue) = queues.pop() {
-            queues.extend(&state.queue(queue).children);
-            for (_, app) in &state.queue_in(queue, self.partition).active_apps {
-                for (since, pod) in &state.app_in(*app, self.partition).staying {
-                    let pod = state.pod(*pod);
-                    let is_smaller = !self.requests.fits(|resource| pod.requests().get(resource));
-                    let overtook = *since > self.waits_since && *app != own && is_smaller;
-                    if !overtook && self.covers(state, *app, pod) {
-                        rightful.add(pod.requests(), 1);
-                    }
+        for app in state.active_apps_below(self.queue(state), self.partition) {
+            for (since, pod) in &state.app_in(app, self.partition).staying {
+                let pod = state.pod(*pod);
+                let is_smaller = !self.requests.fits(|resource| pod.requests().get(resource));
+                let overtook = *since > self.waits_since && app != own && is_smaller;
+                if !overtook && self.covers(state, app, pod) {
+                    rightful.add(pod.requests(), 1);
                 }
             }
         }

@@ -1,51 +1,96 @@
-//! Whom a reservation is for.
+//! Whom a reservation is for, and who goes first within a leaf.
+
+use std::cmp::Reverse;
+use std::time::Duration;
 
 use crate::scheduler::model::{AppId, PODS, Partition, QueueId};
-use crate::scheduler::policy::QueuePolicy;
-use crate::scheduler::state::{Ask, ClusterState};
+use crate::scheduler::policy::{PassContext, QueuePolicy};
+use crate::scheduler::state::{Ask, ClusterState, Rank};
+use crate::time::Time;
 
-#[derive(Clone, Copy, PartialEq)]
+/// An application that has waited this long for any pod to start no longer yields to older ones.
+const OVERDUE_AFTER: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Request {
     pub app: AppId,
     pub ask: Ask,
 }
 
-/// An application may reserve while it is below its share, or has no worker running.
+/// An application's place among those of its leaf that want held room. Lower goes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Precedence {
+    priority: Reverse<i32>,
+    /// When the application became overdue; the end of time if it has not.
+    overdue_since: Time,
+    rank: Rank,
+    app: AppId,
+}
+
+impl Precedence {
+    pub fn of(
+        state: &ClusterState,
+        cx: PassContext<'_>,
+        app: AppId,
+        partition: Partition,
+    ) -> Precedence {
+        let rank = state.app(app).rank();
+        let overdue = overdue_at(state, cx.policy, app, partition).filter(|due| *due <= cx.now());
+        Precedence {
+            priority: rank.priority,
+            overdue_since: overdue.unwrap_or(Time(i64::MAX)),
+            rank,
+            app,
+        }
+    }
+}
+
+/// `None` in a leaf that serves older applications first by design.
+pub fn overdue_at(
+    state: &ClusterState,
+    policy: &dyn QueuePolicy,
+    id: AppId,
+    partition: Partition,
+) -> Option<Time> {
+    let (app, part) = (state.app(id), state.app_in(id, partition));
+    if policy.is_strictly_ordered(state, app.spec.queue) {
+        return None;
+    }
+    let firsts = part.asks.keys().filter_map(|ask| part.first_pod(*ask));
+    let waits_since = firsts.map(|pod| state.pod(pod).spec.since).min()?;
+    Some(waits_since.max(app.last_start) + OVERDUE_AFTER)
+}
+
+/// An application may reserve while it is below its share, has no worker running, or has a gang
+/// below its minimum.
 pub fn may_reserve(
     state: &ClusterState,
     policy: &dyn QueuePolicy,
     app: AppId,
     partition: Partition,
 ) -> bool {
-    let usage = &state.app_in(app, partition).usage;
-    usage.used.get(PODS) == usage.am_used.get(PODS) || policy.is_below_share(state, app, partition)
+    let part = state.app_in(app, partition);
+    part.usage.used.get(PODS) == part.usage.am_used.get(PODS)
+        || policy.is_below_share(state, app, partition)
+        || part
+            .asks
+            .keys()
+            .any(|ask| state.app(app).is_broken(ask.role))
 }
 
-/// The next request, in order of rank, of the leaf's applications that may reserve.
-pub fn next_candidate(
+/// A leaf's applications with waiting pods, in order of precedence.
+pub fn in_line(
     state: &ClusterState,
-    policy: &dyn QueuePolicy,
+    cx: PassContext<'_>,
     leaf: QueueId,
     partition: Partition,
-    previous: Option<Request>,
-) -> Option<Request> {
-    use std::ops::Bound::{Excluded, Unbounded};
-    let next_of = |app, previous| {
-        Some(Request {
-            app,
-            ask: state.app_in(app, partition).next_ask(previous)?,
-        })
-    };
-    let of_same_app = previous.and_then(|Request { app, ask }| next_of(app, Some(ask)));
-    of_same_app.or_else(|| {
-        let from = previous.map_or(Unbounded, |Request { app, .. }| {
-            Excluded((state.app(app).rank(), app))
-        });
-        let apps = state
-            .queue_in(leaf, partition)
-            .pending_apps
-            .range((from, Unbounded));
-        apps.filter(|(_, app)| may_reserve(state, policy, *app, partition))
-            .find_map(|(_, app)| next_of(*app, None))
-    })
+) -> Vec<AppId> {
+    let mut apps: Vec<_> = state
+        .queue_in(leaf, partition)
+        .pending_apps
+        .iter()
+        .map(|(_, app)| *app)
+        .collect();
+    apps.sort_by_cached_key(|app| Precedence::of(state, cx, *app, partition));
+    apps
 }

@@ -1,13 +1,15 @@
 //! All reservations, and whom they keep out.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
-use super::node::{NodeReservation, Reservation, ReservedNodes};
+use super::node::{Reservation, ReservedNodes};
 use super::quota::QuotaReservation;
-use super::request::Request;
-use crate::scheduler::model::{AppId, NodeId, Partition, PendingReason, QueueId, QueueTable};
+use super::request::{Precedence, Request, overdue_at};
+use crate::scheduler::model::{AppId, NodeId, Partition, PendingReason, QueueId, QueueTable, Role};
 use crate::scheduler::policy::{PassContext, PendingPod, Ties};
 use crate::scheduler::state::{Ask, ClusterState};
+use crate::time::Time;
 
 #[derive(Default)]
 pub struct Reservations {
@@ -15,6 +17,16 @@ pub struct Reservations {
     pub(super) nodes: ReservedNodes,
     /// The leaves whose quota reservation holds room.
     pub(super) holding_quota: BTreeSet<(Partition, QueueId)>,
+    /// Requests whose reservation has expired.
+    pub(super) back_offs: BTreeMap<Request, BackOff>,
+}
+
+/// After an expiry a request reserves nothing for as long as it had waited, and then waits twice as
+/// long. So others get the room half of the time, and the request outlasts any pod that ends.
+#[derive(Clone, Copy)]
+pub struct BackOff {
+    pub until: Time,
+    pub next_timeout: Duration,
 }
 
 #[derive(Default)]
@@ -43,20 +55,36 @@ impl Reservations {
         id: NodeId,
     ) -> Result<(), PendingReason> {
         let (node, requests) = (state.node(id), state.pod(pod.id).requests());
-        for NodeReservation {
-            request,
-            in_gang,
-            requests: held,
-        } in self.nodes.on(id)
-        {
-            let fits_beside = requests.fits(|resource| node.room(resource) - held.get(resource));
+        let latest_end = || state.latest_end(state.pod(pod.id), cx.now());
+        for held in self.nodes.on(id) {
+            let fits_beside =
+                requests.fits(|resource| node.room(resource) - held.requests.get(resource));
             // A pod that is no smaller does not get in by being small, so queue order alone decides.
-            let is_as_large = || !in_gang && held.fits(|resource| requests.get(resource));
-            if !fits_beside && !is_as_large() && self.has_precedence(state, cx, *request, pod) {
-                return Err(PendingReason::Reserved(request.app));
+            let is_as_large =
+                || !held.in_gang && held.requests.fits(|resource| requests.get(resource));
+            let backfills = || {
+                held.earliest_start > cx.now()
+                    && latest_end().is_some_and(|end| end <= held.earliest_start)
+            };
+            if !fits_beside
+                && !is_as_large()
+                && !backfills()
+                && self.has_precedence(state, cx, held.request, pod)
+            {
+                // Only a reservation that keeps a pod out needs a pass to end it.
+                cx.clock.wake_later(held.expires_at);
+                return Err(PendingReason::Reserved(held.request.app));
             }
         }
         Ok(())
+    }
+
+    /// Whether a pod with a known end might use reserved room on the node.
+    pub(super) fn allows_backfill(&self, node: NodeId, now: Time) -> bool {
+        self.nodes
+            .on(node)
+            .iter()
+            .any(|held| held.earliest_start > now)
     }
 
     /// Whether a pod fits its quotas beside the reservations that do not yield to it.
@@ -88,9 +116,13 @@ impl Reservations {
     ) -> bool {
         let leaf = state.app(held.app).spec.queue;
         if leaf == pod.leaf {
-            let precedence = |app: AppId, role| (state.app(app).rank(), app, role);
-            return precedence(held.app, held.ask.role)
+            let precedence = |app, role| (Precedence::of(state, cx, app, pod.partition), role);
+            let is_kept_out = precedence(held.app, held.ask.role)
                 < precedence(pod.app, state.pod(pod.id).spec.role);
+            if is_kept_out && let Some(due) = overdue_at(state, cx.policy, pod.app, pod.partition) {
+                cx.clock.wake_later(due);
+            }
+            return is_kept_out;
         }
         // A queue of small pods that has drained ties with the holder's queue. If it won the tie, it
         // would do so for ever.
@@ -109,6 +141,7 @@ impl Reservations {
 
     /// For an ask that has got its room.
     pub fn cancel(&mut self, state: &mut ClusterState, app: AppId, partition: Partition, ask: Ask) {
+        self.back_offs.remove(&Request { app, ask });
         self.cancel_where(state, app, partition, |request| {
             request == Request { app, ask }
         });
@@ -116,6 +149,22 @@ impl Reservations {
 
     /// Called before an application leaves its leaf.
     pub fn forget_app(&mut self, state: &mut ClusterState, app: AppId) {
+        let (first, last) = (
+            Ask::default(),
+            Ask {
+                role: Role::MAX,
+                shape: u64::MAX,
+            },
+        );
+        let own = Request { app, ask: first }..=Request { app, ask: last };
+        for request in self
+            .back_offs
+            .range(own)
+            .map(|(request, _)| *request)
+            .collect::<Vec<_>>()
+        {
+            self.back_offs.remove(&request);
+        }
         for partition in state.partitions() {
             self.cancel_where(state, app, partition, |request| request.app == app);
         }

@@ -1,14 +1,30 @@
-//! Gives each leaf's reservations to its highest-ranking requests that need one.
+//! Gives each leaf's reservations to the first of its requests that need one.
 
+use std::time::Duration;
+
+use super::node::Reservation;
 use super::quota::QuotaReservation;
-use super::request::{Request, next_candidate};
-use super::reservations::Reservations;
-use crate::scheduler::model::{Partition, PodGroup, QueueId, Resources};
+use super::request::{Request, in_line, may_reserve};
+use super::reservations::{BackOff, Reservations};
+use crate::scheduler::model::{AppId, Partition, PodGroup, QueueId, Resources};
 use crate::scheduler::placement::gang;
 use crate::scheduler::policy::{PassContext, PendingPod, limits};
 use crate::scheduler::state::ClusterState;
 
 const PER_LEAF: usize = 2;
+/// How long a request's first reservation may see no pod leave.
+const FIRST_TIMEOUT: Duration = Duration::from_secs(600);
+
+/// What the review of one leaf goes by.
+#[derive(Clone, Copy)]
+struct Leaf<'a> {
+    id: QueueId,
+    partition: Partition,
+    /// The leaf's applications with waiting pods, in order of precedence.
+    line: &'a [AppId],
+    /// The least that any waiting pod of the partition requests, resource by resource.
+    smallest: &'a Resources,
+}
 
 impl Reservations {
     pub fn review(&mut self, state: &mut ClusterState, cx: PassContext<'_>, partition: Partition) {
@@ -26,25 +42,32 @@ impl Reservations {
             .map(|(id, _)| id)
             .filter(is_concerned)
             .collect();
-        let smallest = smallest_waiting(state, partition);
-        for leaf in leaves {
-            self.review_quota(state, cx, leaf, partition, &smallest);
-            self.review_nodes(state, cx, leaf, partition, &smallest);
+        let smallest = &smallest_waiting(state, partition);
+        for id in leaves {
+            let line = &in_line(state, cx, id, partition);
+            let leaf = Leaf {
+                id,
+                partition,
+                line,
+                smallest,
+            };
+            self.review_quota(state, cx, leaf);
+            self.review_nodes(state, cx, leaf);
         }
     }
 
-    fn review_quota(
-        &mut self,
-        state: &ClusterState,
-        cx: PassContext<'_>,
-        leaf: QueueId,
-        partition: Partition,
-        smallest: &Resources,
-    ) {
-        let slot = &mut self.leaves.get_mut(leaf, partition).under_quota;
+    fn review_quota(&mut self, state: &ClusterState, cx: PassContext<'_>, leaf: Leaf<'_>) {
+        let Leaf {
+            id,
+            partition,
+            line,
+            smallest,
+        } = leaf;
+        let slot = &mut self.leaves.get_mut(id, partition).under_quota;
         let old = slot.take().map(|old| *old);
-        *slot = QuotaReservation::next_in_line(state, cx.policy, leaf, partition, old, smallest)
-            .map(Box::new);
+        *slot =
+            QuotaReservation::next_in_line(state, cx.policy, id, partition, line, old, smallest)
+                .map(Box::new);
         if let Some(reservation) = slot {
             reservation.review(state, cx);
         }
@@ -52,49 +75,76 @@ impl Reservations {
             .as_ref()
             .is_some_and(|reservation| reservation.holds_room())
         {
-            self.holding_quota.insert((partition, leaf));
+            self.holding_quota.insert((partition, id));
         } else {
-            self.holding_quota.remove(&(partition, leaf));
+            self.holding_quota.remove(&(partition, id));
         }
     }
 
-    fn review_nodes(
-        &mut self,
-        state: &mut ClusterState,
-        cx: PassContext<'_>,
-        leaf: QueueId,
-        partition: Partition,
-        smallest: &Resources,
-    ) {
-        let mut old = std::mem::take(&mut self.leaves.get_mut(leaf, partition).on_nodes);
-        let (mut kept, mut previous) = (Vec::new(), None);
-        while kept.len() < PER_LEAF
-            && let Some(request) = next_candidate(state, cx.policy, leaf, partition, previous)
-        {
-            previous = Some(request);
-            let Some(group) = self.group_worth_reserving(state, cx, request, partition, smallest)
-            else {
-                continue;
-            };
-            if let Some(position) = old.iter().position(|held| held.request == request)
-                && let Some(renewed) =
-                    self.nodes
-                        .renew(state, cx, old.swap_remove(position), &group)
-            {
-                kept.push(renewed);
+    fn review_nodes(&mut self, state: &mut ClusterState, cx: PassContext<'_>, leaf: Leaf<'_>) {
+        let mut old = std::mem::take(&mut self.leaves.get_mut(leaf.id, leaf.partition).on_nodes);
+        let mut kept = Vec::new();
+        for &app in leaf.line {
+            if kept.len() == PER_LEAF {
+                break;
+            }
+            if !may_reserve(state, cx.policy, app, leaf.partition) {
                 continue;
             }
-            // A group that can start now needs no reservation, and takes its turn like any other.
-            if self.dry_run(state, cx, request.app, &group).is_err()
-                && let Some(reservation) = self.nodes.reserve(state, cx, request, &group)
+            let mut previous = None;
+            while kept.len() < PER_LEAF
+                && let Some(ask) = state.app_in(app, leaf.partition).next_ask(previous)
             {
-                kept.push(reservation);
+                previous = Some(ask);
+                if let Some(reservation) =
+                    self.keep_or_make(state, cx, leaf, Request { app, ask }, &mut old)
+                {
+                    kept.push(reservation);
+                }
             }
         }
         for reservation in &old {
             self.nodes.release(state, reservation);
         }
-        self.leaves.get_mut(leaf, partition).on_nodes = kept;
+        self.leaves.get_mut(leaf.id, leaf.partition).on_nodes = kept;
+    }
+
+    /// Takes the request's reservation out of `old`, if it has one and still needs it.
+    fn keep_or_make(
+        &mut self,
+        state: &mut ClusterState,
+        cx: PassContext<'_>,
+        leaf: Leaf<'_>,
+        request: Request,
+        old: &mut Vec<Reservation>,
+    ) -> Option<Reservation> {
+        let back_off = self.back_offs.get(&request).copied();
+        if back_off.is_some_and(|back_off| cx.now() < back_off.until) {
+            return None;
+        }
+        let pods = self.group_worth_reserving(state, cx, leaf, request)?;
+        let group = PendingPod::group(state, request.app, &pods);
+
+        if let Some(position) = old.iter().position(|held| held.request == request)
+            && let Some(renewed) = self
+                .nodes
+                .renew(state, cx, old.swap_remove(position), &group)
+        {
+            if cx.now() < renewed.expires_at() {
+                return Some(renewed);
+            }
+            let back_off = BackOff {
+                until: cx.now() + renewed.timeout,
+                next_timeout: renewed.timeout.saturating_mul(2),
+            };
+            self.back_offs.insert(request, back_off);
+            self.nodes.release(state, &renewed);
+            return None;
+        }
+        // A group that can start now needs no reservation, and takes its turn like any other.
+        self.dry_run(state, cx, request.app, &pods).err()?;
+        let timeout = back_off.map_or(FIRST_TIMEOUT, |back_off| back_off.next_timeout);
+        self.nodes.reserve(state, cx, request, &group, timeout)
     }
 
     /// The request's group, if its queue would let it start and something smaller could overtake it.
@@ -102,14 +152,15 @@ impl Reservations {
         &self,
         state: &ClusterState,
         cx: PassContext<'_>,
+        leaf: Leaf<'_>,
         request: Request,
-        partition: Partition,
-        smallest: &Resources,
     ) -> Option<PodGroup> {
-        let group = gang::next_group(state, request.app, partition, request.ask).ok()?;
+        let group =
+            gang::next_group(state, cx.policy, request.app, leaf.partition, request.ask).ok()?;
         let first = PendingPod::new(state, request.app, *group.first()?);
         let total = state.total_requests(&group);
-        let is_worth_it = !total.fits(|resource| smallest.get(resource))
+        let is_worth_it = !total.fits(|resource| leaf.smallest.get(resource))
+            && gang::leads(state, request.ask, &group)
             && limits::check(state, cx.policy, first).is_ok()
             && self.check_quotas(state, cx, first).is_ok()
             && limits::future_max_passed(state, cx.policy, first, &total).is_none()
@@ -118,7 +169,6 @@ impl Reservations {
     }
 }
 
-/// The least that any waiting pod requests, resource by resource.
 fn smallest_waiting(state: &ClusterState, partition: Partition) -> Resources {
     let shapes = state.partition(partition).waiting.values();
     let least = |a: Resources, b: Resources| {

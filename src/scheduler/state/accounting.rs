@@ -3,7 +3,7 @@
 //! A change takes the object's whole contribution out of the totals and puts the new one in, so no
 //! counter can leak.
 
-use super::app::{Activity, include};
+use super::app::{Activity, Slot, include};
 use super::cluster::ClusterState;
 use super::partition::Changes;
 use super::pod::Pod;
@@ -35,6 +35,17 @@ impl<P: FilterPlugin + ?Sized> ClusterState<P> {
             queue.is_some_and(|queue| std::mem::take(&mut queue.partitions[partition].changed))
         });
         leaves
+    }
+
+    /// Hands over the applications that have changed, or whose pods have.
+    pub fn take_changed_apps(&mut self) -> Vec<AppId> {
+        let mut apps = std::mem::take(&mut self.changed_apps);
+        apps.retain(|app| {
+            self.apps
+                .get_mut(*app)
+                .is_some_and(|app| std::mem::take(&mut app.changed))
+        });
+        apps
     }
 
     /// Makes a node look fuller by what a reservation asks of it (1), or undoes that (-1).
@@ -100,12 +111,24 @@ impl<P: FilterPlugin + ?Sized> ClusterState<P> {
         if pod.is_waiting() {
             self.partitions[partition].count_waiting(&pod.spec.shape, times);
         }
-        if pod.is_master() && pod.node().is_some() {
+        if pod.is_master()
+            && let Some(node) = pod.node()
+        {
+            let taints = &self.nodes[node].spec.traits.taints;
+            self.partitions[partition].count_master(taints, pod.requests(), times);
             if times > 0 {
                 self.masters.insert(id);
             } else {
                 self.masters.remove(&id);
             }
+        }
+
+        if let Phase::Terminating(_) | Phase::Stuck(_) = pod.spec.phase {
+            include(
+                &mut self.stopping,
+                (pod.spec.time_limits.grace_period(), id),
+                times > 0,
+            );
         }
 
         let leaf = app.spec.queue;
@@ -144,7 +167,7 @@ impl<P: FilterPlugin + ?Sized> ClusterState<P> {
         }
 
         let app = &self.apps[id];
-        if app.runnable {
+        if app.slot == Slot::Held {
             if let Some(user) = &app.spec.user {
                 let running = self.running_by_user.entry(user.clone()).or_default();
                 *running = running.saturating_add_signed(times);
@@ -155,7 +178,7 @@ impl<P: FilterPlugin + ?Sized> ClusterState<P> {
             self.change_path(leaf, |queue| {
                 queue.running = queue.running.saturating_add_signed(times);
             });
-        } else if !app.spec.ended {
+        } else if app.slot == Slot::None && !app.spec.ended {
             include(
                 &mut self.queues[leaf].unadmitted,
                 (app.rank(), id),
@@ -173,6 +196,9 @@ impl<P: FilterPlugin + ?Sized> ClusterState<P> {
     }
 
     pub(super) fn refresh_app(&mut self, id: AppId) {
+        if !std::mem::replace(&mut self.apps[id].changed, true) {
+            self.changed_apps.push(id);
+        }
         for partition in 0..self.apps[id].partitions.len() {
             let leaf = &self.leaf_of(id).spec;
             let activity = self.apps[id].activity(partition, leaf, self.weigh_app);
@@ -207,10 +233,12 @@ impl<P: FilterPlugin + ?Sized> ClusterState<P> {
         partition.outdate(id);
         if std::mem::take(&mut node.contribution_outdated) {
             let contribution = node.current_contribution();
-            partition.changes.entitlements |= contribution != node.contribution;
-            partition.capacity.add(&node.contribution, -1);
-            partition.capacity.add(&contribution, 1);
-            node.contribution = contribution;
+            if contribution != node.contribution {
+                partition.changes.entitlements = true;
+                partition.count_capacity(&node.spec.traits.taints, &node.contribution, -1);
+                partition.count_capacity(&node.spec.traits.taints, &contribution, 1);
+                node.contribution = contribution;
+            }
         }
     }
 

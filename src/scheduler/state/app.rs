@@ -7,7 +7,9 @@ use rustc_hash::FxHashSet;
 
 use super::pod::Pod;
 use super::usage::ResourceUsage;
-use crate::scheduler::model::{Amount, AppSpec, PODS, Partition, PodId, QueueSpec, Role};
+use crate::scheduler::model::{
+    Amount, AppId, AppSpec, NodeId, PODS, Partition, Phase, PodId, QueueSpec, Role,
+};
 use crate::time::Time;
 
 /// Weights are whole numbers, so that their totals do not drift. This one stands for 1.
@@ -18,13 +20,39 @@ pub type AppWeigher = fn(&QueueSpec, &ResourceUsage) -> f64;
 
 pub struct App {
     pub spec: AppSpec,
-    /// The application holds a running slot.
-    pub runnable: bool,
+    pub slot: Slot,
+    pub restriction: Restriction,
+    /// When a pod of the application last got a node.
+    pub last_start: Time,
     pub pods: FxHashSet<PodId>,
     /// Ends at the last partition that the application has used.
     pub partitions: Vec<AppUsage>,
     /// By role, how many pods stay on a node or are nominated to one.
     pub(super) present: Vec<Amount>,
+    /// By role, how many pods run, whether or not they are victims.
+    pub(super) running: Vec<Amount>,
+    /// Whether the application is in the cluster's `changed_apps`.
+    pub(super) changed: bool,
+}
+
+/// An application's standing under `maxRunningApps`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    None,
+    Held,
+    /// The application cannot start, and has let the next one in. Its pods still look for nodes,
+    /// but it must get the slot back before one of them starts.
+    Lent,
+}
+
+/// What the deadlock breaker has imposed on an application.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Restriction {
+    None,
+    /// No pod starts until this other application has its room.
+    HeldBack(AppId),
+    /// The master must run on this node, where it leaves room for the workers.
+    MasterOn(NodeId),
 }
 
 /// What an application holds and asks for in one partition.
@@ -113,12 +141,25 @@ impl AppUsage {
 impl App {
     pub(super) fn new(spec: AppSpec) -> App {
         App {
-            runnable: spec.started && !spec.ended,
+            slot: if spec.started && !spec.ended {
+                Slot::Held
+            } else {
+                Slot::None
+            },
+            restriction: Restriction::None,
+            last_start: Time::default(),
+            running: Vec::new(),
+            changed: false,
             spec,
             pods: FxHashSet::default(),
             partitions: Vec::new(),
             present: Vec::new(),
         }
+    }
+
+    /// Whether the application's pods may look for nodes.
+    pub fn is_runnable(&self) -> bool {
+        self.slot != Slot::None
     }
 
     pub fn rank(&self) -> Rank {
@@ -137,6 +178,34 @@ impl App {
     /// How many more pods of a role must start together; below 0 when it has some to spare.
     pub fn gang_shortfall(&self, role: Role) -> Amount {
         self.gang_size(role) - self.present.get(role as usize).copied().unwrap_or(0)
+    }
+
+    /// How many pods of a role run, whether or not they are victims.
+    pub fn running(&self, role: Role) -> Amount {
+        self.running.get(role as usize).copied().unwrap_or(0)
+    }
+
+    pub fn has_running_workers(&self) -> bool {
+        self.running.iter().skip(1).any(|pods| *pods > 0)
+    }
+
+    /// The waiting pods that are not nominated, by partition and kind.
+    pub fn asks(&self) -> impl Iterator<Item = (Partition, Ask)> + '_ {
+        let parts = self.partitions.iter().enumerate();
+        parts.flat_map(|(partition, part)| part.asks.keys().map(move |ask| (partition, *ask)))
+    }
+
+    /// Whether the role has tasks that could run now, but have no pod yet.
+    pub fn has_uncreated(&self, role: Role) -> bool {
+        self.spec
+            .needs
+            .iter()
+            .any(|need| need.role == role && need.uncreated > 0)
+    }
+
+    /// Whether the role is a gang that runs below its minimum.
+    pub fn is_broken(&self, role: Role) -> bool {
+        (1..self.gang_size(role)).contains(&self.running(role))
     }
 
     pub fn has_nominated_pods(&self) -> bool {
@@ -159,9 +228,10 @@ impl App {
 
     pub(super) fn count(&mut self, id: PodId, pod: &Pod, partition: Partition, times: Amount) {
         if pod.node().is_some() && !pod.is_leaving() {
-            let role = pod.spec.role as usize;
-            self.present.resize(self.present.len().max(role + 1), 0);
-            self.present[role] += times;
+            count_role(&mut self.present, pod.spec.role, times);
+        }
+        if matches!(pod.spec.phase, Phase::Placed(_)) {
+            count_role(&mut self.running, pod.spec.role, times);
         }
         let part = self.partition_mut(partition);
         part.usage.count(pod, times);
@@ -187,8 +257,8 @@ impl App {
         let part = &self.partitions[partition];
         let idle_at_home =
             || partition == self.spec.home && !self.partitions.iter().any(AppUsage::has_work);
-        let active =
-            part.usage.used.get(PODS) > 0 || self.runnable && (part.has_work() || idle_at_home());
+        let active = part.usage.used.get(PODS) > 0
+            || self.is_runnable() && (part.has_work() || idle_at_home());
         let weight = if active {
             weigh(leaf, &part.usage)
         } else {
@@ -196,10 +266,18 @@ impl App {
         };
         Activity {
             active,
-            pending: self.runnable && (!part.asks.is_empty() || part.nominated > 0),
+            pending: self.is_runnable() && (!part.asks.is_empty() || part.nominated > 0),
             weight: (weight * UNIT_WEIGHT) as u64,
         }
     }
+}
+
+fn count_role(counts: &mut Vec<Amount>, role: Role, times: Amount) {
+    let role = role as usize;
+    if counts.len() <= role {
+        counts.resize(role + 1, 0);
+    }
+    counts[role] += times;
 }
 
 pub(super) fn include<T: Ord>(set: &mut BTreeSet<T>, item: T, included: bool) {

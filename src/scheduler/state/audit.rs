@@ -8,13 +8,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 use std::rc::Rc;
 
-use super::app::{App, Ask};
+use super::app::{App, Ask, Slot};
 use super::cluster::ClusterState;
+use super::partition::TaintedNodes;
 use super::pod::{Plan, Pod};
 use super::queue::Queue;
 use super::usage::ResourceUsage;
 use crate::scheduler::model::{
     Amount, AppId, MASTER, NodeId, NodeState, PODS, Partition, Phase, PodId, QueueId, Resources,
+    Role,
 };
 
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -96,6 +98,21 @@ fn group_by<'a, K: Ord>(
         }
     }
     groups
+}
+
+fn count_roles(rows: &[Row<'_>], test: impl Fn(&Row<'_>) -> bool) -> Vec<(Role, Amount)> {
+    let by_role = group_by(rows, |row| test(row).then_some(row.pod.spec.role));
+    by_role
+        .iter()
+        .map(|(role, rows)| (*role, rows.len() as Amount))
+        .collect()
+}
+
+fn not_zero(by_role: &[Amount]) -> Vec<(Role, Amount)> {
+    (0..)
+        .zip(by_role.iter().copied())
+        .filter(|(_, count)| *count != 0)
+        .collect()
 }
 
 /// `uncreated` is what is asked for by pods that do not exist yet.
@@ -186,6 +203,7 @@ impl ClusterState {
     fn audit_nodes(&self, rows: &[Row<'_>]) -> Audit {
         let mut by_node = group_by(rows, |row| row.node);
         let mut capacities = vec![Resources::default(); self.partitions.len()];
+        let mut tainted = vec![BTreeMap::<_, TaintedNodes>::new(); self.partitions.len()];
         for (id, node) in self.nodes.iter() {
             let rows = by_node.remove(&id).unwrap_or_default();
             let foreign = sum(rows.iter().filter(|row| row.pod.spec.app.is_none()));
@@ -204,7 +222,7 @@ impl ClusterState {
             same(id, "the foreign usage", &node.foreign, &foreign)?;
 
             let own = sum(among(&rows, USED).filter(|row| row.pod.spec.app.is_some()));
-            let capacity = &mut capacities[node.spec.partition];
+            let mut capacity = Resources::default();
             for (resource, all) in node
                 .spec
                 .allocatable
@@ -216,15 +234,31 @@ impl ClusterState {
                     (NodeState::Open, false) => (all - foreign.get(resource)).max(0),
                     _ => own.get(resource).min(all),
                 };
-                capacity.set(resource, capacity.get(resource) + offered);
+                capacity.set(resource, offered);
+            }
+            capacities[node.spec.partition].add(&capacity, 1);
+            let masters = sum(rows.iter().filter(|row| row.is_master()));
+            let taints = &node.spec.traits.taints;
+            if !taints.is_empty() && capacity.iter().chain(masters.iter()).next().is_some() {
+                let nodes = tainted[node.spec.partition]
+                    .entry(taints.clone())
+                    .or_default();
+                nodes.capacity.add(&capacity, 1);
+                nodes.masters.add(&masters, 1);
             }
         }
-        for (partition, capacity) in capacities.iter().enumerate() {
+        for (partition, kept) in self.partitions.iter().enumerate() {
             same(
                 partition,
                 "the capacity",
-                &self.partitions[partition].capacity,
-                capacity,
+                &kept.capacity,
+                &capacities[partition],
+            )?;
+            same(
+                partition,
+                "the tainted nodes",
+                &kept.tainted,
+                &tainted[partition],
             )?;
         }
         Ok(())
@@ -258,7 +292,20 @@ impl ClusterState {
             &masters.map(|row| row.id).collect(),
         )?;
 
-        let runnable = self.apps.iter().filter(|(_, app)| app.runnable);
+        let is_stopping = |row: &&Row<'_>| {
+            !matches!(row.pod.spec.phase, Phase::Placed(_)) && row.pod.spec.app.is_some()
+        };
+        let stopping = among(rows, USED)
+            .filter(is_stopping)
+            .map(|row| (row.pod.spec.time_limits.grace_period(), row.id));
+        same(
+            "the cluster",
+            "the stopping pods",
+            &self.stopping,
+            &stopping.collect(),
+        )?;
+
+        let runnable = self.apps.iter().filter(|(_, app)| app.slot == Slot::Held);
         let mut users: Vec<_> = runnable
             .filter_map(|(_, app)| app.spec.user.clone())
             .collect();
@@ -293,20 +340,19 @@ impl ClusterState {
     }
 
     fn audit_app(&self, id: AppId, app: &App, rows: &[Row<'_>]) -> Audit {
-        let by_role = group_by(rows, |row| {
-            PROJECTED.contains(&row.status).then_some(row.pod.spec.role)
-        });
-        let kept = (0..)
-            .zip(app.present.iter().copied())
-            .filter(|(_, count)| *count != 0);
-        let present = by_role
-            .iter()
-            .map(|(role, rows)| (*role, rows.len() as Amount));
+        let is_present = |row: &Row<'_>| PROJECTED.contains(&row.status);
+        let is_running = |row: &Row<'_>| matches!(row.pod.spec.phase, Phase::Placed(_));
         same(
             id,
-            "the gangs' sizes",
-            Vec::from_iter(kept),
-            present.collect(),
+            "the present pods",
+            not_zero(&app.present),
+            count_roles(rows, is_present),
+        )?;
+        same(
+            id,
+            "the running pods",
+            not_zero(&app.running),
+            count_roles(rows, is_running),
         )?;
 
         let is_idle = rows.is_empty() && app.spec.needs.iter().all(|need| need.uncreated == 0);
@@ -336,8 +382,8 @@ impl ClusterState {
             same(owner, "the asks", &kept.asks, &asks.collect())?;
 
             let wants_share = usage.pending.get(PODS) > 0 || is_idle && partition == app.spec.home;
-            let active = among(&rows, USED).count() > 0 || app.runnable && wants_share;
-            let pending = app.runnable && among(&rows, PENDING).count() > 0;
+            let active = among(&rows, USED).count() > 0 || app.slot != Slot::None && wants_share;
+            let pending = app.slot != Slot::None && among(&rows, PENDING).count() > 0;
             let activity = (kept.activity.active, kept.activity.pending);
             same(owner, "the activity", activity, (active, pending))?;
         }
@@ -345,9 +391,12 @@ impl ClusterState {
     }
 
     fn audit_slots(&self, id: QueueId, queue: &Queue, below: &[(AppId, &App)]) -> Audit {
-        let running = below.iter().filter(|(_, app)| app.runnable).count();
+        let running = below
+            .iter()
+            .filter(|(_, app)| app.slot == Slot::Held)
+            .count();
         same(id, "the running slots", queue.running as usize, running)?;
-        let waits = |app: &App| app.spec.queue == id && !app.runnable && !app.spec.ended;
+        let waits = |app: &App| app.spec.queue == id && app.slot == Slot::None && !app.spec.ended;
         let unadmitted = below
             .iter()
             .filter(|(_, app)| waits(app))

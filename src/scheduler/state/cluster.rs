@@ -1,6 +1,9 @@
 //! The cluster as the scheduler knows it, and the questions that can be put to it.
 
+use std::collections::BTreeSet;
+use std::ops::Bound;
 use std::rc::Rc;
+use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -29,10 +32,13 @@ pub struct ClusterState<P: ?Sized = dyn FilterPlugin> {
     pub(super) shapes: Shapes,
     /// Masters that are on a node, or nominated to one.
     pub(super) masters: FxHashSet<PodId>,
+    /// The applications' pods that have been told to stop, by their grace periods.
+    pub(super) stopping: BTreeSet<(Duration, PodId)>,
     /// How many running slots each user holds.
     pub(super) running_by_user: FxHashMap<Rc<str>, u32>,
     /// An application or a limit has changed since running slots were last given out.
     pub(super) admission_due: bool,
+    pub(super) changed_apps: Vec<AppId>,
     pub(super) weigh_app: AppWeigher,
     /// What the open transactions would have to restore, oldest first.
     pub(super) journal: Vec<Undo>,
@@ -62,8 +68,10 @@ impl<P: FilterPlugin> ClusterState<P> {
             pods: Arena::default(),
             shapes: Shapes::default(),
             masters: FxHashSet::default(),
+            stopping: BTreeSet::new(),
             running_by_user: FxHashMap::default(),
             admission_due: false,
+            changed_apps: Vec::new(),
             weigh_app,
             journal: Vec::new(),
             open_transactions: 0,
@@ -91,6 +99,11 @@ impl<P: ?Sized> ClusterState<P> {
 
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id]
+    }
+
+    /// For an id that may have outlived its node.
+    pub fn find_node(&self, id: NodeId) -> Option<&Node> {
+        self.nodes.get(id)
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = (NodeId, &Node)> {
@@ -169,6 +182,21 @@ impl<P: ?Sized> ClusterState<P> {
         self.leaf_of(app).path.contains(&queue)
     }
 
+    /// The applications in and below a queue that have a share of the partition.
+    pub fn active_apps_below(&self, queue: QueueId, partition: Partition) -> Vec<AppId> {
+        let (mut queues, mut apps) = (vec![queue], Vec::new());
+        while let Some(queue) = queues.pop() {
+            queues.extend(&self.queues[queue].children);
+            apps.extend(
+                self.queue_in(queue, partition)
+                    .active_apps
+                    .iter()
+                    .map(|(_, app)| *app),
+            );
+        }
+        apps
+    }
+
     pub fn running_apps_of(&self, user: &str) -> u32 {
         self.running_by_user.get(user).copied().unwrap_or(0)
     }
@@ -182,6 +210,25 @@ impl<P: ?Sized> ClusterState<P> {
         self.pods.get(id)
     }
 
+    pub fn pods(&self) -> impl Iterator<Item = (PodId, &Pod)> {
+        self.pods.iter()
+    }
+
+    pub fn pod_count(&self) -> usize {
+        self.pods.len()
+    }
+
+    /// When a pod that got its node at `since` will have left it at the latest, if that is known.
+    pub fn latest_end(&self, pod: &Pod, since: Time) -> Option<Time> {
+        let limits = pod.spec.time_limits;
+        let deadline = limits
+            .active_deadline
+            .map(|seconds| since + Duration::from_secs(seconds.get().into()));
+        let lifetime = pod.spec.app.and_then(|app| self.apps[app].spec.ends_at);
+        let stopped = deadline.into_iter().chain(lifetime).min()?;
+        Some(stopped + limits.grace_period())
+    }
+
     /// False for a pod that has gone.
     pub fn has_plan(&self, id: PodId, plan: Plan) -> bool {
         self.find_pod(id).is_some_and(|pod| pod.plan == plan)
@@ -190,6 +237,15 @@ impl<P: ?Sized> ClusterState<P> {
     /// The masters that are on a node, or nominated to one.
     pub fn masters(&self) -> impl Iterator<Item = PodId> + '_ {
         self.masters.iter().copied()
+    }
+
+    /// The applications' pods that have been told to stop, and have longer than `grace_period` for it.
+    pub fn stopping_for_over(&self, grace_period: Duration) -> impl Iterator<Item = PodId> + '_ {
+        let longer = (
+            Bound::Excluded((grace_period, PodId(u32::MAX))),
+            Bound::Unbounded,
+        );
+        self.stopping.range(longer).map(|(_, pod)| *pod)
     }
 
     /// A pod counts where its node is; until it has one, where it asks to be.

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::app::App;
+use super::app::{App, Restriction, Slot};
 use super::cluster::ClusterState;
 use super::node::Node;
 use super::partition::PartitionState;
@@ -10,7 +10,7 @@ use super::pod::{Plan, Pod};
 use super::queue::{Queue, QueueUsage};
 use crate::scheduler::model::{
     AppId, AppSpec, FilterPlugin, MASTER, NodeId, NodeRules, NodeSpec, NodeState, Partition, Phase,
-    PodId, PodSpec, QueueId, QueueSpec, Resources, Settings, Shape,
+    PodId, PodSpec, QueueId, QueueSpec, Resources, Settings, Shape, TimeLimits,
 };
 use crate::time::Time;
 
@@ -52,13 +52,15 @@ impl<P: FilterPlugin> ClusterState<P> {
     pub fn set_node(&mut self, id: NodeId, spec: NodeSpec) {
         let node = &mut self.nodes[id];
         let mut moved = Vec::new();
-        if node.spec.partition != spec.partition {
+        if node.spec.partition != spec.partition || node.spec.traits.taints != spec.traits.taints {
             moved.extend(&node.pods);
         }
         let partition = &mut self.partitions[node.spec.partition];
-        partition
-            .capacity
-            .add(&std::mem::take(&mut node.contribution), -1);
+        partition.count_capacity(
+            &node.spec.traits.taints,
+            &std::mem::take(&mut node.contribution),
+            -1,
+        );
         partition.changes.entitlements = true;
         partition.outdate(id);
 
@@ -153,8 +155,15 @@ impl<P: FilterPlugin> ClusterState<P> {
             return;
         }
         let moves = self.would_move(id, &spec);
-        let keeps_slot = app.runnable && app.spec.attempt == spec.attempt && !moves;
-        let runnable = !spec.ended && (spec.started || keeps_slot);
+        let is_same_run = app.spec.attempt == spec.attempt && !moves;
+        let slot = match (app.spec.started, spec.started) {
+            _ if spec.ended => Slot::None,
+            // A slot that was lent after the start stays lent.
+            (true, true) if is_same_run && !app.spec.ended => app.slot,
+            (_, true) => Slot::Held,
+            (_, false) if is_same_run => app.slot,
+            (_, false) => Slot::None,
+        };
         let mut moved = Vec::new();
         if moves {
             moved.extend(&app.pods);
@@ -162,7 +171,7 @@ impl<P: FilterPlugin> ClusterState<P> {
 
         self.count_app(id, -1);
         self.count_pods(&moved, -1);
-        (self.apps[id].spec, self.apps[id].runnable) = (spec, runnable);
+        (self.apps[id].spec, self.apps[id].slot) = (spec, slot);
         self.count_pods(&moved, 1);
         self.count_app(id, 1);
     }
@@ -180,6 +189,7 @@ impl<P: FilterPlugin> ClusterState<P> {
             position,
             since,
             phase: Phase::Held,
+            time_limits: TimeLimits::default(),
             avoid: None,
         };
         self.pods.insert_with(|_| Pod {
@@ -204,18 +214,28 @@ impl<P: FilterPlugin> ClusterState<P> {
     }
 }
 
-/// Running slots, which admission gives out.
+/// What the scheduler's own parts decide about applications.
 impl ClusterState {
     /// Whether an application or a limit has changed since the last call.
     pub fn take_admission_due(&mut self) -> bool {
         std::mem::take(&mut self.admission_due)
     }
 
-    pub fn admit(&mut self, id: AppId) {
-        let was_due = self.admission_due;
+    pub fn set_slot(&mut self, id: AppId, slot: Slot) {
+        // A slot that is taken opens none for another application.
+        let is_due = self.admission_due || slot != Slot::Held;
         self.count_app(id, -1);
-        self.apps[id].runnable = true;
+        self.apps[id].slot = slot;
         self.count_app(id, 1);
-        self.admission_due = was_due;
+        self.admission_due = is_due;
+    }
+
+    pub fn restrict(&mut self, id: AppId, restriction: Restriction) {
+        self.apps[id].restriction = restriction;
+        self.refresh_app(id);
+    }
+
+    pub fn note_start(&mut self, id: AppId, now: Time) {
+        self.apps[id].last_start = now;
     }
 }

@@ -16,11 +16,11 @@ mod queue;
 mod transaction;
 mod usage;
 
-pub use app::{AppWeigher, Ask, Rank};
+pub use app::{App, AppUsage, AppWeigher, Ask, Rank, Restriction, Slot};
 pub use audit::AuditError;
 pub use cluster::ClusterState;
 pub use node::Node;
-pub use partition::{Changes, Room};
+pub use partition::{Changes, Room, TaintedNodes};
 pub use pod::{Plan, Pod};
 pub use transaction::Transaction;
 pub use usage::ResourceUsage;

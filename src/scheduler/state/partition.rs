@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::node_index::NodeIndex;
-use crate::scheduler::model::{Amount, NodeId, QueueId, Resources, Shape};
+use crate::scheduler::model::{Amount, NodeId, QueueId, Resources, Shape, Taint};
 
 #[derive(Default)]
 pub struct PartitionState {
@@ -14,11 +14,21 @@ pub struct PartitionState {
     pub full_size: Resources,
     /// How many pods wait, by the id of their shape.
     pub waiting: BTreeMap<u64, (Rc<Shape>, Amount)>,
+    /// The nodes that have taints, by their taints.
+    pub tainted: BTreeMap<Vec<Taint>, TaintedNodes>,
     pub(super) index: NodeIndex,
     pub(super) future_index: NodeIndex,
     pub(super) changes: Changes,
     /// The leaves whose pods or applications have changed since the policy last asked.
     pub(super) changed_leaves: Vec<QueueId>,
+}
+
+/// The part of a partition that has one set of taints.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct TaintedNodes {
+    pub capacity: Resources,
+    /// What running and nominated masters hold there.
+    pub masters: Resources,
 }
 
 /// What has happened in a partition since its shares were last worked out.
@@ -53,6 +63,27 @@ impl PartitionState {
         *count += times;
         if *count == 0 {
             self.waiting.remove(&shape.id);
+        }
+    }
+
+    /// Adds what a node with these taints offers (1), or takes it away (-1).
+    pub(super) fn count_capacity(&mut self, taints: &[Taint], offered: &Resources, times: Amount) {
+        self.capacity.add(offered, times);
+        self.change_tainted(taints, |nodes| nodes.capacity.add(offered, times));
+    }
+
+    pub(super) fn count_master(&mut self, taints: &[Taint], requests: &Resources, times: Amount) {
+        self.change_tainted(taints, |nodes| nodes.masters.add(requests, times));
+    }
+
+    fn change_tainted(&mut self, taints: &[Taint], change: impl FnOnce(&mut TaintedNodes)) {
+        if taints.is_empty() {
+            return;
+        }
+        let nodes = self.tainted.entry(taints.to_vec()).or_default();
+        change(nodes);
+        if *nodes == TaintedNodes::default() {
+            self.tainted.remove(taints);
         }
     }
 

@@ -65,6 +65,24 @@ impl Transaction<'_> {
         });
     }
 
+    /// Imagines a pod gone, for a trial that is never committed.
+    pub fn vacate(&mut self, id: PodId) {
+        self.change(id, |pod| {
+            (pod.spec.phase, pod.plan) = (Phase::Held, Plan::None)
+        });
+    }
+
+    /// Takes back this transaction's latest change, if it has one.
+    pub fn undo_last(&mut self) {
+        if self.state.journal.len() > self.savepoint
+            && let Some(undo) = self.state.journal.pop()
+        {
+            self.state.change_pod(undo.pod, |pod| {
+                (pod.spec.phase, pod.spec.since, pod.plan) = (undo.phase, undo.since, undo.plan);
+            });
+        }
+    }
+
     fn change(&mut self, id: PodId, change: impl FnOnce(&mut Pod)) {
         let Pod { spec, plan } = &self.state.pods[id];
         self.state.journal.push(Undo {
@@ -79,12 +97,8 @@ impl Transaction<'_> {
 
 impl Drop for Transaction<'_> {
     fn drop(&mut self) {
-        while self.state.journal.len() > self.savepoint
-            && let Some(undo) = self.state.journal.pop()
-        {
-            self.state.change_pod(undo.pod, |pod| {
-                (pod.spec.phase, pod.spec.since, pod.plan) = (undo.phase, undo.since, undo.plan);
-            });
+        while self.state.journal.len() > self.savepoint {
+            self.undo_last();
         }
         self.state.open_transactions -= 1;
     }

@@ -55,7 +55,7 @@ fn user_limits_state_and_preemption_carry_over() {
     assert_eq!(spec(&imported, "root")["minSharePreemptionTimeout"], "3s");
     assert_eq!(
         policy(&imported)["preemption"],
-        json!({"enabled": true, "waitTimeBeforeKill": "30s"})
+        json!({"enabled": true, "waitTimeBeforeKill": "30s", "maxGracePeriod": "30s", "overrideBudgetAfter": "1m"})
     );
     let limits =
         json!({"default": {"maxRunningApps": 50}, "users": {"d.lee": {"maxRunningApps": 60}}});

@@ -37,8 +37,8 @@ fn yarns_defaults_are_written_out_and_named() {
 fn the_site_file_and_the_limits_that_hadoop_does_not_report_carry_over() {
     let imported = fixture("fair-full");
     let policy = policy(&imported);
-    let preemption =
-        json!({"enabled": true, "utilizationThreshold": 0.7, "waitTimeBeforeKill": "20s500ms"});
+    let preemption = json!({"enabled": true, "utilizationThreshold": 0.7, "waitTimeBeforeKill": "20s500ms",
+        "maxGracePeriod": "30s", "overrideBudgetAfter": "1m"});
     assert_eq!(policy["preemption"], preemption);
     assert_eq!(policy["masterAvoidance"], json!({"enabled": true}));
     let limits =

@@ -19,6 +19,7 @@ pub enum Cause {
     VictimTie,
     Masters,
     Claims,
+    Parents,
     Victims,
     Evictions,
     Reservations,
@@ -31,7 +32,7 @@ pub enum Cause {
 type Check = fn(&Moment) -> bool;
 
 /// The first that holds is counted, so the narrower ones come first.
-const CHECKS: [(Cause, Check); 19] = [
+const CHECKS: [(Cause, Check); 20] = [
     (Cause::Reservations, matches_yarn_without_reservations),
     (Cause::Masters, first_master_runs_above_the_limit),
     (Cause::Masters, master_waits_for_workers_sake),
@@ -54,6 +55,7 @@ const CHECKS: [(Cause, Check); 19] = [
     (Cause::Requests, room_went_before_the_woken_had_pods),
     (Cause::Requests, room_went_between_bursts),
     (Cause::Weightless, weightless_siblings_differ),
+    (Cause::Parents, kyarn_meets_a_parents_minimum),
 ];
 
 pub fn of_containers(moment: &Moment) -> Option<Cause> {
@@ -306,6 +308,36 @@ fn yarn_leaves_a_small_shortfall(moment: &Moment) -> bool {
 
 fn kyarn_meets_a_claim_that_yarn_leaves(moment: &Moment) -> bool {
     claims_met_by_kyarn_alone(moment).next().is_some()
+}
+
+/// Every application that has more in kyarn is below a parent that YARN leaves under its minimum, and that kyarn takes
+/// no further above it than one container. Every application that has less lost just what was preempted.
+fn kyarn_meets_a_parents_minimum(moment: &Moment) -> bool {
+    let is_owed = |job: &Job| {
+        let size = job.spec.worker.pair();
+        let has_timeout = moment
+            .inherited(job.leaf, |queue| queue.min_share_preemption_timeout)
+            .is_some();
+        has_timeout
+            && lineage(job.leaf)
+                .skip(1)
+                .filter(|path| *path != ROOT)
+                .any(|path| {
+                    let minimum = moment.minimum(path);
+                    let (yarn, kyarn) = (
+                        moment.queue_usage(path, Yarn),
+                        moment.queue_usage(path, Kyarn),
+                    );
+                    (0..2).all(|r| yarn[r] < minimum[r] && kyarn[r] < minimum[r] + size[r])
+                })
+    };
+    moment.differing().all(|job| {
+        if job.has_more_in(Kyarn) {
+            is_owed(&job)
+        } else {
+            job.yarn.containers - job.kyarn.containers <= moment.evictions(&job, Kyarn)
+        }
+    })
 }
 
 /// YARN killed more in a queue than kyarn did, and left it or a queue above it under its share or its minimum.

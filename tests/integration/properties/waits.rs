@@ -253,7 +253,8 @@ fn is_held(cluster: &Cluster, figures: &Figures, member: &Member, waiting: &Wait
                 .any(|held| *held > 0);
             let reached =
                 limit.is_some_and(|limit| passes(&cluster.held(leaf, partition).masters, limit));
-            member.is_master() && (leaving || (some_master_runs && reached))
+            member.is_master()
+                && (leaving || (some_master_runs && (reached || crowds(cluster, member))))
         }
         UserShareExceeded => {
             application.spec.user.is_some()
@@ -291,6 +292,45 @@ fn is_held(cluster: &Cluster, figures: &Figures, member: &Member, waiting: &Wait
         MasterNotRunning => leaving || !own_master,
         RetryBackOff => waiting.until.is_some(),
         QueueNotFound => member.queue().is_none(),
+        HeldBackAfterDeadlock => !own_master || leaving,
         _ => false,
     }
+}
+
+/// Whether masters would hold over half of a device, or of anything on the nodes without taints if there are others.
+fn crowds(cluster: &Cluster, member: &Member) -> bool {
+    let is_tainted = |room: &&Room| {
+        room.node
+            .spec
+            .iter()
+            .any(|spec| spec.taints.iter().flatten().next().is_some())
+    };
+    let offered = |resource: &str| -> i128 {
+        let usable = cluster.nodes.values().filter(|room| !is_tainted(room));
+        usable
+            .map(|room| {
+                room.node
+                    .status
+                    .as_ref()
+                    .unwrap()
+                    .allocatable
+                    .as_ref()
+                    .unwrap()[resource]
+                    .0
+                    .parse::<kyarn::api::Quantity>()
+                    .unwrap()
+                    .amount(resource)
+            })
+            .sum()
+    };
+    let masters = cluster.held("root", partition(cluster, member)).masters;
+    member
+        .requests
+        .0
+        .iter()
+        .filter(|(resource, _)| *resource != "pods")
+        .any(|(resource, amount)| {
+            (resource.contains('/') || cluster.nodes.values().any(|room| is_tainted(&room)))
+                && 2 * (masters.get(resource) + amount) > offered(resource)
+        })
 }

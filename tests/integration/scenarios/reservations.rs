@@ -90,7 +90,7 @@ fn within_its_leaf_a_reservation_yields_only_to_higher_priority_or_age() {
         app("old", "").workers(1, 5).group("more", 1, 1).at(10),
     ];
     scenario![node("n1", 8), work]
-        .check(|run| assert_eq!(run.at(7).end().pods(["old", "urgent", "young"]), [2, 1, 0]));
+        .check(|run| assert_eq!(run.at(7).at(30).pods(["old", "urgent", "young"]), [2, 1, 0]));
 }
 
 #[test]

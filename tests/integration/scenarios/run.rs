@@ -168,6 +168,13 @@ impl Run {
             .collect()
     }
 
+    pub fn reasons(&self, type_: EventType, application: &str) -> Vec<&str> {
+        self.events(type_, application)
+            .iter()
+            .filter_map(|event| event.reason.as_deref())
+            .collect()
+    }
+
     pub fn starts(&self, application: &str) -> Vec<u64> {
         self.times(EventType::Started, application)
     }
@@ -219,6 +226,13 @@ impl Run {
             .waiting
             .as_ref()
             .map(|waiting| waiting.reason)
+    }
+
+    pub fn message(&self, application: &str) -> &str {
+        self.status(application)
+            .waiting
+            .as_ref()
+            .map_or("", |waiting| &waiting.message)
     }
 
     pub fn placed<const N: usize>(&self, applications: [&str; N]) -> [&str; N] {

@@ -2,26 +2,28 @@
 
 use rustc_hash::FxHashMap;
 
+use super::preemption::explain_preemption;
 use super::subject::{Explainer, Subject};
 use crate::api::{NodeCount, Waiting};
 use crate::engine::apps::{AppEntry, Applications};
+use crate::engine::pods::Pods;
 use crate::engine::scheduler_handle::SchedulerHandle;
 use crate::index::catalog::Catalog;
-use crate::scheduler::{
-    AppId, FilterPlugin, MASTER, PendingReason, PreemptionOutlook, QueueId, Wait,
-};
+use crate::scheduler::{AppId, FilterPlugin, MASTER, PendingReason, QueueId, Wait};
 
 /// Explains the waits of one review, during which nothing is placed or removed.
 pub struct Explanations<'a> {
     catalog: &'a Catalog,
+    pods: &'a Pods,
     /// Counts of nodes by cause, shared by pods with the same shape, leaf, kind (master or not) and reason.
     node_counts: FxHashMap<(u64, QueueId, bool, PendingReason), Vec<NodeCount>>,
 }
 
 impl<'a> Explanations<'a> {
-    pub fn new(catalog: &'a Catalog) -> Self {
+    pub fn new(catalog: &'a Catalog, pods: &'a Pods) -> Self {
         Explanations {
             catalog,
+            pods,
             node_counts: FxHashMap::default(),
         }
     }
@@ -39,6 +41,12 @@ impl<'a> Explanations<'a> {
         let nodes = wait
             .map(|wait| self.count_nodes(app, wait, scheduler))
             .unwrap_or_default();
+        let gang_fit = match wait {
+            Some(wait) if wait.together > 1 && wait.reason == PendingReason::NoRoom => {
+                scheduler.gang_fit(app, wait)
+            }
+            _ => None,
+        };
         let explainer = Explainer {
             scheduler,
             catalog: self.catalog,
@@ -53,21 +61,23 @@ impl<'a> Explanations<'a> {
         let name = match wait.together {
             _ if pod.role == MASTER => "its master".into(),
             0 | 1 => format!("its next {role} pod"),
+            together if wait.has_several_roles => format!("its gangs of {together} pods in all"),
             together => format!("its gang of {together} {role} pods"),
         };
-        let requests = pod.shape.requests.times(wait.together as i128);
+        let requests = wait.requests.clone();
         let subject = Subject {
             app,
             leaf,
             wait,
             name,
+            gang_fit,
             requested: scheduler.terms().amounts(requests.iter()),
             requests,
         };
         let waiting = explainer
             .explain_limit(&subject)
             .or_else(|| explainer.explain_nodes(&subject, &nodes))?;
-        let preemption = explain_preemption(&subject, scheduler);
+        let preemption = explain_preemption(&subject, self.pods, scheduler);
         Some(Waiting {
             role: Some(role.into()),
             requested: Some(subject.requested),
@@ -85,8 +95,13 @@ impl<'a> Explanations<'a> {
     ) -> Vec<NodeCount> {
         use PendingReason::*;
         if !matches!(
-            wait.block,
-            NoRoom | NoSuitableNode | Reserved(_) | Avoiding { .. } | Locality { .. } | Deadlock
+            wait.reason,
+            NoRoom
+                | NoSuitableNode
+                | Reserved(_)
+                | Avoiding { .. }
+                | Locality { .. }
+                | WorkersWouldNotFit
         ) {
             return Vec::new();
         }
@@ -98,47 +113,11 @@ impl<'a> Explanations<'a> {
             pod.shape.id,
             scheduler.app(app).queue,
             pod.role == MASTER,
-            wait.block,
+            wait.reason,
         );
         let counts = self.node_counts.entry(key);
         counts
             .or_insert_with(|| scheduler.count_nodes(app, wait.pod))
             .clone()
-    }
-}
-
-fn explain_preemption(subject: &Subject<'_>, scheduler: &SchedulerHandle) -> String {
-    let leaf = subject.leaf;
-    let helps = matches!(
-        subject.wait.block,
-        PendingReason::NoRoom
-            | PendingReason::Reserved(_)
-            | PendingReason::QuotaReserved(..)
-            | PendingReason::QueueMax(_)
-            | PendingReason::Avoiding { .. }
-            | PendingReason::Preempting
-    );
-    match scheduler.outlook(subject.app, subject.wait) {
-        _ if !helps => "it would not help: no eviction lifts what holds it".into(),
-        PreemptionOutlook::SwitchedOff => "never: it is switched off in the SchedulerPolicy".into(),
-        PreemptionOutlook::NoTimeout => {
-            format!("never: {leaf} has no minSharePreemptionTimeout or fairSharePreemptionTimeout")
-        }
-        PreemptionOutlook::NotShort => format!(
-            "not now: neither it nor {leaf} is below a minimum or a fair-share threshold that has a timeout"
-        ),
-        PreemptionOutlook::ClusterNotBusy => {
-            "not now: the cluster is below the SchedulerPolicy's utilizationThreshold".into()
-        }
-        PreemptionOutlook::DueAt(time) => {
-            format!("it may take room from others at {time}, when the timeout has passed")
-        }
-        PreemptionOutlook::NoVictims => {
-            "it has a claim, but no pods that may be taken would make room for it".into()
-        }
-        PreemptionOutlook::UnderWay(_, Some(time)) => {
-            format!("its victims are evicted at {time}")
-        }
-        PreemptionOutlook::UnderWay(_, None) => "the pods in its way are stopping".into(),
     }
 }

@@ -65,8 +65,15 @@ impl Explainer<'_> {
 
     pub(super) fn explain_limit(&self, subject: &Subject<'_>) -> Option<Waiting> {
         let Subject { wait, name, .. } = subject;
-        if let PendingReason::QuotaReserved(holder, quota) = wait.block {
-            return self.explain_quota_reservation(subject, holder, quota);
+        match wait.reason {
+            PendingReason::QuotaReserved(holder, quota) => {
+                return self.explain_quota_reservation(subject, holder, quota);
+            }
+            PendingReason::HeldBack(other) => return self.explain_holding_back(other),
+            PendingReason::AmClusterShare(resource) => {
+                return Some(self.explain_crowding(subject, resource));
+            }
+            _ => {}
         }
         let Reached {
             reason,
@@ -76,12 +83,12 @@ impl Explainer<'_> {
             held,
             holder,
         } = self.reached(subject)?;
-        let requests = match wait.block {
+        let requests = match wait.reason {
             PendingReason::ContainerMax => &self.scheduler.pod(wait.pod).shape.requests,
             _ => &subject.requests,
         };
         let never =
-            wait.block != PendingReason::AmShare && !limit.allows(requests, &Resources::default());
+            wait.reason != PendingReason::AmShare && !limit.allows(requests, &Resources::default());
         let [needs, holds, allows] = self.where_passed(requests, &held, &limit, never);
         let waiting = if never {
             let message =
@@ -122,7 +129,7 @@ impl Explainer<'_> {
             held,
             holder,
         };
-        Some(match wait.block {
+        Some(match wait.reason {
             PendingReason::ContainerMax => {
                 let (limit, held) = (
                     self.scheduler.queue(spec.queue).max_container.clone(),
@@ -217,6 +224,37 @@ impl Explainer<'_> {
             pick(&|r| held.get(r)),
             pick(&|r| limit.room(r, 0)),
         ]
+    }
+
+    fn explain_holding_back(&self, other: AppId) -> Option<Waiting> {
+        let AppEntry {
+            namespace, name, ..
+        } = self.apps.with_id(other)?;
+        let message = format!(
+            "its master was preempted to end a deadlock with {namespace}/{name}, which goes first"
+        );
+        Some(
+            Waiting::new(WaitReason::HeldBackAfterDeadlock, message)
+                .with_remedy("that application's workers starting"),
+        )
+    }
+
+    fn explain_crowding(&self, subject: &Subject<'_>, resource: usize) -> Waiting {
+        let (leaf, resource) = (subject.leaf, self.scheduler.terms().resource_name(resource));
+        let fraction = self
+            .scheduler
+            .queue(self.scheduler.app(subject.app).queue)
+            .max_am_share;
+        let percent = (fraction.unwrap_or_default().max(0.5) * 100.0).round();
+        let message = format!(
+            "with its own, masters would hold more than {percent}% of the {resource} on the nodes that it can use"
+        );
+        let remedy =
+            format!("another application ending, more nodes, or a maxAMShare above that on {leaf}");
+        Waiting {
+            queue: Some(leaf.into()),
+            ..Waiting::new(WaitReason::AMShareExceeded, message).with_remedy(remedy)
+        }
     }
 
     fn explain_quota_reservation(

@@ -3,6 +3,7 @@
 mod explain;
 mod limits;
 mod nodes;
+mod preemption;
 mod subject;
 
 pub use explain::Explanations;

@@ -2,7 +2,7 @@
 
 use super::subject::{Explainer, Subject};
 use crate::api::{NodeCount, WaitReason, Waiting};
-use crate::scheduler::{PendingReason, PreemptionOutlook};
+use crate::scheduler::{GangFit, PendingReason, PreemptionOutlook};
 
 fn ruled_out(nodes: &[NodeCount]) -> Option<String> {
     let causes: Vec<_> = nodes
@@ -24,7 +24,27 @@ impl Explainer<'_> {
             wait,
             ..
         } = subject;
-        Some(match wait.block {
+        Some(match wait.reason {
+            PendingReason::NoRoom
+                if let Some(GangFit {
+                    pods,
+                    one_to_a_node,
+                }) = subject.gang_fit =>
+            {
+                let why = if one_to_a_node {
+                    format!(
+                        "; its rules allow one to a node, so it needs {} nodes",
+                        wait.together
+                    )
+                } else {
+                    String::new()
+                };
+                let message = format!(
+                    "even when empty, the nodes could hold only {pods} of {name} ({requested}){why}"
+                );
+                Waiting::new(WaitReason::NoRoom, message)
+                    .with_remedy("a smaller gang, looser constraints, or more nodes")
+            }
             PendingReason::NoRoom => {
                 let why = ruled_out(nodes).unwrap_or_default();
                 Waiting::new(
@@ -51,7 +71,7 @@ impl Explainer<'_> {
                 Waiting::new(WaitReason::RoomReserved, message)
                     .with_remedy("that request starting, or more room")
             }
-            PendingReason::Deadlock => {
+            PendingReason::WorkersWouldNotFit => {
                 let message = format!(
                     "beside the masters that run, its own ({requested}) would leave its workers no room to finish"
                 );
@@ -77,7 +97,7 @@ impl Explainer<'_> {
             wait,
             ..
         } = subject;
-        let (reason, message, remedy, until) = match wait.block {
+        let (reason, message, remedy, until) = match wait.reason {
             PendingReason::Avoiding { until } => {
                 let failed = self
                     .scheduler

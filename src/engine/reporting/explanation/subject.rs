@@ -4,7 +4,7 @@ use crate::api::Amounts;
 use crate::engine::apps::Applications;
 use crate::engine::scheduler_handle::SchedulerHandle;
 use crate::index::catalog::Catalog;
-use crate::scheduler::{AppId, Resources, Wait};
+use crate::scheduler::{AppId, GangFit, Resources, Wait};
 
 /// A read-only view of the state that a message may name.
 pub struct Explainer<'a> {
@@ -22,4 +22,6 @@ pub struct Subject<'a> {
     pub name: String,
     pub requests: Resources,
     pub requested: Amounts,
+    /// Only for a gang that the nodes could never hold.
+    pub gang_fit: Option<GangFit>,
 }

@@ -6,6 +6,7 @@ mod policy;
 mod ratios;
 mod shares;
 mod starvation;
+mod timers;
 mod victims;
 
 pub use policy::FairPolicy;

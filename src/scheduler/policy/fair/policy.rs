@@ -2,14 +2,17 @@
 
 use super::ratios::{Ratios, is_under};
 use super::shares::Shares;
-use super::starvation::{LeafTimers, StarvationTimers};
+use super::starvation::Deadlines;
+use super::timers::StarvationTimers;
 use super::{limits, order, victims};
 use crate::scheduler::model::{
     AppId, Cause, Clock, Limit, Partition, PreemptionOutlook, QueueId, QueueSpec, Resources,
     SchedulingPolicy,
 };
-use crate::scheduler::policy::queue_policy::{QueueFigures, QueuePolicy, SortKey, Starvation};
-use crate::scheduler::state::{AppWeigher, Changes, ClusterState};
+use crate::scheduler::policy::queue_policy::{
+    Loss, QueueFigures, QueuePolicy, Resort, SortKey, Starvation, StarvedSince,
+};
+use crate::scheduler::state::{AppWeigher, Changes, ClusterState, Pod};
 use crate::time::Time;
 
 #[derive(Default)]
@@ -52,6 +55,15 @@ fn has_timeout(spec: &QueueSpec) -> bool {
     spec.min_share_timeout.or(spec.fair_share_timeout).is_some()
 }
 
+fn has_timeout_in_or_below(state: &ClusterState, id: QueueId) -> bool {
+    let queue = state.queue(id);
+    has_timeout(&queue.spec)
+        || queue
+            .children
+            .iter()
+            .any(|child| has_timeout_in_or_below(state, *child))
+}
+
 impl QueuePolicy for FairPolicy {
     fn refresh_shares(&mut self, state: &ClusterState, partition: Partition, changes: Changes) {
         if self.shares.refresh(state, partition, changes) {
@@ -77,7 +89,13 @@ impl QueuePolicy for FairPolicy {
         );
     }
 
-    fn backdate_timers(&mut self, state: &ClusterState, app: AppId, partition: Partition) {
+    fn backdate_timers(
+        &mut self,
+        state: &ClusterState,
+        app: AppId,
+        partition: Partition,
+        now: Time,
+    ) {
         self.timers.backdate(
             Ratios {
                 state,
@@ -85,6 +103,25 @@ impl QueuePolicy for FairPolicy {
                 partition,
             },
             app,
+            now,
+        );
+    }
+
+    fn restore_timers(
+        &mut self,
+        state: &ClusterState,
+        queue: QueueId,
+        partition: Partition,
+        since: StarvedSince,
+    ) {
+        self.timers.restore(
+            Ratios {
+                state,
+                shares: &self.shares,
+                partition,
+            },
+            queue,
+            since,
         );
     }
 
@@ -109,9 +146,17 @@ impl QueuePolicy for FairPolicy {
     }
 
     fn figures(&self, state: &ClusterState, id: QueueId, partition: Partition) -> QueueFigures {
-        let (share, timers) = (self.shares.of(id, partition), self.timers.of(id, partition));
+        let share = self.shares.of(id, partition);
         let usage = &state.queue_in(id, partition).usage;
         let is_leaf = state.queue(id).children.is_empty() && id != state.root();
+        let mut starved_since = self.timers.starved_since(id, partition);
+        let below_fair = starved_since.fair_share.is_some();
+        if !is_leaf || state.queue(id).spec.fair_share_timeout.is_none() {
+            starved_since.fair_share = None;
+        }
+        if starved_since.min_share.is_some() && !has_timeout_in_or_below(state, id) {
+            starved_since.min_share = None;
+        }
         QueueFigures {
             weight: share.weight,
             share: share.fair.rounded(),
@@ -127,8 +172,8 @@ impl QueuePolicy for FairPolicy {
             } else {
                 None
             },
-            below_min: timers.is_some_and(LeafTimers::is_below_min),
-            below_fair: timers.is_some_and(LeafTimers::is_below_fair),
+            below_fair,
+            starved_since,
         }
     }
 
@@ -151,6 +196,10 @@ impl QueuePolicy for FairPolicy {
         limits::allows_master(self.ratios(state, partition), leaf, requests, held)
     }
 
+    fn masters_would_crowd(&self, state: &ClusterState, app: AppId, master: &Pod) -> Option<usize> {
+        limits::masters_would_crowd(state, app, master)
+    }
+
     fn queue_key(&self, state: &ClusterState, queue: QueueId, partition: Partition) -> SortKey {
         order::queue_key(self.ratios(state, partition), queue)
     }
@@ -161,6 +210,10 @@ impl QueuePolicy for FairPolicy {
 
     fn admission_order(&self, state: &ClusterState, leaf: QueueId) -> Vec<AppId> {
         order::admission_order(state, leaf)
+    }
+
+    fn is_strictly_ordered(&self, state: &ClusterState, leaf: QueueId) -> bool {
+        state.queue(leaf).spec.policy == SchedulingPolicy::Fifo
     }
 
     fn is_below_share(&self, state: &ClusterState, app: AppId, partition: Partition) -> bool {
@@ -175,8 +228,8 @@ impl QueuePolicy for FairPolicy {
 
     fn may_have_starved(&self, state: &ClusterState, partition: Partition) -> bool {
         self.timers
-            .short_leaves(partition)
-            .any(|leaf| has_timeout(&state.queue(leaf).spec))
+            .short_queues(partition)
+            .any(|queue| has_timeout_in_or_below(state, queue))
     }
 
     fn starvation(
@@ -187,8 +240,8 @@ impl QueuePolicy for FairPolicy {
         partition: Partition,
         requests: &Resources,
     ) -> Option<Starvation> {
-        self.timers
-            .starvation(self.ratios(state, partition), clock, app, requests)
+        let ratios = self.ratios(state, partition);
+        Deadlines::of(ratios, &self.timers, app, requests).starvation(ratios, clock, app, requests)
     }
 
     fn preemption_due(
@@ -201,9 +254,7 @@ impl QueuePolicy for FairPolicy {
         if !has_timeout(&state.leaf_of(app).spec) {
             return Err(PreemptionOutlook::NoTimeout);
         }
-        let deadlines = self
-            .timers
-            .deadlines(self.ratios(state, partition), app, requests);
+        let deadlines = Deadlines::of(self.ratios(state, partition), &self.timers, app, requests);
         deadlines.earliest().ok_or(PreemptionOutlook::NotShort)
     }
 
@@ -240,8 +291,8 @@ impl QueuePolicy for FairPolicy {
         state: &ClusterState,
         starved: &Starvation,
         from: AppId,
-        loss: &Resources,
-    ) -> Option<Cause> {
+        loss: &Loss,
+    ) -> Option<(Cause, Resort)> {
         victims::reason_for_loss(self.ratios(state, starved.partition), starved, from, loss)
     }
 }

@@ -5,17 +5,23 @@
 
 use super::ratios::{Ratios, is_over, is_under, min_ratio};
 use crate::scheduler::model::{AppId, Cause, QueueId, Resources, SchedulingPolicy};
-use crate::scheduler::policy::queue_policy::Starvation;
+use crate::scheduler::policy::queue_policy::{Loss, Resort, Starvation, StarvedSide};
+
+/// The starved pods' side in a contest with pods in or below `queue`, and the depth of both sides.
+fn contest(ratios: Ratios<'_>, starved: &Starvation, queue: QueueId) -> (StarvedSide, usize) {
+    let depth = ratios.state.shared_depth(queue, starved.leaf);
+    (starved.sides.get(depth).copied().unwrap_or_default(), depth)
+}
 
 pub fn preemption_reason(ratios: Ratios<'_>, starved: &Starvation, from: AppId) -> Option<Cause> {
     let state = ratios.state;
     let (leaf, held) = (state.app(from).spec.queue, ratios.app_projected(from));
+    let (own_side, depth) = contest(ratios, starved, leaf);
     if leaf == starved.leaf {
-        return (starved.within_leaf && is_over(ratios.of_app(from, held), 1.0))
+        return (own_side.under_share && is_over(ratios.of_app(from, held), 1.0))
             .then_some(Cause::FairShare);
     }
-    let depth = state.shared_depth(leaf, starved.leaf);
-    if depth >= starved.guaranteed_from {
+    if own_side.guaranteed {
         return Some(Cause::MinShare);
     }
     let side = state.queue(leaf).path.get(depth..)?;
@@ -29,32 +35,50 @@ pub fn preemption_reason(ratios: Ratios<'_>, starved: &Starvation, from: AppId) 
 
 /// The loss must leave the victim's queues their minimums and, unless it is for a minimum, must
 /// leave the victim's side its share.
+///
+/// As a last resort, neither shields a victim that cannot shrink to its queue's share, or being
+/// large would be a way round fair share. Such a victim goes only for pods that stay within their
+/// own side's share, which it could never do itself, so it cannot evict its way back.
 pub fn reason_for_loss(
     ratios: Ratios<'_>,
     starved: &Starvation,
     from: AppId,
-    loss: &Resources,
-) -> Option<Cause> {
+    loss: &Loss,
+) -> Option<(Cause, Resort)> {
     let cause = preemption_reason(ratios, starved, from)?;
     let leaf = ratios.state.app(from).spec.queue;
-    let queues = &ratios.state.queue(leaf).path[ratios.state.shared_depth(leaf, starved.leaf)..];
+    let (own_side, depth) = contest(ratios, starved, leaf);
+    let queues = &ratios.state.queue(leaf).path[depth..];
+    let Some(&side) = queues.first() else {
+        let left = ratios.app_projected(from).minus(&loss.total);
+        return (!is_under(ratios.of_app(from, &left), 1.0)).then_some((cause, Resort::Ordinary));
+    };
+
+    let of_minimum = |queue: &QueueId, usage: &Resources| {
+        min_ratio(usage, &ratios.share(*queue).min, &loss.total)
+    };
     let keeps_minimum = |queue: &QueueId| {
-        let left = ratios.projected(*queue).minus(loss);
-        min_ratio(&left, &ratios.share(*queue).min, loss).is_none_or(|ratio| !is_under(ratio, 1.0))
+        of_minimum(queue, &ratios.projected(*queue).minus(&loss.total))
+            .is_none_or(|ratio| !is_under(ratio, 1.0))
     };
-    let side_keeps_share = || match queues.first() {
-        Some(side) => keeps_share(ratios, *side, loss),
-        None => !is_under(
-            ratios.of_app(from, &ratios.app_projected(from).minus(loss)),
-            1.0,
-        ),
+    if queues.iter().all(keeps_minimum)
+        && (cause == Cause::MinShare || keeps_share(ratios, side, &loss.total))
+    {
+        return Some((cause, Resort::Ordinary));
+    }
+    let exceeds_minimum = |queue: &QueueId| {
+        of_minimum(queue, &loss.indivisible).is_some_and(|ratio| is_over(ratio, 1.0))
     };
-    (queues.iter().all(keeps_minimum) && (cause == Cause::MinShare || side_keeps_share()))
-        .then_some(cause)
+    let is_oversized = own_side.stays_within_share
+        && is_over(ratios.of_queue(side, &loss.indivisible), 1.0)
+        && queues
+            .iter()
+            .all(|queue| keeps_minimum(queue) || exceeds_minimum(queue));
+    is_oversized.then_some((cause, Resort::Last))
 }
 
 pub fn may_preempt_below(ratios: Ratios<'_>, starved: &Starvation, queue: QueueId) -> bool {
-    let depth = ratios.state.shared_depth(queue, starved.leaf);
+    let (own_side, depth) = contest(ratios, starved, queue);
     let Some(side) = ratios.state.queue(queue).path.get(depth) else {
         return true;
     };
@@ -65,8 +89,7 @@ pub fn may_preempt_below(ratios: Ratios<'_>, starved: &Starvation, queue: QueueI
             1.0,
         )
     };
-    depth >= starved.guaranteed_from
-        || starved.under_share.get(depth) == Some(&true) && is_over_share()
+    own_side.guaranteed || own_side.under_share && is_over_share()
 }
 
 /// False for a side that would be left under its share, unless the preemptor's minimum allows that.
@@ -76,9 +99,9 @@ pub fn can_spare(
     queue: QueueId,
     loss: &Resources,
 ) -> bool {
-    let depth = ratios.state.shared_depth(queue, starved.leaf);
+    let (own_side, depth) = contest(ratios, starved, queue);
     let is_side = ratios.state.queue(queue).path.get(depth) == Some(&queue);
-    !is_side || depth >= starved.guaranteed_from || keeps_share(ratios, queue, loss)
+    !is_side || own_side.guaranteed || keeps_share(ratios, queue, loss)
 }
 
 fn keeps_share(ratios: Ratios<'_>, side: QueueId, loss: &Resources) -> bool {

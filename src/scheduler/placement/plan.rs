@@ -1,0 +1,150 @@
+//! Where a group could run once other pods have left.
+
+use super::assignment::{Assigner, assign};
+use super::cycle::CycleState;
+use super::node_filter;
+use crate::scheduler::model::{AppId, NodeId, PendingReason, PodId, Resources};
+use crate::scheduler::policy::{PassContext, PendingPod, limits};
+use crate::scheduler::state::{ClusterState, Plan, Room, Transaction};
+
+/// Whose leaving a plan counts on.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Without {
+    Workers,
+    /// Every pod of the scheduler's own.
+    Anything,
+}
+
+/// The emptiest nodes that could take the pods, one for each, among those that pass `test`.
+/// An error is the most pods that could have nodes together.
+pub fn plan(
+    state: &mut ClusterState,
+    cx: PassContext<'_>,
+    group: &[PendingPod],
+    without: Without,
+    test: impl Fn(NodeId) -> bool,
+) -> Result<Vec<NodeId>, usize> {
+    let mut planner = Planner { cx, without, test };
+    if let [only] = group {
+        return planner
+            .find(state, *only, &[])
+            .map(|node| vec![node])
+            .map_err(|_| 0);
+    }
+    let mut trial = state.begin();
+    assign(&mut trial, group, &mut planner).map_err(|failure| failure.assigned)?;
+    Ok(group
+        .iter()
+        .filter_map(|pod| trial.pod(pod.id).node())
+        .collect())
+}
+
+/// Whether the nodes that were planned for a group could still take it.
+pub fn still_holds(
+    state: &mut ClusterState,
+    cx: PassContext<'_>,
+    group: &[PendingPod],
+    nodes: &[NodeId],
+) -> bool {
+    let planner = Planner {
+        cx,
+        without: Without::Workers,
+        test: |_| true,
+    };
+    let mut trial = state.begin();
+    for (position, (pod, node)) in group.iter().zip(nodes).enumerate() {
+        if !planner.could_take(&trial, &mut CycleState::new(&trial, cx, *pod), *node) {
+            return false;
+        }
+        if position + 1 < group.len() {
+            planner.put(&mut trial, *pod, *node);
+        }
+    }
+    group.len() == nodes.len()
+}
+
+/// Whether the group could start if nothing else of the scheduler's own ran.
+pub fn could_ever_start(
+    state: &mut ClusterState,
+    cx: PassContext<'_>,
+    app: AppId,
+    pods: &[PodId],
+) -> bool {
+    let group = PendingPod::group(state, app, pods);
+    let Some(first) = group.first() else {
+        return false;
+    };
+    pods.iter()
+        .all(|pod| limits::within_container_max(state, app, state.pod(*pod).requests()))
+        && limits::could_ever_allow(
+            state,
+            cx.policy,
+            app,
+            first.partition,
+            &state.total_requests(pods),
+        )
+        && plan(state, cx, &group, Without::Anything, |_| true).is_ok()
+}
+
+/// Planned pods are nominated in a trial, so that the filter plugin sees them.
+struct Planner<'a, T> {
+    cx: PassContext<'a>,
+    without: Without,
+    test: T,
+}
+
+impl<T> Planner<'_, T> {
+    fn could_take(&self, state: &ClusterState, cycle: &mut CycleState<'_>, id: NodeId) -> bool {
+        let (pod, node) = (cycle.pod, state.node(id));
+        let requests = state.pod(pod.id).requests();
+        let room = |resource| match self.without {
+            Without::Workers => node.room_beside_masters(resource),
+            Without::Anything => node.own_room(resource),
+        };
+        if !requests.fits(room) {
+            return false;
+        }
+        let (mut planned, mut leaving) = (Resources::default(), Vec::new());
+        if state.app(pod.app).has_nominated_pods() || self.without == Without::Anything {
+            for other in &node.pods {
+                let found = state.pod(*other);
+                if found.spec.app == Some(pod.app) && found.plan == Plan::Nominated(id) {
+                    planned.add(found.requests(), 1);
+                } else if found.spec.app.is_some_and(|app| app != pod.app) {
+                    leaving.push(*other);
+                }
+            }
+        }
+        requests.fits(|resource| room(resource) - planned.get(resource))
+            && match self.without {
+                Without::Workers => cycle.check(state, id).is_ok(),
+                Without::Anything => {
+                    node_filter::check(state, pod, node).is_ok()
+                        && state.plugin().check(pod.id, id, &leaving).is_ok()
+                }
+            }
+    }
+}
+
+impl<T: Fn(NodeId) -> bool> Assigner for Planner<'_, T> {
+    fn find(
+        &mut self,
+        state: &mut ClusterState,
+        pod: PendingPod,
+        excluded: &[NodeId],
+    ) -> Result<NodeId, PendingReason> {
+        let mut cycle = CycleState::new(state, self.cx, pod);
+        state.refresh_index(pod.partition, Room::Now);
+        let index = state.partition(pod.partition).index(Room::Now);
+        let found = index.best(&Resources::default(), false, |node| {
+            !excluded.contains(&node)
+                && (self.test)(node)
+                && self.could_take(state, &mut cycle, node)
+        });
+        found.ok_or(PendingReason::NoRoom)
+    }
+
+    fn put(&self, trial: &mut Transaction<'_>, pod: PendingPod, node: NodeId) {
+        trial.nominate(pod.id, node);
+    }
+}

@@ -1,0 +1,7 @@
+//! Notices applications that get nowhere, so that they do not hold others up for ever.
+
+mod slots;
+mod stalls;
+
+pub use slots::SlotLender;
+pub use stalls::{Stall, Stalls};

@@ -1,0 +1,216 @@
+//! Who may be evicted, at the edges of the rules.
+
+use super::build::*;
+use super::run::*;
+
+#[test]
+fn a_master_stays_while_any_of_its_workers_is_within_the_minimum_run_time() {
+    let long = app("long", "a")
+        .master(1)
+        .workers(700, 1)
+        .tasks("parallelism: 7")
+        .runs(480);
+    let tree = [
+        min_preemption(10),
+        queue("a", "minRuntime: 10m"),
+        queue("b", "minResources: {cpu: 1}"),
+    ];
+    scenario![
+        node("n1", 8),
+        tree,
+        long,
+        app("short", "b").workers(1, 1).runs(60).at(660)
+    ]
+    .check(|run| {
+        assert_eq!(
+            (run.at(700).at(1000).starts("short"), run.evictions()),
+            (vec![960], 0)
+        )
+    });
+}
+
+#[test]
+fn a_lowered_maximum_spares_a_protected_queue() {
+    let tree = [
+        queue("p", "evictAboveMax: true"),
+        queue("p.stream", "allowPreemptionFrom: false"),
+        queue("p.batch", ""),
+        queue("p", "evictAboveMax: true, maxResources: {cpu: 6}").at(60),
+    ];
+    scenario![
+        node("n1", 8),
+        tree,
+        app("batch", "p.batch").workers(3, 1),
+        app("stream", "p.stream").workers(5, 1).at(5)
+    ]
+    .check(|run| assert_eq!(run.at(65).end().pods(["batch", "stream"]), [1, 5]));
+}
+
+#[test]
+fn one_users_limit_does_not_hide_victims_from_another() {
+    let b = queue(
+        "b",
+        "minResources: {cpu: 12}, maxUserShare: 0.25, schedulingPolicy: fifo",
+    );
+    let work = [
+        app("small", "b").spec("user: ann").workers(2, 1),
+        app("hog", "a").workers(14, 1).at(5),
+        app("anns", "b").spec("user: ann").gang(4, 1).at(10),
+        app("bobs", "b").spec("user: bob").gang(4, 1).at(11),
+    ];
+    scenario![node("n1", 16), min_preemption(10), queue("a", ""), b, work].check(|run| {
+        assert_eq!(run.at(15).end().pods(["anns", "bobs"]), [0, 4]);
+        assert_eq!(run.waits("anns"), Some(WaitReason::UserShareExceeded));
+    });
+}
+
+#[test]
+fn a_victim_larger_than_its_share_goes_once_and_runs_again() {
+    let hogs = [
+        app("hog", "a").gang(16, 1),
+        app("hog", "a").master(1).gang(15, 1),
+        app("hog", "a").workers(1, 16),
+    ];
+    for hog in hogs {
+        for a in [queue("a", ""), queue("a", "minResources: {cpu: 2}")] {
+            let other = app("other", "b").workers(4, 2).runs(60).at(60);
+            scenario![
+                node("n1", 16),
+                fair_preemption(10),
+                a,
+                queue("b", ""),
+                hog.clone(),
+                other
+            ]
+            .check(|run| {
+                assert_eq!(run.at(65).at(100).end().starts("other"), [85; 4]);
+                assert!(
+                    run.times(EventType::Preempted, "hog")
+                        .iter()
+                        .all(|at| *at == 85)
+                );
+                assert_eq!((run.used(["a"]), run.preempted(["other"])), ([16.0], [0]));
+            });
+        }
+    }
+}
+
+#[test]
+fn two_gangs_that_are_both_larger_than_their_shares_do_not_evict_each_other() {
+    let work = [
+        app("first", "a").gang(12, 1),
+        app("second", "b").gang(12, 1).at(10),
+    ];
+    scenario![
+        node("n1", 16),
+        fair_preemption(10),
+        queues(&["a", "b"], ""),
+        work
+    ]
+    .check(|run| assert_eq!(run.at(15).end().count(EventType::Warned), 0));
+}
+
+#[test]
+fn an_application_that_can_shed_workers_is_not_taken_whole() {
+    let work = [
+        app("old", "a").master(1).workers(2, 4),
+        app("new", "b").workers(8, 1).at(10),
+    ];
+    scenario![
+        node("n1", 16),
+        fair_preemption(10),
+        queues(&["a", "b"], ""),
+        work
+    ]
+    .check(|run| {
+        assert_eq!(
+            (run.at(15).end().pods(["old", "new"]), run.evictions()),
+            ([3, 7], 0)
+        )
+    });
+}
+
+#[test]
+fn a_parents_minimum_is_preempted_for_though_its_leaves_have_none() {
+    let tree = [
+        queue("hog", "weight: 100"),
+        queue(
+            "p",
+            "minResources: {cpu: 6}, minSharePreemptionTimeout: 30s",
+        ),
+        queue("p.x", ""),
+        queue("p.y", ""),
+    ];
+    let work = [
+        app("hog", "hog").workers(8, 1),
+        app("x", "p.x").workers(8, 1).at(10),
+        app("y", "p.y").workers(8, 1).at(10),
+    ];
+    scenario![node("n1", 8), tree, work].check(|run| {
+        let starved = |run: &Run| {
+            let reports = run
+                .simulation
+                .engine()
+                .queues()
+                .into_iter()
+                .filter(|report| report.below_min_share);
+            reports.map(|report| report.status.path).collect::<Vec<_>>()
+        };
+        assert_eq!(starved(run.at(20)), ["root.p"]);
+        assert_eq!(run.end().pods(["hog", "x", "y"]), [2, 3, 3]);
+        assert_eq!(
+            (
+                run.first_starts(["x"]),
+                run.reasons(EventType::Preempted, "hog")
+            ),
+            ([55], vec!["MinShare"; 6])
+        );
+        assert_eq!(starved(run), [""; 0]);
+    });
+}
+
+#[test]
+fn a_parents_minimum_is_no_ground_against_its_own_children() {
+    let tree = [
+        queue(
+            "p",
+            "minResources: {cpu: 100}, minSharePreemptionTimeout: 10s",
+        ),
+        queue("p.x", ""),
+        queue("p.y", ""),
+    ];
+    scenario![
+        node("n1", 8),
+        tree,
+        app("x", "p.x").workers(8, 1),
+        app("y", "p.y").workers(8, 1).at(10)
+    ]
+    .check(|run| assert_eq!(run.at(15).end().count(EventType::Warned), 0));
+}
+
+#[test]
+fn timeouts_run_on_however_often_the_operator_restarts() {
+    let cases = [
+        (min_preemption(100), "b"),
+        (fair_preemption(100), "b"),
+        (fair_preemption(100), "a"),
+    ];
+    for (root, second) in cases {
+        let work = [
+            app("old", "a").workers(8, 1),
+            app("new", second).workers(4, 1).at(10),
+        ];
+        let mut run = scenario![
+            node("n1", 8),
+            root,
+            queue("a", ""),
+            queue("b", "minResources: {cpu: 4}"),
+            work
+        ]
+        .start();
+        for restart in (30..200).step_by(30) {
+            run.restart_at(restart);
+        }
+        assert_eq!(run.starts("new"), [125; 4]);
+    }
+}
