@@ -1,10 +1,10 @@
 //! The walk through the queues.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::supply::PodSupply;
-use crate::scheduler::model::{AppId, Decision, Partition};
-use crate::scheduler::placement::gang;
+use crate::scheduler::model::{AppId, Decision, MASTER, Partition, PendingReason};
+use crate::scheduler::placement::gang::{self, Failure, Likeness};
 use crate::scheduler::policy::{PassContext, PendingPod, QueueWalk};
 use crate::scheduler::reservation::{FeasibleNodes, Reservations};
 use crate::scheduler::state::{Ask, ClusterState, Room};
@@ -30,6 +30,7 @@ pub fn allocate(
                 decisions,
                 feasible_nodes: FeasibleNodes::default(),
                 last_failed: FxHashMap::default(),
+                unsafe_masters: FxHashSet::default(),
             };
             if !round.run(state) {
                 break;
@@ -49,6 +50,8 @@ struct Round<'a> {
     feasible_nodes: FeasibleNodes,
     /// An application's next turn begins after this ask, since those up to it have failed.
     last_failed: FxHashMap<AppId, Ask>,
+    /// Masters like these would leave their workers no room, which is costly to find out.
+    unsafe_masters: FxHashSet<Likeness>,
 }
 
 impl Round<'_> {
@@ -85,7 +88,7 @@ impl Round<'_> {
     fn any_room(&mut self, state: &mut ClusterState) -> bool {
         state.refresh_index(self.partition, Room::Now);
         let mut shapes = state.partition(self.partition).waiting.values();
-        shapes.any(|(shape, _)| self.feasible_nodes.any_for(state, shape))
+        shapes.any(|waiting| self.feasible_nodes.any_for(state, &waiting.shape))
     }
 
     /// Starts one pod or gang of the application, if any can start.
@@ -118,12 +121,31 @@ impl Round<'_> {
             ask,
             |state, group| {
                 let group = PendingPod::group(state, app, group);
+                let likeness = if ask.role == MASTER {
+                    Likeness::of(state, &group)
+                } else {
+                    None
+                };
+                if likeness
+                    .as_ref()
+                    .is_some_and(|it| self.unsafe_masters.contains(it))
+                {
+                    return Err(Failure::NotEntitled);
+                }
+                let mut is_unsafe = false;
                 let placed = gang::place(state, self.cx, &group, |state, cx, pod, excluded| {
                     // What a gang's trial shows of the nodes does not hold once it is rolled back.
                     let feasible = (group.len() == 1).then_some(&mut self.feasible_nodes);
-                    self.reservations
-                        .find_node(state, cx, pod, excluded, feasible)
-                })?;
+                    let found = self
+                        .reservations
+                        .find_node(state, cx, pod, excluded, feasible);
+                    is_unsafe = found == Err(PendingReason::WorkersWouldNotFit);
+                    found
+                });
+                if is_unsafe && let Some(likeness) = likeness {
+                    self.unsafe_masters.insert(likeness);
+                }
+                let placed = placed?;
                 gang::start(placed, self.cx.now(), &group, self.decisions)
             },
         )

@@ -16,6 +16,12 @@ pub fn count_nodes(
     reservations: &Reservations,
     pod: PendingPod,
 ) -> BTreeMap<Result<FilterFailure, usize>, u32> {
+    if let Some(counts) = state.ruled_out(&state.pod(pod.id).spec.shape) {
+        return counts
+            .iter()
+            .map(|(failure, count)| (Ok(*failure), *count))
+            .collect();
+    }
     let mut cycle = CycleState::new(state, cx, pod);
     let mut counts = BTreeMap::new();
     for (id, node) in state
@@ -49,17 +55,9 @@ pub fn count_nodes(
 
 fn check_filters(state: &ClusterState, pod: PendingPod, id: NodeId) -> Result<(), FilterFailure> {
     let node = state.node(id);
-    match node.spec.state {
-        _ if node.spec.partition != pod.partition => {
-            Err(FilterFailure("being in another partition"))
-        }
-        NodeState::Cordoned => Err(FilterFailure("a cordon")),
-        NodeState::NotReady | NodeState::Outside => Err(FilterFailure("not being ready")),
-        NodeState::Open => {
-            node_filter::check(state, pod, node)?;
-            state.plugin().check(pod.id, id, &[])
-        }
-    }
+    state.pod(pod.id).spec.shape.check(&node.spec)?;
+    node_filter::check(state, pod, node)?;
+    state.plugin().check(pod.id, id, &[])
 }
 
 /// How much of a gang the nodes could ever hold.

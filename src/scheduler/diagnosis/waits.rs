@@ -1,9 +1,10 @@
 //! The reason that each kind of waiting pod has.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::allowance::Allowances;
 use crate::scheduler::model::{AppId, NodeId, Partition, PendingReason, PodId, QueueId, Resources};
+use crate::scheduler::placement::gang::Likeness;
 use crate::scheduler::placement::{CycleState, gang, node_filter};
 use crate::scheduler::policy::{PassContext, PendingPod, admission, limits};
 use crate::scheduler::reservation::Reservations;
@@ -67,6 +68,8 @@ pub struct Diagnosis {
     /// By shape, leaf and whether it is a master, whether a pod would fit some empty node.
     could_ever_run: FxHashMap<(u64, QueueId, bool), bool>,
     allowances: Allowances,
+    /// Masters that would leave their workers no room, which is costly to find out.
+    unsafe_masters: FxHashSet<Likeness>,
 }
 
 impl Diagnosis {
@@ -142,7 +145,28 @@ impl Diagnosis {
             PendingPod::new(state, app, pod),
             state.total_requests(&group),
         );
+        let likeness = if pending.under_am_rules {
+            Likeness::of(state, &[pending])
+        } else {
+            None
+        };
+        if likeness
+            .as_ref()
+            .is_some_and(|it| self.unsafe_masters.contains(it))
+        {
+            return Some(Wait::of(
+                state,
+                PendingReason::WorkersWouldNotFit,
+                pod,
+                &group,
+            ));
+        }
         let mut checked = self.check_alone(state, cx, reservations, pending);
+        if checked == Err(PendingReason::WorkersWouldNotFit)
+            && let Some(likeness) = likeness
+        {
+            self.unsafe_masters.insert(likeness);
+        }
         // A limit that the gang would pass comes before the lack of room for one of its pods.
         if group.len() > 1 && checked.err().is_none_or(PendingReason::is_about_nodes) {
             checked = limits::check_group(state, cx.policy, pending, &total).and(checked);

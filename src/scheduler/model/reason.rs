@@ -27,8 +27,7 @@ pub enum PendingReason {
         have: Amount,
         need: Amount,
     },
-    /// With this master running, its application's workers could never start.
-    WorkersWouldNotFit,
+
     /// The nodes with room have failed the pod's predecessors.
     Avoiding {
         until: Time,
@@ -41,6 +40,9 @@ pub enum PendingReason {
     Reserved(AppId),
     /// What is left of a quota is reserved for this application.
     QuotaReserved(AppId, Quota),
+    /// With this master running, its application's workers could never start. It comes after the
+    /// reasons that could be lifted for one master and not for its like.
+    WorkersWouldNotFit,
     NoRoom,
     NoSuitableNode,
     /// The pod is nominated to a node, which other pods have yet to leave.

@@ -57,8 +57,24 @@ impl Resources {
         if self.0.len() < other.0.len() {
             self.0.resize(other.0.len(), 0);
         }
-        for (total, amount) in self.0.iter_mut().zip(&other.0) {
-            *total += amount * times;
+        // Nearly every call counts one pod in or out, which needs no 128-bit product.
+        let pairs = self.0.iter_mut().zip(&other.0);
+        match times {
+            1 => {
+                for (total, amount) in pairs {
+                    *total += amount
+                }
+            }
+            -1 => {
+                for (total, amount) in pairs {
+                    *total -= amount
+                }
+            }
+            _ => {
+                for (total, amount) in pairs {
+                    *total += amount * times
+                }
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::arena::{AppId, NodeId, QueueId};
-use super::node_rules::NodeTraits;
+use super::node_rules::{FilterFailure, NodeTraits};
 use super::resources::{Amount, Limit, Resources};
 use super::shape::{Partition, Shape};
 use crate::time::Time;
@@ -198,4 +198,18 @@ pub struct Avoid {
     /// Names of nodes, the one that failed longest ago first.
     pub nodes: Vec<String>,
     pub until: Time,
+}
+
+impl Shape {
+    /// What rules a node out for every pod of this shape, whatever runs there.
+    pub fn check(&self, node: &NodeSpec) -> Result<(), FilterFailure> {
+        match node.state {
+            _ if node.partition != self.partition => {
+                Err(FilterFailure("being in another partition"))
+            }
+            NodeState::Cordoned => Err(FilterFailure("a cordon")),
+            NodeState::NotReady | NodeState::Outside => Err(FilterFailure("not being ready")),
+            NodeState::Open => self.rules.check(&node.traits),
+        }
+    }
 }

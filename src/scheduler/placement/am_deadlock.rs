@@ -6,7 +6,8 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::node_filter;
 use crate::scheduler::model::{
@@ -56,6 +57,18 @@ impl DeadlockCheck {
                 .get_or_insert_with(|| !could_finish_alone(state, policy, master))
                 && (stuck.is_empty() || stuck.len() == stuck_apps(state, policy).len())
         })
+    }
+}
+
+/// Applications that share this can finish beside the same masters.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Needs(QueueId, Option<Rc<str>>, SmallVec<[(u64, Amount); 2]>);
+
+impl Needs {
+    pub fn of(state: &ClusterState, id: AppId) -> Needs {
+        let app = state.app(id);
+        let workers = worker_needs(state, id).map(|(role, shape)| (shape.id, app.gang_size(role)));
+        Needs(app.spec.queue, app.spec.user.clone(), workers.collect())
     }
 }
 
@@ -183,11 +196,14 @@ impl<'a> Future<'a> {
         };
         let mut left: Vec<_> = state.masters().filter_map(placed).collect();
         loop {
-            let mut stuck = Vec::new();
+            let (mut stuck, mut unmet) = (Vec::new(), FxHashSet::default());
             for &(master, node) in &left {
-                if self.can_finish(master.app) {
+                // Needs that are unmet may be met by now, which the next round will find.
+                let needs = Needs::of(state, master.app);
+                if !unmet.contains(&needs) && self.can_finish(master.app) {
                     self.count_master(master, node, -1);
                 } else {
+                    unmet.insert(needs);
                     stuck.push((master, node));
                 }
             }

@@ -6,7 +6,8 @@ use ordered_float::OrderedFloat;
 use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
-use super::assignment::{Assigner, assign};
+use super::am_deadlock::Needs;
+use super::assignment::{Assigner, assign, is_uniform};
 use super::cycle::CycleState;
 use super::score;
 use crate::scheduler::model::{
@@ -14,7 +15,7 @@ use crate::scheduler::model::{
     Role,
 };
 use crate::scheduler::policy::{PassContext, PendingPod, QueuePolicy, admission, limits};
-use crate::scheduler::state::{AppUsage, Ask, ClusterState, Room, Transaction};
+use crate::scheduler::state::{AppUsage, Ask, ClusterState, Restriction, Room, Transaction};
 use crate::time::Time;
 
 /// Why nothing came of a try to start a group, or to preempt for it.
@@ -103,12 +104,17 @@ pub fn next_group(
     ask: Ask,
 ) -> Result<PodGroup, PendingReason> {
     let part = state.app_in(app, partition);
+    let first_alone = || {
+        part.first_pod(ask)
+            .map(|pod| PodGroup::from_buf([pod]))
+            .ok_or(PendingReason::NoRoom)
+    };
+    if state.app(app).gang_shortfall(ask.role) <= 0 {
+        return first_alone();
+    }
     let roles = roles_due(state, policy, app, partition, ask.role);
     if let [(_, 1)] = roles[..] {
-        return part
-            .first_pod(ask)
-            .map(|pod| smallvec![pod])
-            .ok_or(PendingReason::NoRoom);
+        return first_alone();
     }
     let need = roles.iter().map(|(_, pods)| pods).sum();
     let pods = roles
@@ -124,6 +130,34 @@ pub fn next_group(
     // The largest first, while there is most choice.
     group.sort_by_key(|pod| Reverse(OrderedFloat(state.dominant_share(*pod, partition))));
     Ok(group)
+}
+
+/// Groups that share this are allowed the same nodes.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Likeness {
+    shape: u64,
+    pods: usize,
+    is_master: bool,
+    needs: Needs,
+}
+
+impl Likeness {
+    /// `None` for a group that has rules or a history of its own.
+    pub fn of(state: &ClusterState, group: &[PendingPod]) -> Option<Likeness> {
+        let (first, pod) = group.first().map(|first| (first, state.pod(first.id)))?;
+        let is_typical = is_uniform(state, group)
+            && state.app(first.app).restriction == Restriction::None
+            && pod.spec.shape.rules.preferred.is_empty()
+            && group
+                .iter()
+                .all(|pod| state.pod(pod.id).spec.avoid.is_none());
+        is_typical.then(|| Likeness {
+            shape: pod.spec.shape.id,
+            pods: group.len(),
+            is_master: pod.is_master(),
+            needs: Needs::of(state, first.app),
+        })
+    }
 }
 
 /// A group of several asks is tried, and reserved for, under the first of them only.

@@ -20,9 +20,10 @@ pub fn check(state: &ClusterState, pending: PendingPod, node: &Node) -> Result<(
 
 /// Whether some node that passes `test` could hold the pod if it were empty.
 pub fn could_ever_run(state: &ClusterState, pod: PendingPod, test: impl Fn(&Node) -> bool) -> bool {
-    state
-        .nodes()
-        .any(|(_, node)| could_hold(state, pod, node) && test(node))
+    state.ruled_out(&state.pod(pod.id).spec.shape).is_none()
+        && state
+            .nodes()
+            .any(|(_, node)| could_hold(state, pod, node) && test(node))
 }
 
 /// Whether the node could hold the pod if it were empty.

@@ -133,6 +133,9 @@ impl<T: Fn(NodeId) -> bool> Assigner for Planner<'_, T> {
         pod: PendingPod,
         excluded: &[NodeId],
     ) -> Result<NodeId, PendingReason> {
+        if state.ruled_out(&state.pod(pod.id).spec.shape).is_some() {
+            return Err(PendingReason::NoRoom);
+        }
         let mut cycle = CycleState::new(state, self.cx, pod);
         state.refresh_index(pod.partition, Room::Now);
         let index = state.partition(pod.partition).index(Room::Now);

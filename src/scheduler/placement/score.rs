@@ -41,6 +41,9 @@ pub fn best_node(
     mut accept: impl FnMut(NodeId) -> bool,
 ) -> Option<NodeId> {
     let shape = &state.pod(pod).spec.shape;
+    if state.ruled_out(shape).is_some() {
+        return None;
+    }
     let index = state.partition(shape.partition).index(room);
     let mut second_choices = Vec::new();
     let first_choice = index.best(&shape.requests, state.settings().pack, |node| {

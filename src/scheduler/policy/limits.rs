@@ -3,7 +3,9 @@
 use smallvec::SmallVec;
 
 use super::queue_policy::QueuePolicy;
-use crate::scheduler::model::{AppId, Limit, Partition, PendingReason, PodId, QueueId, Resources};
+use crate::scheduler::model::{
+    Amount, AppId, Limit, MASTER, PODS, Partition, PendingReason, PodId, QueueId, Resources,
+};
 use crate::scheduler::state::{ClusterState, Restriction};
 
 /// A pod that wants to start, with what every check needs to know of it.
@@ -30,9 +32,13 @@ impl PendingPod {
     }
 
     pub fn group(state: &ClusterState, app: AppId, pods: &[PodId]) -> SmallVec<[PendingPod; 1]> {
-        pods.iter()
-            .map(|pod| PendingPod::new(state, app, *pod))
-            .collect()
+        match pods {
+            [only] => SmallVec::from_buf([PendingPod::new(state, app, *only)]),
+            _ => pods
+                .iter()
+                .map(|pod| PendingPod::new(state, app, *pod))
+                .collect(),
+        }
     }
 }
 
@@ -130,10 +136,50 @@ pub fn check_fixed(
     {
         return Err(PendingReason::AmClusterShare(resource));
     }
+    if pod.under_am_rules && !leaves_workers_their_part(state, policy, pod) {
+        return Err(PendingReason::WorkersWouldNotFit);
+    }
     if !user_may_take(state, policy, pod, requests) {
         return Err(PendingReason::UserShare);
     }
     Ok(())
+}
+
+/// Masters that left room for a single worker would finish, but only one task at a time. So of the
+/// partition and of each maximum they leave a tenth, or a worker's worth for each of them if that is
+/// less. This holds whatever the AM limit is, where the workers' sizes are known.
+fn leaves_workers_their_part(
+    state: &ClusterState,
+    policy: &dyn QueuePolicy,
+    master: PendingPod,
+) -> bool {
+    let requests = state.pod(master.id).requests();
+    let needs = state.app(master.app).spec.needs.iter();
+    let workers =
+        needs.filter(|need| need.role != MASTER && need.shape.partition == master.partition);
+    state.queue(master.leaf).path.iter().all(|queue| {
+        let masters = &state.queue_in(*queue, master.partition).usage.am_committed;
+        let leaves_part = |(resource, amount): (usize, Amount)| {
+            let full_size = (*queue == state.root())
+                .then(|| state.partition(master.partition).full_size.get(resource));
+            let size = policy
+                .maximum(*queue, master.partition)
+                .get(resource)
+                .into_iter()
+                .chain(full_size)
+                .min();
+            let smallest = workers
+                .clone()
+                .map(|need| need.shape.requests.get(resource))
+                .min();
+            size.zip(smallest).is_none_or(|(size, worker)| {
+                let left = size - masters.get(resource) - amount;
+                // Where not even one worker would fit, the check for deadlocks decides.
+                left < worker || left >= (size / 10).min(worker * (masters.get(PODS) + 1))
+            })
+        };
+        masters.get(PODS) == 0 || requests.shared().all(leaves_part)
+    })
 }
 
 pub fn check_not_paused(state: &ClusterState, leaf: QueueId) -> Result<(), PendingReason> {

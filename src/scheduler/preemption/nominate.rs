@@ -9,8 +9,8 @@ use super::search::VictimSearch;
 use super::victim::VictimFilter;
 use super::warnings::Warnings;
 use crate::scheduler::model::{AppId, Partition, Phase, PodId, TimeLimits};
-use crate::scheduler::placement::gang::{self, Failure};
-use crate::scheduler::placement::{CycleState, is_uniform};
+use crate::scheduler::placement::CycleState;
+use crate::scheduler::placement::gang::{self, Failure, Likeness};
 use crate::scheduler::policy::{PassContext, PendingPod, QueueWalk, Starvation, admission, limits};
 use crate::scheduler::reservation::Reservations;
 use crate::scheduler::state::ClusterState;
@@ -158,7 +158,8 @@ impl<'a> Nominator<'a> {
             .extend(self.overlong.extract_if(.., in_the_way));
 
         let is_let_down = self.let_down.contains(&app);
-        let is_typical = is_typical(state, &pending) && !is_let_down;
+        let is_typical =
+            !is_let_down && !pending[0].under_am_rules && Likeness::of(state, &pending).is_some();
         let likeness = (starved, state.pod(first).spec.shape.id, group.len());
         if is_typical && self.failed.contains(&likeness) {
             return Err(Failure::NoNode);
@@ -212,14 +213,4 @@ impl<'a> Nominator<'a> {
         self.made.push(nomination);
         Ok(())
     }
-}
-
-/// Whether the group takes the same nodes as any other of its size, shape and leaf.
-fn is_typical(state: &ClusterState, group: &[PendingPod]) -> bool {
-    is_uniform(state, group)
-        && group.iter().map(|pod| state.pod(pod.id)).all(|pod| {
-            !pod.is_master()
-                && pod.spec.avoid.is_none()
-                && pod.spec.shape.rules.preferred.is_empty()
-        })
 }

@@ -25,7 +25,8 @@ impl FeasibleNodes {
         }
         let suits = |node| shape.rules.check(&state.node(node).spec.traits).is_ok();
         let index = state.partition(shape.partition).index(Room::Now);
-        let found = index.best(&shape.requests, false, suits).is_some();
+        let found =
+            state.ruled_out(shape).is_none() && index.best(&shape.requests, false, suits).is_some();
         if !found {
             self.0.insert(shape.id, Vec::new());
         }
@@ -59,20 +60,26 @@ impl Reservations {
         let state = &*state;
         let shape = &state.pod(pod.id).spec.shape;
 
+        let mut first_reason = PendingReason::NoRoom;
         if let Some(nodes) = feasible
             .as_ref()
             .and_then(|feasible| feasible.0.get(&shape.id))
         {
-            let usable = nodes.iter().copied().filter(|node| {
+            let mut usable = Vec::new();
+            for node in nodes.iter().filter(|node| {
                 shape
                     .requests
-                    .fits(|resource| state.node(*node).room(resource))
-                    && self.check_free_room(state, &mut cycle, *node).is_ok()
-            });
-            return score::best_of(state, pod.id, usable).ok_or(PendingReason::NoRoom);
+                    .fits(|resource| state.node(**node).room(resource))
+            }) {
+                match self.check_free_room(state, &mut cycle, *node) {
+                    Ok(()) => usable.push(*node),
+                    Err(reason) => first_reason = first_reason.min(reason),
+                }
+            }
+            return score::best_of(state, pod.id, usable.into_iter()).ok_or(first_reason);
         }
 
-        let (mut left_for_others, mut first_reason) = (Vec::new(), PendingReason::NoRoom);
+        let mut left_for_others = Vec::new();
         let found = score::best_node(state, pod.id, Room::Now, |node| {
             if excluded.contains(&node) {
                 return false;

@@ -35,7 +35,10 @@ impl Precedence {
         partition: Partition,
     ) -> Precedence {
         let rank = state.app(app).rank();
-        let overdue = overdue_at(state, cx.policy, app, partition).filter(|due| *due <= cx.now());
+        let mut overdue = None;
+        if state.app(app).last_start + OVERDUE_AFTER <= cx.now() {
+            overdue = overdue_at(state, cx.policy, app, partition).filter(|due| *due <= cx.now());
+        }
         Precedence {
             priority: rank.priority,
             overdue_since: overdue.unwrap_or(Time(i64::MAX)),

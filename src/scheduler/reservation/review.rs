@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use rustc_hash::FxHashSet;
+
 use super::node::Reservation;
 use super::quota::QuotaReservation;
 use super::request::{Request, in_line, may_reserve};
 use super::reservations::{BackOff, Reservations};
 use crate::scheduler::model::{AppId, Partition, PodGroup, QueueId, Resources};
-use crate::scheduler::placement::gang;
+use crate::scheduler::placement::gang::{self, Likeness};
 use crate::scheduler::policy::{PassContext, PendingPod, limits};
 use crate::scheduler::state::ClusterState;
 
@@ -83,7 +85,7 @@ impl Reservations {
 
     fn review_nodes(&mut self, state: &mut ClusterState, cx: PassContext<'_>, leaf: Leaf<'_>) {
         let mut old = std::mem::take(&mut self.leaves.get_mut(leaf.id, leaf.partition).on_nodes);
-        let mut kept = Vec::new();
+        let (mut kept, mut nodeless) = (Vec::new(), FxHashSet::default());
         for &app in leaf.line {
             if kept.len() == PER_LEAF {
                 break;
@@ -96,9 +98,14 @@ impl Reservations {
                 && let Some(ask) = state.app_in(app, leaf.partition).next_ask(previous)
             {
                 previous = Some(ask);
-                if let Some(reservation) =
-                    self.keep_or_make(state, cx, leaf, Request { app, ask }, &mut old)
-                {
+                if let Some(reservation) = self.keep_or_make(
+                    state,
+                    cx,
+                    leaf,
+                    Request { app, ask },
+                    &mut old,
+                    &mut nodeless,
+                ) {
                     kept.push(reservation);
                 }
             }
@@ -109,7 +116,8 @@ impl Reservations {
         self.leaves.get_mut(leaf.id, leaf.partition).on_nodes = kept;
     }
 
-    /// Takes the request's reservation out of `old`, if it has one and still needs it.
+    /// Takes the request's reservation out of `old`, if it has one and still needs it. `nodeless` are
+    /// the kinds of group for which no nodes could be reserved.
     fn keep_or_make(
         &mut self,
         state: &mut ClusterState,
@@ -117,6 +125,7 @@ impl Reservations {
         leaf: Leaf<'_>,
         request: Request,
         old: &mut Vec<Reservation>,
+        nodeless: &mut FxHashSet<Likeness>,
     ) -> Option<Reservation> {
         let back_off = self.back_offs.get(&request).copied();
         if back_off.is_some_and(|back_off| cx.now() < back_off.until) {
@@ -141,10 +150,20 @@ impl Reservations {
             self.nodes.release(state, &renewed);
             return None;
         }
+        let likeness = Likeness::of(state, &group);
+        if likeness.as_ref().is_some_and(|it| nodeless.contains(it)) {
+            return None;
+        }
         // A group that can start now needs no reservation, and takes its turn like any other.
         self.dry_run(state, cx, request.app, &pods).err()?;
         let timeout = back_off.map_or(FIRST_TIMEOUT, |back_off| back_off.next_timeout);
-        self.nodes.reserve(state, cx, request, &group, timeout)
+        let reservation = self.nodes.reserve(state, cx, request, &group, timeout);
+        if reservation.is_none()
+            && let Some(likeness) = likeness
+        {
+            nodeless.insert(likeness);
+        }
+        reservation
     }
 
     /// The request's group, if its queue would let it start and something smaller could overtake it.
@@ -177,7 +196,7 @@ fn smallest_waiting(state: &ClusterState, partition: Partition) -> Resources {
             .collect()
     };
     shapes
-        .map(|(shape, _)| shape.requests.clone())
+        .map(|waiting| waiting.shape.requests.clone())
         .reduce(least)
         .unwrap_or_default()
 }

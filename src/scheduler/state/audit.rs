@@ -14,6 +14,7 @@ use super::partition::TaintedNodes;
 use super::pod::{Plan, Pod};
 use super::queue::Queue;
 use super::usage::ResourceUsage;
+use super::waiting::WaitingShape;
 use crate::scheduler::model::{
     Amount, AppId, MASTER, NodeId, NodeState, PODS, Partition, Phase, PodId, QueueId, Resources,
     Role,
@@ -270,10 +271,31 @@ impl ClusterState {
                 let waits = row.status == Waiting && row.pod.spec.app.is_some();
                 (waits && row.partition == partition).then_some(row.pod.spec.shape.id)
             });
+            for WaitingShape { shape, .. } in kept.waiting.values() {
+                if let Some(counts) = self.ruled_out(shape) {
+                    let inside = self
+                        .nodes
+                        .iter()
+                        .filter(|(_, node)| node.spec.state != NodeState::Outside);
+                    let mut causes: Vec<_> = inside
+                        .map(|(_, node)| shape.check(&node.spec).err())
+                        .collect();
+                    causes.sort();
+                    let kept = counts
+                        .iter()
+                        .flat_map(|(cause, count)| vec![Some(*cause); *count as usize]);
+                    same(
+                        shape.id,
+                        "the nodes ruled out",
+                        Vec::from_iter(kept),
+                        causes,
+                    )?;
+                }
+            }
             let kept = kept
                 .waiting
                 .iter()
-                .map(|(shape, (_, count))| (*shape, *count));
+                .map(|(shape, waiting)| (*shape, waiting.pods));
             let recounted = shapes
                 .iter()
                 .map(|(shape, rows)| (*shape, rows.len() as Amount));

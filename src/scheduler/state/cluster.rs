@@ -13,9 +13,10 @@ use super::node_index::Entry;
 use super::partition::{PartitionState, Room};
 use super::pod::{Plan, Pod};
 use super::queue::{Queue, QueueUsage};
+use super::waiting::NodeCounts;
 use crate::scheduler::model::{
     Amount, AppId, Arena, FilterPlugin, NodeId, Partition, Phase, PodId, QueueId, Resources,
-    Settings, Shapes,
+    Settings, Shape, Shapes,
 };
 use crate::time::Time;
 
@@ -113,6 +114,21 @@ impl<P: ?Sized> ClusterState<P> {
     pub fn open_nodes(&self, partition: Partition) -> impl Iterator<Item = (NodeId, &Node)> {
         self.nodes()
             .filter(move |(_, node)| node.is_open_in(partition))
+    }
+
+    /// How many nodes each cause rules out, if that leaves none for the waiting pods of this shape.
+    pub fn ruled_out(&self, shape: &Shape) -> Option<&NodeCounts> {
+        let partition = &self.partitions[shape.partition];
+        if shape.rules.selector.is_empty()
+            && shape.rules.required.is_none()
+            && partition.tainted.is_empty()
+        {
+            return None;
+        }
+        partition
+            .waiting
+            .get(&shape.id)?
+            .ruled_out(self.nodes().map(|(_, node)| node))
     }
 
     /// Brings a partition's index of nodes up to date; a search needs that first.

@@ -50,6 +50,13 @@ impl<P: FilterPlugin> ClusterState<P> {
     }
 
     pub fn set_node(&mut self, id: NodeId, spec: NodeSpec) {
+        for waiting in self
+            .partitions
+            .iter_mut()
+            .flat_map(|partition| partition.waiting.values_mut())
+        {
+            waiting.node_changed(&self.nodes[id].spec, &spec);
+        }
         let node = &mut self.nodes[id];
         let mut moved = Vec::new();
         if node.spec.partition != spec.partition || node.spec.traits.taints != spec.traits.taints {

@@ -15,6 +15,7 @@ mod pod;
 mod queue;
 mod transaction;
 mod usage;
+mod waiting;
 
 pub use app::{App, AppUsage, AppWeigher, Ask, Rank, Restriction, Slot};
 pub use audit::AuditError;

@@ -197,10 +197,10 @@ impl NodeIndex {
         if self.leaves == 0 || request.iter().any(|(resource, _)| resource >= self.width) {
             return None;
         }
-        let mut wanted: SmallVec<[_; 8]> = request
-            .shared()
-            .map(|(resource, amount)| (resource, narrow(amount)))
-            .collect();
+        let mut wanted = SmallVec::new();
+        for (resource, amount) in request.shared() {
+            wanted.push((resource, narrow(amount)));
+        }
         wanted.push((PODS, narrow(request.get(PODS))));
         let query = Query {
             request: wanted,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::node_index::NodeIndex;
+use super::waiting::WaitingShape;
 use crate::scheduler::model::{Amount, NodeId, QueueId, Resources, Shape, Taint};
 
 #[derive(Default)]
@@ -12,8 +13,8 @@ pub struct PartitionState {
     pub capacity: Resources,
     /// The capacity, or what the partition may grow to if that is more.
     pub full_size: Resources,
-    /// How many pods wait, by the id of their shape.
-    pub waiting: BTreeMap<u64, (Rc<Shape>, Amount)>,
+    /// By the id of the shape.
+    pub waiting: BTreeMap<u64, WaitingShape>,
     /// The nodes that have taints, by their taints.
     pub tainted: BTreeMap<Vec<Taint>, TaintedNodes>,
     pub(super) index: NodeIndex,
@@ -59,9 +60,9 @@ impl PartitionState {
 
     pub(super) fn count_waiting(&mut self, shape: &Rc<Shape>, times: Amount) {
         let entry = self.waiting.entry(shape.id);
-        let (_, count) = entry.or_insert_with(|| (shape.clone(), 0));
-        *count += times;
-        if *count == 0 {
+        let waiting = entry.or_insert_with(|| WaitingShape::new(shape.clone()));
+        waiting.pods += times;
+        if waiting.pods == 0 {
             self.waiting.remove(&shape.id);
         }
     }

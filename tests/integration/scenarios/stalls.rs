@@ -392,3 +392,61 @@ fn nodes_that_a_master_cannot_tolerate_give_it_no_room() {
         .check(|run| assert_eq!(drivers_running(run), running));
     }
 }
+
+#[test]
+fn masters_with_no_limit_leave_their_workers_a_tenth_of_the_cluster_or_of_a_maximum() {
+    for (size, limit) in [(40, ""), (100, "maxResources: {cpu: 40}")] {
+        let job = |n| {
+            app(&format!("a{n}"), "q")
+                .until_workers_finish()
+                .master(1)
+                .workers(1, 1)
+                .runs(60)
+        };
+        let mut run = scenario![
+            node("n1", size),
+            queue("q", "maxAMShare: -1").spec(limit),
+            (0..45).map(job)
+        ]
+        .start();
+        assert_eq!(
+            (run.at(5).am_used(["q"]), run.used(["q"])),
+            ([36.0], [40.0])
+        );
+    }
+}
+
+#[test]
+fn a_pod_that_no_node_suits_follows_the_nodes_and_starts_when_one_does() {
+    let ssd = |name| node(name, 4).labels("disk: ssd");
+    let cluster = [
+        node("n1", 4),
+        node("n2", 4).at(10),
+        ssd("n3").not_ready().at(20),
+        node("n1", 4).deleted_at(30),
+        ssd("n3").at(40),
+    ];
+    scenario![
+        cluster,
+        app("picky", "")
+            .workers(1, 1)
+            .pod_spec("nodeSelector: {disk: ssd}")
+    ]
+    .check(|run| {
+        assert!(
+            run.at(25)
+                .message("picky")
+                .ends_with("2 by nodeSelector, 1 by not being ready"),
+            "{}",
+            run.message("picky")
+        );
+        assert!(
+            run.at(35)
+                .message("picky")
+                .ends_with("1 by nodeSelector, 1 by not being ready"),
+            "{}",
+            run.message("picky")
+        );
+        assert_eq!(run.end().starts("picky"), [40]);
+    });
+}

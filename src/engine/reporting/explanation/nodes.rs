@@ -73,7 +73,7 @@ impl Explainer<'_> {
             }
             PendingReason::WorkersWouldNotFit => {
                 let message = format!(
-                    "beside the masters that run, its own ({requested}) would leave its workers no room to finish"
+                    "beside the masters that run, its own ({requested}) would leave its workers too little room to finish"
                 );
                 Waiting::new(WaitReason::WorkersWouldNotFit, message)
                     .with_remedy("another application ending, or more nodes")
