@@ -3,22 +3,37 @@
 //! `KYARN_SEEDS=5000` sets the number of seeds for each test, and `KYARN_SEEDS=17..18` a range. A scenario that fails
 //! is cut down to the objects that matter, and saved as manifests for `kyarn simulate`.
 
+mod books;
+mod case;
+mod clocks;
 mod cluster;
+mod contest;
+mod coverage;
+mod dice;
+mod ending;
 mod generate;
+mod grounds;
 pub mod invariants;
+mod overdue;
+mod reasons;
+mod referee;
+mod seeds;
+mod shares;
+mod size;
+mod victims;
 mod waits;
 
-use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
+use kyarn::api::WaitReason;
 use kyarn::simulate::{Faults, Simulation};
 
-use crate::scenarios::run::story_of;
-use generate::{Case, Work};
+use case::Case;
+use coverage::{Coverage, Situation};
+use generate::Work;
 use invariants::Invariants;
-
-const FAILURES_SHOWN: usize = 3;
+use referee::Referee;
+use seeds::Property;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Network {
@@ -26,44 +41,105 @@ enum Network {
     Faulty,
 }
 
+#[derive(Clone, Copy, Debug)]
+enum Scenarios {
+    General(Work),
+    Contests,
+}
+
+/// Every invariant holds in these scenarios, over this network.
+struct Safety(Scenarios, Network);
+
 #[test]
 fn finite_work_finishes() {
-    check_seeds(Work::Finite, Network::Perfect, 50);
+    let waits = [WaitReason::NoRoom, WaitReason::RoomReserved];
+    seeds::check(
+        &Safety(Scenarios::General(Work::Finite), Network::Perfect),
+        50,
+        &waits.map(Situation::Wait),
+    );
 }
 
 #[test]
 fn evictions_end_under_fixed_demand() {
-    check_seeds(Work::Endless, Network::Perfect, 50);
+    let waits = [WaitReason::AMShareExceeded, WaitReason::QueueMaxExceeded];
+    seeds::check(
+        &Safety(Scenarios::General(Work::Endless), Network::Perfect),
+        50,
+        &waits.map(Situation::Wait),
+    );
 }
 
 #[test]
 fn finite_work_finishes_over_a_faulty_network() {
-    check_seeds(Work::Finite, Network::Faulty, 50);
+    seeds::check(
+        &Safety(Scenarios::General(Work::Finite), Network::Faulty),
+        50,
+        &[],
+    );
 }
 
 #[test]
 fn evictions_end_over_a_faulty_network() {
-    check_seeds(Work::Endless, Network::Faulty, 50);
+    seeds::check(
+        &Safety(Scenarios::General(Work::Endless), Network::Faulty),
+        50,
+        &[],
+    );
 }
 
 #[test]
-#[ignore = "100,000 seeds; see make test-long"]
-fn long_run_of_every_property() {
-    std::thread::scope(|scope| {
-        for network in [Network::Perfect, Network::Faulty] {
-            scope.spawn(move || {
-                [Work::Finite, Work::Endless].map(|work| check_seeds(work, network, 25_000))
-            });
+fn the_right_pods_are_evicted_in_contests_for_room() {
+    use Situation::*;
+    let situations = [
+        OwnPodSpared,
+        ForeignPodSpared,
+        ProtectedPodSpared,
+        YoungPodSpared,
+        VictimPastMinRuntime,
+        VictimWithMinimum,
+        MasterWithWorkers,
+        WholeGang,
+        SeveralVictims,
+        Timeout,
+        MinShare,
+        FairShareWithinLeaf,
+        FairShareFromLeaf,
+        FairShareFromSubtree,
+        AboveMax,
+        ExcessWithoutVictims,
+        DueWithoutVictims,
+        GangDueWithoutVictims,
+        Wait(WaitReason::UserShareExceeded),
+        Wait(WaitReason::TooLargeForQueue),
+        Wait(WaitReason::WorkersWouldNotFit),
+        Wait(WaitReason::PreemptionUnderWay),
+    ];
+    seeds::check(
+        &Safety(Scenarios::Contests, Network::Perfect),
+        200,
+        &situations,
+    );
+}
+
+#[test]
+#[ignore = "125,000 seeds; see make test-long"]
+fn long_run_of_every_invariant() {
+    for network in [Network::Perfect, Network::Faulty] {
+        for work in [Work::Finite, Work::Endless] {
+            seeds::check(&Safety(Scenarios::General(work), network), 25_000, &[]);
         }
-    });
+    }
+    seeds::check(&Safety(Scenarios::Contests, Network::Perfect), 25_000, &[]);
 }
 
 #[test]
 fn a_seed_gives_the_same_run_every_time() {
     for seed in 0..5 {
-        let case = Case::generate(seed, Work::Finite);
+        let case = generate::generate(seed, Work::Finite);
         let [first, second] = [(); 2].map(|()| {
-            let mut simulation = start(&case, Network::Faulty);
+            let mut simulation = case.start();
+            simulation.set_faults(faults(seed));
             simulation.run();
             serde_json::to_string(&simulation.report()).unwrap()
         });
@@ -71,125 +147,65 @@ fn a_seed_gives_the_same_run_every_time() {
     }
 }
 
-fn seeds(usual: u64) -> Range<u64> {
-    let Ok(text) = std::env::var("KYARN_SEEDS") else {
-        return 0..usual;
-    };
-    let (from, to) = text.split_once("..").unwrap_or(("0", &text));
-    from.parse().expect("KYARN_SEEDS is a number or a range")
-        ..to.parse().expect("KYARN_SEEDS is a number or a range")
-}
-
-fn check_seeds(work: Work, network: Network, usual: u64) {
-    let failing = seeds(usual)
-        .map(|seed| Case::generate(seed, work))
-        .filter(|case| {
-            // Said at once, since a long run takes a while to end.
-            try_case(case, network)
-                .inspect_err(|(fault, _)| eprintln!("{work:?} {network:?} {}: {fault}", case.seed))
-                .is_err()
-        });
-    let failures: Vec<_> = failing
-        .take(FAILURES_SHOWN)
-        .map(|case| describe(shrink(case, network), network))
-        .collect();
-    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
-}
-
-fn start(case: &Case, network: Network) -> Simulation {
-    let mut simulation = Simulation::of_objects(case.objects()).unwrap();
-    case.restarts
-        .iter()
-        .for_each(|at| simulation.restart_at(*at));
-    if network == Network::Faulty {
-        let mut dice = fastrand::Rng::with_seed(case.seed);
-        let (rate, max_delay) = (
-            0.02 + dice.f64() * 0.2,
-            Duration::from_millis(dice.u64(10..5000)),
-        );
-        simulation.set_faults(Faults {
-            dice: Box::new(move || dice.f64()),
-            rate,
-            max_delay,
-        });
-    }
-    simulation
-}
-
-/// A failure is the invariant that broke, and the story up to then.
-fn try_case(case: &Case, network: Network) -> Result<(), (String, String)> {
-    let mut simulation = start(case, network);
-    let mut invariants =
-        Invariants::new(network == Network::Faulty, case.has("PodDisruptionBudget"));
-    let outcome = catch_unwind(AssertUnwindSafe(|| {
-        let ending = simulation.run_watched(Some(generate::LONG_ENOUGH), |simulation| {
-            // Unlike a panic, this prints nothing.
-            invariants
-                .check(simulation)
-                .unwrap_or_else(|fault| std::panic::resume_unwind(Box::new(fault)));
-        });
-        case.check_end(
-            &simulation,
-            ending,
-            if network == Network::Faulty {
-                invariants::LAG
-            } else {
-                Duration::ZERO
-            },
-        )
-    }));
-    let panicked = |cause: Box<dyn std::any::Any + Send>| {
-        Err(cause
-            .downcast()
-            .map_or("a panic".into(), |it: Box<String>| *it))
-    };
-    outcome
-        .unwrap_or_else(panicked)
-        .map_err(|fault| (fault, story_of(&simulation)))
-}
-
-fn shrink(mut case: Case, network: Network) -> Case {
-    let broken = |case: &Case| {
-        Some(
-            try_case(case, network)
-                .err()?
-                .0
-                .split(':')
-                .next()?
-                .to_string(),
-        )
-    };
-    let original = broken(&case);
-    while let Some(smaller) = case
-        .smaller()
-        .into_iter()
-        .find(|smaller| broken(smaller) == original)
-    {
-        case = smaller;
-    }
-    case
-}
-
-fn describe(case: Case, network: Network) -> String {
-    let (fault, story) = try_case(&case, network).unwrap_err();
-    let file = format!(
-        "{}/{:?}-{network:?}-{}.yaml",
-        env!("CARGO_TARGET_TMPDIR"),
-        case.work,
-        case.seed
+fn faults(seed: u64) -> Faults {
+    let mut dice = fastrand::Rng::with_seed(seed);
+    let (rate, max_delay) = (
+        0.02 + dice.f64() * 0.2,
+        Duration::from_millis(dice.u64(10..5000)),
     );
-    let manifests: String = case
-        .objects()
-        .map(|object| format!("---\n{object}\n"))
-        .collect();
-    std::fs::write(&file, manifests).unwrap();
-    let restarts: String = case
-        .restarts
-        .iter()
-        .map(|at| format!(" --restart-at {}ms", at.as_millis()))
-        .collect();
-    format!(
-        "seed {} breaks {fault}\nkyarn simulate {file}{restarts}\n{story}",
-        case.seed
-    )
+    Faults {
+        dice: Box::new(move || dice.f64()),
+        rate,
+        max_delay,
+    }
+}
+
+impl Property for Safety {
+    fn name(&self) -> String {
+        match self {
+            Safety(Scenarios::General(work), network) => format!("{work:?}-{network:?}"),
+            Safety(Scenarios::Contests, network) => format!("Contests-{network:?}"),
+        }
+    }
+
+    fn generate(&self, seed: u64) -> Case {
+        match self.0 {
+            Scenarios::General(work) => generate::generate(seed, work),
+            Scenarios::Contests => contest::generate(seed),
+        }
+    }
+
+    fn run(
+        &self,
+        seed: u64,
+        case: &Case,
+        simulation: &mut Simulation,
+        coverage: &mut Coverage,
+    ) -> Result<(), String> {
+        let lagging = self.1 == Network::Faulty;
+        if lagging {
+            simulation.set_faults(faults(seed));
+        }
+        let mut invariants = Invariants::with_budgets(lagging, case.budgets());
+        let mut referee = Referee::new(lagging, case.budgets());
+        let how_it_ended = simulation.run_watched(Some(ending::LONG_ENOUGH), |simulation| {
+            if let Err(fault) = referee.check(simulation, coverage) {
+                seeds::abort(format!("{fault} (at {:?})", simulation.elapsed()));
+            }
+            if let Err(fault) = invariants.check(simulation) {
+                seeds::abort(fault);
+            }
+        });
+        let work = match self.0 {
+            Scenarios::General(work) => work,
+            Scenarios::Contests => Work::Endless,
+        };
+        let lag = if lagging {
+            invariants::LAG
+        } else {
+            Duration::ZERO
+        };
+        ending::check(case, work, simulation, how_it_ended, lag)?;
+        referee.check_lull(ending::LONG_ENOUGH, coverage)
+    }
 }

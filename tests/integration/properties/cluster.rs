@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 
 use k8s_openapi::api::core::v1::{Node, Pod};
+use k8s_openapi::apimachinery::pkg::api::resource;
 use kube::ResourceExt;
 use kyarn::api::{
-    Amounts, Application, Labels, Notice, PolicySpec, Quantity, QueueSettings, labels, lineage,
+    Amounts, Application, Labels, Notice, PolicySpec, Quantity, QueueSettings, WorkerGroup, labels,
+    lineage,
 };
 use kyarn::index::workload::Workload;
 use kyarn::simulate::Store;
@@ -55,6 +57,42 @@ pub fn matches(selector: &Labels, labels: &Labels) -> bool {
     selector
         .iter()
         .all(|(key, value)| labels.get(key) == Some(value))
+}
+
+pub fn quantities(stated: &BTreeMap<String, resource::Quantity>) -> Amounts {
+    stated
+        .iter()
+        .map(|(name, it)| (name, it.0.parse::<Quantity>().unwrap().amount(name)))
+        .collect()
+}
+
+/// How many of a group's tasks must run together, now that some may be done.
+pub fn gang_size(application: &Application, group: &WorkerGroup) -> u32 {
+    let mut statuses = application.status.iter().flat_map(|status| &status.workers);
+    let done = statuses
+        .find(|status| status.name == group.name)
+        .map_or(0, |status| status.succeeded);
+    let left = group
+        .count()
+        .saturating_sub(done)
+        .min(group.parallelism.unwrap_or(u32::MAX));
+    group.min_available.unwrap_or(0).min(left)
+}
+
+impl Room<'_> {
+    pub fn is_ready(&self) -> bool {
+        let mut conditions = self
+            .node
+            .status
+            .iter()
+            .flat_map(|status| status.conditions.iter().flatten());
+        conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True")
+    }
+
+    /// Ready, with no cordon or taint.
+    pub fn is_open(&self) -> bool {
+        self.is_ready() && self.node.spec.is_none()
+    }
 }
 
 impl<'a> Member<'a> {
@@ -116,13 +154,8 @@ impl<'a> Cluster<'a> {
             held: BTreeMap::new(),
         };
         for node in store.nodes() {
-            let allocatable = node
-                .status
-                .iter()
-                .flat_map(|status| status.allocatable.iter().flatten());
-            let free = allocatable
-                .map(|(name, it)| (name, it.0.parse::<Quantity>().unwrap().amount(name)))
-                .collect();
+            let allocatable = node.status.as_ref().and_then(|it| it.allocatable.as_ref());
+            let free = allocatable.map(quantities).unwrap_or_default();
             let room = Room {
                 node,
                 partition: cluster.partition_with(node.labels()),

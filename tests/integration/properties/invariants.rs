@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
-use kyarn::api::{Amounts, QueueFigures, QueueStatus, full_path, lineage};
+use kyarn::api::{Amounts, Labels, Notice, QueueFigures, QueueStatus, full_path, lineage};
 use kyarn::simulate::{Event, EventType, Simulation};
 
-use super::cluster::{Cluster, Member, has_ended};
+use super::cluster::{Cluster, Member, has_ended, matches};
 use super::waits;
 
 /// Longer than the engine can stay unaware of a change, over a faulty network.
@@ -18,8 +18,12 @@ pub const LAG: Duration = Duration::from_secs(60);
 pub struct Invariants {
     /// The engine sees the cluster late, so its view is only compared when all is quiet.
     lagging: bool,
-    /// A budget may refuse one victim after another has gone for the same pod.
-    budgets: bool,
+    /// The selectors of the disruption budgets.
+    budgets: Vec<Labels>,
+    /// By name, the warned pods that a budget covers, and the group that each is to make room for.
+    covered_victims: BTreeMap<String, String>,
+    /// The last time that such a pod was let off, by that group. Other victims may already have gone for it.
+    last_refusal: BTreeMap<String, Duration>,
     events_seen: usize,
     last_edit: Option<Duration>,
     /// A new application changes every share, and the AM limits with them.
@@ -74,7 +78,12 @@ fn figures<'a>(statuses: impl Iterator<Item = &'a QueueStatus>) -> Figures<'a> {
 }
 
 impl Invariants {
-    pub fn new(lagging: bool, budgets: bool) -> Invariants {
+    /// With `any_budget`, a disruption budget may cover any pod.
+    pub fn new(lagging: bool, any_budget: bool) -> Invariants {
+        Invariants::with_budgets(lagging, vec![Labels::new(); any_budget.into()])
+    }
+
+    pub fn with_budgets(lagging: bool, budgets: Vec<Labels>) -> Invariants {
         Invariants {
             lagging,
             budgets,
@@ -103,7 +112,11 @@ impl Invariants {
             simulation.engine().queues(),
         );
         let figures = figures(reports.iter().map(|report| &report.status));
-        events.iter().for_each(|event| self.follow(event));
+        for event in events {
+            self.follow(event);
+            self.follow_covered_victim(event, &cluster);
+        }
+        self.note_covered_victims(&cluster);
         let edited_lately = simulation.elapsed() < self.last_edit.unwrap_or_default() + LAG;
         for event in events.iter().filter(|event| event.application.is_some()) {
             check_node(event, &cluster)?;
@@ -159,6 +172,46 @@ impl Invariants {
         }
     }
 
+    fn is_covered(&self, pod: &Pod) -> bool {
+        self.budgets
+            .iter()
+            .any(|selector| matches(selector, pod.labels()))
+    }
+
+    fn follow_covered_victim(&mut self, event: &Event, cluster: &Cluster) {
+        let Some(member) = cluster
+            .pods
+            .iter()
+            .find(|it| it.pod.metadata.name == event.pod)
+        else {
+            return;
+        };
+        let name = member.pod.name_any();
+        match (event.type_, &event.for_pod) {
+            (EventType::Warned, Some(claimant)) if self.is_covered(member.pod) => {
+                self.covered_victims.insert(name, group_of(claimant).into());
+            }
+            (EventType::WarningWithdrawn, _) => {
+                if let Some(group) = self.covered_victims.remove(&name) {
+                    self.last_refusal.insert(group, event.at);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A warning can pass to another claimant with no event.
+    fn note_covered_victims(&mut self, cluster: &Cluster) {
+        for member in &cluster.pods {
+            if self.is_covered(member.pod)
+                && let Some(held) = Notice::of(member.pod).and_then(|notice| notice.held_for)
+            {
+                let group = format!("{}/{}", held.namespace, group_of(&held.pod));
+                self.covered_victims.insert(member.pod.name_any(), group);
+            }
+        }
+    }
+
     /// Victims that left before a restart no longer name their pod, so another of its group may get the room.
     fn pay(&mut self, pod: String) {
         let is_forgotten = |warned: &Duration| self.restarted_at >= Some(*warned);
@@ -198,8 +251,9 @@ impl Invariants {
             let world_changed = self.last_edit.max(self.last_restart) >= Some(since)
                 || self.last_arrival >= Some(since)
                 || (pod.is_none() && self.last_turnover >= since);
+            let was_refused = self.last_refusal.get(group_of(&name)) >= Some(&since);
             require!(
-                started || world_changed || gang_changed || self.budgets,
+                started || world_changed || gang_changed || was_refused,
                 "an eviction is followed by its beneficiary: not by {name}"
             );
         }

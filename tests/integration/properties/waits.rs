@@ -2,9 +2,9 @@
 
 use kube::ResourceExt;
 use kyarn::api::WaitReason::*;
-use kyarn::api::{Amounts, Application, QueueState, State, Waiting, WorkerGroup, lineage};
+use kyarn::api::{Amounts, Application, QueueState, State, Waiting, lineage};
 
-use super::cluster::{Cluster, Member, Room, matches};
+use super::cluster::{Cluster, Member, Room, gang_size, matches};
 use super::invariants::{Figures, require};
 
 const INVARIANT: &str = "nothing waits without cause";
@@ -32,8 +32,7 @@ pub fn check(cluster: &Cluster, figures: &Figures) -> Result<(), String> {
             );
             continue;
         };
-        let named = unbound.find(|it| waiting.role.as_ref().is_none_or(|role| *role == it.role));
-        let holds = match (waiting.reason, named) {
+        let holds = match (waiting.reason, subject(cluster, application, waiting)) {
             (MaxRunningApps | UserMaxRunningApps | QueuePaused, _) => {
                 lacks_slot(cluster, application, waiting)
             }
@@ -50,6 +49,19 @@ pub fn check(cluster: &Cluster, figures: &Figures) -> Result<(), String> {
         );
     }
     Ok(())
+}
+
+/// A waiting pod of the role that the reason speaks of.
+pub fn subject<'a>(
+    cluster: &'a Cluster,
+    application: &Application,
+    waiting: &Waiting,
+) -> Option<&'a Member<'a>> {
+    let mut unbound = cluster
+        .pods
+        .iter()
+        .filter(|it| it.belongs_to(application) && it.node.is_none());
+    unbound.find(|it| waiting.role.as_ref().is_none_or(|role| *role == it.role))
 }
 
 fn lacks_slot(cluster: &Cluster, application: &Application, waiting: &Waiting) -> bool {
@@ -127,18 +139,8 @@ pub fn party(cluster: &Cluster, member: &Member) -> i128 {
             .parse()
             .ok()
     };
-    let mut statuses = application.status.iter().flat_map(|status| &status.workers);
-    let done = statuses
-        .find(|status| status.name == member.role)
-        .map_or(0, |status| status.succeeded);
-    let left = |group: &WorkerGroup| {
-        group
-            .count()
-            .saturating_sub(done)
-            .min(group.parallelism.unwrap_or(u32::MAX))
-    };
     let gang = group
-        .map(|group| group.min_available.unwrap_or(0).min(left(group)))
+        .map(|group| gang_size(application, group))
         .or_else(stated)
         .unwrap_or(0);
     let staying = fellows
@@ -170,17 +172,11 @@ fn fits(cluster: &Cluster, member: &Member) -> bool {
                 || queue.default_partition.is_some()
         });
     let is_open = |room: &&Room| {
-        let mut conditions = room
-            .node
-            .status
-            .iter()
-            .flat_map(|status| status.conditions.iter().flatten());
         let mut selectors = spec
             .node_selector
             .iter()
             .chain(cluster.policy.map(|policy| &policy.node_selector));
-        room.node.spec.is_none()
-            && conditions.any(|condition| condition.type_ == "Ready" && condition.status == "True")
+        room.is_open()
             && room.partition == partition(cluster, member)
             && selectors.all(|selector| matches(selector, room.node.labels()))
     };
@@ -219,10 +215,6 @@ fn is_held(cluster: &Cluster, figures: &Figures, member: &Member, waiting: &Wait
     };
     // While pods leave, room may be promised to a claimant. That counts against nodes and limits.
     let leaving = cluster.pods.iter().any(Member::is_leaving);
-    let own_master = cluster
-        .pods
-        .iter()
-        .any(|it| it.belongs_to(application) && it.is_master() && it.node.is_some());
     let settings = cluster.settings(leaf);
     match waiting.reason {
         QueueMaxExceeded | TooLargeForQueue => {
@@ -261,13 +253,6 @@ fn is_held(cluster: &Cluster, figures: &Figures, member: &Member, waiting: &Wait
                 && settings.iter().any(|(_, it)| it.max_user_share.is_some())
         }
         WorkersWouldNotFit => member.is_master() && !application.spec.workers.is_empty(),
-        AvoidingFailedNode => {
-            member.is_master()
-                && application
-                    .status
-                    .as_ref()
-                    .is_some_and(|it| !it.avoided_nodes.is_empty())
-        }
         RoomReserved => {
             let rivals = cluster
                 .pods
@@ -282,6 +267,29 @@ fn is_held(cluster: &Cluster, figures: &Figures, member: &Member, waiting: &Wait
             }
         }
         PreemptionUnderWay | NoRoom => leaving,
+        _ => is_held_by_its_application(cluster, member, waiting),
+    }
+}
+
+/// For the reasons that no other application has a part in.
+pub fn is_held_by_its_application(cluster: &Cluster, member: &Member, waiting: &Waiting) -> bool {
+    let application = member.application.unwrap();
+    let leaving = cluster
+        .pods
+        .iter()
+        .any(|it| it.belongs_to(application) && it.is_leaving());
+    let own_master = cluster
+        .pods
+        .iter()
+        .any(|it| it.belongs_to(application) && it.is_master() && it.node.is_some());
+    match waiting.reason {
+        AvoidingFailedNode => {
+            member.is_master()
+                && application
+                    .status
+                    .as_ref()
+                    .is_some_and(|it| !it.avoided_nodes.is_empty())
+        }
         GangIncomplete => {
             let unbound = cluster.pods.iter().filter(|it| {
                 it.belongs_to(application) && it.role == member.role && it.node.is_none()

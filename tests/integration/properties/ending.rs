@@ -1,0 +1,118 @@
+//! What must hold when a scenario has run its course.
+
+use std::time::Duration;
+
+use kube::ResourceExt;
+use kyarn::api::{State, WaitReason};
+use kyarn::simulate::{Ending, Event, EventType, Simulation};
+
+use super::case::Case;
+use super::cluster::{Cluster, Member};
+use super::generate::Work;
+
+/// Many times what the largest scenario needs when its pods run one at a time.
+pub const LONG_ENOUGH: Duration = Duration::from_secs(12 * 3600);
+
+/// For a run that was given until `limit`.
+pub fn check_evictions_end(simulation: &Simulation, limit: Duration) -> Result<(), String> {
+    let is_late = |event: &&Event| event.type_ == EventType::Preempted && event.at > limit / 2;
+    match simulation.events().iter().find(is_late) {
+        Some(late) => Err(format!(
+            "evictions come to an end: there is one at {:?}",
+            late.at
+        )),
+        None => Ok(()),
+    }
+}
+
+/// `lag` is how long the engine may have gone on without knowing of an edit.
+pub fn check(
+    case: &Case,
+    work: Work,
+    simulation: &Simulation,
+    ending: Ending,
+    lag: Duration,
+) -> Result<(), String> {
+    check_evictions_end(simulation, LONG_ENOUGH)?;
+    if ending != Ending::Settled {
+        return Err(format!("the cluster settles: {ending:?}"));
+    }
+    if work == Work::Endless || masters_fill_a_lowered_maximum(simulation, lag) {
+        return Ok(());
+    }
+    let may_fail = case.objects().any(|it| it.to_string().contains("broken"));
+    for application in simulation.store().applications() {
+        let (name, status) = (
+            application.name_any(),
+            application.status.clone().unwrap_or_default(),
+        );
+        let spec = &application.spec;
+        let excused = match status.state {
+            State::Finished => true,
+            State::Failed => may_fail || status.queue.is_none() || spec.source.is_some(),
+            State::Killed => {
+                spec.kill == Some(true) || spec.lifetime.is_some() || spec.source.is_some()
+            }
+            _ => return Err(format!("finite work finishes: {name} is {}", status.state)),
+        };
+        if !excused {
+            return Err(format!(
+                "only its own faults fail an application: {name}: {:?}",
+                status.diagnostics
+            ));
+        }
+        let all_tasks_run = status.state == State::Finished
+            && (spec.master.is_none() || spec.complete_when.is_some());
+        for group in spec
+            .workers
+            .iter()
+            .filter(|_| all_tasks_run && application.metadata.generation == Some(1))
+        {
+            let events = simulation
+                .events()
+                .iter()
+                .filter(|event| event.application.as_ref() == Some(&name));
+            let done = events.filter(|event| {
+                event.role.as_ref() == Some(&group.name) && event.exit_code == Some(0)
+            });
+            if Some(done.count() as u32) < group.count {
+                return Err(format!(
+                    "every task runs to its end: not those of {name} {}",
+                    group.name
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Masters are never evicted to end a deadlock, so work cannot finish if a maximum closes in on those that run.
+fn masters_fill_a_lowered_maximum(simulation: &Simulation, lag: Duration) -> bool {
+    let cluster = Cluster::of(simulation.store());
+    let running = || cluster.pods.iter().filter(|member| member.node.is_some());
+    let last = |wanted: &dyn Fn(&&Event) -> bool| {
+        simulation
+            .events()
+            .iter()
+            .rfind(wanted)
+            .map(|event| event.at)
+    };
+    let started = last(&|event| {
+        event.type_ == EventType::Started && running().any(|it| it.pod.metadata.name == event.pod)
+    });
+    let edited = last(&|event| {
+        event.type_ == EventType::Applied
+            && event
+                .message
+                .as_ref()
+                .is_some_and(|what| what.starts_with("Queue "))
+    });
+    let is_at_maximum = |member: &Member| {
+        let waiting = member
+            .application
+            .and_then(|application| application.status.as_ref()?.waiting.as_ref());
+        member.is_master()
+            && waiting.is_some_and(|waiting| waiting.reason == WaitReason::QueueMaxExceeded)
+    };
+    running().count() > 1 && running().all(is_at_maximum) && edited.map(|at| at + lag) >= started
+}
