@@ -14,6 +14,7 @@ mod ending;
 mod generate;
 mod grounds;
 pub mod invariants;
+mod liveness;
 mod overdue;
 mod reasons;
 mod referee;

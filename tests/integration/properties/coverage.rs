@@ -25,6 +25,10 @@ pub enum Situation {
     DueWithoutVictims,
     GangDueWithoutVictims,
     Wait(WaitReason),
+    WorkCannotStart,
+    WorkCannotFinish,
+    BarePodsFinish,
+    WorkOutlivesNode,
 }
 
 #[derive(Debug, Default)]

@@ -1,0 +1,185 @@
+//! An application that would finish alone on the cluster as it ends up also finishes among any other work that ends or
+//! can never start, with default settings.
+//!
+//! Workers and leading masters run for a stated time, so they hold nothing for ever. Only a master that waits for its
+//! workers can, if those can never run. Such an application neither ends nor fails to start, so it is given a lifetime.
+
+mod generate;
+
+use std::time::Duration;
+
+use kyarn::api::{State, labels};
+use kyarn::simulate::{EventType, Simulation};
+use serde_json::Value;
+
+use super::case::Case;
+use super::coverage::{Coverage, Situation};
+use super::ending::check_evictions_end;
+use super::seeds::{self, Property};
+use crate::scenarios::build::Object;
+
+/// Many times what the largest scenario needs when its pods run one at a time.
+const LONG_ENOUGH: Duration = Duration::from_secs(48 * 3600);
+const AT: &str = "sim.kyarn.io/at";
+const DELETE_AT: &str = "sim.kyarn.io/delete-at";
+
+struct Liveness;
+
+#[test]
+fn work_that_would_finish_alone_finishes() {
+    use Situation::*;
+    seeds::check(
+        &Liveness,
+        400,
+        &[
+            WorkCannotStart,
+            WorkCannotFinish,
+            BarePodsFinish,
+            WorkOutlivesNode,
+        ],
+    );
+}
+
+#[test]
+#[ignore = "100,000 seeds; see make test-long"]
+fn long_run_of_work_that_would_finish_alone() {
+    seeds::check(&Liveness, 100_000, &[]);
+}
+
+impl Property for Liveness {
+    fn name(&self) -> String {
+        "Liveness".into()
+    }
+
+    fn generate(&self, seed: u64) -> Case {
+        let mut case = generate::generate(seed);
+        for index in 0..case.parts.len() {
+            if needs_lifetime(&case, &case.parts[index]) {
+                case.parts[index][0].json["spec"]["lifetime"] = "30m".into();
+            }
+        }
+        case
+    }
+
+    fn covers(&self, case: &Case) -> bool {
+        let is_cut_gang = |part: &[Object]| matches!(part, [only] if only.json["kind"] == "Pod");
+        case.parts
+            .iter()
+            .all(|part| !is_cut_gang(part) && has_lifetime(part) == needs_lifetime(case, part))
+    }
+
+    fn run(
+        &self,
+        _: u64,
+        case: &Case,
+        simulation: &mut Simulation,
+        coverage: &mut Coverage,
+    ) -> Result<(), String> {
+        simulation.run_until(LONG_ENOUGH);
+        check_evictions_end(simulation, LONG_ENOUGH)?;
+        for part in &case.parts {
+            let Some(name) = application_of(part) else {
+                continue;
+            };
+            if has_finished(simulation, name) {
+                coverage.note_if(part[0].json["kind"] == "Pod", Situation::BarePodsFinish);
+                coverage.note_if(
+                    has_lost_a_pod(simulation, name),
+                    Situation::WorkOutlivesNode,
+                );
+            } else if has_lifetime(part) {
+                coverage.note(Situation::WorkCannotFinish);
+            } else if finishes_alone(case, part) {
+                return Err(format!(
+                    "work that would finish alone ends up {}: {name}",
+                    fate(simulation, name)
+                ));
+            } else {
+                coverage.note(Situation::WorkCannotStart);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The name of the application that a part makes, if it makes one.
+fn application_of(part: &[Object]) -> Option<&str> {
+    let (kind, metadata) = (&part[0].json["kind"], &part[0].json["metadata"]);
+    if kind == "Application" {
+        metadata["name"].as_str()
+    } else {
+        metadata["labels"][labels::APPLICATION].as_str()
+    }
+}
+
+fn has_lifetime(part: &[Object]) -> bool {
+    part[0].json["spec"]["lifetime"].is_string()
+}
+
+fn needs_lifetime(case: &Case, part: &[Object]) -> bool {
+    let spec = &part[0].json["spec"];
+    spec["completeWhen"] == "WorkersFinish"
+        && generate::suits_some_node(&spec["master"]["template"])
+        && !finishes_alone(case, part)
+}
+
+/// Runs one application, from the start and with no lifetime, on the last nodes and queues.
+fn finishes_alone(case: &Case, work: &[Object]) -> bool {
+    let setting = case
+        .parts
+        .iter()
+        .filter(|part| application_of(part).is_none())
+        .filter_map(|part| part.last());
+    let lasting =
+        setting.filter(|object| object.json["metadata"]["annotations"][DELETE_AT].is_null());
+    let objects = case
+        .essential
+        .iter()
+        .chain(lasting)
+        .chain(work)
+        .map(|object| {
+            let mut json = object.json.clone();
+            for (pointer, key) in [("/metadata/annotations", AT), ("/spec", "lifetime")] {
+                if let Some(Value::Object(fields)) = json.pointer_mut(pointer) {
+                    fields.remove(key);
+                }
+            }
+            json
+        });
+    let mut simulation = Simulation::of_objects(objects).unwrap();
+    simulation.run_until(LONG_ENOUGH);
+    application_of(work).is_some_and(|name| has_finished(&simulation, name))
+}
+
+fn has_finished(simulation: &Simulation, name: &str) -> bool {
+    simulation.events().iter().any(|event| {
+        event.type_ == EventType::Finished
+            && event.application.as_deref() == Some(name)
+            && event.reason == Some(State::Finished.to_string())
+    })
+}
+
+fn has_lost_a_pod(simulation: &Simulation, name: &str) -> bool {
+    let mut events = simulation
+        .events()
+        .iter()
+        .filter(|event| event.application.as_deref() == Some(name));
+    events.any(|event| {
+        event.type_ == EventType::Exited && event.reason.as_deref() == Some("DeletionByPodGC")
+    })
+}
+
+/// The reason of an application's wait, or else its state. It only sorts the failures into kinds.
+fn fate(simulation: &Simulation, name: &str) -> String {
+    let status = simulation
+        .store()
+        .application("default", name)
+        .and_then(|it| it.status.as_ref());
+    match status {
+        Some(status) => status
+            .waiting
+            .as_ref()
+            .map_or(status.state.to_string(), |it| it.reason.to_string()),
+        None => "gone".into(),
+    }
+}
