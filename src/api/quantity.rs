@@ -100,12 +100,12 @@ fn parse_millis(text: &str) -> Option<Amount> {
             .unwrap_or(text.len()),
     );
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-    let mut digits: Amount = format!("{whole}{fraction}").parse().ok()?;
+    let digits: Amount = format!("{whole}{fraction}").parse().ok()?;
     let mut power = 3 - i32::try_from(fraction.len()).ok()?;
     if let Some(position) = BINARY_SUFFIXES.iter().position(|known| *known == suffix) {
-        digits = digits.saturating_mul(1 << (10 * (position + 1)));
-    } else if let Some((_, exponent)) = DECIMAL_SUFFIXES.iter().find(|(known, _)| *known == suffix)
-    {
+        return times(whole, fraction, 1000 << (10 * (position + 1)));
+    }
+    if let Some((_, exponent)) = DECIMAL_SUFFIXES.iter().find(|(known, _)| *known == suffix) {
         power += exponent;
     } else {
         power += i32::from(suffix.strip_prefix(['e', 'E'])?.parse::<i16>().ok()?);
@@ -117,6 +117,18 @@ fn parse_millis(text: &str) -> Option<Amount> {
         digits / scale + Amount::from(digits % scale > 0)
     };
     Some(millis.min(LARGEST * 1000))
+}
+
+/// A decimal number times `factor`, rounded up. A long fraction is taken digit by digit, or the product would overflow.
+fn times(whole: &str, fraction: &str, factor: Amount) -> Option<Amount> {
+    let (mut carry, mut is_inexact) = (0, false);
+    for digit in fraction.chars().rev() {
+        let product = Amount::from(digit.to_digit(10)?) * factor + carry;
+        (carry, is_inexact) = (product / 10, is_inexact || product % 10 > 0);
+    }
+    let whole: Amount = format!("0{whole}").parse().ok()?;
+    let product = whole.saturating_mul(factor).min(LARGEST * 1000);
+    Some((product + carry + Amount::from(is_inexact)).min(LARGEST * 1000))
 }
 
 impl FromStr for Quantity {
@@ -236,6 +248,7 @@ mod tests {
             [4000, 500, 500, 1_000_000, 1]
         );
         assert_eq!(amount(MEMORY, "1.5Gi"), 1536 << 20);
+        assert_eq!(amount(MEMORY, "1.000000000000000000000000Ei"), 1 << 60);
         assert_eq!(amount(MEMORY, "16G"), 16_000_000_000);
         assert_eq!(amount(MEMORY, "1500m"), 2);
     }

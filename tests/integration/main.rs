@@ -16,6 +16,7 @@ mod import;
 mod layers;
 mod metrics;
 mod oracle;
+mod parsers;
 mod properties;
 mod scenarios;
 mod simulate;

@@ -69,11 +69,11 @@ pub fn configuration(prefix: &str, properties: &[(&str, &str)]) -> String {
     )
 }
 
-fn allocations(body: &str) -> String {
+pub fn allocations(body: &str) -> String {
     format!("<allocations>{body}</allocations>")
 }
 
-fn capacities(properties: &[(&str, &str)]) -> String {
+pub fn capacities(properties: &[(&str, &str)]) -> String {
     configuration("yarn.scheduler.capacity.", properties)
 }
 
@@ -88,7 +88,7 @@ fn try_import(files: &[&str]) -> Result<Imported, String> {
 }
 
 #[track_caller]
-fn import(files: &[&str]) -> Imported {
+pub fn import(files: &[&str]) -> Imported {
     try_import(files).unwrap()
 }
 
@@ -102,7 +102,7 @@ fn assert_refused(files: &[&str], place: &str, cause: &str) {
 }
 
 #[track_caller]
-fn spec(imported: &Imported, path: &str) -> Value {
+pub fn spec(imported: &Imported, path: &str) -> Value {
     serde_json::to_value(
         &imported
             .queues
@@ -114,7 +114,7 @@ fn spec(imported: &Imported, path: &str) -> Value {
     .unwrap()
 }
 
-fn policy(imported: &Imported) -> Value {
+pub fn policy(imported: &Imported) -> Value {
     serde_json::to_value(&imported.policy.spec).unwrap()
 }
 
