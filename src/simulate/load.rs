@@ -265,15 +265,61 @@ fn parse(text: &str) -> anyhow::Result<Vec<Value>> {
     {
         return Ok(values);
     }
-    // A copy of a large cluster is far over the usual limits on size. Those on depth and on aliases stay.
-    let mut budget = serde_saphyr::Budget::default();
+    serde_saphyr::from_multiple_with_options(text, yaml_options(text.len())).map_err(|error| {
+        if is_over_budget(&error) {
+            anyhow::anyhow!("its aliases expand to far more than the file holds; use fewer, or write the objects out: {error}")
+        } else {
+            anyhow::anyhow!("{error}")
+        }
+    })
+}
+
+fn is_over_budget(error: &serde_saphyr::Error) -> bool {
+    use serde_saphyr::Error;
+    use serde_saphyr::budget::BudgetBreach::{
+        Events, Nodes, RecordedAnchorBytes, RecordedAnchorEvents, ScalarBytes,
+    };
+    match error {
+        Error::AliasError { error, .. } => is_over_budget(error),
+        Error::AliasReplayLimitExceeded { .. } => true,
+        Error::Budget { breach, .. } => matches!(
+            breach,
+            Events { .. }
+                | Nodes { .. }
+                | ScalarBytes { .. }
+                | RecordedAnchorEvents { .. }
+                | RecordedAnchorBytes { .. }
+        ),
+        _ => false,
+    }
+}
+
+/// A copy of a large cluster is far over the library's limits on size, so they grow with the file. What aliases
+/// expand to counts against them, which keeps memory in proportion to the text.
+fn yaml_options(bytes: usize) -> serde_saphyr::Options {
+    let grow = |limit: &mut usize, per_byte: usize| {
+        *limit = limit.saturating_add(bytes.saturating_mul(per_byte))
+    };
+    let (mut budget, mut aliases) = (
+        serde_saphyr::Budget::default(),
+        serde_saphyr::options::AliasLimits::default(),
+    );
     budget.enforce_alias_anchor_ratio = false;
-    (budget.max_documents, budget.max_events, budget.max_nodes) =
-        (usize::MAX, usize::MAX, usize::MAX);
-    (budget.max_total_scalar_bytes, budget.max_reader_input_bytes) = (usize::MAX, None);
-    let options = serde_saphyr::options! { budget: Some(budget), with_snippet: false };
-    serde_saphyr::from_multiple_with_options(text, options)
-        .map_err(|error| anyhow::anyhow!("{error}"))
+    budget.max_reader_input_bytes = None;
+    grow(&mut budget.max_total_scalar_bytes, 16);
+    for limit in [
+        &mut budget.max_documents,
+        &mut budget.max_events,
+        &mut budget.max_nodes,
+        &mut budget.max_aliases,
+        &mut budget.max_anchors,
+        &mut budget.max_merge_keys,
+        &mut budget.max_recorded_anchor_events,
+        &mut aliases.max_total_replayed_events,
+    ] {
+        grow(limit, 2);
+    }
+    serde_saphyr::options! { budget: Some(budget), alias_limits: aliases, with_snippet: false }
 }
 
 /// The objects in a document, which may be empty or a list.

@@ -318,3 +318,47 @@ fn what_is_not_a_manifest_is_refused_with_its_place() {
     }
     simulate(&["nowhere.yaml"], "").refused("cannot read nowhere.yaml");
 }
+
+#[test]
+fn aliases_that_expand_beyond_all_proportion_are_refused() {
+    let list = |item: &str, count| format!("[{}]", vec![item; count].join(", "));
+    let of_text = format!(
+        "a: &a {}\nb: &b {}\nc: {}",
+        "x".repeat(200_000),
+        list("*a", 200),
+        list("*b", 200)
+    );
+    let of_escapes = of_text
+        .replacen("&a ", "&a \"\\n", 1)
+        .replacen("\nb:", "\"\nb:", 1);
+    let mut of_lists = format!("l0: &l0 {}\n", list("{a: 1}", 9));
+    for level in 1..12 {
+        of_lists += &format!(
+            "l{level}: &l{level} {}\n",
+            list(&format!("*l{}", level - 1), 9)
+        );
+    }
+    for input in [of_text, of_escapes, of_lists] {
+        let mut limited = std::process::Command::new("sh");
+        limited.args([
+            "-c",
+            "ulimit -d 524288; exec \"$0\" simulate -",
+            env!("CARGO_BIN_EXE_kyarn"),
+        ]);
+        let outcome = crate::support::run_with_input(&mut limited, &input);
+        assert_eq!(outcome.code, Some(1), "{}", outcome.stderr);
+        outcome.refused("standard input: its aliases expand to far more than the file holds");
+    }
+}
+
+#[test]
+fn a_large_file_may_use_an_anchor_for_every_object() {
+    let mut text = "kind: List\napiVersion: v1\nitems:\n- &node {apiVersion: v1, kind: Node, metadata: {name: first}, \
+                    status: {allocatable: {cpu: 1}}}\n- &other {apiVersion: v1, kind: ConfigMap}\n"
+        .to_owned();
+    text += &"- {<<: *other}\n".repeat(51_000);
+    text += "- {<<: *node, metadata: {name: last}}\n";
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    assert_eq!(load(&[file.path().into()]).unwrap().manifests.len(), 2);
+}
