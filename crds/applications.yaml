@@ -1262,6 +1262,7 @@ spec:
                               required:
                               - name
                               type: object
+                            maxItems: 128
                             minItems: 1
                             type: array
                           dnsConfig:
@@ -2058,6 +2059,7 @@ spec:
                               required:
                               - name
                               type: object
+                            maxItems: 128
                             type: array
                           nodeName:
                             type: string
@@ -3202,6 +3204,7 @@ spec:
                               required:
                               - name
                               type: object
+                            maxItems: 1000
                             type: array
                         required:
                         - containers
@@ -4464,6 +4467,7 @@ spec:
                                 required:
                                 - name
                                 type: object
+                              maxItems: 128
                               minItems: 1
                               type: array
                             dnsConfig:
@@ -5260,6 +5264,7 @@ spec:
                                 required:
                                 - name
                                 type: object
+                              maxItems: 128
                               type: array
                             nodeName:
                               type: string
@@ -6404,6 +6409,7 @@ spec:
                                 required:
                                 - name
                                 type: object
+                              maxItems: 1000
                               type: array
                           required:
                           - containers

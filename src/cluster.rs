@@ -1,8 +1,10 @@
 //! What passes between the engine and whatever drives it: objects in, writes out, outcomes back.
 
+use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
-use k8s_openapi::api::core::v1::PodCondition;
+use k8s_openapi::api::core::v1::{self as core, PodCondition};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
 use crate::api::{ApplicationStatus, Labels, PolicyStatus, QueueStatus};
@@ -85,6 +87,8 @@ pub enum Write {
     },
     /// Answered with the stored object.
     Create(Object),
+    /// Answered with no object: the watch shows the pod.
+    CreatePod(PodDraft),
     /// Deletes with the object's own grace period. With a `version`, only if it has not changed since.
     Delete {
         kind: Kind,
@@ -121,6 +125,21 @@ pub enum Write {
     },
     /// Best effort: it is never repeated.
     Event(Event),
+}
+
+/// A pod that is made only when its write is sent, so that the pods that wait share their template.
+#[derive(Clone)]
+pub struct PodDraft {
+    pub namespace: String,
+    /// About how large the pod is as JSON.
+    pub bytes: usize,
+    pub make: Arc<dyn Fn() -> core::Pod + Send + Sync>,
+}
+
+impl fmt::Debug for PodDraft {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (self.make)().fmt(f)
+    }
 }
 
 #[derive(Clone, Debug)]

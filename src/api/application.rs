@@ -1,14 +1,11 @@
 //! The Application resource.
 
-use std::sync::Arc;
-
-use k8s_openapi::api::core::v1::PodTemplateSpec;
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{ApplicationStatus, Span};
+use super::{ApplicationStatus, Span, Template, TemplateSize, TooLarge};
 
 /// The work to run, and the queue to run it in.
 #[skip_serializing_none]
@@ -62,6 +59,29 @@ pub struct ApplicationSpec {
 }
 
 impl ApplicationSpec {
+    /// Each template, with its path.
+    pub fn templates(&self) -> impl Iterator<Item = (String, &Template)> {
+        let master = self
+            .master
+            .iter()
+            .map(|master| ("spec.master.template".into(), &master.template));
+        let workers = self.workers.iter().enumerate();
+        master.chain(
+            workers
+                .map(|(index, group)| (format!("spec.workers[{index}].template"), &group.template)),
+        )
+    }
+
+    /// The schema can bound only the lists, and holds nothing against an object that was stored before it.
+    pub fn check_size(&self) -> Result<(), TooLarge> {
+        let mut sizes = Vec::new();
+        for (path, template) in self.templates() {
+            template.size().check(&path)?;
+            sizes.push(template.size());
+        }
+        TemplateSize::check_together(&sizes)
+    }
+
     pub fn max_attempts(&self) -> u32 {
         self.max_attempts.unwrap_or(2)
     }
@@ -87,7 +107,7 @@ pub enum CompleteWhen {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Master {
     /// The master's pod.
-    pub template: Arc<PodTemplateSpec>,
+    pub template: Template,
 }
 
 #[skip_serializing_none]
@@ -108,7 +128,7 @@ pub struct WorkerGroup {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<String>,
     /// Each task's pod.
-    pub template: Arc<PodTemplateSpec>,
+    pub template: Template,
 }
 
 impl WorkerGroup {

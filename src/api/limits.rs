@@ -15,6 +15,24 @@ pub const NAME_LENGTH: usize = 63;
 pub const IDENTITY_LENGTH: usize = 512;
 pub const USER_GROUPS: usize = 1024;
 pub const WORKER_GROUPS: usize = 32;
+/// The containers of one template, and likewise its init containers.
+pub const CONTAINERS: usize = 128;
+/// The volumes of one template or pod.
+pub const VOLUMES: usize = 1000;
+/// The required affinity terms of one pod, and likewise its anti-affinity terms and its spread constraints.
+pub const POD_TERMS: usize = 64;
+/// One template as JSON. A workflow engine may give each of three containers a variable of 128 KiB.
+pub const TEMPLATE_BYTES: usize = 512 << 10;
+/// The fields and list items of one template, at any depth. Each takes far more memory than its text.
+pub const TEMPLATE_VALUES: usize = 20_000;
+/// All the templates of one Application together.
+pub const APPLICATION_BYTES: usize = 1 << 20;
+pub const APPLICATION_VALUES: usize = 50_000;
+pub const APPLICATION_CONTAINERS: usize = 1024;
+/// The nodes that a pod's annotation may have it avoid.
+pub const AVOIDED_NODES: usize = 64;
+/// The labels of an Application that are shown as its tags. `serve` holds them once for each user.
+pub const TAGS: usize = 256;
 pub const TASKS_PER_GROUP: u32 = 1_000_000;
 pub const ATTEMPTS: u32 = 1000;
 pub const TASK_RETRIES: u32 = 1000;

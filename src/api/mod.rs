@@ -12,6 +12,8 @@ mod quantity;
 mod queue;
 mod resources;
 pub mod schema;
+mod size;
+mod template;
 mod waiting;
 
 pub use application::*;
@@ -23,6 +25,8 @@ pub use policy::*;
 pub use quantity::*;
 pub use queue::*;
 pub use resources::*;
+pub use size::*;
+pub use template::*;
 pub use waiting::*;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;

@@ -1,6 +1,6 @@
 //! Reads that are made once.
 
-use std::fmt::{self, Debug};
+use std::fmt;
 use std::sync::Arc;
 
 use futures::{AsyncBufRead, future::try_join_all};
@@ -8,15 +8,14 @@ use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::core::v1::{Node, Pod};
 use kube::Resource;
 use kube::api::{Api, ListParams, LogParams};
-use serde::de::DeserializeOwned;
 
+use super::pages::{Listed, Stored};
 use super::{Cause, Cluster, Failure, Result, permitted};
 use crate::api::{POLICY_NAME, PolicySpec, SchedulerPolicy, labels};
 use crate::view::{
     App, Container, Machine, NodeView, QueueTree, QueueView, StoredApp, StoredQueue, ids::Id,
 };
 
-const PAGE: u32 = 2000;
 pub(super) const PODS_ON_NODES: &str =
     "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed";
 
@@ -53,26 +52,6 @@ impl fmt::Display for Scope {
     }
 }
 
-pub(super) trait Stored:
-    Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + 'static
-{
-}
-impl<K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Send + 'static> Stored
-    for K
-{
-}
-
-pub(super) fn listing<K: Stored>(api: &Api<K>) -> String {
-    let place = api
-        .namespace()
-        .map(|namespace| format!(" in namespace {namespace}"));
-    format!(
-        "list {}{}",
-        K::plural(&()),
-        place.unwrap_or_else(|| " across the cluster".into())
-    )
-}
-
 /// Names go into URLs as they are, so anything else must not get that far.
 fn is_name(text: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphanumeric())
@@ -96,17 +75,8 @@ impl Cluster {
         Api::all(self.client.clone())
     }
 
-    /// Lists page by page, and cuts each page down before the next is read.
-    async fn list<K: Stored, T: From<K>>(&self, api: Api<K>, params: ListParams) -> Result<Vec<T>> {
-        let (action, mut params, mut items) = (listing(&api), params.limit(PAGE), Vec::new());
-        loop {
-            let page = self.call(&action, api.list(&params)).await?;
-            items.extend(page.items.into_iter().map(T::from));
-            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
-            if params.continue_token.is_none() {
-                return Ok(items);
-            }
-        }
+    async fn list<K: Listed, T: From<K>>(&self, api: Api<K>, params: ListParams) -> Result<Vec<T>> {
+        Ok(self.list_with(&api, params, T::from).await?.0)
     }
 
     async fn apps_with(&self, scope: &Scope, fields: &str) -> Result<Vec<Arc<App>>> {

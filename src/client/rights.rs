@@ -9,7 +9,7 @@ use k8s_openapi::api::core::v1::{Namespace, Node, Pod};
 use kube::ResourceExt;
 use kube::api::{ListParams, PostParams};
 
-use super::read::Stored;
+use super::pages::Stored;
 use super::{Cluster, Result, Scope, permitted};
 use crate::api::{Application, Queue};
 

@@ -1,6 +1,7 @@
 //! Inter-pod affinity, anti-affinity and topology spread, decided from the census.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use super::census::{Census, Question, Subject};
 use super::demands::{Demands, Spread, Term};
@@ -41,7 +42,7 @@ impl Questions {
             };
         }
         // A pod satisfies a term of an affinity only if it matches all of them.
-        let all: Vec<_> = demands
+        let all: Rc<[_]> = demands
             .affinity
             .iter()
             .map(|term| term.pods.clone())
@@ -55,7 +56,7 @@ impl Questions {
                 .collect(),
             anti_affinity: apart
                 .iter()
-                .map(|term| ask(term, Subject::Matching(vec![term.pods.clone()])))
+                .map(|term| ask(term, Subject::Matching([term.pods.clone()].into())))
                 .collect(),
             spread: spreads
                 .map(|term| ask(term, Subject::Spreading(term.pods.clone())))

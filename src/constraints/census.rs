@@ -22,7 +22,7 @@ pub struct Question {
 #[derive(PartialEq, Eq, Hash)]
 pub enum Subject {
     /// Pods that match all of these.
-    Matching(Vec<PodSelector>),
+    Matching(Rc<[PodSelector]>),
     /// Pods that match, and are not being deleted. As in kube-scheduler, an empty selector counts none.
     Spreading(PodSelector),
     /// Pods with an anti-affinity to those that match.

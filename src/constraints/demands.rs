@@ -1,6 +1,7 @@
 //! What a pod's spec demands of its neighbours and of storage.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
 use k8s_openapi::api::core::v1::{Pod, PodAffinityTerm, PodSpec, TopologySpreadConstraint};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
@@ -10,7 +11,7 @@ use super::selector::{PodSelector, Selector};
 use super::storage::Mounts;
 use super::topology::Topology;
 use crate::api::labels::SCHEDULER_NAME;
-use crate::api::{WaitReason, Waiting};
+use crate::api::{WaitReason, Waiting, limits};
 use crate::index::pod::node_rules;
 use crate::scheduler::{NodeRules, Test};
 
@@ -45,6 +46,8 @@ pub enum Blocker {
     Gates(Vec<String>),
     /// A field that is not evaluated.
     Refused(String),
+    /// A list, and the most items that it may have.
+    TooLong(&'static str, usize),
 }
 
 impl Blocker {
@@ -60,6 +63,11 @@ impl Blocker {
                 format!("kyarn does not evaluate {field}"),
             )
             .with_remedy("remove it, or leave the pod to another scheduler"),
+            Blocker::TooLong(what, most) => Waiting::new(
+                WaitReason::UnsupportedConstraint,
+                format!("the pod has more than {most} {what}"),
+            )
+            .with_remedy("give it fewer, or leave the pod to another scheduler"),
         }
     }
 }
@@ -76,36 +84,43 @@ impl Demands {
     pub fn of(pod: &Pod) -> Option<Demands> {
         let spec = pod.spec.as_ref()?;
         let affinity = spec.affinity.as_ref();
-        let apart = affinity.and_then(|affinity| affinity.pod_anti_affinity.as_ref());
-        let mut demands = Demands {
-            exclusives: Exclusive::all_of(spec),
-            anti_affinity: terms(
-                pod,
-                apart.and_then(|a| {
-                    a.required_during_scheduling_ignored_during_execution
-                        .as_ref()
-                }),
-            ),
-            mounts: Mounts::of(&pod.metadata, spec),
-            ..Demands::default()
-        };
+        let near = affinity
+            .and_then(|it| {
+                it.pod_affinity
+                    .as_ref()?
+                    .required_during_scheduling_ignored_during_execution
+                    .as_deref()
+            })
+            .unwrap_or_default();
+        let apart = affinity
+            .and_then(|it| {
+                it.pod_anti_affinity
+                    .as_ref()?
+                    .required_during_scheduling_ignored_during_execution
+                    .as_deref()
+            })
+            .unwrap_or_default();
         let checked = !is_bound(pod)
             && spec
                 .scheduler_name
                 .as_deref()
                 .is_none_or(|name| name == SCHEDULER_NAME);
+        if checked && let Some(blocker) = too_long(spec, near, apart) {
+            return Some(Demands {
+                blocker: Some(blocker),
+                checked,
+                ..Demands::default()
+            });
+        }
+        let mut demands = Demands {
+            exclusives: Exclusive::all_of(spec),
+            anti_affinity: terms(pod, apart),
+            mounts: Mounts::of(&pod.metadata, spec),
+            ..Demands::default()
+        };
         if checked {
-            let near = affinity.and_then(|affinity| affinity.pod_affinity.as_ref());
-            demands.affinity = terms(
-                pod,
-                near.and_then(|a| {
-                    a.required_during_scheduling_ignored_during_execution
-                        .as_ref()
-                }),
-            );
-            demands.spread = hard_spreads(spec)
-                .map(|constraint| spread(pod, spec, constraint))
-                .collect();
+            demands.affinity = terms(pod, near);
+            demands.spread = spreads(pod, spec);
             demands.blocker = blocker(spec);
         }
         (demands != Demands::default()).then_some(Demands { checked, ..demands })
@@ -117,11 +132,41 @@ impl Demands {
     }
 }
 
+fn too_long(
+    spec: &PodSpec,
+    near: &[PodAffinityTerm],
+    apart: &[PodAffinityTerm],
+) -> Option<Blocker> {
+    let lists = [
+        (
+            "volumes",
+            spec.volumes.as_ref().map_or(0, Vec::len),
+            limits::VOLUMES,
+        ),
+        ("required affinity terms", near.len(), limits::POD_TERMS),
+        (
+            "required anti-affinity terms",
+            apart.len(),
+            limits::POD_TERMS,
+        ),
+        (
+            "hard spread constraints",
+            hard_spreads(spec).count(),
+            limits::POD_TERMS,
+        ),
+    ];
+    let (what, _, most) = lists.into_iter().find(|(_, count, most)| count > most)?;
+    Some(Blocker::TooLong(what, most))
+}
+
 fn blocker(spec: &PodSpec) -> Option<Blocker> {
+    // The names are repeated in a condition, a status and an Event.
+    const GATES_NAMED: usize = 8;
     let gates: Vec<_> = spec
         .scheduling_gates
         .iter()
         .flatten()
+        .take(GATES_NAMED)
         .map(|gate| gate.name.clone())
         .collect();
     if let Some(claim) = spec.resource_claims.iter().flatten().next() {
@@ -149,11 +194,10 @@ fn hard_spreads(spec: &PodSpec) -> impl Iterator<Item = &TopologySpreadConstrain
 }
 
 /// Without repeats, so that no pod is counted twice.
-fn terms(pod: &Pod, written: Option<&Vec<PodAffinityTerm>>) -> Vec<Term> {
+fn terms(pod: &Pod, written: &[PodAffinityTerm]) -> Vec<Term> {
     let mut seen = HashSet::new();
     written
-        .into_iter()
-        .flatten()
+        .iter()
         .map(|each| term(pod, each))
         .filter(|term| seen.insert(term.clone()))
         .collect()
@@ -184,30 +228,44 @@ fn term(pod: &Pod, term: &PodAffinityTerm) -> Term {
     }
 }
 
-fn spread(pod: &Pod, spec: &PodSpec, constraint: &TopologySpreadConstraint) -> Spread {
+/// The constraints share the pod's node rules, which may be large.
+fn spreads(pod: &Pod, spec: &PodSpec) -> Vec<Spread> {
+    if hard_spreads(spec).next().is_none() {
+        return Vec::new();
+    }
     let NodeRules {
-        selector: node_selector,
+        selector,
         required,
         tolerations,
         ..
     } = node_rules(spec);
-    let topology = Topology {
-        key: constraint.topology_key.clone(),
-        other_keys: hard_spreads(spec)
-            .map(|other| other.topology_key.clone())
-            .collect(),
-        affinity: (constraint.node_affinity_policy.as_deref() != Some("Ignore")).then(|| {
-            NodeRules {
-                selector: node_selector,
-                required,
-                ..NodeRules::default()
-            }
-        }),
-        taints: (constraint.node_taints_policy.as_deref() == Some("Honor")).then(|| NodeRules {
-            tolerations,
-            ..NodeRules::default()
-        }),
-    };
+    let affinity = Rc::new(NodeRules {
+        selector,
+        required,
+        ..NodeRules::default()
+    });
+    let taints = Rc::new(NodeRules {
+        tolerations,
+        ..NodeRules::default()
+    });
+    let keys: Rc<[String]> = hard_spreads(spec)
+        .map(|it| it.topology_key.clone())
+        .collect();
+    let spreads = hard_spreads(spec).map(|constraint| {
+        let topology = Topology {
+            key: constraint.topology_key.clone(),
+            other_keys: keys.clone(),
+            affinity: (constraint.node_affinity_policy.as_deref() != Some("Ignore"))
+                .then(|| affinity.clone()),
+            taints: (constraint.node_taints_policy.as_deref() == Some("Honor"))
+                .then(|| taints.clone()),
+        };
+        spread(pod, constraint, topology)
+    });
+    spreads.collect()
+}
+
+fn spread(pod: &Pod, constraint: &TopologySpreadConstraint, topology: Topology) -> Spread {
     let pods = PodSelector {
         labels: selector(
             pod,

@@ -1,5 +1,7 @@
 //! Divisions of the nodes into domains, such as zones, and counts of pods by domain.
 
+use std::rc::Rc;
+
 use super::tables::Counts;
 use crate::scheduler::{NodeId, NodeRules, NodeTraits};
 
@@ -8,16 +10,16 @@ use crate::scheduler::{NodeId, NodeRules, NodeTraits};
 pub struct Topology {
     pub key: String,
     /// Labels that a node must have too.
-    pub other_keys: Vec<String>,
-    pub affinity: Option<NodeRules>,
-    pub taints: Option<NodeRules>,
+    pub other_keys: Rc<[String]>,
+    pub affinity: Option<Rc<NodeRules>>,
+    pub taints: Option<Rc<NodeRules>>,
 }
 
 impl Topology {
     pub fn by(key: &str) -> Topology {
         Topology {
             key: key.into(),
-            other_keys: Vec::new(),
+            other_keys: Rc::default(),
             affinity: None,
             taints: None,
         }

@@ -150,6 +150,7 @@ impl Lifecycle {
         self.status
             .start_time
             .get_or_insert(first_pod.or(submitted).unwrap_or(context.now));
+        self.status.rewind_to(context.now);
         self.events = EventRecorder::after(&self.status);
         self.pods.reset();
         figures::catch_up(&mut self.status, &self.pods, context.now);
@@ -350,12 +351,14 @@ impl Lifecycle {
                     message,
                 )))
             }
-            _ if pod.member.own => pod
-                .facts
-                .avoidance
-                .as_deref()
-                .cloned()
-                .unwrap_or(Clearance::Go),
+            _ if pod.member.own => match pod.facts.avoidance.as_deref() {
+                Some(Clearance::GoAvoiding { nodes, until }) => Clearance::GoAvoiding {
+                    nodes: nodes.clone(),
+                    // A clock that ran ahead may have stamped the pod. A creation time is cut to the second.
+                    until: (*until).min(pod.facts.created + self.max_wait + Duration::from_secs(1)),
+                },
+                _ => Clearance::Go,
+            },
             _ if !pod.is_master() || self.status.avoided_nodes.is_empty() => Clearance::Go,
             _ => Clearance::GoAvoiding {
                 nodes: self.status.avoided_nodes.clone(),

@@ -9,7 +9,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use super::clearance::Clearance;
 use super::ending::{ABORTED, Cause, DELETED, Ending, PREEMPTED, containers, with_detail};
 use super::text::clip;
-use crate::api::{Labels, Notice, WaitReason, Waiting, creation_time, labels};
+use crate::api::{Labels, Notice, WaitReason, Waiting, creation_time, labels, limits};
 use crate::time::Time;
 
 pub type Uid = Rc<str>;
@@ -207,6 +207,7 @@ fn deletion_request(metadata: &ObjectMeta) -> Option<Time> {
 fn avoidance(annotations: &Option<Labels>) -> Option<Clearance> {
     let nodes = value(annotations, labels::AVOID_NODES)?
         .split(',')
+        .take(limits::AVOIDED_NODES)
         .map(String::from)
         .collect();
     Some(Clearance::GoAvoiding {

@@ -78,9 +78,32 @@ pub trait History {
     /// When the master of the open attempt may be made.
     fn master_due(&self) -> Time;
     fn memory_kills(&self) -> u32;
+    /// Moves to `now` all that a clock which ran ahead has put later, so that nothing waits for such a time.
+    fn rewind_to(&mut self, now: Time);
 }
 
 impl History for ApplicationStatus {
+    fn rewind_to(&mut self, now: Time) {
+        let own = [
+            &mut self.start_time,
+            &mut self.launch_time,
+            &mut self.finish_time,
+            &mut self.resource_seconds_at,
+        ];
+        let of_attempts = self
+            .attempts
+            .iter_mut()
+            .flat_map(|it| [&mut it.start_time, &mut it.finish_time]);
+        for time in own
+            .into_iter()
+            .chain(of_attempts)
+            .flatten()
+            .chain(&mut self.failure_times)
+        {
+            *time = now.min(*time);
+        }
+    }
+
     fn attempt_number(&self) -> u32 {
         self.attempts.last().map_or(0, |attempt| attempt.number)
     }

@@ -84,7 +84,7 @@ pub struct Needs<'a> {
 #[derive(Debug)]
 pub struct RoleNeeds<'a> {
     pub role: &'a str,
-    /// `None` for pods that others make.
+    /// The template's outline. `None` for pods that others make.
     pub template: Option<&'a PodTemplateSpec>,
     /// Tasks that could run now but have no pod yet.
     pub uncreated: u32,

@@ -10,7 +10,7 @@ use super::facts::Identity;
 use super::outbox::{Outbox, Purpose};
 use super::text::clip;
 use crate::api::{Application, WaitReason, Waiting, limits};
-use crate::cluster::{Object, Outcome, Urgency, Write};
+use crate::cluster::{Object, Outcome, PodDraft, Urgency, Write};
 use crate::retry::Retry;
 use crate::time::Time;
 
@@ -111,7 +111,11 @@ impl Launcher {
         }
     }
 
-    pub fn flush(&mut self, launching: &mut Launching<'_>, build: impl Fn(&str, Identity) -> Pod) {
+    pub fn flush(
+        &mut self,
+        launching: &mut Launching<'_>,
+        build: impl Fn(&str, Identity) -> PodDraft,
+    ) {
         let Launching {
             application,
             outbox,
@@ -131,7 +135,7 @@ impl Launcher {
                 Stage::ToCreate if room > 0 && outbox.is_due(self.retry.not_before) => {
                     room -= 1;
                     launch.stage = Stage::Creating(next);
-                    Write::Create(build(name, launch.identity).into())
+                    Write::CreatePod(build(name, launch.identity))
                 }
                 Stage::ToRead(at) if outbox.is_due(at.max(self.retry.not_before)) => {
                     launch.stage = Stage::Reading(next);

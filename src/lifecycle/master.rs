@@ -218,8 +218,9 @@ impl Master {
             outbox: reconcile.outbox,
             serial,
         };
-        self.launcher
-            .flush(&mut launching, |name, identity| builder.pod(name, identity));
+        self.launcher.flush(&mut launching, |name, identity| {
+            builder.draft(name, identity)
+        });
     }
 
     pub fn lets_workers_start(reconcile: &Reconcile<'_>) -> bool {

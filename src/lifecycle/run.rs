@@ -85,6 +85,11 @@ impl Run {
         self.master.launcher.try_again();
         reconcile.pods.touch_all();
         if !reconcile.has_ended()
+            && let Err(error) = application.spec.check_size()
+        {
+            reconcile.conclude(Conclusion::failure("TooLarge", error.to_string()));
+        }
+        if !reconcile.has_ended()
             && let Err(error) = order::check(&application.spec.workers)
         {
             reconcile.conclude(Conclusion::failure("InvalidSpec", error.to_string()));
@@ -357,9 +362,9 @@ impl Run {
                 outbox: reconcile.outbox,
                 serial: &mut self.serial,
             };
-            group
-                .launcher
-                .flush(&mut launching, |name, identity| builder.pod(name, identity));
+            group.launcher.flush(&mut launching, |name, identity| {
+                builder.draft(name, identity)
+            });
         }
     }
 
@@ -477,6 +482,9 @@ impl Run {
         application: &'a Application,
         status: &ApplicationStatus,
     ) -> Vec<RoleNeeds<'a>> {
+        if status.state.is_final() {
+            return Vec::new();
+        }
         let has_open_attempt = status
             .attempts
             .last()
@@ -488,7 +496,7 @@ impl Run {
         };
         let master = master.map(|master| RoleNeeds {
             role: MASTER_ROLE,
-            template: Some(&master.template),
+            template: Some(master.template.outline()),
             uncreated: u32::from(self.master.is_missing),
             min_available: 0,
         });
@@ -498,7 +506,7 @@ impl Run {
             .filter(|group| group.left() > 0)
             .map(|group| RoleNeeds {
                 role: &group.name,
-                template: spec_of(application, &group.name).map(|spec| &*spec.template),
+                template: spec_of(application, &group.name).map(|spec| spec.template.outline()),
                 uncreated: if self.is_unblocked(group, application) {
                     group.uncreated()
                 } else {

@@ -1,6 +1,7 @@
 //! Makes a pod from a template.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use k8s_openapi::api::core::v1::{
     Container, EnvVar, Pod, PodSpec, PodTemplateSpec, ResourceRequirements,
@@ -11,8 +12,9 @@ use kube::{Resource, ResourceExt};
 use super::facts::{Identity, PodFacts};
 use crate::api::labels::{self, MASTER_ROLE};
 use crate::api::{
-    Amount, Application, ApplicationStatus, Labels, MEMORY, Quantity, limits, name_digest,
+    Amount, Application, ApplicationStatus, Labels, MEMORY, Quantity, Template, limits, name_digest,
 };
+use crate::cluster::PodDraft;
 use crate::time::Time;
 
 /// A run of a task always gets one name, so that to create its pod twice is to create it once. The scheme must never
@@ -44,7 +46,7 @@ pub struct PodBuilder<'a> {
     pub application: &'a Application,
     pub status: &'a ApplicationStatus,
     pub role: &'a str,
-    pub template: &'a PodTemplateSpec,
+    pub template: &'a Template,
     pub part: Part<'a>,
 }
 
@@ -60,37 +62,22 @@ pub enum Part<'a> {
 }
 
 impl PodBuilder<'_> {
-    pub fn pod(&self, name: &str, identity: Identity) -> Pod {
-        let mut spec = PodSpec {
-            scheduler_name: Some(labels::SCHEDULER_NAME.into()),
-            restart_policy: Some("Never".into()),
-            node_name: None,
-            ephemeral_containers: None,
-            ..self.template.spec.clone().unwrap_or_default()
-        };
+    pub fn draft(&self, name: &str, identity: Identity) -> PodDraft {
+        const BYTES_PER_VARIABLE: usize = 64;
         let factor = self.application.spec.memory_growth_factor.unwrap_or(1.0);
         let growth = factor.powf(f64::from(identity.memory_kills));
-        let variables = self.variables(identity);
-        grow_memory(spec.resources.as_mut(), growth);
-        for container in spec
-            .containers
-            .iter_mut()
-            .chain(spec.init_containers.iter_mut().flatten())
-        {
-            grow_memory(container.resources.as_mut(), growth);
-            prepend(&variables, container);
-        }
-        Pod {
-            metadata: self.metadata(name, identity),
-            spec: Some(spec),
-            status: None,
+        let (metadata, variables) = (self.metadata(name, identity), self.variables(identity));
+        let (template, size) = (self.template.clone(), self.template.size());
+        PodDraft {
+            namespace: self.application.namespace().unwrap_or_default(),
+            bytes: size.bytes + size.all_containers() * variables.len() * BYTES_PER_VARIABLE,
+            make: Arc::new(move || pod(template.decode(), metadata.clone(), &variables, growth)),
         }
     }
 
+    /// Without the template's labels and annotations.
     fn metadata(&self, name: &str, identity: Identity) -> ObjectMeta {
-        let stated = self.template.metadata.as_ref();
-        let mut labels = permitted(stated.and_then(|metadata| metadata.labels.as_ref()));
-        let mut annotations = permitted(stated.and_then(|metadata| metadata.annotations.as_ref()));
+        let (mut labels, mut annotations) = (Labels::new(), Labels::new());
         labels.insert(labels::APPLICATION.into(), self.application.name_any());
         labels.insert(labels::ROLE.into(), self.role.into());
         labels.insert(labels::ATTEMPT.into(), identity.attempt.to_string());
@@ -168,9 +155,47 @@ impl PodBuilder<'_> {
     }
 }
 
+fn pod(
+    template: PodTemplateSpec,
+    mut metadata: ObjectMeta,
+    variables: &[EnvVar],
+    growth: f64,
+) -> Pod {
+    let stated = template.metadata.unwrap_or_default();
+    metadata
+        .labels
+        .get_or_insert_default()
+        .extend(permitted(stated.labels));
+    metadata
+        .annotations
+        .get_or_insert_default()
+        .extend(permitted(stated.annotations));
+    let mut spec = PodSpec {
+        scheduler_name: Some(labels::SCHEDULER_NAME.into()),
+        restart_policy: Some("Never".into()),
+        node_name: None,
+        ephemeral_containers: None,
+        ..template.spec.unwrap_or_default()
+    };
+    grow_memory(spec.resources.as_mut(), growth);
+    for container in spec
+        .containers
+        .iter_mut()
+        .chain(spec.init_containers.iter_mut().flatten())
+    {
+        grow_memory(container.resources.as_mut(), growth);
+        prepend(variables, container);
+    }
+    Pod {
+        metadata,
+        spec: Some(spec),
+        status: None,
+    }
+}
+
 /// kyarn may state any user on a pod and the template's author may not, so of kyarn's keys only the partition passes.
-fn permitted(stated: Option<&Labels>) -> Labels {
-    let mut permitted = stated.cloned().unwrap_or_default();
+fn permitted(stated: Option<Labels>) -> Labels {
+    let mut permitted = stated.unwrap_or_default();
     permitted.retain(|key, _| !key.starts_with(labels::PREFIX) || key == labels::PARTITION);
     permitted
 }

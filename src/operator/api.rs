@@ -8,6 +8,7 @@ use anyhow::Context as _;
 use axum::body::Bytes;
 use http::header::{CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
 use http::{HeaderValue, Method};
+use http_body_util::BodyExt;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Status;
 use kube::client::Body;
 use tokio::time::{Instant, timeout};
@@ -152,6 +153,25 @@ impl Api {
                 .map_err(Failure::no_reply)
         };
         self.measured(limit, call, whole).await
+    }
+
+    /// Stops reading once it has more than `most_bytes`.
+    pub async fn call_up_to(&self, most_bytes: usize, call: &Call) -> Result<Vec<u8>, Failure> {
+        let start = async {
+            let (mut body, mut bytes) = (self.send(call).await?, Vec::new());
+            while bytes.len() <= most_bytes
+                && let Some(frame) = body.frame().await
+            {
+                bytes.extend_from_slice(
+                    &frame
+                        .map_err(Failure::no_reply)?
+                        .into_data()
+                        .unwrap_or_default(),
+                );
+            }
+            Ok(bytes)
+        };
+        self.measured(self.patience * 3, call, start).await
     }
 
     /// Returns as soon as the reply has begun.

@@ -18,6 +18,8 @@ const BETWEEN_CUTS: Duration = Duration::from_millis(500);
 const HEAD_START: Duration = Duration::from_millis(30);
 /// Events that may wait for one namespace.
 const MOST_EVENTS: usize = 256;
+/// The bytes of new pods that one namespace may have in flight. A namespace with none may send a pod of any size.
+const MOST_BYTES: usize = 1 << 20;
 
 struct Rules {
     name: &'static str,
@@ -76,12 +78,29 @@ struct Lane {
 struct Tenant {
     waiting: VecDeque<Request>,
     in_flight: usize,
+    bytes_in_flight: usize,
+}
+
+impl Tenant {
+    fn is_held_by_size(&self) -> bool {
+        let next = self.waiting.front().map_or(0, bytes);
+        self.bytes_in_flight > 0 && self.bytes_in_flight + next > MOST_BYTES
+    }
+}
+
+/// Only a new pod's size is its user's to choose.
+fn bytes(request: &Request) -> usize {
+    match &request.write {
+        Write::CreatePod(draft) => draft.bytes,
+        _ => 0,
+    }
 }
 
 /// A write's place among those in flight.
 pub struct Slot {
     lane: usize,
     namespace: Rc<str>,
+    bytes: usize,
 }
 
 impl Backlog {
@@ -132,15 +151,17 @@ impl Backlog {
             if (overdue || (!outranked && in_flight < share))
                 && let Some((request, namespace)) = lane.pop(share, now)
             {
-                return Some((
-                    request,
-                    Slot {
-                        lane: index,
-                        namespace,
-                    },
-                ));
+                let slot = Slot {
+                    lane: index,
+                    namespace,
+                    bytes: bytes(&request),
+                };
+                return Some((request, slot));
             }
-            outranked |= lane.waiting > 0;
+            outranked |= lane
+                .turns
+                .iter()
+                .any(|namespace| !lane.is_held_by_size(namespace));
         }
         None
     }
@@ -153,6 +174,7 @@ impl Backlog {
         }
         if let Some(tenant) = lane.tenants.get_mut(&slot.namespace) {
             tenant.in_flight -= 1;
+            tenant.bytes_in_flight -= slot.bytes;
             if tenant.in_flight == 0 && tenant.waiting.is_empty() {
                 lane.tenants.remove(&slot.namespace);
             }
@@ -181,12 +203,20 @@ impl Backlog {
 }
 
 impl Lane {
+    /// A namespace that waits only for its own large pods is no reason for a lower lane to wait.
+    fn is_held_by_size(&self, namespace: &str) -> bool {
+        self.tenants
+            .get(namespace)
+            .is_some_and(Tenant::is_held_by_size)
+    }
+
     /// Passes over a namespace that holds the lane's whole `share`: its writes hang, perhaps on a webhook.
+    /// So too one whose pods in flight are large.
     fn pop(&mut self, share: usize, now: Instant) -> Option<(Request, Rc<str>)> {
         let has_room = |namespace| {
             self.tenants
                 .get(namespace)
-                .is_some_and(|tenant| tenant.in_flight < share)
+                .is_some_and(|tenant| tenant.in_flight < share && !tenant.is_held_by_size())
         };
         let turn = self.turns.iter().position(has_room)?;
         let namespace = self.turns.remove(turn)?;
@@ -196,6 +226,7 @@ impl Lane {
             self.turns.push_back(namespace.clone());
         }
         tenant.in_flight += 1;
+        tenant.bytes_in_flight += bytes(&request);
         self.in_flight += 1;
         self.busy_since.get_or_insert(now);
         self.waiting -= 1;
@@ -207,7 +238,7 @@ impl Lane {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cluster::{Event, Kind, ObjectRef, RequestId};
+    use crate::cluster::{Event, Kind, ObjectRef, PodDraft, RequestId};
 
     fn fill(backlog: &mut Backlog, namespace: &str, urgency: Urgency, count: u64, now: Instant) {
         for id in 0..count {
@@ -331,5 +362,33 @@ mod tests {
             dropped.map(|request| request.id.0).collect::<Vec<_>>(),
             [0, 1]
         );
+    }
+
+    #[test]
+    fn large_pods_hold_up_only_their_own_namespace() {
+        let (mut backlog, now) = (Backlog::new(), Instant::now());
+        for (namespace, bytes) in [("large", MOST_BYTES / 2), ("larger", 2 * MOST_BYTES)] {
+            let make = std::sync::Arc::new(Default::default);
+            let write = Write::CreatePod(PodDraft {
+                namespace: namespace.into(),
+                bytes,
+                make,
+            });
+            let request = Request {
+                id: RequestId(0),
+                urgency: Urgency::Progress,
+                write,
+            };
+            for _ in 0..100 {
+                backlog.push(request.clone(), now);
+            }
+        }
+        fill(&mut backlog, "other", Urgency::Progress, 1, now);
+        fill(&mut backlog, "other", Urgency::Report, 1, now);
+        let mut started = start_all(&mut backlog, now);
+        let namespaces: Vec<_> = started.iter().map(|(_, slot)| &*slot.namespace).collect();
+        assert_eq!(namespaces, ["large", "larger", "other", "large", "other"]);
+        backlog.finish(started.remove(0).1);
+        assert_eq!(start_all(&mut backlog, now).len(), 1);
     }
 }

@@ -39,6 +39,7 @@ pub fn call_for(write: &Write) -> Call {
                 ..Call::get("create", path)
             }
         }
+        Write::CreatePod(draft) => call_for(&Write::Create((draft.make)().into())),
         Write::Delete {
             kind,
             object,
@@ -130,6 +131,7 @@ pub fn namespace(write: &Write) -> &str {
         | Write::SetStatus { object, .. }
         | Write::Patch { object, .. } => &object.namespace,
         Write::Create(object) => object.metadata().namespace.as_deref().unwrap_or_default(),
+        Write::CreatePod(draft) => &draft.namespace,
         Write::ReadPod { namespace, .. } => namespace,
         Write::Event(event) => &event.regarding.namespace,
     }
@@ -243,7 +245,7 @@ pub fn outcome_of(write: &Write, failure: &Failure) -> Option<Outcome> {
         // A proxy, or a server that has yet to load the CRDs, also says 404, but names no object.
         404 if details.is_some_and(|details| details.name.is_some()) => Outcome::NotFound,
         // Creations that race for one ResourceQuota conflict over that, though their names are free.
-        409 if matches!(write, Write::Create(_))
+        409 if matches!(write, Write::Create(_) | Write::CreatePod(_))
             && status.reason.as_deref() != Some("AlreadyExists") =>
         {
             Outcome::Unknown(message)

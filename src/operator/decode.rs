@@ -1,47 +1,10 @@
-//! Decodes objects without the bulk that the engine never reads, which is most of a pod or a node.
-
-use std::fmt;
+//! Decodes objects, less their bulk, and only once they are known to be news.
 
 use serde::Deserialize;
-use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
 
 use super::kinds;
 use crate::cluster::{Kind, Object, ObjectRef};
-
-/// A field to leave out or, if it has parts, one to leave those out of. Lists are looked through.
-struct Unread(&'static str, &'static [Unread]);
-
-macro_rules! unread {
-    ($($name:literal $(: $parts:expr)?),*) => { &[$(Unread($name, unread!(@parts $($parts)?))),*] };
-    (@parts) => { &[] };
-    (@parts $parts:expr) => { $parts };
-}
-
-const METADATA: &[Unread] = unread!["managedFields", "annotations": unread!["kubectl.kubernetes.io/last-applied-configuration"]];
-const CONTAINER: &[Unread] = unread![
-    "args",
-    "command",
-    "env",
-    "envFrom",
-    "lifecycle",
-    "livenessProbe",
-    "readinessProbe",
-    "securityContext",
-    "startupProbe",
-    "volumeMounts"
-];
-const CONTAINER_STATUS: &[Unread] = unread!["containerID", "user", "volumeMounts"];
-const POD: &[Unread] = unread![
-    "metadata": METADATA,
-    "spec": unread![
-        "containers": CONTAINER, "initContainers": CONTAINER, "ephemeralContainers",
-        "volumes": unread!["projected": unread!["sources"]]
-    ],
-    "status": unread!["containerStatuses": CONTAINER_STATUS, "initContainerStatuses": CONTAINER_STATUS, "hostIPs"]
-];
-const NODE: &[Unread] = unread!["metadata": METADATA, "status": unread!["addresses", "images", "runtimeHandlers", "volumesInUse"]];
-const OTHER: &[Unread] = unread!["metadata": METADATA];
+use crate::trim::trimmed;
 
 /// An object as the server sent it, read as far as its identity.
 pub struct Stored {
@@ -67,17 +30,7 @@ struct Identity {
 
 impl Stored {
     pub fn read(kind: Kind, whole: &[u8]) -> serde_json::Result<Stored> {
-        let unread = match kind {
-            Kind::Pod => POD,
-            Kind::Node => NODE,
-            _ => OTHER,
-        };
-        let mut json = String::with_capacity(whole.len());
-        Trim {
-            unread,
-            out: &mut json,
-        }
-        .deserialize(&mut serde_json::Deserializer::from_slice(whole))?;
+        let json = trimmed(kind, whole)?;
         let Identity {
             namespace,
             name,
@@ -96,89 +49,19 @@ impl Stored {
         })
     }
 
+    /// About how much memory the object takes once decoded.
+    pub fn weight(&self) -> usize {
+        const BYTES_PER_OBJECT: usize = 512;
+        let objects = self.json.bytes().filter(|byte| *byte == b'{').count();
+        self.json.len() + objects * BYTES_PER_OBJECT
+    }
+
     pub fn decode(&self) -> Result<Object, String> {
         kinds::from_json(self.kind, &self.json).map_err(|error| {
             // The position is in text that nobody else has seen.
             let position = format!(" at line {} column {}", error.line(), error.column());
             error.to_string().trim_end_matches(&position).to_owned()
         })
-    }
-}
-
-/// Copies one JSON value to `out`, less what is `unread`.
-struct Trim<'a> {
-    unread: &'static [Unread],
-    out: &'a mut String,
-}
-
-impl Trim<'_> {
-    fn close(self, bracket: char) {
-        if self.out.ends_with(',') {
-            self.out.pop();
-        }
-        self.out.push(bracket);
-    }
-}
-
-impl<'de> DeserializeSeed<'de> for Trim<'_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Trim<'_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object or a list")
-    }
-
-    fn visit_unit<E>(self) -> Result<(), E> {
-        self.out.push_str("null");
-        Ok(())
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        self.out.push('[');
-        while items
-            .next_element_seed(Trim {
-                unread: self.unread,
-                out: self.out,
-            })?
-            .is_some()
-        {
-            self.out.push(',');
-        }
-        self.close(']');
-        Ok(())
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
-        self.out.push('{');
-        while let Some(key) = fields.next_key::<&RawValue>()? {
-            let parts = self
-                .unread
-                .iter()
-                .find(|field| field.0 == key.get().trim_matches('"'))
-                .map(|field| field.1);
-            if parts.is_some_and(<[Unread]>::is_empty) {
-                fields.next_value::<IgnoredAny>()?;
-                continue;
-            }
-            self.out.extend([key.get(), ":"]);
-            match parts {
-                Some(unread) => fields.next_value_seed(Trim {
-                    unread,
-                    out: self.out,
-                })?,
-                None => self.out.push_str(fields.next_value::<&RawValue>()?.get()),
-            }
-            self.out.push(',');
-        }
-        self.close('}');
-        Ok(())
     }
 }
 
@@ -224,5 +107,19 @@ mod tests {
             stored.decode().unwrap_err(),
             r#"invalid type: string "heavy", expected f64"#
         );
+    }
+
+    #[test]
+    fn volumes_far_past_their_limit_are_not_decoded() {
+        let most = crate::api::limits::VOLUMES;
+        for (count, kept) in [(most, most), (50 * most, most + 1)] {
+            let spec = json!({"containers": [], "volumes": vec![json!({"name": "v"}); count]});
+            let pod = json!({"metadata": {}, "spec": spec}).to_string();
+            let Ok(Object::Pod(pod)) = Stored::read(Kind::Pod, pod.as_bytes()).unwrap().decode()
+            else {
+                panic!("not a pod");
+            };
+            assert_eq!(pod.spec.unwrap().volumes.unwrap().len(), kept);
+        }
     }
 }

@@ -1,23 +1,26 @@
 //! The engine's thread: it takes in what has arrived, steps, and passes the requests on.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
-use jiff::Timestamp;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 use tokio::time::{Instant, timeout};
-use tracing::info;
+use tracing::{info, warn};
 
+use super::clock::Clock;
 use super::metrics::Metrics;
 use super::queue_metrics::QueueHistory;
+use super::spool::Spool;
 use super::tenure::Tenure;
 use super::{kinds, summary};
 use crate::cluster::{Kind, Object, ObjectRef, Outcome, Request, RequestId};
 use crate::engine::{Engine, Occurrence};
 use crate::time::Time;
 
-/// Decoded objects that may wait for the engine. It bounds the memory that a list takes.
+/// The inputs that may wait for the engine, and the memory that the objects among them may take.
 const CAPACITY: usize = 512;
+const MOST_WEIGHT: usize = 8 << 20;
 /// Within the chart's time-out for a probe.
 const ANSWER_WITHIN: Duration = Duration::from_secs(4);
 /// The longest that a stream of inputs can put off a step.
@@ -51,13 +54,43 @@ pub enum Input {
     Scrape(oneshot::Sender<String>),
 }
 
+/// An input with its share of [`MOST_WEIGHT`], which is given back when the engine takes it.
+type Weighed = (Input, OwnedSemaphorePermit);
+
 #[derive(Clone)]
-pub struct Inputs(mpsc::Sender<Input>);
+pub struct Inputs {
+    sender: mpsc::Sender<Weighed>,
+    weight: Arc<Semaphore>,
+}
+
+pub struct Room<'a>(mpsc::Permit<'a, Weighed>, OwnedSemaphorePermit);
+
+impl Room<'_> {
+    pub fn send(self, input: Input) {
+        self.0.send((input, self.1));
+    }
+}
 
 impl Inputs {
+    pub fn channel() -> (Inputs, mpsc::Receiver<Weighed>) {
+        let (sender, receiver) = mpsc::channel(CAPACITY);
+        let weight = Arc::new(Semaphore::new(MOST_WEIGHT));
+        (Inputs { sender, weight }, receiver)
+    }
+
     /// For a sender that may be cancelled, and must not record an input that it has not sent.
-    pub async fn reserve(&self) -> Option<mpsc::Permit<'_, Input>> {
-        self.0.reserve().await.ok()
+    pub async fn reserve(&self) -> Option<Room<'_>> {
+        self.reserve_for(0).await
+    }
+
+    /// Room for an object that takes `weight` bytes of memory.
+    pub async fn reserve_for(&self, weight: usize) -> Option<Room<'_>> {
+        let share = self
+            .weight
+            .clone()
+            .acquire_many_owned(weight.min(MOST_WEIGHT) as u32);
+        let share = share.await.ok()?;
+        Some(Room(self.sender.reserve().await.ok()?, share))
     }
 
     pub async fn send(&self, input: Input) {
@@ -77,31 +110,25 @@ impl Inputs {
     }
 }
 
-pub fn spawn(metrics: Metrics, scraped: bool) -> std::io::Result<Inputs> {
-    let (sender, receiver) = mpsc::channel(CAPACITY);
+pub fn spawn(metrics: Metrics, summaries: Spool, scraped: bool) -> std::io::Result<Inputs> {
+    let (inputs, receiver) = Inputs::channel();
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .build()?;
     std::thread::Builder::new()
         .name("engine".into())
         .spawn(move || {
-            let history = scraped.then(QueueHistory::default);
-            runtime.block_on(
-                Driver {
-                    metrics,
-                    history,
-                    ..Driver::default()
-                }
-                .run(receiver),
-            );
+            let mut driver = Driver::new(Clock::of_host(), metrics, summaries);
+            driver.history = scraped.then(QueueHistory::default);
+            runtime.block_on(driver.run(receiver));
         })?;
-    Ok(Inputs(sender))
+    Ok(inputs)
 }
 
-#[derive(Default)]
 struct Driver {
     engine: Engine,
     clock: Clock,
+    /// `None` outside a term. Dropping it ends the term.
     requests: Option<mpsc::UnboundedSender<Vec<Request>>>,
     tenure: Tenure,
     listed: BTreeSet<Kind>,
@@ -110,6 +137,7 @@ struct Driver {
     changed: bool,
     undecodable: BTreeSet<(Kind, ObjectRef)>,
     metrics: Metrics,
+    summaries: Spool,
     /// Not kept if nobody can scrape it.
     history: Option<QueueHistory>,
     probes: Vec<oneshot::Sender<bool>>,
@@ -117,7 +145,34 @@ struct Driver {
 }
 
 impl Driver {
-    async fn run(mut self, mut inputs: mpsc::Receiver<Input>) {
+    fn new(clock: Clock, metrics: Metrics, summaries: Spool) -> Driver {
+        Driver {
+            engine: Engine::default(),
+            clock,
+            requests: None,
+            tenure: Tenure::default(),
+            listed: BTreeSet::new(),
+            listed_as_leader: BTreeSet::new(),
+            changed: false,
+            undecodable: BTreeSet::new(),
+            metrics,
+            summaries,
+            history: None,
+            probes: Vec::new(),
+            scrapes: Vec::new(),
+        }
+    }
+
+    /// An engine's time cannot go back, so a host's clock that does ends the term, and the next engine follows it.
+    fn now(&mut self) -> Time {
+        let now = self.clock.now();
+        if self.clock.was_set_back() && self.requests.take().is_some() {
+            warn!("the host's clock was set back from {now}");
+        }
+        now
+    }
+
+    async fn run(mut self, mut inputs: mpsc::Receiver<Weighed>) {
         let mut paced_until = Instant::now();
         loop {
             let next = match self.time_to_wait() {
@@ -126,7 +181,7 @@ impl Driver {
                 None => Some(inputs.recv().await),
             };
             match next {
-                Some(Some(input)) => self.take(input),
+                Some(Some((input, _))) => self.take(input),
                 Some(None) => return,
                 None => {}
             }
@@ -142,7 +197,7 @@ impl Driver {
     }
 
     fn leads(&self) -> bool {
-        self.listed_as_leader.len() == kinds::ALL.len()
+        self.requests.is_some() && self.listed_as_leader.len() == kinds::ALL.len()
     }
 
     fn time_to_wait(&mut self) -> Option<Duration> {
@@ -150,15 +205,15 @@ impl Driver {
         let deadline = self
             .leads()
             .then(|| self.engine.next_deadline().into_iter().chain(sample).min())??;
-        Some(deadline.since(self.clock.now()))
+        Some(deadline.since(self.now()))
     }
 
     /// Sleeping, unlike waiting on the channel, spares both threads a wake-up for each input.
-    fn take_batch(&mut self, inputs: &mut mpsc::Receiver<Input>, paced_until: Instant) {
+    fn take_batch(&mut self, inputs: &mut mpsc::Receiver<Weighed>, paced_until: Instant) {
         let start = Instant::now();
         while start.elapsed() < LONGEST_BATCH {
             match inputs.try_recv() {
-                Ok(input) => self.take(input),
+                Ok((input, _)) => self.take(input),
                 Err(_) if Instant::now() + BURST < paced_until => std::thread::sleep(STEP_INTERVAL),
                 Err(_) => return,
             }
@@ -166,12 +221,13 @@ impl Driver {
     }
 
     fn take(&mut self, input: Input) {
-        let now = self.clock.now();
+        let now = self.now();
         match input {
             Input::Probe(asker) => return self.probes.push(asker),
             Input::Scrape(asker) => return self.scrapes.push(asker),
             Input::Begin { requests, tenure } => {
                 self.report();
+                self.clock.reset();
                 (self.engine, self.requests, self.tenure) =
                     (Engine::default(), Some(requests), tenure);
                 (self.listed, self.listed_as_leader, self.undecodable) = Default::default();
@@ -213,7 +269,7 @@ impl Driver {
 
     /// Says whether a step was due.
     fn step(&mut self) -> bool {
-        let now = self.clock.now();
+        let now = self.now();
         if !self.leads()
             || !(self.changed
                 || self
@@ -238,7 +294,7 @@ impl Driver {
     }
 
     fn report(&mut self) {
-        let (now, leads) = (self.clock.now(), self.leads());
+        let (now, leads) = (self.now(), self.leads());
         // A standby sees applications finish too, and drops what it saw.
         let mut occurrences = self.engine.take_occurrences();
         if !leads {
@@ -246,7 +302,7 @@ impl Driver {
         }
         for occurrence in &occurrences {
             if let Occurrence::Finished(application) = occurrence {
-                summary::print(application);
+                summary::print(application, &mut self.summaries);
             }
             if let Some(history) = &mut self.history {
                 history.count(occurrence);
@@ -285,27 +341,93 @@ impl Driver {
     }
 }
 
-/// The time of day, except that when that is set back, this runs on from where it was.
-struct Clock {
-    time: Time,
-    at: Instant,
-}
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+    use std::rc::Rc;
 
-impl Default for Clock {
-    fn default() -> Clock {
-        Clock {
-            time: Timestamp::now().into(),
-            at: Instant::now(),
-        }
+    use k8s_openapi::api::core::v1::Namespace;
+    use serde_json::json;
+
+    use super::*;
+    use crate::api::{Application, State};
+    use crate::cluster::{Status, Write};
+
+    const START: Time = Time(1_767_225_600_000);
+
+    fn driver() -> (Driver, Rc<Cell<Time>>) {
+        let host = Rc::new(Cell::new(START));
+        let read = host.clone();
+        let summaries = Spool::start("nowhere", std::io::sink(), Default::default()).unwrap();
+        let clock = Clock::following(move || read.get());
+        (Driver::new(clock, Metrics::default(), summaries), host)
     }
-}
 
-impl Clock {
-    fn now(&mut self) -> Time {
-        let of_day = Clock::default();
-        if of_day.time > self.time + (of_day.at - self.at) + Duration::from_millis(1) {
-            *self = of_day;
+    fn lead(driver: &mut Driver) -> mpsc::UnboundedReceiver<Vec<Request>> {
+        let (requests, received) = mpsc::unbounded_channel();
+        driver.take(Input::Begin {
+            requests,
+            tenure: Tenure::unlimited(),
+        });
+        let namespace: Namespace =
+            serde_json::from_value(json!({"metadata": {"name": "etl"}})).unwrap();
+        driver.take(Input::Observe(namespace.into()));
+        for &kind in kinds::ALL {
+            driver.take(Input::Listed {
+                kind,
+                as_leader: true,
+            });
         }
-        self.time + self.at.elapsed()
+        assert!(driver.step());
+        received
+    }
+
+    fn submit_with_lifetime(driver: &mut Driver) {
+        let metadata =
+            json!({"name": "a", "namespace": "etl", "uid": "u", "creationTimestamp": START});
+        let spec = json!({"lifetime": "1h", "master": {"template": {"spec": {"containers": []}}}});
+        let application: Application =
+            serde_json::from_value(json!({"metadata": metadata, "spec": spec})).unwrap();
+        driver.take(Input::Observe(application.into()));
+        driver.step();
+    }
+
+    fn states(requests: &mut mpsc::UnboundedReceiver<Vec<Request>>) -> Vec<State> {
+        let requests = std::iter::from_fn(|| requests.try_recv().ok()).flatten();
+        let state = |request: Request| match request.write {
+            Write::SetStatus {
+                status: Status::Application(status),
+                ..
+            } => Some(status.state),
+            _ => None,
+        };
+        requests.filter_map(state).collect()
+    }
+
+    #[test]
+    fn a_jump_of_the_clock_that_is_put_right_kills_no_later_application() {
+        let (mut driver, host) = driver();
+        let mut requests = lead(&mut driver);
+        host.set(START + Duration::from_secs(86_400));
+        driver.step();
+        host.set(START);
+        submit_with_lifetime(&mut driver);
+        assert_eq!(states(&mut requests), []);
+        assert!(requests.is_closed());
+
+        let mut requests = lead(&mut driver);
+        submit_with_lifetime(&mut driver);
+        assert_eq!(states(&mut requests), [State::Accepted]);
+    }
+
+    #[test]
+    fn time_waits_for_a_clock_that_is_set_back_a_little() {
+        let (mut driver, host) = driver();
+        let requests = lead(&mut driver);
+        for (of_host, expected) in [(1000, 1000), (0, 1000), (1001, 1001)] {
+            host.set(Time(START.0 + of_host));
+            assert_eq!(driver.now(), Time(START.0 + expected));
+        }
+        assert!(!requests.is_closed());
     }
 }

@@ -26,6 +26,7 @@ pub struct Metrics {
     writes_waiting: Family<Label, Gauge>,
     write_limit: Gauge,
     dropped_events: Counter,
+    dropped_lines: Family<Label, Counter>,
 }
 
 impl Default for Metrics {
@@ -41,6 +42,7 @@ impl Default for Metrics {
             writes_waiting: Family::default(),
             write_limit: Gauge::default(),
             dropped_events: Counter::default(),
+            dropped_lines: Family::default(),
         }
     }
 }
@@ -81,6 +83,12 @@ impl Metrics {
         self.dropped_events.inc();
     }
 
+    pub fn dropped_lines(&self, stream: &'static str) -> Counter {
+        self.dropped_lines
+            .get_or_create(&[("stream", stream)])
+            .clone()
+    }
+
     pub fn show_backlog(&self, limit: usize, waiting: impl Iterator<Item = (&'static str, usize)>) {
         self.write_limit.set(limit as i64);
         for (urgency, count) in waiting {
@@ -101,6 +109,7 @@ impl Metrics {
             writes_waiting,
             write_limit,
             dropped_events,
+            dropped_lines,
         } = self.clone();
         let mut registry = Registry::with_prefix("kyarn");
         registry.register(
@@ -144,6 +153,11 @@ impl Metrics {
             "dropped_events",
             "Events that were dropped because too many waited",
             dropped_events,
+        );
+        registry.register(
+            "dropped_lines",
+            "Lines of output that were dropped because nobody read them",
+            dropped_lines,
         );
         if let Some(queues) = queues {
             registry.register_collector(Box::new(queues));

@@ -13,6 +13,7 @@
 mod api;
 mod backlog;
 mod calls;
+mod clock;
 mod decode;
 mod driver;
 mod kinds;
@@ -22,6 +23,7 @@ mod metrics;
 mod preflight;
 mod queue_metrics;
 mod server;
+mod spool;
 mod summary;
 mod tenure;
 mod term;
@@ -45,6 +47,7 @@ use self::driver::Input;
 use self::known::Known;
 use self::lease::Elector;
 use self::metrics::Metrics;
+use self::spool::Spool;
 use self::tenure::Tenure;
 use self::term::Term;
 use crate::api::Span;
@@ -52,6 +55,8 @@ use crate::signal::stop_signal;
 
 /// How long writes in flight may take to end at shutdown.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
+/// How long the exit waits for a stream that nobody reads.
+const OUTPUT_GRACE: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -88,19 +93,38 @@ fn lease_duration(text: &str) -> anyhow::Result<Duration> {
 }
 
 pub fn run(args: Args, context: Option<String>) -> anyhow::Result<()> {
-    start_logging();
+    let metrics = Metrics::default();
+    let log = Spool::start(
+        "standard error",
+        io::stderr(),
+        metrics.dropped_lines("stderr"),
+    )?;
+    // Standard output holds nothing else.
+    let summaries = Spool::start(
+        "standard output",
+        io::stdout(),
+        metrics.dropped_lines("stdout"),
+    )?;
+    start_logging(log.clone());
     exit_on_panic();
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
-    let result = LocalSet::new().block_on(&runtime, operate(args, context));
+    let operating = operate(args, context, metrics, summaries.clone());
+    let result = LocalSet::new().block_on(&runtime, operating);
     // A name lookup that hangs must not hold up the exit.
     runtime.shutdown_background();
+    summaries.finish(OUTPUT_GRACE);
+    log.finish(OUTPUT_GRACE);
     result
 }
 
-async fn operate(args: Args, context: Option<String>) -> anyhow::Result<()> {
-    let metrics = Metrics::default();
+async fn operate(
+    args: Args,
+    context: Option<String>,
+    metrics: Metrics,
+    summaries: Spool,
+) -> anyhow::Result<()> {
     let config = preflight::load_config(context).await?;
     let namespace = args
         .lease_namespace
@@ -108,7 +132,7 @@ async fn operate(args: Args, context: Option<String>) -> anyhow::Result<()> {
     let api = Api::new(config, args.lease_duration, metrics.clone())?;
     preflight::check(&api).await?;
 
-    let inputs = driver::spawn(metrics, args.listen.is_some())?;
+    let inputs = driver::spawn(metrics, summaries, args.listen.is_some())?;
     if let Some(address) = args.listen {
         server::spawn(address, inputs.clone()).await?;
     }
@@ -166,7 +190,7 @@ async fn shut_down(term: &Term, elector: Option<Elector>) {
     term.inputs.ask(Input::Probe).await;
 }
 
-fn start_logging() {
+fn start_logging(log: Spool) {
     let wanted = std::env::var("RUST_LOG")
         .ok()
         .filter(|filter| !filter.is_empty());
@@ -181,7 +205,7 @@ fn start_logging() {
         .log_internal_errors(false);
     logger
         .with_ansi(io::stderr().is_terminal())
-        .with_writer(io::stderr)
+        .with_writer(move || log.clone())
         .init();
 }
 
@@ -189,6 +213,11 @@ fn start_logging() {
 fn exit_on_panic() {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
+        // The report blocks if nobody reads standard error.
+        let _ = std::thread::Builder::new().spawn(|| {
+            std::thread::sleep(OUTPUT_GRACE);
+            std::process::exit(1);
+        });
         report(panic);
         std::process::exit(1);
     }));

@@ -162,6 +162,8 @@ impl QueueHistory {
 
     /// Until the next sample, usage is another replica's to count.
     pub fn interrupt(&mut self) {
+        // The clock may have been set back.
+        self.sampled_at = Time::default();
         for usage in self
             .totals
             .values_mut()

@@ -64,3 +64,15 @@ async fn metrics(State(inputs): State<Inputs>) -> Result<impl IntoResponse, Unav
         inputs.ask(Input::Scrape).await.ok_or(STUCK)?,
     ))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn the_probes_notice_a_stuck_loop() {
+        let (inputs, _never_read) = Inputs::channel();
+        let answers = tokio::join!(health(State(inputs.clone())), readiness(State(inputs)));
+        assert_eq!(answers, (Err(STUCK), Err(STUCK)));
+    }
+}

@@ -4,12 +4,12 @@ use std::io::Write;
 
 use serde_json::{Value, json};
 
+use super::spool::Spool;
 use crate::api::{Application, creation_time};
 
-/// Standard output holds nothing else.
-pub fn print(application: &Application) {
-    // Nobody reading is no reason to stop scheduling.
-    let _ = writeln!(std::io::stdout().lock(), "{}", summary(application));
+pub fn print(application: &Application, output: &mut Spool) {
+    // A spool refuses nothing: it counts what it drops.
+    let _ = output.write_all(format!("{}\n", summary(application)).as_bytes());
 }
 
 fn summary(application: &Application) -> Value {

@@ -15,9 +15,10 @@ use super::driver::Input;
 use super::kinds;
 use super::term::Term;
 use crate::cluster::Kind;
+use crate::paging::PageSize;
 use crate::retry::back_off;
 
-const PAGE: usize = 500;
+const PAGE: u32 = 500;
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// How long after the end that it was asked for a watch may stay silent.
@@ -150,13 +151,18 @@ impl Watch {
     async fn list(&mut self) -> Result<(), Break> {
         self.term.api.metrics.count_list(self.kind);
         self.term.known.of(self.kind).begin_list();
-        let mut token = String::new();
+        let (mut token, mut size) = (String::new(), PageSize::new(PAGE));
         loop {
             let path = format!(
-                "{}?limit={PAGE}&continue={token}",
-                kinds::collection(self.kind, "")
+                "{}?limit={}&continue={token}",
+                kinds::collection(self.kind, ""),
+                size.objects()
             );
-            let body = self.term.api.call(&Call::get("list", path)).await?;
+            let call = Call::get("list", path);
+            let body = self.term.api.call_up_to(size.most_bytes(), &call).await?;
+            if !size.accept(body.len()) {
+                continue;
+            }
             let page: Page = serde_json::from_slice(&body)?;
             if self.is_past(&page.metadata.resource_version) {
                 return Err(Break::Stale);
@@ -245,7 +251,7 @@ impl Watch {
     }
 
     async fn show(&self, stored: &Stored) {
-        let Some(room) = self.term.inputs.reserve().await else {
+        let Some(room) = self.term.inputs.reserve_for(stored.weight()).await else {
             return;
         };
         if !self

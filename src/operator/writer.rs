@@ -59,12 +59,15 @@ pub async fn run(term: Rc<Term>, mut requests: UnboundedReceiver<Vec<Request>>) 
         tokio::select! {
             batch = requests.recv() => match batch {
                 Some(batch) => writer.accept(batch).await,
-                None => return "the engine has stopped",
+                None => break,
             },
             Some(_) = in_flight.join_next() => {}
             _ = ticks.tick(), if waiting => {}
         }
     }
+    // The next term's lists must hold every write of this one.
+    in_flight.join_all().await;
+    "the engine has stopped"
 }
 
 impl Writer {

@@ -48,18 +48,9 @@ impl Manifest {
 }
 
 fn check_templates(application: &Application) -> Result<(), String> {
-    let master = application
-        .spec
-        .master
-        .iter()
-        .map(|master| ("master".to_string(), &master.template));
-    let workers = application.spec.workers.iter().enumerate();
-    for (field, template) in
-        master.chain(workers.map(|(index, group)| (format!("workers[{index}]"), &group.template)))
-    {
-        if let Some(metadata) = &template.metadata {
-            Script::read(metadata, Place::Template)
-                .map_err(|fault| format!("spec.{field}.template.{fault}"))?;
+    for (path, template) in application.spec.templates() {
+        if let Some(metadata) = &template.decode().metadata {
+            Script::read(metadata, Place::Template).map_err(|fault| format!("{path}.{fault}"))?;
         }
     }
     Ok(())

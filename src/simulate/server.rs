@@ -133,6 +133,7 @@ impl Server {
                 annotations,
             } => self.bind(pod, node, annotations, now)?,
             Write::Create(object) => return self.create(object.clone(), now),
+            Write::CreatePod(draft) => drop(self.create((draft.make)().into(), now)?),
             Write::Delete {
                 kind,
                 object,

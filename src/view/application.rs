@@ -7,7 +7,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use serde::{Deserialize, Serialize};
 
 use crate::api::{
-    self, Amounts, Application, ApplicationStatus, FinalStatus, Source, State, WaitReason,
+    self, Amounts, Application, ApplicationStatus, FinalStatus, Source, State, WaitReason, limits,
 };
 use crate::time::Time;
 
@@ -78,6 +78,7 @@ impl From<StoredApp> for App {
                 .labels
                 .iter()
                 .flatten()
+                .take(limits::TAGS)
                 .map(|(key, value)| format!("{key}={value}"))
                 .collect(),
             user: spec.user,

@@ -74,7 +74,11 @@ impl From<Pod> for Container {
                 .filter_map(|part| part.state.as_ref()?.terminated.as_ref())
         };
         let complete = state == ContainerState::Complete;
-        let workload = Workload::of(&pod.metadata);
+        // What a pod states may be large, as its groups are, and is never shown.
+        let workload = Workload {
+            stated: Default::default(),
+            ..Workload::of(&pod.metadata)
+        };
         let attempt = pod
             .metadata
             .labels

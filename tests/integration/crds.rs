@@ -1,7 +1,5 @@
 //! The custom resource definitions: their files, and what a real API server makes of them.
 
-use std::sync::Arc;
-
 use kyarn::api::{Application, Queue, SchedulerPolicy, limits, schema};
 use serde_json::{Value, json};
 
@@ -362,7 +360,7 @@ fn keeps_and_decodes_good_manifests(plane: &ControlPlane) {
     app["spec"]["master"]["template"]["metadata"] = metadata.clone();
     plane.apply(&app.to_string());
     let stored: Application = serde_json::from_value(plane.get("yapp", "default/typed")).unwrap();
-    let template = Arc::unwrap_or_clone(stored.spec.master.unwrap().template);
+    let template = stored.spec.master.unwrap().template.decode();
     assert_eq!(json!(template.metadata), metadata);
     let requests = kyarn::index::pod::template_requests(&template.spec.unwrap());
     assert_eq!(

@@ -23,6 +23,8 @@ const ORDER: &[&str] = &[
     "scheduler",
     "api",
     "cluster",
+    "trim",
+    "paging",
     "index",
     "constraints",
     "lifecycle",

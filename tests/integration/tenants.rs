@@ -1,5 +1,7 @@
 //! The chart's roles and admission policies, tried by real users. Each test has a namespace of its own.
 
+mod size;
+
 use std::sync::LazyLock;
 
 use serde_json::{Value, json};

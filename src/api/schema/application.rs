@@ -16,6 +16,16 @@ pub fn edits() -> Edits {
             &format!("{template}.spec.containers"),
             json!({"minItems": 1}),
         );
+        for (list, most) in [
+            ("containers", limits::CONTAINERS),
+            ("initContainers", limits::CONTAINERS),
+            ("volumes", limits::VOLUMES),
+        ] {
+            edits.set(
+                &format!("{template}.spec.{list}"),
+                json!({"maxItems": most}),
+            );
+        }
         edits.rule(
             &format!("{template}.spec.nodeName"),
             "self == ''",

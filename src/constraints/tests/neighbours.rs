@@ -146,3 +146,46 @@ fn gates_and_resource_claims_are_named() {
             .starts_with("UnsupportedConstraint: kyarn does not evaluate spec.resourceClaims")
     );
 }
+
+#[test]
+fn a_pod_with_too_many_terms_or_volumes_is_held_and_asks_nothing() {
+    use crate::api::limits::{POD_TERMS, VOLUMES};
+    let list = |count: usize, item: &str| {
+        let items: Vec<_> = (0..count)
+            .map(|number| item.replace('#', &number.to_string()))
+            .collect();
+        items.join(", ")
+    };
+    let term = "{topologyKey: k#, labelSelector: {}}";
+    let constraint = "{topologyKey: k#, maxSkew: 1, whenUnsatisfiable: DoNotSchedule}";
+    let cases: [(&dyn Fn(usize) -> String, usize); 4] = [
+        (
+            &|count| required("podAffinity", &list(count, term)),
+            POD_TERMS,
+        ),
+        (
+            &|count| required("podAntiAffinity", &list(count, term)),
+            POD_TERMS,
+        ),
+        (
+            &|count| format!("topologySpreadConstraints: [{}]", list(count, constraint)),
+            POD_TERMS,
+        ),
+        (
+            &|count| format!("volumes: [{}]", list(count, "{name: v#}")),
+            VOLUMES,
+        ),
+    ];
+    for (spec, most) in cases {
+        let mut cluster = Cluster::new();
+        let past = cluster.add("", &spec(most + 1));
+        assert!(
+            cluster
+                .obstacle(past)
+                .contains(&format!("more than {most} "))
+        );
+        assert_eq!(cluster.constraints.census.len(), 0);
+        let within = cluster.add("", &spec(most));
+        assert_eq!(cluster.obstacle(within), "");
+    }
+}

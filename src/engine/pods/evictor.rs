@@ -28,6 +28,12 @@ impl Pods {
     /// Takes over the warnings that an earlier leader wrote, and the room that they hold.
     pub fn restore_warnings(&mut self, nodes: &Nodes, scheduler: &mut SchedulerHandle, now: Time) {
         let mut warnings = Vec::new();
+        let latest = now
+            + scheduler
+                .terms()
+                .policy()
+                .preemption
+                .wait_time_before_kill();
         let ids: Vec<_> = self.records.keys().copied().collect();
         for id in ids {
             let Some(notice) = self.eviction_mut(id).and_then(Eviction::adopt_shown) else {
@@ -41,7 +47,8 @@ impl Pods {
             let warning = Warning {
                 // The next pass finds the cause afresh.
                 cause: Cause::FairShare,
-                evict_at: notice.evict_at,
+                // A clock that ran ahead may have set the time.
+                evict_at: notice.evict_at.min(latest),
                 preemptor,
             };
             warnings.push((id, warning));

@@ -6,6 +6,7 @@ use kube::ResourceExt;
 
 use super::*;
 use crate::api::Waiting;
+use crate::time::Time;
 
 #[test]
 fn a_short_application_costs_few_writes_and_then_none() {
@@ -458,4 +459,46 @@ fn an_application_that_is_being_deleted_makes_nothing() {
     world.writes.clear();
     world.pass(60);
     assert_eq!(world.writes, [""; 0]);
+}
+
+/// A world whose clock is a day ahead while a master fails, and the right time.
+fn after_a_failure_a_day_ahead() -> (World, Time) {
+    let mut world = World::running("maxAttempts: 9, master: {template: TEMPLATE}");
+    let right = world.now;
+    world.now = right + Duration::from_secs(86_400);
+    world.exit(&world.the("master"), 1);
+    world.settle();
+    (world, right)
+}
+
+#[test]
+fn a_back_off_begun_by_a_clock_that_ran_ahead_ends_by_the_right_one() {
+    let (mut world, right) = after_a_failure_a_day_ahead();
+    for _ in 0..2 {
+        world.start_all();
+        world.exit(&world.the("master"), 1);
+        world.settle();
+    }
+    assert_eq!(world.live("master"), [""; 0]);
+    world.now = right;
+    world.restart();
+    world.pass(5);
+    assert_eq!(world.live("master").len(), 1);
+}
+
+#[test]
+fn an_avoidance_stamped_by_a_clock_that_ran_ahead_ends_by_the_right_one() {
+    let (mut world, right) = after_a_failure_a_day_ahead();
+    let master = world.the("master");
+    world.edit_pod(
+        &master,
+        serde_json::json!({"metadata": {"creationTimestamp": right}}),
+    );
+    world.now = right;
+    world.restart();
+    world.settle();
+    let Clearance::GoAvoiding { until, .. } = world.clearance(&master) else {
+        panic!("the master avoids no node");
+    };
+    assert!(until < right + Duration::from_secs(3600));
 }

@@ -247,7 +247,7 @@ impl World {
                 .is_some_and(|pod| pod.uid().unwrap() == uid)
         };
         let (kind, outcome) = match write {
-            Write::Create(Object::Pod(pod)) => ("create", self.create(*pod)),
+            Write::CreatePod(draft) => ("create", self.create((draft.make)())),
             Write::Create(_) if self.stored.is_some() => ("record", Outcome::Conflict),
             Write::Create(Object::Application(mut record)) => {
                 record.metadata.uid = Some("u1".into());

@@ -1,12 +1,11 @@
 //! How the process starts, and how it shows that it is unwell.
 
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::process::Stdio;
 
 use super::work::{Killed, Work, master};
-use crate::support::{ControlPlane, Outcome, free_address, http_get, project_path};
+use crate::support::{ControlPlane, Outcome, PATIENCE, free_address, http_get, project_path};
 
 #[track_caller]
 fn assert_one_line(outcome: Outcome, cause: &str) {
@@ -51,9 +50,8 @@ fn what_keeps_it_from_starting_is_said_in_one_line() {
     );
 }
 
-/// The loop is made to hang on printing a summary, by a standard output that is full.
 #[test]
-fn the_liveness_probe_notices_a_stuck_loop() {
+fn output_that_nobody_reads_stops_no_scheduling() {
     let plane = ControlPlane::start();
     plane.add_node("node-1", "cpu=4,memory=4Gi");
     let (mut output, reader) = UnixStream::pair().unwrap();
@@ -65,15 +63,18 @@ fn the_liveness_probe_notices_a_stuck_loop() {
     let mut command = plane.command(env!("CARGO_BIN_EXE_kyarn"));
     command
         .args(["operator", "--listen", &address.to_string()])
-        .stdout(OwnedFd::from(output))
-        .stderr(Stdio::null());
+        .stderr(OwnedFd::from(output.try_clone().unwrap()))
+        .stdout(OwnedFd::from(output));
     let _operator = Killed::spawn(&plane, &mut command);
-    let health = || http_get(address, "/healthz").map(|(code, _)| code);
-    plane.eventually("it is alive", || health() == Some(200));
+    for name in ["default/first", "default/second"] {
+        plane.submit(name, &master(1, "0s"));
+        plane.succeeds(name);
+    }
+    assert_eq!(http_get(address, "/healthz").unwrap().0, 200);
 
-    plane.submit("default/brief", &master(1, "0s"));
-    plane.succeeds("default/brief");
-    plane.eventually("the probe fails", || health() == Some(503));
-    drop(reader);
-    plane.eventually("the probe passes again", || health() == Some(200));
+    reader.set_read_timeout(Some(PATIENCE)).unwrap();
+    let lines = BufReader::new(reader).lines().map(Result::unwrap);
+    let summaries = lines.filter_map(|line| serde_json::from_str::<serde_json::Value>(&line).ok());
+    let names: Vec<_> = summaries.take(2).map(|mut it| it["name"].take()).collect();
+    assert_eq!(names, ["first", "second"]);
 }

@@ -226,16 +226,18 @@ impl App {
             (
                 it.name.clone(),
                 role(
-                    &it.template,
+                    &it.template.decode(),
                     it.count(),
                     gang_size(application, it) as usize,
                 ),
             )
         };
-        let master = spec
-            .master
-            .iter()
-            .map(|it| (labels::MASTER_ROLE.into(), role(&it.template, 1, 0)));
+        let master = spec.master.iter().map(|it| {
+            (
+                labels::MASTER_ROLE.into(),
+                role(&it.template.decode(), 1, 0),
+            )
+        });
         let (reason, is_live) = (
             status.waiting.as_ref().map(|it| it.reason),
             !status.state.is_final(),
