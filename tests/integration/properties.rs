@@ -201,12 +201,7 @@ impl Property for Safety {
             Scenarios::General(work) => work,
             Scenarios::Contests => Work::Endless,
         };
-        let lag = if lagging {
-            invariants::LAG
-        } else {
-            Duration::ZERO
-        };
-        ending::check(case, work, simulation, how_it_ended, lag)?;
+        ending::check(case, work, simulation, how_it_ended)?;
         referee.check_lull(ending::LONG_ENOUGH, coverage)
     }
 }

@@ -57,6 +57,19 @@ impl Nomination {
         }
     }
 
+    /// Puts back a withdrawn nomination that has no victims, unjudged.
+    pub fn reinstate(&self, state: &mut ClusterState) {
+        let mut trial = state.begin();
+        for pod in &self.pods {
+            trial.nominate(pod.id, pod.node);
+        }
+        trial.commit();
+    }
+
+    pub fn has_victims(&self) -> bool {
+        self.victims().next().is_some()
+    }
+
     /// Whether the pods that hold the nodes now leave room for the nominated ones.
     pub fn has_room_now(&self, state: &ClusterState) -> bool {
         self.pods.iter().all(|pod| {
@@ -138,7 +151,7 @@ impl Nomination {
     /// Makes a withdrawn nomination again, with those of its victims that are still needed and may
     /// still be taken.
     pub fn renew(
-        self,
+        &self,
         state: &mut ClusterState,
         cx: PassContext<'_>,
         filter: &VictimFilter,
@@ -160,12 +173,8 @@ impl Nomination {
         }
 
         let (mut trial, mut renewed) = (state.begin(), Nomination::default());
-        for NominatedPod {
-            id,
-            node,
-            victims: before,
-        } in self.pods
-        {
+        for before in &self.pods {
+            let (id, node) = (before.id, before.node);
             let pod = warnings.pending_pod(&trial, app, id);
             let mut cycle = CycleState::new(&trial, cx, pod);
             limits::check_fixed(&trial, cx.policy, pod).ok()?;
@@ -174,7 +183,7 @@ impl Nomination {
             let mut victims = Victims::default();
             if let Some(starved) = &starved {
                 let search = VictimSearch::new(cycle, starved, filter, warnings);
-                for victim in before.iter() {
+                for victim in before.victims.iter() {
                     if let Some(victim) = search.judge(&trial, victim.lead()) {
                         victims.push(&mut trial, victim);
                     }

@@ -89,9 +89,15 @@ impl Preemption {
         }
     }
 
-    /// Withdraws everything and makes it again, oldest first, so that no nomination leans on a younger
-    /// one's victims.
+    /// Withdraws everything and makes it again, oldest first, so that no victim is kept for a
+    /// nomination that leans on a younger one's. One whose victims have gone may lean on them: a pod
+    /// may have started in its room meanwhile, and the evictions must not be for nothing.
     fn judge_afresh(&mut self, state: &mut ClusterState, cx: PassContext<'_>, stalls: &Stalls) {
+        let last_with_victims = self.nominations.iter().rposition(Nomination::has_victims);
+        let may_lean: Vec<_> = self.nominations[..last_with_victims.unwrap_or(0)]
+            .iter()
+            .map(|it| !it.has_victims() && self.stands_beside_the_rest(state, cx, it))
+            .collect();
         let mut trial = state.begin();
         for nomination in &self.nominations {
             nomination.withdraw(&mut trial);
@@ -108,12 +114,40 @@ impl Preemption {
         }
         trial.commit();
 
-        for nomination in std::mem::take(&mut self.nominations) {
+        let mut leaning = Vec::new();
+        for (age, nomination) in std::mem::take(&mut self.nominations)
+            .into_iter()
+            .enumerate()
+        {
             if let Some(renewed) = nomination.renew(state, cx, &self.filter, &self.warnings) {
                 self.nominations.push(renewed);
+            } else if may_lean.get(age) == Some(&true) {
+                nomination.reinstate(state);
+                leaning.push(self.nominations.len());
+                self.nominations.push(nomination);
+            }
+        }
+        for index in leaning.into_iter().rev() {
+            if !self.stands_beside_the_rest(state, cx, &self.nominations[index]) {
+                let mut trial = state.begin();
+                self.nominations.remove(index).withdraw(&mut trial);
+                trial.commit();
             }
         }
         self.warnings.prune(state);
+    }
+
+    fn stands_beside_the_rest(
+        &self,
+        state: &mut ClusterState,
+        cx: PassContext<'_>,
+        nomination: &Nomination,
+    ) -> bool {
+        let mut trial = state.begin();
+        nomination.withdraw(&mut trial);
+        nomination
+            .renew(&mut trial, cx, &self.filter, &self.warnings)
+            .is_some()
     }
 
     /// Finds victims for starved pods. Says whether any pod was nominated.

@@ -582,6 +582,42 @@ impl Books {
             .saturating_sub(present.count())
             .max(1)
     }
+
+    /// The pods of its application's other gangs that may be due with a waiting pod's own.
+    pub fn company(&self, pod: &Pod) -> Vec<Size> {
+        let app = &self.apps[&pod.app];
+        let shortfall = |role: &str| {
+            let is_present =
+                |it: &&Pod| it.app == pod.app && it.role == role && it.stage == Stage::Staying;
+            app.gang(role)
+                .most
+                .saturating_sub(self.pods.values().filter(is_present).count())
+        };
+        if shortfall(&pod.role) == 0 {
+            return Vec::new();
+        }
+        let others = app
+            .roles
+            .iter()
+            .filter(|(name, role)| **name != pod.role && role.partition == pod.partition);
+        others
+            .flat_map(|(name, role)| std::iter::repeat_n(role.size, shortfall(name)))
+            .collect()
+    }
+
+    /// Whether all the pods can be spread over the rooms.
+    pub fn can_pack(pods: &[Size], rooms: &mut [Size]) -> bool {
+        let Some((first, rest)) = pods.split_first() else {
+            return true;
+        };
+        (0..rooms.len()).any(|index| {
+            let room = rooms[index];
+            rooms[index] = room - *first;
+            let fits = first.fits(room) && Books::can_pack(rest, rooms);
+            rooms[index] = room;
+            fits
+        })
+    }
 }
 
 /// Whether `path` is `queue` or lies below it.

@@ -29,6 +29,7 @@ pub enum Situation {
     WorkCannotFinish,
     BarePodsFinish,
     WorkOutlivesNode,
+    DeadlockBroken,
 }
 
 #[derive(Debug, Default)]

@@ -25,19 +25,17 @@ pub fn check_evictions_end(simulation: &Simulation, limit: Duration) -> Result<(
     }
 }
 
-/// `lag` is how long the engine may have gone on without knowing of an edit.
 pub fn check(
     case: &Case,
     work: Work,
     simulation: &Simulation,
     ending: Ending,
-    lag: Duration,
 ) -> Result<(), String> {
     check_evictions_end(simulation, LONG_ENOUGH)?;
     if ending != Ending::Settled {
         return Err(format!("the cluster settles: {ending:?}"));
     }
-    if work == Work::Endless || masters_fill_a_lowered_maximum(simulation, lag) {
+    if work == Work::Endless || breaker_is_barred(simulation) {
         return Ok(());
     }
     let may_fail = case.objects().any(|it| it.to_string().contains("broken"));
@@ -86,33 +84,27 @@ pub fn check(
     Ok(())
 }
 
-/// Masters are never evicted to end a deadlock, so work cannot finish if a maximum closes in on those that run.
-fn masters_fill_a_lowered_maximum(simulation: &Simulation, lag: Duration) -> bool {
+/// Whether only masters run, each at a maximum, and the settings forbid evicting any of them to end the deadlock.
+fn breaker_is_barred(simulation: &Simulation) -> bool {
     let cluster = Cluster::of(simulation.store());
-    let running = || cluster.pods.iter().filter(|member| member.node.is_some());
-    let last = |wanted: &dyn Fn(&&Event) -> bool| {
-        simulation
-            .events()
-            .iter()
-            .rfind(wanted)
-            .map(|event| event.at)
-    };
-    let started = last(&|event| {
-        event.type_ == EventType::Started && running().any(|it| it.pod.metadata.name == event.pod)
-    });
-    let edited = last(&|event| {
-        event.type_ == EventType::Applied
-            && event
-                .message
-                .as_ref()
-                .is_some_and(|what| what.starts_with("Queue "))
-    });
-    let is_at_maximum = |member: &Member| {
+    let is_off = cluster
+        .policy
+        .is_some_and(|policy| policy.preemption.enabled == Some(false));
+    let is_barred = |member: &Member| {
+        let settings = cluster.settings(member.queue().unwrap_or_default());
         let waiting = member
             .application
             .and_then(|application| application.status.as_ref()?.waiting.as_ref());
         member.is_master()
             && waiting.is_some_and(|waiting| waiting.reason == WaitReason::QueueMaxExceeded)
+            && (is_off
+                || settings
+                    .iter()
+                    .any(|(_, queue)| queue.allow_preemption_from == Some(false)))
     };
-    running().count() > 1 && running().all(is_at_maximum) && edited.map(|at| at + lag) >= started
+    let mut running = cluster
+        .pods
+        .iter()
+        .filter(|member| member.node.is_some() && member.application.is_some());
+    running.clone().count() > 1 && running.all(is_barred)
 }

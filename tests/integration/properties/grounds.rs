@@ -7,6 +7,7 @@ use kyarn::api::{SchedulingPolicy, Span, lineage};
 use super::books::{App, Books, Partition, Pod, Stage, is_under};
 use super::clocks::Clock;
 use super::size::{End, Size};
+use kyarn::api::labels::MASTER_ROLE;
 
 /// The rule that an eviction would break.
 pub type Breach = &'static str;
@@ -129,8 +130,12 @@ impl Claim<'_> {
             || self.fair_timeout_has_passed(Clock::LeafBelowShare(leaf.clone(), self.partition))
                 && self.is_below_share(leaf, self.books.threshold(leaf))
             || self.app_is_due_its_share()
-            || self.favour == Favour::Claimant
-                && lineage(leaf).any(|queue| self.is_due_its_minimum(queue))
+    }
+
+    pub fn is_due_an_ancestors_minimum(&self) -> bool {
+        lineage(&self.app.leaf)
+            .skip(1)
+            .any(|queue| self.is_due_its_minimum(queue))
     }
 
     /// `gone` are the pods of the victims that were picked earlier.
@@ -140,16 +145,11 @@ impl Claim<'_> {
             (self.held_in(queue) + self.wants)
                 .is_within_minimum(self.books.minimum(queue, self.partition))
         };
-        let for_leaf = !own_queues.is_empty()
-            && self.is_due_its_minimum(&self.app.leaf)
-            && own_queues.iter().all(fits);
-        let for_ancestor = self.favour == Favour::Claimant
-            && own_queues
-                .iter()
-                .skip(1)
-                .any(|queue| self.is_due_its_minimum(queue) && fits(queue));
+        let is_owed = |from: usize| {
+            self.is_due_its_minimum(own_queues[from]) && own_queues[from..].iter().all(fits)
+        };
         ensure(
-            for_leaf || for_ancestor,
+            (0..own_queues.len()).any(is_owed),
             "a min-share claimant is due its minimum and fits within it",
         )?;
         self.leaves_minimums(victim, gone)
@@ -173,7 +173,14 @@ impl Claim<'_> {
                 books.policy(&victim.app.leaf),
             );
         };
-        ensure(self.is_due(), "a fair-share claimant is due")?;
+        let own_queues = up_to_side(&self.app.leaf, &victim.app.leaf);
+        ensure(
+            self.is_due()
+                || own_queues
+                    .iter()
+                    .any(|queue| self.is_due_its_minimum(queue)),
+            "a fair-share claimant is due",
+        )?;
         ensure(
             self.is_below_share(own_side, 1.0),
             "the claimant's side is below its share",
@@ -227,12 +234,55 @@ impl Claim<'_> {
         self.victim_holds(gone, |pod| is_among(pod, &victim.pods) || is_led(pod))
     }
 
+    /// What the victim cannot run without: one pod, a gang, or a master with its gangs.
+    fn core(&self, victim: &Victim) -> Size {
+        if !victim.has_master() {
+            return victim.pods.iter().map(|pod| pod.size).sum();
+        }
+        let roles = victim
+            .app
+            .roles
+            .iter()
+            .filter(|(_, role)| role.partition == self.partition);
+        roles
+            .map(|(name, role)| {
+                role.size
+                    * if name == MASTER_ROLE {
+                        1.0
+                    } else {
+                        role.gang.most as f64
+                    }
+            })
+            .sum()
+    }
+
+    /// Whether the victim cannot shrink to its side's share, while the claimant's side stays within its own. The
+    /// scheduler takes such a victim as a last resort, so it is never required to.
+    fn is_oversized(&self, victim: &Victim) -> bool {
+        let (books, leaf) = (self.books, &self.app.leaf);
+        let fill = |size: Size, side, end| {
+            size.fill(
+                books.share(side, self.partition, end),
+                books.parent_policy(side),
+            )
+        };
+        let sides = up_to_side(&victim.app.leaf, leaf)
+            .pop()
+            .zip(up_to_side(leaf, &victim.app.leaf).pop());
+        self.favour == Favour::Claimant
+            && sides.is_some_and(|(side, own)| {
+                fill(self.core(victim), side, End::Least).is_above(1.0)
+                    && !fill(self.held_in(own) + self.wants, own, End::Most).is_above(1.0)
+            })
+    }
+
     fn leaves_minimums(&self, victim: &Victim, gone: &[&Pod]) -> Result<(), Breach> {
         for queue in up_to_side(&victim.app.leaf, &self.app.leaf) {
             let held = self.victim_holds(gone, |pod| self.books.is_in(pod, queue, self.partition));
             let minimum = self.books.minimum(queue, self.partition);
             ensure(
-                !(held - self.loss(victim, gone)).is_below_minimum(minimum),
+                !(held - self.loss(victim, gone)).is_below_minimum(minimum)
+                    || self.is_oversized(victim) && !self.core(victim).is_within_minimum(minimum),
                 "the victim's queues keep their minimums",
             )?;
         }
@@ -250,15 +300,8 @@ impl Claim<'_> {
         let keeps_share = !(held - self.loss(victim, gone))
             .fill(share, policy)
             .is_below(1.0);
-        let is_indivisible = victim.has_master() || victim.pods.len() > 1;
-        let whole = self.victim_holds(gone, |pod| {
-            is_among(pod, &victim.pods) || victim.has_master() && pod.app == victim.app.uid
-        });
-        let outgrows_share = self.favour == Favour::Claimant
-            && is_indivisible
-            && whole.fill(share, policy).is_above(1.0);
         ensure(
-            held.fill(share, policy).is_above(1.0) && (keeps_share || outgrows_share),
+            held.fill(share, policy).is_above(1.0) && (keeps_share || self.is_oversized(victim)),
             "the victim's side keeps its share",
         )
     }

@@ -1,8 +1,8 @@
 //! An application that would finish alone on the cluster as it ends up also finishes among any other work that ends or
 //! can never start, with default settings.
 //!
-//! Workers and leading masters run for a stated time, so they hold nothing for ever. Only a master that waits for its
-//! workers can, if those can never run. Such an application neither ends nor fails to start, so it is given a lifetime.
+//! Workers and leading masters run for a stated time, so they hold nothing for ever. A master that waits for workers
+//! which can never run does, and the others must finish beside it too.
 
 mod generate;
 
@@ -36,6 +36,7 @@ fn work_that_would_finish_alone_finishes() {
             WorkCannotFinish,
             BarePodsFinish,
             WorkOutlivesNode,
+            DeadlockBroken,
         ],
     );
 }
@@ -52,20 +53,7 @@ impl Property for Liveness {
     }
 
     fn generate(&self, seed: u64) -> Case {
-        let mut case = generate::generate(seed);
-        for index in 0..case.parts.len() {
-            if needs_lifetime(&case, &case.parts[index]) {
-                case.parts[index][0].json["spec"]["lifetime"] = "30m".into();
-            }
-        }
-        case
-    }
-
-    fn covers(&self, case: &Case) -> bool {
-        let is_cut_gang = |part: &[Object]| matches!(part, [only] if only.json["kind"] == "Pod");
-        case.parts
-            .iter()
-            .all(|part| !is_cut_gang(part) && has_lifetime(part) == needs_lifetime(case, part))
+        generate::generate(seed)
     }
 
     fn run(
@@ -77,6 +65,11 @@ impl Property for Liveness {
     ) -> Result<(), String> {
         simulation.run_until(LONG_ENOUGH);
         check_evictions_end(simulation, LONG_ENOUGH)?;
+        let has_broken_deadlock = simulation
+            .events()
+            .iter()
+            .any(|event| event.reason.as_deref() == Some("Deadlock"));
+        coverage.note_if(has_broken_deadlock, Situation::DeadlockBroken);
         for part in &case.parts {
             let Some(name) = application_of(part) else {
                 continue;
@@ -87,13 +80,13 @@ impl Property for Liveness {
                     has_lost_a_pod(simulation, name),
                     Situation::WorkOutlivesNode,
                 );
-            } else if has_lifetime(part) {
-                coverage.note(Situation::WorkCannotFinish);
             } else if finishes_alone(case, part) {
                 return Err(format!(
                     "work that would finish alone ends up {}: {name}",
                     fate(simulation, name)
                 ));
+            } else if has_started(simulation, name) {
+                coverage.note(Situation::WorkCannotFinish);
             } else {
                 coverage.note(Situation::WorkCannotStart);
             }
@@ -112,18 +105,14 @@ fn application_of(part: &[Object]) -> Option<&str> {
     }
 }
 
-fn has_lifetime(part: &[Object]) -> bool {
-    part[0].json["spec"]["lifetime"].is_string()
+fn has_started(simulation: &Simulation, name: &str) -> bool {
+    let mut events = simulation.events().iter();
+    events.any(|event| {
+        event.type_ == EventType::Started && event.application.as_deref() == Some(name)
+    })
 }
 
-fn needs_lifetime(case: &Case, part: &[Object]) -> bool {
-    let spec = &part[0].json["spec"];
-    spec["completeWhen"] == "WorkersFinish"
-        && generate::suits_some_node(&spec["master"]["template"])
-        && !finishes_alone(case, part)
-}
-
-/// Runs one application, from the start and with no lifetime, on the last nodes and queues.
+/// Runs one application, from the start, on the last nodes and queues.
 fn finishes_alone(case: &Case, work: &[Object]) -> bool {
     let setting = case
         .parts
@@ -139,10 +128,8 @@ fn finishes_alone(case: &Case, work: &[Object]) -> bool {
         .chain(work)
         .map(|object| {
             let mut json = object.json.clone();
-            for (pointer, key) in [("/metadata/annotations", AT), ("/spec", "lifetime")] {
-                if let Some(Value::Object(fields)) = json.pointer_mut(pointer) {
-                    fields.remove(key);
-                }
+            if let Some(Value::Object(annotations)) = json.pointer_mut("/metadata/annotations") {
+                annotations.remove(AT);
             }
             json
         });

@@ -73,7 +73,8 @@ impl<'a> Lull<'a> {
         Ok(())
     }
 
-    /// Whether no limit or rule that an eviction would not lift can hold the pod.
+    /// Whether no limit or rule that an eviction would not lift can hold the pod. The search knows one size of pod, so
+    /// gangs that start with others are left out.
     fn lacks_only_room(&self, pod: &Pod) -> bool {
         let (books, partition) = (self.books, pod.partition);
         let Some(app) = books.apps.get(&pod.app) else {
@@ -107,6 +108,7 @@ impl<'a> Lull<'a> {
             && !books.is_paused(&app.leaf)
             && masters_allow
             && fellows.len() >= party
+            && books.company(pod).is_empty()
             && fellows.iter().all(|it| !it.avoids_nodes)
             && (user_holds + pod.size * party as f64).fits(books.user_limit(app, partition))
             && (threshold == 0.0 || !used.fits(books.capacity[partition].most * (threshold + 1e-9)))
@@ -131,7 +133,7 @@ impl<'a> Lull<'a> {
             certain: claim(Favour::Victim, &lull),
             conceivable: claim(Favour::Claimant, &|_| Duration::MAX),
         };
-        if search.certain.is_due() {
+        if search.certain.is_due() || search.certain.is_due_an_ancestors_minimum() {
             coverage.note(if party > 1 {
                 Situation::GangDueWithoutVictims
             } else {

@@ -43,12 +43,13 @@ pub fn check(cluster: &Cluster, books: &Books, coverage: &mut Coverage) -> Resul
                 wait.passes_maximum(|_| false) || wait.passes_user_limit(|_| false)
             }
             WaitReason::AMShareExceeded => pod.is_master() && wait.passes_am_limit(),
-            WaitReason::WorkersWouldNotFit => pod.is_master() && wait.would_crowd_out_workers(),
-            WaitReason::NoSuitableNode => {
-                wait.places(|it| !books.apps.contains_key(&it.app)) < books.party(pod)
+            WaitReason::WorkersWouldNotFit => {
+                pod.is_master()
+                    && (wait.would_crowd_out_workers() || wait.would_leave_under_a_tenth())
             }
+            WaitReason::NoSuitableNode => !wait.has_room(|it| !books.apps.contains_key(&it.app)),
             WaitReason::NoRoom => {
-                wait.places(holds_or_is_promised) < books.party(pod) && wait.places(|_| false) > 0
+                !wait.has_room(holds_or_is_promised) && wait.places(|_| false) > 0
             }
             WaitReason::RoomReserved => wait.has_rival() && wait.places(|it| !it.waits()) > 0,
             WaitReason::PreemptionUnderWay => books.pods.values().any(Pod::is_leaving),
@@ -85,7 +86,13 @@ impl Wait<'_> {
     }
 
     fn wants(&self) -> Size {
-        self.pod.size * self.books.party(self.pod) as f64
+        self.group().into_iter().sum()
+    }
+
+    /// The pod, and those that start with it.
+    fn group(&self) -> Vec<Size> {
+        let own = vec![self.pod.size; self.books.party(self.pod)];
+        [own, self.books.company(self.pod)].concat()
     }
 
     /// Of the queue that the reason names, beside the pods that count.
@@ -134,14 +141,41 @@ impl Wait<'_> {
         fraction >= 0.0 && !is_exempt && !(masters(leaf) + self.pod.size).fits(base * fraction)
     }
 
-    /// How many pods like this one the open nodes would take beside the pods that count. A pod that is promised room
-    /// may have it on any node.
-    fn places(&self, counts: impl Fn(&Pod) -> bool) -> usize {
+    /// What the open nodes have left beside the pods that count. A pod that is promised room may have it on any node.
+    fn rooms(&self, counts: impl Fn(&Pod) -> bool) -> Vec<Size> {
         let nodes = self.books.open_nodes(self.pod.partition);
-        let room = nodes.map(|(name, node)| {
-            node.allocatable - self.held(|it| (it.is_on(name) || it.waits()) && counts(it))
-        });
-        room.map(|room| self.pod.size.count_in(room)).sum()
+        nodes
+            .map(|(name, node)| {
+                node.allocatable - self.held(|it| (it.is_on(name) || it.waits()) && counts(it))
+            })
+            .collect()
+    }
+
+    /// For how many pods like this one.
+    fn places(&self, counts: impl Fn(&Pod) -> bool) -> usize {
+        self.rooms(counts)
+            .into_iter()
+            .map(|room| self.pod.size.count_in(room))
+            .sum()
+    }
+
+    fn has_room(&self, counts: impl Fn(&Pod) -> bool) -> bool {
+        Books::can_pack(&self.group(), &mut self.rooms(counts))
+    }
+
+    /// Whether this master and others would hold over nine tenths of the partition or of a maximum.
+    fn would_leave_under_a_tenth(&self) -> bool {
+        let (books, partition) = (self.books, self.pod.partition);
+        self.app.roles.len() > 1
+            && lineage(&self.app.leaf).any(|queue| {
+                let masters = self.held(|it| {
+                    it.is_master() && holds_or_is_promised(it) && books.is_in(it, queue, partition)
+                });
+                let size = books
+                    .maximum(queue, partition, End::Least)
+                    .zip(books.capacity[partition].least, f64::min);
+                masters != Size::default() && !(masters + self.pod.size).fits(size * 0.9)
+            })
     }
 
     fn has_rival(&self) -> bool {

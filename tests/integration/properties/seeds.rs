@@ -20,11 +20,6 @@ pub trait Property: Sync {
 
     fn generate(&self, seed: u64) -> Case;
 
-    /// Whether the property speaks of a case that was cut down.
-    fn covers(&self, _case: &Case) -> bool {
-        true
-    }
-
     /// A fault begins with its kind and a colon.
     fn run(
         &self,
@@ -120,7 +115,7 @@ fn try_case(
 fn cut_down(property: &impl Property, seed: u64, kind: &str) -> Case {
     let fails_alike = |case: &Case| {
         let (_, outcome) = try_case(property, seed, case, &mut Coverage::default());
-        outcome.is_err_and(|fault| kind_of(&fault) == kind) && property.covers(case)
+        outcome.is_err_and(|fault| kind_of(&fault) == kind)
     };
     let mut case = property.generate(seed);
     while let Some(smaller) = case.smaller().into_iter().find(fails_alike) {

@@ -37,7 +37,10 @@ pub fn check(cluster: &Cluster, figures: &Figures) -> Result<(), String> {
                 lacks_slot(cluster, application, waiting)
             }
             (_, Some(member)) => {
-                !fits(cluster, member) || is_held(cluster, figures, member, waiting)
+                // The books check the reasons of gangs that start with others.
+                !fits(cluster, member)
+                    || has_company(cluster, member)
+                    || is_held(cluster, figures, member, waiting)
             }
             (_, None) => true,
         };
@@ -147,6 +150,21 @@ pub fn party(cluster: &Cluster, member: &Member) -> i128 {
         .iter()
         .filter(|it| it.node.is_some() && !it.is_leaving());
     (i128::from(gang) - staying.count() as i128).max(1)
+}
+
+/// Whether the pod's gang and another of its application are both short of pods.
+pub fn has_company(cluster: &Cluster, member: &Member) -> bool {
+    let application = member.application.unwrap();
+    let short = application.spec.workers.iter().filter(|group| {
+        let staying = cluster.pods.iter().filter(|it| {
+            it.belongs_to(application)
+                && it.role == group.name
+                && it.node.is_some()
+                && !it.is_leaving()
+        });
+        staying.count() < gang_size(application, group) as usize
+    });
+    short.clone().count() > 1 && short.into_iter().any(|group| group.name == member.role)
 }
 
 fn partition<'a>(cluster: &Cluster<'a>, member: &Member) -> &'a str {

@@ -243,7 +243,7 @@ impl Analysis<'_> {
                         master_on: None,
                     });
                 }
-            } else if !self.can_start(state, app) && self.could_finish_alone(state, app) {
+            } else if !self.can_start(state, app) {
                 let mut cleared = without_exposed(state, holders);
                 if self.can_start(&mut cleared, app) {
                     return Some(self.spare_the_rest(&mut cleared, holders, app));
@@ -311,13 +311,6 @@ impl Analysis<'_> {
         self.groups(state, app).iter().any(|group| {
             let group = PendingPod::group(state, app, group);
             gang::place(state, self.cx, &group, gang::find_unreserved).is_ok()
-        })
-    }
-
-    fn could_finish_alone(&self, state: &ClusterState, app: AppId) -> bool {
-        self.groups(state, app).iter().all(|group| {
-            let first = PendingPod::new(state, app, group[0]);
-            !first.under_am_rules || am_deadlock::could_finish_alone(state, self.cx.policy, first)
         })
     }
 }

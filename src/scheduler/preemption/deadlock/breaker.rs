@@ -5,6 +5,7 @@ use std::time::Duration;
 use rustc_hash::FxHashSet;
 
 use super::analysis::{Analysis, Remedy};
+use super::turns::Turns;
 use crate::scheduler::model::{AppId, NodeId};
 use crate::scheduler::policy::{PassContext, limits};
 use crate::scheduler::preemption::victim::{Victim, VictimFilter, Victims};
@@ -22,9 +23,7 @@ pub struct DeadlockBreaker {
     pending: Vec<PendingRemedy>,
     /// Applications whose masters were evicted, until their restrictions end.
     restricted: Vec<Restricted>,
-    /// Victims that no eviction could have helped. None is made for them until the cluster changes,
-    /// or two of them could take turns for ever.
-    hopeless: FxHashSet<AppId>,
+    turns: Turns,
     cluster_changed: bool,
     next_analysis: Time,
 }
@@ -49,18 +48,18 @@ impl DeadlockBreaker {
     }
 
     pub fn is_hopeless(&self, app: AppId) -> bool {
-        self.hopeless.contains(&app)
+        self.turns.is_hopeless(app)
     }
 
     /// Nodes, queues or settings have changed, and with them what can run.
     pub fn note_new_cluster(&mut self) {
-        self.hopeless.clear();
+        self.turns = Turns::default();
         self.cluster_changed = true;
     }
 
     /// Drops what concerns an application that is about to go.
     pub fn forget_app(&mut self, state: &mut ClusterState, app: AppId) {
-        self.hopeless.remove(&app);
+        self.turns.forget(app);
         self.lift(state, |restricted| {
             restricted.app == app || restricted.beneficiary == app
         });
@@ -81,7 +80,7 @@ impl DeadlockBreaker {
             let other = state.app(restricted.beneficiary);
             let has_room =
                 other.last_start >= restricted.since && stalls.of(restricted.beneficiary).is_none();
-            other.spec.ended || has_room && !self.hopeless.contains(&restricted.app)
+            other.spec.ended || has_room && !self.turns.is_hopeless(restricted.app)
         };
         let over: FxHashSet<_> = self
             .restricted
@@ -123,46 +122,12 @@ impl DeadlockBreaker {
         }
         trial.commit();
 
-        let timeout = state.settings().deadlock_timeout;
-        let overdue = |state: &ClusterState, kind| -> Vec<_> {
-            let apps = stalls
-                .of_kind(kind)
-                .take_while(|(since, _)| cx.clock.has_come(*since + timeout));
-            let is_paused =
-                |app| limits::check_not_paused(state, state.app(app).spec.queue).is_err();
-            apps.map(|(_, app)| app)
-                .filter(|app| !is_paused(*app))
-                .collect()
-        };
-        // A restriction whose beneficiary has got nowhere with it must not outlast its use.
-        let is_wasted = |it: &Restricted| {
-            stalls.of(it.beneficiary).is_some_and(|(_, since)| {
-                cx.clock
-                    .has_come(since.max(it.since) + timeout.saturating_mul(3))
-            })
-        };
-        let before = self.restricted.len();
-        self.lift(state, is_wasted);
-        if self.restricted.len() < before {
-            cx.clock.wake_at_once();
-        }
-
-        let stalled = if is_on {
-            overdue(state, Stall::OnlyMaster)
+        self.lift_wasted(state, cx, stalls);
+        let remedies = if is_on {
+            self.analyse(state, &analysis, stalls, must_analyse)
         } else {
             Vec::new()
         };
-        if stalled.is_empty() || !(must_analyse || cx.clock.has_come(self.next_analysis)) {
-            return;
-        }
-        let mut idle = overdue(state, Stall::Idle);
-        idle.retain(|app| {
-            !self.hopeless.contains(app)
-                && self.pending.iter().all(|remedy| remedy.beneficiary != *app)
-        });
-        let remedies = analysis.run(state, &stalled, &idle);
-        let pods = u32::try_from(state.pod_count()).unwrap_or(u32::MAX);
-        self.next_analysis = cx.now() + PAUSE + PAUSE_PER_POD.saturating_mul(pods);
 
         let mut trial = state.begin();
         for Remedy {
@@ -189,6 +154,68 @@ impl DeadlockBreaker {
         trial.commit();
     }
 
+    /// A restriction whose beneficiary has got nowhere with it must not outlast its use.
+    fn lift_wasted(&mut self, state: &mut ClusterState, cx: PassContext<'_>, stalls: &Stalls) {
+        let patience = state.settings().deadlock_timeout.saturating_mul(3);
+        let is_wasted = |it: &&Restricted| {
+            self.turns.has_turn_left(it.app)
+                && stalls
+                    .of(it.beneficiary)
+                    .is_some_and(|(_, since)| cx.clock.has_come(since.max(it.since) + patience))
+        };
+        let wasted: FxHashSet<_> = self
+            .restricted
+            .iter()
+            .filter(is_wasted)
+            .map(|it| it.app)
+            .collect();
+        if !wasted.is_empty() {
+            self.lift(state, |restricted| wasted.contains(&restricted.app));
+            cx.clock.wake_at_once();
+        }
+    }
+
+    fn analyse(
+        &mut self,
+        state: &mut ClusterState,
+        analysis: &Analysis<'_>,
+        stalls: &Stalls,
+        at_once: bool,
+    ) -> Vec<Remedy> {
+        let (clock, timeout) = (analysis.cx.clock, state.settings().deadlock_timeout);
+        let overdue = |kind| {
+            stalls
+                .of_kind(kind)
+                .take_while(|(since, _)| clock.has_come(*since + timeout))
+                .filter(|(_, app)| {
+                    limits::check_not_paused(state, state.app(*app).spec.queue).is_ok()
+                })
+        };
+        let stalled: Vec<_> = overdue(Stall::OnlyMaster).collect();
+        if stalled.is_empty() || !(at_once || clock.has_come(self.next_analysis)) {
+            return Vec::new();
+        }
+        let (mut hopeless, idle): (Vec<_>, Vec<_>) = overdue(Stall::Idle)
+            .map(|(_, app)| app)
+            .filter(|app| self.pending.iter().all(|remedy| remedy.beneficiary != *app))
+            .partition(|app| self.turns.is_hopeless(*app));
+        hopeless.retain(|app| self.turns.has_turn_left(*app));
+        let pods = u32::try_from(state.pod_count()).unwrap_or(u32::MAX);
+        self.next_analysis = analysis.cx.now() + PAUSE + PAUSE_PER_POD.saturating_mul(pods);
+
+        let holders: Vec<_> = stalled.iter().map(|(_, app)| *app).collect();
+        let remedies = analysis.run(state, &holders, &idle);
+        if !remedies.is_empty() || hopeless.is_empty() {
+            return remedies;
+        }
+        let had_their_turn: Vec<_> = stalled
+            .into_iter()
+            .filter(|(since, app)| clock.has_come(*since + self.turns.length(*app, timeout)))
+            .map(|(_, app)| app)
+            .collect();
+        analysis.run(state, &had_their_turn, &hopeless)
+    }
+
     /// Restricts the applications whose masters have just been evicted.
     pub fn note_evictions(&mut self, state: &mut ClusterState, now: Time) {
         for mut remedy in std::mem::take(&mut self.pending) {
@@ -197,10 +224,18 @@ impl DeadlockBreaker {
             for (app, is_hopeless) in remedy.apps.extract_if(.., |(app, _)| {
                 left.iter().all(|victim| victim.app() != *app)
             }) {
-                // Nobody need wait for the victim any more.
-                self.lift(state, |restricted| {
-                    restricted.app == app || restricted.beneficiary == app
+                self.lift(state, |it| {
+                    it.app == app || (it.app, it.beneficiary) == (beneficiary, app)
                 });
+                // Those who waited for the victim must not take the room that it leaves.
+                for waiting in self
+                    .restricted
+                    .iter_mut()
+                    .filter(|it| it.beneficiary == app)
+                {
+                    (waiting.beneficiary, waiting.since) = (beneficiary, now);
+                    state.restrict(waiting.app, Restriction::HeldBack(beneficiary));
+                }
                 state.restrict(
                     app,
                     remedy
@@ -212,9 +247,7 @@ impl DeadlockBreaker {
                     beneficiary,
                     since: now,
                 });
-                if is_hopeless {
-                    self.hopeless.insert(app);
-                }
+                self.turns.note_eviction(app, is_hopeless);
             }
             if !remedy.apps.is_empty() {
                 self.pending.push(remedy);

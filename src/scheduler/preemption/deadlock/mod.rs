@@ -6,5 +6,6 @@
 
 mod analysis;
 mod breaker;
+mod turns;
 
 pub use breaker::DeadlockBreaker;

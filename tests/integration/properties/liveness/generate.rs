@@ -1,7 +1,5 @@
 //! Small, tight clusters with constraints of every kind, and no preemption timeouts.
 
-use serde_json::Value;
-
 use crate::properties::case::Case;
 use crate::properties::dice::Dice;
 use crate::scenarios::build::*;
@@ -39,13 +37,6 @@ pub fn generate(seed: u64) -> Case {
             .push(part.into_iter().map(|object| object.at(at)).collect());
     }
     case
-}
-
-/// False for the templates that are made never to start.
-pub fn suits_some_node(template: &Value) -> bool {
-    let spec = &template["spec"];
-    spec["nodeSelector"]["zone"] != NO_SUCH_ZONE
-        && spec["containers"][0]["resources"]["limits"]["cpu"] != TOO_MANY
 }
 
 fn node_and_loss(dice: &mut Dice, number: u32) -> Vec<Object> {
