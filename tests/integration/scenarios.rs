@@ -4,6 +4,7 @@ pub mod build;
 pub mod run;
 
 mod applications;
+mod backfill_day;
 mod deadlocks;
 mod fairness;
 mod field_cases;
