@@ -6607,7 +6607,9 @@ spec:
                 format: int64
                 type: integer
               placedBy:
-                description: The placement rule that chose the queue, or "move".
+                description: >-
+                  The placement rule that chose the queue, "move", or "runningPods" for a record
+                  that was made again.
                 type: string
               preemptedPods:
                 default: 0

@@ -556,6 +556,11 @@ spec:
                         minimum: 0.0
                         type: integer
                     type: object
+                  namespaceAsUser:
+                    description: |-
+                      Count work with no user as the user system:namespace:NAME, here and for maxUserShare. Default: false, so that
+                      such work is under no user limit.
+                    type: boolean
                   users:
                     additionalProperties:
                       properties:
@@ -1090,6 +1095,11 @@ spec:
                             minimum: 0.0
                             type: integer
                         type: object
+                      namespaceAsUser:
+                        description: |-
+                          Count work with no user as the user system:namespace:NAME, here and for maxUserShare. Default: false, so that
+                          such work is under no user limit.
+                        type: boolean
                       users:
                         additionalProperties:
                           properties:

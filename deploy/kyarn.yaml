@@ -392,6 +392,29 @@ spec:
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
+  name: kyarn-charge
+  labels:
+    app.kubernetes.io/name: kyarn
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [UPDATE]}
+  matchConditions:
+    - name: changes-the-charge
+      expression: >-
+        object.metadata.?annotations[?'kyarn.io/charge'].orValue('') !=
+        oldObject.metadata.?annotations[?'kyarn.io/charge'].orValue('')
+  validations:
+    - expression: >-
+        authorizer.group('').resource('pods').subresource('binding').namespace(request.namespace).check('create').allowed()
+      reason: Forbidden
+      message: only kyarn writes kyarn.io/charge; to move a pod to another queue, edit its Application's spec.queue
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
   name: kyarn-identity-of-pods
   labels:
     app.kubernetes.io/name: kyarn
@@ -643,6 +666,17 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 spec:
   policyName: kyarn-applications
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: kyarn-charge
+  labels:
+    app.kubernetes.io/name: kyarn
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: kyarn-charge
   validationActions: [Deny]
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -116,7 +116,7 @@ pub enum Write {
         version: String,
         status: Status,
     },
-    /// A JSON merge patch, for volumes and their claims.
+    /// A JSON merge patch, for volumes, their claims and a pod's charge.
     Patch {
         kind: Kind,
         object: ObjectRef,

@@ -24,7 +24,7 @@ pub struct ApplicationStatus {
     pub application_id: Option<String>,
     /// The full path of the queue that it is in.
     pub queue: Option<String>,
-    /// The placement rule that chose the queue, or "move".
+    /// The placement rule that chose the queue, "move", or "runningPods" for a record that was made again.
     pub placed_by: Option<String>,
     /// The value of spec.queue that this placement answered. A different one asks for a move.
     pub requested_queue: Option<String>,

@@ -22,6 +22,8 @@ pub const MEMORY_KILLS: &str = "kyarn.io/memory-kills";
 pub const AVOID_NODES: &str = "kyarn.io/avoid-nodes";
 /// Annotation: until when it keeps off them. After that they are its last choice.
 pub const AVOID_UNTIL: &str = "kyarn.io/avoid-until";
+/// Annotation, set with the binding: the application, queue, user and role that the pod counts for.
+pub const CHARGE: &str = "kyarn.io/charge";
 
 // A pod that another controller makes may state these as labels or annotations, and its namespace may give defaults.
 pub const QUEUE: &str = "kyarn.io/queue";

@@ -184,12 +184,16 @@ serde_plain::derive_display_from_serialize!(RuleName);
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct UserLimits {
     /// The limits of users who are not listed.
     pub default: Option<UserLimit>,
     /// Limits by user name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub users: BTreeMap<String, UserLimit>,
+    /// Count work with no user as the user system:namespace:NAME, here and for maxUserShare. Default: false, so that
+    /// such work is under no user limit.
+    pub namespace_as_user: Option<bool>,
 }
 
 #[skip_serializing_none]

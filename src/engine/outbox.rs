@@ -24,6 +24,7 @@ pub enum Purpose {
 pub enum PodWrite {
     Volume,
     Bind,
+    Charge,
     Notice,
     Evict,
     ScheduledCondition,

@@ -1,5 +1,6 @@
 //! The engine's one way to change the scheduler, so that no change goes without the pass that it calls for.
 
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::rc::Rc;
 
@@ -8,7 +9,7 @@ use crate::api::{Amounts, NodeCount, PolicySpec};
 use crate::constraints::Constraints;
 use crate::index::catalog::Catalog;
 use crate::index::node::NodeFacts;
-use crate::index::terms::Terms;
+use crate::index::terms::{Terms, UNKNOWN_RESOURCE};
 use crate::scheduler::{
     AppId, AppSpec, DEFAULT_PARTITION, Decision, Diagnosis, GangFit, NodeId, NodeRules, NodeSpec,
     PODS, Partition, Phase, PodId, PodSpec, QueueId, Scheduler, Shape, StarvedSince, Wait, Warning,
@@ -22,6 +23,10 @@ pub struct SchedulerHandle {
     terms: Terms,
     /// The scheduler has been told something since its last pass.
     pass_due: bool,
+    /// The requests of the pods that name a resource which has no position.
+    unknown_requests: BTreeMap<PodId, Rc<Amounts>>,
+    /// How many resources had a position when those were last looked at.
+    resources_applied: usize,
 }
 
 impl Deref for SchedulerHandle {
@@ -142,6 +147,56 @@ impl SchedulerHandle {
             .shape(self.terms.requests(requests), rules, partition)
     }
 
+    /// Keeps a pod's requests if its shape cannot say all of them.
+    pub fn note_requests(&mut self, id: PodId, requests: &Rc<Amounts>) {
+        if self.terms.first_unknown(requests).is_some() {
+            self.unknown_requests.insert(id, requests.clone());
+        } else {
+            self.unknown_requests.remove(&id);
+        }
+    }
+
+    pub fn has_new_resources(&self) -> bool {
+        self.resources_applied != self.terms.resource_count()
+    }
+
+    /// Brings the pods that asked for a resource before it was known up to date. Returns true if any has become known.
+    pub fn apply_new_resources(&mut self) -> bool {
+        if !self.has_new_resources() {
+            return false;
+        }
+        self.resources_applied = self.terms.resource_count();
+        for (id, requests) in std::mem::take(&mut self.unknown_requests) {
+            let mut spec = self.scheduler.pod(id).clone();
+            spec.shape = self.shape(&requests, spec.shape.rules.clone(), spec.shape.partition);
+            self.set_pod(id, spec);
+            self.note_requests(id, &requests);
+        }
+        true
+    }
+
+    /// Names what a wait asks for, with the first resource that its pod lacks in place of all that no node offers.
+    pub fn requested(&self, wait: &Wait) -> Amounts {
+        let mut requested = self.terms.amounts(wait.requests.iter());
+        if let Some(requests) = self.unknown_requests.get(&wait.pod)
+            && let Some(name) = self.terms.first_unknown(requests)
+            && let Some(pods) = requested.0.remove(UNKNOWN_RESOURCE)
+        {
+            requested.0.insert(name.into(), requests.get(name) * pods);
+        }
+        requested
+    }
+
+    /// Pods that lack different resources can have one shape, and so share counts of nodes. This says which it is.
+    pub fn name_missing_resource(&self, id: PodId, nodes: &mut [NodeCount]) {
+        let requests = self.unknown_requests.get(&id);
+        if let Some(name) = requests.and_then(|it| self.terms.first_unknown(it)) {
+            for node in nodes {
+                node.cause = node.cause.replace(UNKNOWN_RESOURCE, name);
+            }
+        }
+    }
+
     pub fn shape_in_partition(&mut self, shape: &Rc<Shape>, partition: Partition) -> Rc<Shape> {
         if shape.partition == partition {
             return shape.clone();
@@ -170,6 +225,7 @@ impl SchedulerHandle {
     pub fn remove_pod(&mut self, id: PodId) -> Option<NodeId> {
         let phase = self.scheduler.pod(id).phase;
         self.scheduler.remove_pod(id);
+        self.unknown_requests.remove(&id);
         self.pass_due |= phase != Phase::Held;
         phase.node()
     }

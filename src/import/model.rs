@@ -24,9 +24,12 @@ pub struct Declared {
 
 impl Model {
     pub fn new(place: &Place) -> Model {
+        let mut policy = PolicySpec::default();
+        // In YARN all work has a user, so none of it is free of the limits on users.
+        policy.user_limits.namespace_as_user = Some(true);
         Model {
             queues: BTreeMap::new(),
-            policy: PolicySpec::default(),
+            policy,
             place: place.clone(),
         }
     }

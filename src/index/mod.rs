@@ -1,6 +1,7 @@
 //! Reads Kubernetes objects into the scheduler's terms.
 
 pub mod catalog;
+pub mod charge;
 mod inheritance;
 pub mod node;
 pub mod placement;

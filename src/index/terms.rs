@@ -1,5 +1,7 @@
 //! Translates between the names in objects and the positions that the scheduler uses, under the policy in force.
 
+use std::rc::Rc;
+
 use rustc_hash::FxHashMap;
 
 use super::node::NodeFacts;
@@ -11,9 +13,11 @@ use crate::scheduler::{
 };
 use crate::scheduler::{DEFAULT_PARTITION, PODS, Test, has_labels};
 
-/// Every name widens the scheduler's totals, so tenants' pods can add only this many.
-const NAMES_FROM_PODS: usize = 128;
-const UNKNOWN_RESOURCE: &str = "a resource that no node offers";
+/// Every name widens the scheduler's totals for good, so only nodes and admins' objects add any. All that a pod asks
+/// for beyond those counts as one of this.
+pub const UNKNOWN_RESOURCE: &str = "a resource that no node offers";
+/// Kubernetes keeps names that begin with `system:` from real users.
+const NAMESPACE_AS_USER: &str = "system:namespace:";
 
 pub struct Terms {
     policy: PolicySpec,
@@ -107,15 +111,35 @@ impl Terms {
     }
 
     pub fn requests(&mut self, amounts: &Amounts) -> Resources {
-        let named = amounts.0.iter().map(|(name, amount)| {
-            let has_room =
-                self.resources.len() < NAMES_FROM_PODS || self.positions.contains_key(name);
-            (
-                self.resource(if has_room { name } else { UNKNOWN_RESOURCE }),
-                *amount,
-            )
-        });
+        let named = amounts
+            .0
+            .iter()
+            .map(|(name, amount)| match self.positions.get(name) {
+                Some(position) => (*position, *amount),
+                None => (self.resource(UNKNOWN_RESOURCE), 1),
+            });
         named.chain([(PODS, 1)]).collect()
+    }
+
+    /// How many resources have a position. It only grows.
+    pub fn resource_count(&self) -> usize {
+        self.resources.len()
+    }
+
+    /// The first resource in `amounts` that has no position.
+    pub fn first_unknown<'a>(&self, amounts: &'a Amounts) -> Option<&'a str> {
+        let mut names = amounts.0.keys().map(String::as_str);
+        names.find(|name| !self.positions.contains_key(*name))
+    }
+
+    /// Whom work counts for under the limits on users.
+    pub fn user(&self, stated: Option<&str>, namespace: &str) -> Option<Rc<str>> {
+        match stated {
+            None if self.policy.user_limits.namespace_as_user == Some(true) => {
+                Some(format!("{NAMESPACE_AS_USER}{namespace}").into())
+            }
+            _ => stated.map(Rc::from),
+        }
     }
 
     pub fn amounts(&self, entries: impl Iterator<Item = (usize, scheduler::Amount)>) -> Amounts {

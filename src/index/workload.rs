@@ -8,6 +8,7 @@ pub use stated::Stated;
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
 
+use super::charge::Charge;
 use crate::api::labels::{APPLICATION, MASTER_ROLE, ROLE};
 use crate::api::{Source, name_digest};
 
@@ -65,6 +66,34 @@ impl Workload {
             role: label(pod, ROLE).unwrap_or(usual_role).into(),
             stated: Stated::of(pod),
         }
+    }
+
+    /// The workload of a bound pod, with every change that its labels and owners have had since undone.
+    pub fn held_to(&self, charge: &Charge) -> Workload {
+        let claims_owner = matches!(self.origin, Origin::Application(_)) && !charge.own;
+        let origin = if self.application != charge.application || claims_owner {
+            Origin::Foreign(source("Label", &charge.application, ""))
+        } else {
+            self.origin.clone()
+        };
+        Workload {
+            application: charge.application.clone(),
+            origin,
+            owner_pod: self.owner_pod.clone(),
+            role: charge.role.clone(),
+            stated: Stated {
+                min_available: charge.min_available,
+                ..self.stated.clone()
+            },
+        }
+    }
+
+    /// Whether `held_to` would change nothing.
+    pub fn agrees_with(&self, charge: &Charge) -> bool {
+        self.application == charge.application
+            && self.role == charge.role
+            && self.stated.min_available == charge.min_available
+            && (charge.own || matches!(self.origin, Origin::Foreign(_)))
     }
 }
 

@@ -11,6 +11,7 @@ use super::budgets::Budgets;
 use super::script::Script;
 use super::store::{Key, Store, stamp};
 use super::{kinds, pods};
+use crate::api::labels::CHARGE;
 use crate::api::{Labels, Notice, pod_condition};
 use crate::cluster::{Kind, Object, ObjectRef, Outcome, Status, Write};
 use crate::time::Time;
@@ -377,7 +378,7 @@ fn merge(target: &mut Value, patch: &Value) {
     }
 }
 
-/// As `kubectl apply` does it: the identity and the status stay.
+/// As `kubectl apply` does it: the identity, the status and a pod's charge stay.
 fn edit(stored: &mut Object, mut new: Object) -> bool {
     let (labels, annotations) = (
         new.metadata_mut().labels.take(),
@@ -413,7 +414,15 @@ fn edit(stored: &mut Object, mut new: Object) -> bool {
     metadata.generation = metadata
         .generation
         .map(|generation| generation.saturating_add(new_spec.into()));
+    let old = metadata.annotations.as_mut();
+    let charge = old.and_then(|old| old.remove_entry(CHARGE));
     (metadata.labels, metadata.annotations) = (labels, annotations);
+    if let Some((key, charge)) = charge {
+        metadata
+            .annotations
+            .get_or_insert_default()
+            .insert(key, charge);
+    }
     true
 }
 

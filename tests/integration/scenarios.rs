@@ -18,5 +18,6 @@ mod queue_edits;
 mod reservations;
 mod slow_victims;
 mod stalls;
+mod tenants;
 mod victims;
 mod worked_cases;

@@ -1,5 +1,6 @@
 //! The chart's roles and admission policies, tried by real users. Each test has a namespace of its own.
 
+mod charging;
 mod holding;
 mod size;
 

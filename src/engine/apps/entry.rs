@@ -1,15 +1,19 @@
 //! What is kept of one application. Outside this folder an entry can only be read.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
+use super::remnant::Remnant;
 use super::waits::{AppWaits, is_scheduling_reason};
 use crate::api::{Application, ApplicationStatus, labels};
 use crate::engine::keys::Incarnation;
+use crate::engine::pods::Managed;
 use crate::index::catalog::AppCounts;
+use crate::index::charge::Charge;
 use crate::index::placement::Submission;
-use crate::index::workload::{Origin, Workload};
+use crate::index::workload::Origin;
 use crate::lifecycle::{Lifecycle, Placement};
 use crate::scheduler::{AppId, MASTER, PodId, Role};
 use crate::time::Time;
@@ -23,6 +27,9 @@ pub struct AppEntry {
     pub namespace: Rc<str>,
     pub name: Rc<str>,
     pub(super) pods: FxHashSet<PodId>,
+    /// The pods for which it may have changed whom they count for.
+    pub(super) unsettled: BTreeSet<PodId>,
+    pub(super) remnants: Vec<Remnant>,
     pub(super) lifecycle: Option<Box<Lifecycle>>,
     pub(super) state: AppState,
 }
@@ -39,6 +46,8 @@ pub struct AppState {
     pub roles: Vec<Rc<str>>,
     /// Members that have no node yet.
     pub unbound: FxHashSet<PodId>,
+    /// Pods that were bound for an earlier application of the name, and may join once this one has its queue.
+    pub candidates: BTreeSet<PodId>,
     /// The partition that the master names.
     pub partition: Option<String>,
     pub waits: AppWaits,
@@ -91,12 +100,62 @@ impl AppEntry {
         &self.state.waits
     }
 
-    /// False for a pod that belongs to an earlier Application of the same name.
-    pub(super) fn accepts(&self, workload: &Workload) -> bool {
-        match &workload.origin {
-            Origin::Application(owner) => self.uid() == Some(owner),
-            Origin::Foreign(_) => self.lifecycle.is_some(),
+    /// Whether anything of this name waits for a queue, or counts in one.
+    pub fn is_active(&self) -> bool {
+        !self.has_ended() || self.id().is_some() || !self.remnants.is_empty()
+    }
+
+    /// Whether the application has been given a queue, or refused one.
+    pub(super) fn is_decided(&self) -> bool {
+        matches!(
+            self.state.placement,
+            Some(Placement::Placed { .. } | Placement::Rejected(_))
+        )
+    }
+
+    pub(super) fn is_record(&self) -> bool {
+        self.application()
+            .is_some_and(|it| it.spec.source.is_some())
+    }
+
+    pub(super) fn user(&self) -> Option<&str> {
+        self.submission()?.user
+    }
+
+    /// Whether the charge was made for this very application.
+    pub(super) fn is_named_by(&self, charge: &Charge) -> bool {
+        let id = match self.state.application_id.as_str() {
+            "" => self.status().and_then(|it| it.application_id.as_deref()),
+            id => Some(id),
+        };
+        id == Some(&charge.application_id)
+    }
+
+    /// Whether kyarn made a member from one of the application's templates.
+    pub(super) fn is_own(&self, pod: &Managed) -> bool {
+        match pod.charging.charge() {
+            Some(charge) if self.is_named_by(charge) => charge.own,
+            _ => matches!(pod.workload.origin, Origin::Application(_)),
         }
+    }
+
+    /// False for a pod that belongs to an earlier Application of the same name. A bound one passes to a later
+    /// application only if it then counts as it did, or if that application is rejected and so stops it.
+    pub(super) fn accepts(&self, pod: &Managed) -> bool {
+        let (may_join, may_lead) = match &pod.workload.origin {
+            Origin::Application(owner) => (self.uid() == Some(owner), true),
+            Origin::Foreign(_) => (self.lifecycle.is_some(), self.is_record()),
+        };
+        let Some(charge) = pod.charging.charge() else {
+            return may_join;
+        };
+        let counts_the_same = || {
+            self.queue() == Some(&charge.queue)
+                && self.user() == charge.user.as_deref()
+                && (may_lead || charge.role != labels::MASTER_ROLE)
+        };
+        let is_rejected = matches!(self.state.placement, Some(Placement::Rejected(_)));
+        self.is_named_by(charge) || may_join && (is_rejected || counts_the_same())
     }
 
     pub(super) fn submission<'a>(&'a self) -> Option<Submission<'a>> {

@@ -7,20 +7,20 @@ use crate::engine::keys::AppKey;
 use crate::engine::namespaces::Namespaces;
 use crate::engine::pods::{Managed, Pods};
 use crate::engine::scheduler_handle::SchedulerHandle;
-use crate::index::workload::Origin;
 use crate::lifecycle::{Lifecycle, Member};
 use crate::scheduler::{MASTER, PodId, PodSpec};
 use crate::time::Time;
 
 /// The role of a pod that calls itself a master in an application whose master is another.
 const GUEST_MASTER: &str = "driver";
+const SPARE_ROLES: usize = 16;
 
 impl Applications {
     /// False for a pod that is filed under no name, or belongs to an earlier Application of that name.
     pub fn is_member(&self, id: PodId, pods: &Pods) -> bool {
         pods.managed(id).is_some_and(|managed| {
             let entry = managed.app.and_then(|key| self.get(key));
-            entry.is_some_and(|entry| entry.accepts(&managed.workload))
+            entry.is_some_and(|entry| entry.accepts(managed))
         })
     }
 
@@ -34,6 +34,11 @@ impl Applications {
         if let Some(entry) = self.get_mut(key) {
             entry.pods.remove(&id);
             entry.state.unbound.remove(&id);
+            entry.state.candidates.remove(&id);
+            entry.unsettled.remove(&id);
+            for remnant in &mut entry.remnants {
+                remnant.remove(id);
+            }
         }
         self.mark_dirty(key);
     }
@@ -57,7 +62,11 @@ impl Applications {
         let Some(entry) = self.get_mut(key) else {
             return;
         };
+        entry.unsettled.insert(id);
         let Some(member) = member(entry, managed, namespaces) else {
+            if managed.charging.charge().is_some() && !entry.is_decided() {
+                entry.state.candidates.insert(id);
+            }
             return;
         };
         let role = entry.state.role(&member.role);
@@ -75,7 +84,8 @@ impl Applications {
         if let Some(lifecycle) = &mut entry.lifecycle {
             lifecycle.observe_pod(managed.facts.clone(), member, now);
         }
-        let (app, old) = (entry.id(), scheduler.pod(id));
+        let old = scheduler.pod(id);
+        let app = entry.id().or(old.app);
         if (old.app, old.role) != (app, role) {
             let spec = PodSpec {
                 app,
@@ -86,8 +96,37 @@ impl Applications {
         }
     }
 
+    /// Numbers the roles afresh once most of them have no pod, since a pod can be given any number of roles in turn.
+    pub fn drop_unused_roles(
+        &mut self,
+        key: AppKey,
+        pods: &Pods,
+        namespaces: &Namespaces,
+        scheduler: &mut SchedulerHandle,
+        now: Time,
+    ) {
+        let Some(entry) = self.get_mut(key) else {
+            return;
+        };
+        let groups = entry.application().map_or(0, |it| it.spec.workers.len());
+        if entry.state.roles.len() <= 2 * (entry.pods.len() + groups) + SPARE_ROLES {
+            return;
+        }
+        entry.state.roles.clear();
+        for pod in self.pods_of(key) {
+            self.observe_pod(pod, pods, namespaces, scheduler, now);
+        }
+    }
+
     /// The pod has been given a node, or has lost it; the watch has yet to show that.
     pub fn assume_bound(&mut self, id: PodId, bound: bool, pods: &Pods) {
+        if !bound
+            && let Some(key) = pods.app_key(id)
+            && let Some(entry) = self.get_mut(key)
+        {
+            entry.unsettled.insert(id);
+            self.mark_dirty(key);
+        }
         self.tell_lifecycle(id, pods, |lifecycle, uid| {
             lifecycle.assume_bound(uid, bound)
         });
@@ -113,13 +152,12 @@ impl Applications {
 
 /// A pod's place in the application, or `None` if it is no member.
 fn member(entry: &AppEntry, pod: &Managed, namespaces: &Namespaces) -> Option<Member> {
-    let (application, workload) = (entry.application()?, &pod.workload);
-    if !entry.accepts(workload) {
+    if !entry.accepts(pod) {
         return None;
     }
-    let own = matches!(workload.origin, Origin::Application(_));
+    let (workload, own) = (&pod.workload, entry.is_own(pod));
     let is_master = workload.role == labels::MASTER_ROLE;
-    let may_lead = own || application.spec.source.is_some() && workload.application == *entry.name;
+    let may_lead = own || entry.is_record() && workload.application == *entry.name;
     let role = if is_master && !may_lead {
         GUEST_MASTER
     } else {

@@ -1,5 +1,6 @@
 //! Applications: which pods and queue each has, its lifecycle, and what the scheduler is told of it.
 
+mod charges;
 mod clearance;
 mod entry;
 mod ids;
@@ -9,6 +10,7 @@ mod placement;
 mod reconcile;
 mod records;
 mod registration;
+mod remnant;
 mod spec;
 mod table;
 mod waits;

@@ -7,9 +7,10 @@ use super::table::Applications;
 use crate::api::{ApplicationStatus, Span, WaitReason, Waiting, full_path};
 use crate::engine::clock::Clock;
 use crate::engine::keys::AppKey;
+use crate::engine::pods::Pods;
 use crate::engine::scheduler_handle::SchedulerHandle;
 use crate::index::catalog::Catalog;
-use crate::index::placement::{Refusal, place};
+use crate::index::placement::{Refusal, Submission, move_target, place};
 use crate::lifecycle::Placement;
 use crate::time::Time;
 
@@ -57,6 +58,7 @@ impl Applications {
     pub fn place(
         &mut self,
         key: AppKey,
+        pods: &Pods,
         catalog: &Catalog,
         scheduler: &SchedulerHandle,
         clock: &Clock,
@@ -68,6 +70,7 @@ impl Applications {
         let Some(placement) = decide(entry, catalog, scheduler, clock.now()) else {
             return;
         };
+        let placement = rejoin(entry, &placement, pods, catalog).unwrap_or(placement);
         if matches!(placement, Placement::Undecided(_)) {
             self.unplaced.insert(key);
         } else {
@@ -121,6 +124,33 @@ fn decide(
             })
         }
         Err(refusal) => Placement::Rejected(refusal.into_message()),
+    })
+}
+
+/// A record that is made again goes back to the queue that its running pods count in, if that still admits it.
+/// `None` leaves the decision of the rules in force.
+fn rejoin(
+    entry: &AppEntry,
+    by_rules: &Placement,
+    pods: &Pods,
+    catalog: &Catalog,
+) -> Option<Placement> {
+    if !entry.is_record() {
+        return None;
+    }
+    let charged = &entry.inherited_charge(pods)?.queue;
+    if matches!(by_rules, Placement::Placed { queue, .. } if queue == charged) {
+        return None;
+    }
+    let submission = Submission {
+        queue: Some(charged),
+        ..entry.submission()?
+    };
+    Some(Placement::Placed {
+        queue: move_target(catalog, &submission).ok()?,
+        placed_by: "runningPods".into(),
+        requested_queue: entry.application()?.spec.queue.clone(),
+        refused_move: None,
     })
 }
 

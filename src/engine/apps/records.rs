@@ -25,7 +25,10 @@ impl AppEntry {
             Some((pod.workload.role != labels::MASTER_ROLE, arrival, *id))
         });
         let (_, arrival, first) = candidates.min()?;
-        let spec = self.record_spec(pods.managed(first)?, namespaces)?;
+        let mut spec = self.record_spec(pods.managed(first)?, namespaces)?;
+        if let Some(charge) = self.inherited_charge(pods) {
+            spec.user.clone_from(&charge.user);
+        }
         let mut application = Application::new(&self.name, spec);
         application.metadata.namespace = Some(self.namespace.to_string());
         Some((application, arrival))

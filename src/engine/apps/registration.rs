@@ -1,6 +1,7 @@
 //! Keeps each application known to the scheduler, and counted in its queue, for as long as it needs either.
 
 use super::entry::{AppEntry, Registration};
+use super::remnant::Remnant;
 use super::spec::{app_spec, initial_spec};
 use super::table::Applications;
 use crate::api::State;
@@ -51,13 +52,24 @@ impl Applications {
                 scheduler.set_app(id, spec);
                 id
             }
-            None => scheduler.add_app(initial_spec(entry, queue)),
+            None => {
+                let spec = initial_spec(entry, queue, scheduler.terms());
+                match entry.take_remnant(&path, pods) {
+                    Some(remnant) => {
+                        let id = remnant.dissolve(queues);
+                        scheduler.set_app(id, spec);
+                        id
+                    }
+                    None => scheduler.add_app(spec),
+                }
+            }
         };
         entry.state.registration = Some(Registration {
             id,
             queue: path,
             counted: AppCounts::default(),
         });
+        entry.unsettled.extend(&entry.pods);
         self.by_id.insert(id, key);
         for pod in self.pods_of(key) {
             if self.is_member(pod, pods) {
@@ -74,6 +86,7 @@ impl Applications {
         !entry.has_ended() || entry.pods.iter().copied().any(holds_room)
     }
 
+    /// Pods that still hold nodes stay with the scheduler's application, as a remnant, and so keep their warnings.
     pub fn unregister(
         &mut self,
         key: AppKey,
@@ -89,10 +102,20 @@ impl Applications {
         let Some(registration) = entry.state.registration.take() else {
             return;
         };
-        for pod in &entry.pods {
-            pods.charge_to(*pod, None, scheduler, now);
+        let mut remnant = Remnant::new(registration.id, &registration.queue, entry.user(), queues);
+        for &pod in &entry.pods {
+            let spec = scheduler.pod(pod);
+            if spec.app == Some(remnant.id) && spec.phase.node().is_some() {
+                remnant.insert(pod, pods.live(pod).is_some());
+            } else if spec.app == Some(remnant.id) {
+                pods.charge_to(pod, None, scheduler, now);
+            }
         }
-        scheduler.remove_app(registration.id);
+        if remnant.pods().is_empty() {
+            scheduler.remove_app(remnant.dissolve(queues));
+        } else {
+            entry.remnants.push(remnant);
+        }
         self.by_id.remove(&registration.id);
     }
 
@@ -173,5 +196,17 @@ impl Applications {
         if queues.recount(&registration.queue, old, counts) {
             self.retry_placements();
         }
+    }
+}
+
+impl AppEntry {
+    /// The remnant, if there is one, all of whose pods are this application's now.
+    fn take_remnant(&mut self, queue: &str, pods: &Pods) -> Option<Remnant> {
+        let is_member = |id: &_| pods.managed(*id).is_some_and(|pod| self.accepts(pod));
+        let position = self.remnants.iter().position(|remnant| {
+            let pods = remnant.pods();
+            remnant.is_for(queue, self.user()) && !pods.is_empty() && pods.iter().all(is_member)
+        })?;
+        Some(self.remnants.remove(position))
     }
 }

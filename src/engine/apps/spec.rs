@@ -1,7 +1,5 @@
 //! An application's needs, in the scheduler's terms.
 
-use std::rc::Rc;
-
 use super::entry::AppEntry;
 use super::ids::id_position;
 use crate::api::{QueueSettings, State};
@@ -73,7 +71,7 @@ pub fn app_spec(
         home: defaults
             .resolve(None, &NodeRules::default(), false, scheduler.terms())
             .unwrap_or(DEFAULT_PARTITION),
-        ..initial_spec(entry, queue.id)
+        ..initial_spec(entry, queue.id, scheduler.terms())
     };
     if spec.ended {
         return Some(spec);
@@ -108,14 +106,11 @@ pub fn app_spec(
 }
 
 /// What is known of an application before its lifecycle's first step.
-pub fn initial_spec(entry: &AppEntry, queue: QueueId) -> AppSpec {
+pub fn initial_spec(entry: &AppEntry, queue: QueueId, terms: &Terms) -> AppSpec {
     let spec = entry.application().map(|application| &application.spec);
     AppSpec {
         queue,
-        user: spec
-            .and_then(|spec| spec.user.as_deref())
-            .filter(|user| !user.is_empty())
-            .map(Rc::from),
+        user: terms.user(entry.user(), &entry.namespace),
         priority: spec.and_then(|spec| spec.priority).unwrap_or(0),
         attempt: entry
             .status()

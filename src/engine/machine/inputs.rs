@@ -125,6 +125,7 @@ impl Engine {
                     self.binding_changed(id, change);
                 }
             }
+            (PodWrite::Charge, Some(id)) => pods.complete_charge(id, outcome, clock),
             (PodWrite::Notice, Some(id)) => pods.complete_notice(id, outcome, clock),
             (PodWrite::Evict, Some(id)) => {
                 match pods.complete_eviction(id, outcome, scheduler, clock, &mut self.outbox) {

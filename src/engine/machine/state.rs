@@ -54,6 +54,7 @@ impl Engine {
     /// everything is settled.
     pub fn next_deadline(&self) -> Option<Time> {
         let has_work = self.scheduler.is_pass_due()
+            || self.scheduler.has_new_resources()
             || self.policy.has_changed()
             || self.queues.has_work()
             || self.apps.has_work()
@@ -120,8 +121,20 @@ impl Engine {
             return false;
         }
         self.end_application(key);
+        self.settle_charges(key);
         self.apps.remove(key);
         true
+    }
+
+    pub(super) fn settle_charges(&mut self, key: AppKey) {
+        self.apps.settle_charges(
+            key,
+            &mut self.pods,
+            &self.namespaces,
+            &mut self.queues,
+            &mut self.scheduler,
+            self.clock.now(),
+        );
     }
 
     pub(super) fn show_pod_to_application(&mut self, id: PodId) {

@@ -2,6 +2,7 @@
 
 use super::state::Engine;
 use crate::cluster::{Kind, Request};
+use crate::engine::apps::AppEntry;
 use crate::engine::clock::Timer;
 use crate::engine::keys::AppKey;
 use crate::engine::reporting::preemption_notice;
@@ -15,6 +16,9 @@ impl Engine {
         self.fire_timers();
         self.apply_policy(is_first);
         self.apply_queue_edits(is_first);
+        if self.scheduler.apply_new_resources() {
+            self.apps.mark_dirty_where(|app| !app.has_ended());
+        }
         self.assign_pods();
         self.reconcile_applications();
         self.remove_idle_queues();
@@ -72,7 +76,7 @@ impl Engine {
 
     fn apply_queue_edits(&mut self, is_first: bool) {
         if self.queues.rebuild_if_due(&mut self.scheduler) {
-            self.apps.mark_dirty_where(|app| !app.has_ended());
+            self.apps.mark_dirty_where(AppEntry::is_active);
             // In the first step, applications from before a restart have yet to be counted in their queues.
             if !is_first {
                 self.remove_idle_queues();
@@ -92,17 +96,16 @@ impl Engine {
     /// Pods join their applications in a step, since a pod may be listed before the pod that owns it.
     fn assign_pods(&mut self) {
         for id in self.pods.take_unassigned() {
-            if let Some((record, workload)) = self.pods.get(id).zip(self.pods.root_workload(id)) {
-                let key = self
-                    .apps
-                    .ensure(record.namespace.clone(), &workload.application);
+            if let Some((record, name)) = self.pods.get(id).zip(self.pods.application_name(id)) {
+                let key = self.apps.ensure(record.namespace.clone(), name);
                 self.assign_pod(id, key);
             }
         }
     }
 
     fn assign_pod(&mut self, id: PodId, key: AppKey) {
-        if self.pods.app_key(id) != Some(key) || !self.apps.is_member(id, &self.pods) {
+        let stays = self.apps.is_member(id, &self.pods) || self.pods.charge(id).is_some();
+        if self.pods.app_key(id) != Some(key) || !stays {
             self.take_pod_from_application(id);
         }
         self.pods.file_under(id, Some(key));
@@ -120,26 +123,39 @@ impl Engine {
     /// Dirty applications go by order of arrival. New ones are placed after the others have said what they hold, and
     /// are given their running slots before they are first reconciled, which saves each a write.
     fn reconcile_applications(&mut self) {
-        let mut keys = self.apps.take_dirty();
-        keys.retain(|key| self.prepare_application(*key));
+        let (mut keys, others): (Vec<_>, Vec<_>) = self
+            .apps
+            .take_dirty()
+            .into_iter()
+            .partition(|key| self.prepare_application(*key));
         self.apps.sort_by_arrival(&mut keys);
         let (placed, new): (Vec<_>, Vec<_>) = keys
             .into_iter()
             .partition(|key| self.apps.restore_placement(*key, &self.clock));
+        // A move is checked against all that the queues hold, so everything is counted first.
+        let (queues, scheduler) = (&mut self.queues, &mut self.scheduler);
+        for &key in &placed {
+            self.apps
+                .register(key, &self.pods, queues, scheduler, self.clock.now());
+        }
+        for &key in placed.iter().chain(&new).chain(&others) {
+            self.settle_charges(key);
+        }
         for key in placed {
             self.reconcile_application(key);
         }
         if new.is_empty() {
             return;
         }
-        let (queues, scheduler) = (&mut self.queues, &mut self.scheduler);
         for &key in &new {
+            let (queues, scheduler) = (&mut self.queues, &mut self.scheduler);
             self.apps
-                .place(key, queues.catalog(), scheduler, &self.clock);
+                .place(key, &self.pods, queues.catalog(), scheduler, &self.clock);
             self.apps
                 .register(key, &self.pods, queues, scheduler, self.clock.now());
+            self.settle_charges(key);
         }
-        self.apps.admit(scheduler);
+        self.apps.admit(&mut self.scheduler);
         for key in new {
             self.reconcile_application(key);
         }
@@ -182,6 +198,7 @@ impl Engine {
             ..
         } = self;
         let now = clock.now();
+        apps.drop_unused_roles(key, pods, namespaces, scheduler, now);
         apps.move_if_asked(key, pods, queues, scheduler, now);
         let Some(stepped) =
             apps.step_lifecycle(key, queues.catalog(), nodes, scheduler, clock, outbox)
@@ -200,6 +217,7 @@ impl Engine {
             self.waits.note_reconciled(key, need);
         }
         apps.recount(key, queues);
+        self.settle_charges(key);
     }
 
     /// Takes over the timeouts that were running before a restart, and the evictions that were under way.
@@ -241,6 +259,7 @@ impl Engine {
     fn carry_out(&mut self, decision: Decision) {
         match decision {
             Decision::Start(id, node) => {
+                self.apps.charge(id, &mut self.pods, &self.scheduler);
                 self.pods.start_binding(id, node);
                 self.apps.assume_bound(id, true, &self.pods);
             }
@@ -276,6 +295,7 @@ impl Engine {
             {
                 self.binding_changed(id, change);
             }
+            self.pods.advance_charge(id, &mut self.outbox, now);
             if self
                 .pods
                 .advance_eviction(id, &self.scheduler, &mut self.outbox, now)

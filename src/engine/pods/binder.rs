@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::binding::{Action, Binding, FollowUp, NO_SCALE_DOWN};
 use super::table::Pods;
-use crate::api::{Labels, WaitReason, Waiting};
+use crate::api::{Labels, WaitReason, Waiting, labels};
 use crate::cluster::{Outcome, Urgency, Write};
 use crate::constraints::Volumes;
 use crate::engine::clock::{Clock, Timer};
@@ -110,6 +110,9 @@ impl Pods {
         };
         let policy = scheduler.terms().policy();
         let mut annotations = Labels::new();
+        if let Some(charge) = managed.charging.charge() {
+            annotations.insert(labels::CHARGE.into(), charge.mark(&record.uid));
+        }
         if scheduler.pod(id).role == MASTER
             && !managed.states_scale_down
             && policy.protect_masters_from_scale_down.unwrap_or(true)
@@ -164,6 +167,7 @@ impl Pods {
         let again = binding.release(failure, clock.now());
         clock.offer(Timer::Pod(id), again);
         self.awaiting_volumes.remove(&id);
+        self.drop_charge(id);
         self.resync(id, scheduler, clock);
         Some(BindingChange::Released(node))
     }

@@ -2,6 +2,8 @@
 
 mod binder;
 mod binding;
+mod charger;
+mod charging;
 mod eviction;
 mod evictor;
 mod record;

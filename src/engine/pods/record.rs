@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::binding::Binding;
+use super::charging::Charging;
 use super::eviction::Eviction;
 use crate::api::Amounts;
 use crate::cluster::ObjectRef;
@@ -36,7 +37,11 @@ pub struct Managed {
     pub version: String,
     pub created: Time,
     pub first_seen: Time,
+    /// What the pod's labels and owners say, held to its charge if it has one.
     pub workload: Rc<Workload>,
+    /// What they say by themselves.
+    pub(super) labelled: Rc<Workload>,
+    pub charging: Charging,
     pub requests: Rc<Amounts>,
     pub facts: PodFacts,
     /// The name that the pod is filed under. A pod of an earlier Application of that name is filed, but no member.

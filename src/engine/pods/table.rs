@@ -10,6 +10,7 @@ use crate::api::Amounts;
 use crate::engine::clock::{Clock, Timer};
 use crate::engine::keys::AppKey;
 use crate::engine::scheduler_handle::SchedulerHandle;
+use crate::index::charge::Charge;
 use crate::index::workload::{Origin, Workload};
 use crate::scheduler::{AppId, Phase, PodId, PodSpec};
 use crate::shared::Shared;
@@ -29,6 +30,7 @@ pub struct Pods {
     pub(super) namespaces: Shared<str>,
     pub(super) amounts: Shared<Amounts>,
     pub(super) workloads: Shared<Workload>,
+    pub(super) charges: Shared<Charge>,
     /// Pods that have yet to join their application.
     pub(super) unassigned: BTreeSet<PodId>,
     /// Pods that may need a write, in the order in which that was decided.
@@ -73,22 +75,25 @@ impl Pods {
         self.managed(id)?.app
     }
 
-    /// The workload of the pod at the top of this one's chain of owners. An owner reference can be forged, so it is
-    /// followed only within the namespace.
-    pub fn root_workload(&self, id: PodId) -> Option<&Workload> {
+    /// The application of the pod at the top of this one's chain of owners, which ends at a pod that has a charge. An
+    /// owner reference can be forged, so it is followed only within the namespace.
+    pub fn application_name(&self, id: PodId) -> Option<&str> {
         let namespace = &self.get(id)?.namespace;
         let owner = |managed: &&Managed| {
             let owner = self.get(self.with_uid(managed.workload.owner_pod.as_ref()?)?)?;
             let is_foreign = matches!(managed.workload.origin, Origin::Foreign(_));
-            if !is_foreign || owner.namespace != *namespace {
+            let is_charged = managed.charging.charge().is_some();
+            if !is_foreign || is_charged || owner.namespace != *namespace {
                 return None;
             }
             owner.managed.as_ref()
         };
-        std::iter::successors(self.managed(id), owner)
-            .take(OWNERS_FOLLOWED)
-            .last()
-            .map(|managed| &*managed.workload)
+        let owners = std::iter::successors(self.managed(id), owner);
+        let top = owners.take(OWNERS_FOLLOWED).last()?;
+        Some(match top.charging.charge() {
+            Some(charge) => &charge.application,
+            None => &top.workload.application,
+        })
     }
 
     pub fn has_work(&self) -> bool {

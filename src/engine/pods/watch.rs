@@ -134,6 +134,7 @@ impl Pods {
         }
         spec.shape = scheduler.shape(&amounts, rules, spec.shape.partition);
         spec.time_limits = time_limits(pod);
+        scheduler.note_requests(id, &amounts);
 
         let record = self.records.get_mut(&id)?;
         let has_just_ended = watched.ended && !record.ended;
@@ -149,7 +150,7 @@ impl Pods {
 
         let (mut binding_end, mut evicted) = (None, None);
         if watched.is_managed {
-            self.observe_managed(id, pod, amounts, now);
+            self.observe_managed(id, pod, amounts, clock);
             binding_end = self.observe_binding(id, now);
             evicted = self.observe_notice(id, pod, clock);
         }
@@ -181,12 +182,22 @@ impl Pods {
         update.old_node.filter(|old| Some(*old) != node)
     }
 
-    fn observe_managed(&mut self, id: PodId, pod: &Pod, requests: Rc<Amounts>, now: Time) {
-        let workload = self.workloads.share(Workload::of(&pod.metadata));
+    fn observe_managed(&mut self, id: PodId, pod: &Pod, requests: Rc<Amounts>, clock: &Clock) {
+        let (now, leads) = (clock.now(), clock.first_step().is_some());
+        let mut old = self.records.get_mut(&id).and_then(|it| it.managed.take());
+        let mut charging = old
+            .as_mut()
+            .map(|old| std::mem::take(&mut old.charging))
+            .unwrap_or_default();
+        self.observe_charge(&mut charging, pod, leads);
+        if leads && charging.is_outdated() {
+            self.to_write.push(id);
+        }
+        let labelled = self.workloads.share(Workload::of(&pod.metadata));
+        let workload = self.workload_in_force(&labelled, charging.charge());
         let Some(record) = self.records.get_mut(&id) else {
             return;
         };
-        let old = record.managed.take();
         if old.as_ref().is_none_or(|old| old.workload != workload) {
             self.unassigned.insert(id);
         }
@@ -208,6 +219,8 @@ impl Pods {
             },
             first_seen,
             workload,
+            labelled,
+            charging,
             requests,
             app,
             binding,

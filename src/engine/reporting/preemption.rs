@@ -20,10 +20,7 @@ pub fn preemption_notice(
     scheduler: &SchedulerHandle,
 ) -> Option<Notice> {
     let warning = scheduler.warning(id)?;
-    let own_queue = apps
-        .of_pod(id, pods)
-        .and_then(AppEntry::queue)
-        .unwrap_or_default();
+    let own_queue = pods.charge(id).map_or("", |charge| &charge.queue);
     let preemptor = warning
         .preemptor
         .and_then(|(pod, node)| Some((pods.get(pod)?, apps.of_pod(pod, pods)?, node)));
@@ -110,7 +107,7 @@ pub fn announce_eviction(
         outbox.warn(Kind::Application, regarding, "PodPreempted", note);
     }
     outbox.report(Occurrence::Preempted {
-        queue: app.queue().unwrap_or_default().into(),
+        queue: pods.charge(id).map_or("", |charge| &charge.queue).into(),
         reason: notice.reason,
         ran: now.since(scheduler.pod(id).since),
     });

@@ -37,6 +37,9 @@ fn the_operator_carries_on_from_what_each_release_stored() {
         };
 
         let master = running_master(&plane, "midway");
+        plane.eventually("the master that was bound before has its charge", || {
+            plane.get("pod", &master)["metadata"]["annotations"]["kyarn.io/charge"].is_string()
+        });
         plane.eventually("the tasks that were left are done", || {
             for pod in running(&plane, "midway", "task").iter() {
                 plane.end_pod(pod, Ending::Exit(0));
@@ -57,7 +60,7 @@ fn the_operator_carries_on_from_what_each_release_stored() {
             status_of("midway")["applicationId"]
         );
         let is_new_task = |write: &&crate::support::Write| {
-            write.resource == "pods" && write.name.starts_with("midway")
+            write.verb == "create" && write.resource == "pods" && write.name.starts_with("midway")
         };
         assert_eq!(
             plane.writes().iter().filter(is_new_task).count(),

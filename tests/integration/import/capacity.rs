@@ -57,8 +57,7 @@ fn user_limits_state_and_preemption_carry_over() {
         policy(&imported)["preemption"],
         json!({"enabled": true, "waitTimeBeforeKill": "30s", "maxGracePeriod": "30s", "overrideBudgetAfter": "1m"})
     );
-    let limits =
-        json!({"default": {"maxRunningApps": 50}, "users": {"d.lee": {"maxRunningApps": 60}}});
+    let limits = json!({"default": {"maxRunningApps": 50}, "users": {"d.lee": {"maxRunningApps": 60}}, "namespaceAsUser": true});
     assert_eq!(policy(&imported)["userLimits"], limits);
 }
 

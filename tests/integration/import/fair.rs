@@ -26,6 +26,7 @@ fn yarns_defaults_are_written_out_and_named() {
         "preemption": {"enabled": false, "utilizationThreshold": 0.8},
         "masterAvoidance": {"enabled": false},
         "queueDefaults": {"schedulingPolicy": "fair"},
+        "userLimits": {"namespaceAsUser": true},
         "placementRules": [{"name": "specified", "create": true}, {"name": "user", "create": true}],
     });
     assert_eq!(policy(&imported), expected);
@@ -41,8 +42,7 @@ fn the_site_file_and_the_limits_that_hadoop_does_not_report_carry_over() {
         "maxGracePeriod": "30s", "overrideBudgetAfter": "1m"});
     assert_eq!(policy["preemption"], preemption);
     assert_eq!(policy["masterAvoidance"], json!({"enabled": true}));
-    let limits =
-        json!({"default": {"maxRunningApps": 80}, "users": {"ann": {"maxRunningApps": 100}}});
+    let limits = json!({"default": {"maxRunningApps": 80}, "users": {"ann": {"maxRunningApps": 100}}, "namespaceAsUser": true});
     assert_eq!(policy["userLimits"], limits);
     assert_eq!(spec(&imported, "root")["sizeBasedWeight"], true);
     assert_eq!(

@@ -38,7 +38,7 @@ impl<'a> Explanations<'a> {
         scheduler: &mut SchedulerHandle,
     ) -> Option<Waiting> {
         let app = entry.id()?;
-        let nodes = wait
+        let mut nodes = wait
             .map(|wait| self.count_nodes(app, wait, scheduler))
             .unwrap_or_default();
         let gang_fit = match wait {
@@ -56,6 +56,7 @@ impl<'a> Explanations<'a> {
             return Some(waiting);
         }
         let (wait, leaf) = (wait?, entry.queue()?);
+        scheduler.name_missing_resource(wait.pod, &mut nodes);
         let pod = scheduler.pod(wait.pod);
         let role = entry.role_name(pod.role);
         let name = match wait.together {
@@ -71,7 +72,7 @@ impl<'a> Explanations<'a> {
             wait,
             name,
             gang_fit,
-            requested: scheduler.terms().amounts(requests.iter()),
+            requested: scheduler.requested(wait),
             requests,
         };
         let waiting = explainer
