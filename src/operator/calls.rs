@@ -240,7 +240,20 @@ pub fn outcome_of(write: &Write, failure: &Failure) -> Option<Outcome> {
         && (has_cause(status, "DisruptionBudget")
             || message.contains("more than one PodDisruptionBudget"));
     Some(match code {
-        _ if about_budget => Outcome::Refused(message),
+        _ if about_budget => {
+            // Only the cause names the budget.
+            let causes = details
+                .into_iter()
+                .flat_map(|it| it.causes.iter().flatten());
+            let words = causes.filter_map(|cause| cause.message.as_deref());
+            Outcome::Refused(
+                [&*message]
+                    .into_iter()
+                    .chain(words)
+                    .collect::<Vec<_>>()
+                    .join(" "),
+            )
+        }
         429 => return None,
         // A proxy, or a server that has yet to load the CRDs, also says 404, but names no object.
         404 if details.is_some_and(|details| details.name.is_some()) => Outcome::NotFound,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::deadlock::DeadlockBreaker;
 use super::lingering::{Hastener, is_in_the_way};
@@ -175,10 +175,38 @@ impl Preemption {
                 effort += found.effort;
             }
         }
+        self.hasten_on_nominated_nodes(state, cx.clock, decisions);
         if effort > FREE_EFFORT {
             self.next_search = cx.now() + Duration::from_millis(effort / EFFORT_PER_MILLISECOND);
         }
         self.nominations.len() > before
+    }
+
+    /// A victim may have been deleted with its own grace period, or evicted before the cap was set.
+    fn hasten_on_nominated_nodes(
+        &mut self,
+        state: &ClusterState,
+        clock: &Clock,
+        decisions: &mut Vec<Decision>,
+    ) {
+        let overlong = Hastener::overlong(state, &self.filter);
+        if overlong.is_empty() {
+            return;
+        }
+        let waiting = self.nominations.iter().filter(|it| !it.has_room_now(state));
+        let nodes: FxHashSet<_> = waiting
+            .flat_map(|it| &it.pods)
+            .map(|pod| pod.node)
+            .collect();
+        for pod in overlong {
+            if state
+                .pod(pod)
+                .node()
+                .is_some_and(|node| nodes.contains(&node))
+            {
+                self.hastener.hasten(clock, pod, decisions);
+            }
+        }
     }
 
     pub fn warn_and_evict(

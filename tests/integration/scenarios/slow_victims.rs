@@ -90,7 +90,10 @@ fn the_grace_period_of_an_eviction_can_be_capped() {
 
 #[test]
 fn a_pod_that_is_already_stopping_is_cut_short_only_for_a_starved_pod() {
-    for stopped in [slow(app("slow", "a").spec("lifetime: 5s").workers(4, 2))] {
+    for stopped in [
+        slow(app("slow", "a").spec("lifetime: 5s").workers(4, 2)),
+        slow(app("slow", "a").workers(4, 2)).deleted_at(5),
+    ] {
         contest("preemption: {maxGracePeriod: 20s}", stopped).check(|run| {
             assert_eq!(run.at(65).count(EventType::Exited), 0);
             assert_eq!(run.at(300).starts("new"), [70; 2]);
