@@ -1,5 +1,6 @@
 //! The benchmarks of docs/performance.md. Each measures kyarn and its peer in turn, and checks the work of every run.
 
+mod backlog;
 mod cluster;
 mod core;
 mod process;
@@ -56,6 +57,10 @@ enum Benchmark {
     Applications,
     /// Start-up, memory and idle CPU with many pods, beside kube-scheduler
     Startup,
+    /// The simulator on awkward backlogs, at ten times the size
+    Backlog,
+    /// One tenant's time to start, and the operator's memory, beside a hostile tenant
+    Tenant,
 }
 
 impl Benchmark {
@@ -69,6 +74,8 @@ impl Benchmark {
             Benchmark::Full => core::pressure::full(options),
             Benchmark::Applications => cluster::applications::run(options),
             Benchmark::Startup => cluster::startup::run(options),
+            Benchmark::Backlog => backlog::run(options),
+            Benchmark::Tenant => cluster::tenant::run(options),
         }
     }
 }

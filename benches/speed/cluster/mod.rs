@@ -7,3 +7,4 @@ mod contestant;
 pub mod latency;
 mod objects;
 pub mod startup;
+pub mod tenant;

@@ -1,0 +1,218 @@
+//! One tenant's small applications, while another with the `edit` role does its worst.
+//!
+//! Each misdeed has a new control plane and a new operator, whose peak memory before it is the usual one.
+
+use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+use clap::ValueEnum;
+use http::Method;
+use kyarn::api::labels::{APPLICATION, QUEUE};
+use kyarn::api::limits;
+use serde_json::{Value, json};
+
+use super::api::{self, Watch};
+use super::contestant::Contestant::Kyarn;
+use super::objects;
+use crate::Options;
+use crate::process::{MEBIBYTE, peak_memory};
+use crate::support::{ControlPlane, User};
+use crate::table::{Row, Target, percentile};
+
+const APPLICATIONS: &str = "/apis/kyarn.io/v1alpha1/namespaces/default/applications";
+const HOSTILE_APPLICATIONS: &str = "/apis/kyarn.io/v1alpha1/namespaces/hostile/applications";
+const HOSTILE_PODS: &str = "/api/v1/namespaces/hostile/pods";
+const BETWEEN_PROBES: Duration = Duration::from_millis(250);
+/// How many probes come before a misdeed, and how many after it, while the operator deals with it.
+const PROBES: usize = 20;
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Misdeed {
+    ManyContainers,
+    LargeTemplate,
+    Relabelling,
+    SlowDeletion,
+    ResourceNames,
+    Selectors,
+}
+
+struct Run {
+    slowest_seconds: f64,
+    usual_mebibytes: f64,
+    peak_mebibytes: f64,
+}
+
+pub fn run(options: &Options) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for misdeed in Misdeed::value_variants() {
+        let [runs] = options.alternate([Some(*misdeed)], |it| measure(options, it))?;
+        let figures = |figure: fn(&Run) -> f64| runs.iter().map(figure);
+        rows.extend([
+            Row::new(
+                format!("Slowest start beside {misdeed}"),
+                "s",
+                figures(|run| run.slowest_seconds),
+            )
+            .target(Target::AtMost(2.0)),
+            Row::new("Peak memory then", "MiB", figures(|run| run.peak_mebibytes))
+                .against("before", figures(|run| run.usual_mebibytes))
+                .target(Target::AtMost(2.0)),
+        ]);
+    }
+    Ok(rows)
+}
+
+fn measure(options: &Options, misdeed: Misdeed) -> Result<Run> {
+    let nodes = options.scaled(500);
+    let plane = objects::half_full(nodes, nodes * 5)?;
+    let tenant = hostile_tenant(&plane);
+    let operator = Kyarn.start(&plane)?;
+    let (mut watch, mut arrivals) = (Watch::bindings(&plane)?, 0);
+    let mut probe = || -> Result<f64> {
+        std::thread::sleep(BETWEEN_PROBES);
+        arrivals += 1;
+        let (name, start) = (format!("probe-{arrivals}"), Instant::now());
+        api::create_all(&plane, APPLICATIONS, [application(&name, 1, &small_pod())])?;
+        loop {
+            let (at, pod) = watch.next()?;
+            if pod.metadata.labels.get(APPLICATION) == Some(&name) {
+                return Ok((at - start).as_secs_f64());
+            }
+        }
+    };
+    for _ in 0..PROBES {
+        probe().map(drop)?;
+    }
+    let usual = peak_memory(operator.pid())?;
+
+    let is_over = AtomicBool::new(false);
+    let seconds = std::thread::scope(|scope| -> Result<Vec<f64>> {
+        let worst = scope.spawn(|| {
+            let outcome = misdeed.commit(options, &tenant);
+            is_over.store(true, Ordering::Relaxed);
+            outcome
+        });
+        let mut seconds = Vec::new();
+        while !is_over.load(Ordering::Relaxed) {
+            seconds.push(probe()?);
+        }
+        worst.join().map_err(|_| anyhow!("{misdeed} failed"))??;
+        for _ in 0..PROBES {
+            seconds.push(probe()?);
+        }
+        Ok(seconds)
+    })?;
+    eprintln!(
+        "  {misdeed}: {:.2?} s",
+        [50, 100].map(|rank| percentile(&seconds, rank))
+    );
+    Ok(Run {
+        slowest_seconds: percentile(&seconds, 100),
+        usual_mebibytes: usual / MEBIBYTE,
+        peak_mebibytes: peak_memory(operator.pid())? / MEBIBYTE,
+    })
+}
+
+fn hostile_tenant(plane: &ControlPlane) -> User {
+    plane.namespace("hostile");
+    let tenant = plane.editor("mira", &[], "hostile");
+    plane.eventually("the role is bound", || {
+        api::get(&tenant, HOSTILE_APPLICATIONS).is_ok()
+    });
+    tenant
+}
+
+impl Misdeed {
+    fn commit(self, options: &Options, tenant: &User) -> Result<()> {
+        let submit = |name: &str, count, pod: &Value| {
+            api::create_all(
+                tenant,
+                HOSTILE_APPLICATIONS,
+                [application(name, count, pod)],
+            )
+        };
+        let mut pod = small_pod();
+        match self {
+            Misdeed::ManyContainers => {
+                pod["containers"] = vec![json!({"name": ""}); 45_000].into();
+                let refusal = submit("many", 256, &pod).err().context("it was admitted")?;
+                let limit = limits::CONTAINERS.to_string();
+                anyhow::ensure!(format!("{refusal:#}").contains(&limit), refusal);
+            }
+            Misdeed::LargeTemplate => {
+                let variable =
+                    |index| json!({"name": format!("V{index}"), "value": "x".repeat(110_000)});
+                pod["containers"][0]["env"] = (0..4).map(variable).collect();
+                pod["nodeSelector"] = json!({"pool": "none"});
+                submit("large", 256, &pod)?;
+            }
+            Misdeed::Relabelling => {
+                api::create_all(
+                    tenant,
+                    HOSTILE_PODS,
+                    [json!({"metadata": {"name": "pod"}, "spec": pod})],
+                )?;
+                for index in 0..options.scaled(500) {
+                    let labels = json!({APPLICATION: format!("name-{index}"), QUEUE: format!("queue-{index}")});
+                    tenant.patch(
+                        "pod",
+                        "hostile/pod",
+                        &json!({"metadata": {"labels": labels}}),
+                    );
+                }
+            }
+            Misdeed::SlowDeletion => {
+                pod["terminationGracePeriodSeconds"] = 31_536_000.into();
+                submit("slow", 256, &pod)?;
+                let bound = format!("{HOSTILE_PODS}?fieldSelector=spec.nodeName!=");
+                while api::list(tenant, &bound)?.items.len() < 256 {
+                    std::thread::sleep(BETWEEN_PROBES);
+                }
+                tenant.delete("yapp", "hostile/slow");
+                tenant.request(Method::DELETE, HOSTILE_PODS, &Value::Null)?;
+            }
+            Misdeed::ResourceNames => {
+                let greedy = |index| {
+                    let mut pod = small_pod();
+                    let name = |number| (format!("example.com/r{index}-{number}"), json!("1"));
+                    pod["containers"][0]["resources"]["limits"] = (0..128).map(name).collect();
+                    json!({"metadata": {"name": format!("pod-{index}")}, "spec": pod})
+                };
+                api::create_all(tenant, HOSTILE_PODS, (0..options.scaled(100)).map(greedy))?;
+            }
+            Misdeed::Selectors => {
+                for index in 0..options.scaled(1000) {
+                    pod["nodeSelector"] = json!({"pool": format!("pool-{index}")});
+                    submit(&format!("app-{index}"), 1, &pod)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Misdeed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Misdeed::ManyContainers => "a template of 45,000 containers",
+            Misdeed::LargeTemplate => "256 pods of 440 KB",
+            Misdeed::Relabelling => "a pod that is relabelled again and again",
+            Misdeed::SlowDeletion => "a deleted application whose pods stay",
+            Misdeed::ResourceNames => "pods that ask for unknown resources",
+            Misdeed::Selectors => "applications that no node suits",
+        })
+    }
+}
+
+fn small_pod() -> Value {
+    objects::pod_spec(Kyarn, 10)
+}
+
+fn application(name: &str, count: usize, pod: &Value) -> Value {
+    json!({
+        "apiVersion": "kyarn.io/v1alpha1", "kind": "Application", "metadata": {"name": name},
+        "spec": {"workers": [{"name": "task", "count": count, "template": {"spec": pod}}]},
+    })
+}
