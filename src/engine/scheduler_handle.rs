@@ -119,6 +119,10 @@ impl SchedulerHandle {
         self.scheduler.add_app(spec)
     }
 
+    pub fn restore_lent_slot(&mut self, id: AppId) {
+        self.scheduler.restore_lent_slot(id);
+    }
+
     pub fn set_app(&mut self, id: AppId, spec: AppSpec) {
         self.pass_due = true;
         self.scheduler.set_app(id, spec);

@@ -7,6 +7,7 @@ use super::model::{
     AppId, AppSpec, FilterPlugin, NodeId, NodeRules, NodeSpec, Partition, PodId, PodSpec, QueueId,
     QueueSpec, Resources, Settings, Shape, Warning,
 };
+use super::policy::admission;
 use super::policy::{PassContext, StarvedSince};
 use crate::time::Time;
 
@@ -69,6 +70,11 @@ impl<P: FilterPlugin> Scheduler<P> {
 
     pub fn add_app(&mut self, spec: AppSpec) -> AppId {
         self.state.add_app(spec)
+    }
+
+    /// After a restart: an application that could not start had lent its running slot.
+    pub fn restore_lent_slot(&mut self, id: AppId) {
+        admission::restore_lent_slot(&mut self.state, id);
     }
 
     pub fn set_app(&mut self, id: AppId, spec: AppSpec) {

@@ -156,14 +156,14 @@ fn until_stops_the_run_with_every_status_up_to_date() {
 }
 
 #[test]
-fn a_restart_drops_what_is_only_in_memory() {
+fn restarts_are_shown_and_do_not_put_off_a_preemption() {
     let report = report(
         &["-", "--restart-at", "14s", "--restart-at", "25s"],
         &contest(),
     );
     assert_eq!(events(&report, "Restarted").len(), 2);
-    // The timeout starts again at 14 s; the warning is on the pod, and outlives the second restart.
-    assert_eq!(events(&report, "Preempted")[0]["at"], 34);
+    // The timer is in the queue's status at the first restart, and the warning on the pod at the second.
+    assert_eq!(events(&report, "Preempted")[0]["at"], 30);
 }
 
 #[test]

@@ -135,6 +135,7 @@ impl World {
             ends_at: None,
             home: 0,
             gangs: Vec::new(),
+            thinning_gangs: Vec::new(),
             needs: Vec::new(),
         });
         let shape = self

@@ -4,7 +4,7 @@ use super::entry::{AppEntry, Registration};
 use super::remnant::Remnant;
 use super::spec::{app_spec, initial_spec};
 use super::table::Applications;
-use crate::api::State;
+use crate::api::{State, WaitReason};
 use crate::engine::keys::AppKey;
 use crate::engine::namespaces::Namespaces;
 use crate::engine::pods::Pods;
@@ -64,6 +64,17 @@ impl Applications {
                 }
             }
         };
+        let waiting = entry.status().and_then(|status| status.waiting.as_ref());
+        if entry.id().is_none()
+            && waiting.is_some_and(|it| {
+                matches!(
+                    it.reason,
+                    WaitReason::NoSuitableNode | WaitReason::TooLargeForQueue
+                )
+            })
+        {
+            scheduler.restore_lent_slot(id);
+        }
         entry.state.registration = Some(Registration {
             id,
             queue: path,

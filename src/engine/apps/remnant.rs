@@ -93,6 +93,7 @@ pub fn remnant_spec(queue: QueueId, since: Time) -> AppSpec {
         ends_at: None,
         home: DEFAULT_PARTITION,
         gangs: Vec::new(),
+        thinning_gangs: Vec::new(),
         needs: Vec::new(),
     }
 }

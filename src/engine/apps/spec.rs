@@ -80,6 +80,13 @@ pub fn app_spec(
         if let Some(size) = spec.gangs.get_mut(role as usize) {
             *size = needs.min_available;
         }
+        let mut workers = entry
+            .status()
+            .into_iter()
+            .flat_map(|status| &status.workers);
+        if needs.min_available > 1 && workers.any(|it| it.name == needs.role && it.succeeded > 0) {
+            spec.thinning_gangs.push(role);
+        }
         let Some((template, pod)) = needs.template.and_then(|it| Some((it, it.spec.as_ref()?)))
         else {
             continue;
@@ -126,6 +133,7 @@ pub fn initial_spec(entry: &AppEntry, queue: QueueId, terms: &Terms) -> AppSpec 
         ends_at: None,
         home: DEFAULT_PARTITION,
         gangs: Vec::new(),
+        thinning_gangs: Vec::new(),
         needs: Vec::new(),
     }
 }

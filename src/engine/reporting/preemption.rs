@@ -62,7 +62,9 @@ pub fn preemption_notice(
         }
         Cause::MinShare => (
             PreemptionReason::MinShare,
-            format!("preempted for {name}, whose queue {queue} is below its minimum share"),
+            format!(
+                "preempted for {name}, whose queue {queue} or a parent of it is below its minimum share"
+            ),
         ),
         Cause::FairShare if queue == own_queue => (
             PreemptionReason::FairShare,

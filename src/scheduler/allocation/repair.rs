@@ -21,7 +21,9 @@ pub fn repair_gangs(
         for (partition, ask) in state.app(id).asks().collect::<Vec<_>>() {
             // A gang whose pods are all victims would start afresh, and must take its turn.
             let app = state.app(id);
-            if !(1..app.gang_size(ask.role)).contains(&app.gang_shortfall(ask.role)) {
+            if !app.is_broken(ask.role)
+                || !(1..app.gang_size(ask.role)).contains(&app.gang_shortfall(ask.role))
+            {
                 continue;
             }
             let has_started =

@@ -127,6 +127,8 @@ pub struct AppSpec {
     pub home: Partition,
     /// By role, how many pods must be on nodes together.
     pub gangs: Vec<u32>,
+    /// The gangs of which a pod has succeeded. Their pods end one by one, so they never count as broken.
+    pub thinning_gangs: Vec<Role>,
     pub needs: Vec<Need>,
 }
 

@@ -68,6 +68,13 @@ pub fn secure_slot(state: &mut ClusterState, id: AppId) -> bool {
     state.app(id).slot == Slot::Held
 }
 
+pub fn restore_lent_slot(state: &mut ClusterState, id: AppId) {
+    let app = state.app(id);
+    if app.slot == Slot::None && !app.spec.ended && is_limited(state, id) {
+        state.set_slot(id, Slot::Lent);
+    }
+}
+
 /// Whether the application's slot counts against any limit.
 pub fn is_limited(state: &ClusterState, app: AppId) -> bool {
     let has_limit = |queue: &QueueId| state.queue(*queue).spec.max_running_apps.is_some();

@@ -148,7 +148,9 @@ impl<'a> Nominator<'a> {
         for pod in &pending {
             limits::check_fixed(state, cx.policy, *pod)?;
         }
+        // Workers must not claim the room that their own master is to leave.
         if !state.app(app).is_runnable()
+            || state.app(app).is_master_a_victim()
             || !limits::user_may_take(state, cx.policy, pending[0], &total)
         {
             return Err(Failure::NotEntitled);

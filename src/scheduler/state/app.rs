@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::pod::Pod;
 use super::usage::ResourceUsage;
 use crate::scheduler::model::{
-    Amount, AppId, AppSpec, NodeId, PODS, Partition, Phase, PodId, QueueSpec, Role,
+    Amount, AppId, AppSpec, MASTER, NodeId, PODS, Partition, Phase, PodId, QueueSpec, Role,
 };
 use crate::time::Time;
 
@@ -206,6 +206,11 @@ impl App {
     /// Whether the role is a gang that runs below its minimum.
     pub fn is_broken(&self, role: Role) -> bool {
         (1..self.gang_size(role)).contains(&self.running(role))
+            && !self.spec.thinning_gangs.contains(&role)
+    }
+
+    pub fn is_master_a_victim(&self) -> bool {
+        self.running(MASTER) > self.present.get(MASTER as usize).copied().unwrap_or(0)
     }
 
     pub fn has_nominated_pods(&self) -> bool {

@@ -101,14 +101,20 @@ fn labels_and_owners_reach_no_further_than_the_namespace() {
         4
     );
 
-    // A running pod that gets itself refused would count against no queue.
+    // A running pod that names a queue which refuses it stays where it was admitted.
     let refused = json!({"kyarn.io/application": "elsewhere", "kyarn.io/queue": "prod"});
     guest.patch(
         "pod",
         "guest/last",
         &json!({"metadata": {"labels": refused}}),
     );
-    scene.wait_for("pod", "guest/last", "/status/phase", "Failed");
+    submit("later", json!({}));
+    scene.wait_for("yqueue", "root.default", "/status/used/cpu", "5");
+    assert_eq!(scene.get("pod", "guest/last")["status"]["phase"], "Running");
+    assert_eq!(
+        scene.get("yqueue", "root.prod")["status"]["used"]["cpu"],
+        "2"
+    );
 }
 
 #[track_caller]

@@ -193,7 +193,7 @@ fn a_master_in_the_way_of_its_own_gang_is_moved() {
 }
 
 #[test]
-fn a_master_whose_workers_can_never_start_gives_way_once_and_for_all() {
+fn a_master_whose_workers_can_never_start_gives_way_and_takes_only_a_few_turns() {
     let hopeless = |name| {
         apart(
             app(name, "q").until_workers_finish().master(1).gang(2, 1),
@@ -215,6 +215,39 @@ fn a_master_whose_workers_can_never_start_gives_way_once_and_for_all() {
         ]
         .start();
         assert_eq!(run.end().states(["next"]), [State::Finished]);
-        assert!(run.evictions() <= 4, "{}", run.evictions());
+        let evictions = run.preempted(["first", "second"]);
+        assert!(evictions.iter().all(|it| *it <= 3), "{evictions:?}");
     }
+}
+
+#[test]
+fn a_victims_own_workers_do_not_claim_its_room() {
+    let eager = "fairSharePreemptionTimeout: 20s, fairSharePreemptionThreshold: 1";
+    after_node_loss(eager, "").check(|run| run.at(300).assert_all_finish());
+    let stuck = app("stuck", "a")
+        .until_workers_finish()
+        .master(2)
+        .workers(1, 7)
+        .runs(60);
+    scenario![
+        node("n1", 8),
+        queue("a", eager),
+        queue("b", ""),
+        stuck,
+        app("job", "b").workers(1, 7).runs(60).at(10)
+    ]
+    .check(|run| assert_eq!(run.at(300).at(900).states(["job"]), [State::Finished]));
+}
+
+#[test]
+fn a_master_whose_eviction_is_refused_is_not_held_back() {
+    let mut cluster = after_node_loss("", "");
+    cluster.0.push(budget("young", "maxUnavailable: 0").json);
+    let mut run = cluster.start();
+    assert_ne!(
+        run.at(700).waits("young"),
+        Some(WaitReason::HeldBackAfterDeadlock)
+    );
+    run.assert_all_finish();
+    assert_eq!(run.preempted(["old", "young"]), [1, 0]);
 }

@@ -450,3 +450,43 @@ fn a_pod_that_no_node_suits_follows_the_nodes_and_starts_when_one_does() {
         assert_eq!(run.end().starts("picky"), [40]);
     });
 }
+
+/// Four tasks run, of which one began half an hour after the gang.
+fn staggered_gang(tasks: u32) -> [Object; 2] {
+    [
+        app("early", "b").workers(1, 1).runs(1800),
+        app("gang", "a")
+            .workers(tasks, 1)
+            .tasks("minAvailable: 3")
+            .runs(3600)
+            .at(1),
+    ]
+}
+
+#[test]
+fn a_gang_whose_tasks_succeed_waits_for_its_turn() {
+    let other = app("other", "b").workers(1, 3).runs(60).at(2400);
+    scenario![
+        node("n1", 4),
+        queue("a", ""),
+        queue("b", "weight: 10"),
+        staggered_gang(40),
+        other
+    ]
+    .check(|run| assert_eq!(run.at(3500).at(3700).starts("other"), [3601]));
+}
+
+#[test]
+fn a_gang_whose_tasks_succeed_is_not_evicted_as_broken() {
+    let lowered = queue("a", "maxResources: {cpu: 2}").at(3000);
+    scenario![
+        node("n1", 4),
+        queues(&["a", "b"], ""),
+        staggered_gang(6),
+        lowered
+    ]
+    .check(|run| {
+        run.at(3700).assert_all_finish();
+        assert_eq!(run.evictions(), 0);
+    });
+}

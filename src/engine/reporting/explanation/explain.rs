@@ -62,7 +62,7 @@ impl<'a> Explanations<'a> {
         let name = match wait.together {
             _ if pod.role == MASTER => "its master".into(),
             0 | 1 => format!("its next {role} pod"),
-            together if wait.has_several_roles => format!("its gangs of {together} pods in all"),
+            together if wait.has_several_roles => format!("its set of gangs of {together} pods"),
             together => format!("its gang of {together} {role} pods"),
         };
         let requests = wait.requests.clone();

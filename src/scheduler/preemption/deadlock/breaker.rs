@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::analysis::{Analysis, Remedy};
 use super::turns::Turns;
-use crate::scheduler::model::{AppId, NodeId};
+use crate::scheduler::model::{AppId, MASTER, NodeId};
 use crate::scheduler::policy::{PassContext, limits};
 use crate::scheduler::preemption::victim::{Victim, VictimFilter, Victims};
 use crate::scheduler::progress::{Stall, Stalls};
@@ -80,7 +80,9 @@ impl DeadlockBreaker {
             let other = state.app(restricted.beneficiary);
             let has_room =
                 other.last_start >= restricted.since && stalls.of(restricted.beneficiary).is_none();
-            other.spec.ended || has_room && !self.turns.is_hopeless(restricted.app)
+            let was_refused = restricted.app != restricted.beneficiary
+                && state.app(restricted.app).running(MASTER) > 0;
+            other.spec.ended || was_refused || has_room && !self.turns.is_hopeless(restricted.app)
         };
         let over: FxHashSet<_> = self
             .restricted
@@ -118,6 +120,9 @@ impl DeadlockBreaker {
             remedy.victims.unmark(&mut trial);
             if is_on && !must_analyse && remedy.renew(&mut trial, &analysis, stalls) {
                 self.pending.push(remedy);
+            } else {
+                // Nominations may have counted on the victims' room.
+                cx.clock.wake_at_once();
             }
         }
         trial.commit();

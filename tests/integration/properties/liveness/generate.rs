@@ -1,4 +1,4 @@
-//! Small, tight clusters with constraints of every kind, and no preemption timeouts.
+//! Small, tight clusters with constraints of every kind. Some have a preemption timeout.
 
 use crate::properties::case::Case;
 use crate::properties::dice::Dice;
@@ -35,6 +35,14 @@ pub fn generate(seed: u64) -> Case {
         };
         case.parts
             .push(part.into_iter().map(|object| object.at(at)).collect());
+    }
+    // Nothing would make a preempted bare pod again.
+    let has_bare_pods = case.objects().any(|object| object["kind"] == "Pod");
+    if !has_bare_pods && dice.one_in(3) {
+        let threshold = dice.pick(&[0.5, 1.0]);
+        let spec =
+            format!("fairSharePreemptionTimeout: 20s, fairSharePreemptionThreshold: {threshold}");
+        case.parts.push(vec![queue("root", &spec)]);
     }
     case
 }
