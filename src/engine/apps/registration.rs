@@ -4,7 +4,7 @@ use super::entry::{AppEntry, Registration};
 use super::remnant::Remnant;
 use super::spec::{app_spec, initial_spec};
 use super::table::Applications;
-use crate::api::{State, WaitReason};
+use crate::api::{ApplicationStatus, State, WaitReason, labels};
 use crate::engine::keys::AppKey;
 use crate::engine::namespaces::Namespaces;
 use crate::engine::pods::Pods;
@@ -64,15 +64,7 @@ impl Applications {
                 }
             }
         };
-        let waiting = entry.status().and_then(|status| status.waiting.as_ref());
-        if entry.id().is_none()
-            && waiting.is_some_and(|it| {
-                matches!(
-                    it.reason,
-                    WaitReason::NoSuitableNode | WaitReason::TooLargeForQueue
-                )
-            })
-        {
+        if entry.id().is_none() && entry.status().is_some_and(could_not_start) {
             scheduler.restore_lent_slot(id);
         }
         entry.state.registration = Some(Registration {
@@ -220,4 +212,14 @@ impl AppEntry {
         })?;
         Some(self.remnants.remove(position))
     }
+}
+
+/// Whether a stored status shows that no pod of the application could start. It tells of one role only.
+fn could_not_start(status: &ApplicationStatus) -> bool {
+    status.waiting.as_ref().is_some_and(|waiting| {
+        matches!(
+            waiting.reason,
+            WaitReason::NoSuitableNode | WaitReason::TooLargeForQueue
+        ) && (status.workers.len() <= 1 || waiting.role.as_deref() == Some(labels::MASTER_ROLE))
+    })
 }

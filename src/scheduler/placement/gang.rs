@@ -46,7 +46,7 @@ pub fn roles_due(
 ) -> SmallVec<[(Role, Amount); 2]> {
     let app = state.app(id);
     let alone = smallvec![(role, app.gang_shortfall(role).max(1))];
-    if app.gang_shortfall(role) <= 0 {
+    if app.gang_shortfall(role) <= 0 || app.are_gangs_split {
         return alone;
     }
     let (mut due, mut total) = (SmallVec::new(), Resources::default());

@@ -13,6 +13,8 @@ pub enum Without {
     Workers,
     /// Every pod of the scheduler's own.
     Anything,
+    /// The pods of other applications.
+    OtherApps,
 }
 
 /// The emptiest nodes that could take the pods, one for each, among those that pass `test`.
@@ -86,6 +88,25 @@ pub fn could_ever_start(
         && plan(state, cx, &group, Without::Anything, |_| true).is_ok()
 }
 
+/// Whether the group could start beside its own application's pods, if no other ran.
+pub fn could_start_alone(
+    state: &mut ClusterState,
+    cx: PassContext<'_>,
+    app: AppId,
+    pods: &[PodId],
+) -> bool {
+    let group = PendingPod::group(state, app, pods);
+    let Some(first) = group.first() else {
+        return false;
+    };
+    let mut total = state.total_requests(pods);
+    total.add(&state.app_in(app, first.partition).usage.projected, 1);
+    pods.iter()
+        .all(|pod| limits::within_container_max(state, app, state.pod(*pod).requests()))
+        && limits::could_ever_allow(state, cx.policy, app, first.partition, &total)
+        && plan(state, cx, &group, Without::OtherApps, |_| true).is_ok()
+}
+
 /// Planned pods are nominated in a trial, so that the filter plugin sees them.
 struct Planner<'a, T> {
     cx: PassContext<'a>,
@@ -99,16 +120,18 @@ impl<T> Planner<'_, T> {
         let requests = state.pod(pod.id).requests();
         let room = |resource| match self.without {
             Without::Workers => node.room_beside_masters(resource),
-            Without::Anything => node.own_room(resource),
+            Without::Anything | Without::OtherApps => node.own_room(resource),
         };
         if !requests.fits(room) {
             return false;
         }
         let (mut planned, mut leaving) = (Resources::default(), Vec::new());
-        if state.app(pod.app).has_nominated_pods() || self.without == Without::Anything {
+        if state.app(pod.app).has_nominated_pods() || self.without != Without::Workers {
             for other in &node.pods {
                 let found = state.pod(*other);
-                if found.spec.app == Some(pod.app) && found.plan == Plan::Nominated(id) {
+                let stays = found.plan == Plan::Nominated(id)
+                    || self.without == Without::OtherApps && found.is_staying();
+                if found.spec.app == Some(pod.app) && stays {
                     planned.add(found.requests(), 1);
                 } else if found.spec.app.is_some_and(|app| app != pod.app) {
                     leaving.push(*other);
@@ -118,7 +141,7 @@ impl<T> Planner<'_, T> {
         requests.fits(|resource| room(resource) - planned.get(resource))
             && match self.without {
                 Without::Workers => cycle.check(state, id).is_ok(),
-                Without::Anything => {
+                Without::Anything | Without::OtherApps => {
                     node_filter::check(state, pod, node).is_ok()
                         && state.plugin().check(pod.id, id, &leaving).is_ok()
                 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use rustc_hash::FxHashMap;
 
+use super::joint_gangs;
 use super::stalls::{Stall, Stalls};
 use crate::scheduler::model::{AppId, MASTER};
 use crate::scheduler::placement::{am_deadlock, gang, plan};
@@ -19,7 +20,7 @@ const GRACE: Duration = Duration::from_secs(300);
 pub struct SlotLender {
     /// Applications that have changed since they were last looked at.
     changed: BTreeSet<AppId>,
-    /// Nodes or queues have changed, so every idle application is to be looked at.
+    /// Nodes or queues have changed, so every application with no worker is to be looked at.
     all_changed: bool,
     /// Applications that cannot start so far, and until when they keep their slots.
     doubtful: FxHashMap<AppId, Time>,
@@ -56,7 +57,9 @@ impl SlotLender {
     ) {
         let mut apps = std::mem::take(&mut self.changed);
         if std::mem::take(&mut self.all_changed) {
-            apps.extend(stalls.of_kind(Stall::Idle).map(|(_, app)| app));
+            for kind in [Stall::Idle, Stall::OnlyMaster] {
+                apps.extend(stalls.of_kind(kind).map(|(_, app)| app));
+            }
         }
         apps.extend(
             self.doubtful
@@ -66,6 +69,8 @@ impl SlotLender {
         );
 
         for id in apps {
+            // Gangs that are split may give the application a prospect.
+            joint_gangs::split_if_hopeless(state, cx, id);
             let (app, kept_until) = (state.app(id), self.doubtful.remove(&id));
             let is_idle = stalls.is(id, Stall::Idle)
                 && app.staying().next().is_none()

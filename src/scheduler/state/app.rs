@@ -22,6 +22,8 @@ pub struct App {
     pub spec: AppSpec,
     pub slot: Slot,
     pub restriction: Restriction,
+    /// The gangs that are due could never start together, so they go one by one.
+    pub are_gangs_split: bool,
     /// When a pod of the application last got a node.
     pub last_start: Time,
     pub pods: FxHashSet<PodId>,
@@ -147,6 +149,7 @@ impl App {
                 Slot::None
             },
             restriction: Restriction::None,
+            are_gangs_split: false,
             last_start: Time::default(),
             running: Vec::new(),
             changed: false,

@@ -242,6 +242,10 @@ impl ClusterState {
         self.refresh_app(id);
     }
 
+    pub fn split_gangs(&mut self, id: AppId, are_split: bool) {
+        self.apps[id].are_gangs_split = are_split;
+    }
+
     pub fn note_start(&mut self, id: AppId, now: Time) {
         self.apps[id].last_start = now;
     }

@@ -490,3 +490,29 @@ fn a_gang_whose_tasks_succeed_is_not_evicted_as_broken() {
         assert_eq!(run.evictions(), 0);
     });
 }
+
+#[test]
+fn gangs_that_could_never_start_together_go_one_by_one() {
+    let job = |size| {
+        let first = app("job", "q")
+            .until_workers_finish()
+            .master(1)
+            .gang(2, size)
+            .runs(10);
+        first
+            .group("second", 2, size)
+            .tasks("minAvailable: 2")
+            .runs(10)
+    };
+    // The master leaves too little of the maximum, or the pods do not pack.
+    let cases = [
+        (nodes(3, 4), "maxResources: {cpu: 8}", 2),
+        (nodes(3, 5), "", 3),
+    ];
+    for (cluster, limits, size) in cases {
+        scenario![cluster, queue("q", limits), job(size)].check(|run| {
+            run.at(5).assert_all_finish();
+            assert_eq!(run.starts("job"), [0, 0, 0, 10, 10]);
+        });
+    }
+}

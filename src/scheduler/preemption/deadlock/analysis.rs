@@ -116,8 +116,12 @@ impl Analysis<'_> {
     fn may_be_stuck(&self, state: &ClusterState, holders: &[Holder]) -> bool {
         let stuck = FxHashSet::from_iter(am_deadlock::stuck_apps(state, self.cx.policy));
         holders.iter().any(|Holder { app, .. }| {
-            let is_plain =
-                |group: &PodGroup| is_uniform(state, &PendingPod::group(state, *app, group));
+            let is_plain = |group: &PodGroup| {
+                let mut roles = group.iter().map(|pod| state.pod(*pod).spec.role);
+                let first = roles.next();
+                roles.all(|role| Some(role) == first)
+                    && is_uniform(state, &PendingPod::group(state, *app, group))
+            };
             stuck.contains(app) || !self.groups(state, *app).iter().any(is_plain)
         })
     }

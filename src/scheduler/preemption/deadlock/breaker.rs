@@ -73,16 +73,18 @@ impl DeadlockBreaker {
         trial.commit();
     }
 
-    /// Lets applications run again whose beneficiary has its room. A hopeless one would only get in
-    /// the way again, so it waits until the beneficiary has ended.
+    /// Lets applications run again whose beneficiary has its room. One that is hopeless, or has used
+    /// up its turns, would only get in the way again, so it waits until the beneficiary has ended.
     pub fn lift_restrictions(&mut self, state: &mut ClusterState, stalls: &Stalls) -> bool {
         let is_over = |restricted: &Restricted| {
             let other = state.app(restricted.beneficiary);
             let has_room =
                 other.last_start >= restricted.since && stalls.of(restricted.beneficiary).is_none();
+            let may_return =
+                !self.turns.is_hopeless(restricted.app) && self.turns.has_turn_left(restricted.app);
             let was_refused = restricted.app != restricted.beneficiary
                 && state.app(restricted.app).running(MASTER) > 0;
-            other.spec.ended || was_refused || has_room && !self.turns.is_hopeless(restricted.app)
+            other.spec.ended || was_refused || has_room && may_return
         };
         let over: FxHashSet<_> = self
             .restricted
