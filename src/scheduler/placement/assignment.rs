@@ -61,9 +61,15 @@ pub fn assign(
     if failure.assigned > 0 && failure.reason.is_about_nodes() && !is_uniform(trial, group) {
         let mut ordered = group.to_vec();
         sort_by_choice(trial, &mut ordered);
-        match backtrack(trial, &ordered, assigner) {
-            Ok(()) => return Ok(()),
-            Err(assigned) => failure.assigned = failure.assigned.max(assigned),
+        // A spread rule binds only its own pod, so other pods that it counts may have to come after.
+        let mut ruled_first = ordered.clone();
+        ruled_first.sort_by_key(|pod| likeness(trial, *pod).1.is_none());
+        let differs = ordered.iter().zip(&ruled_first).any(|(a, b)| a.id != b.id);
+        for order in [ordered].into_iter().chain(differs.then_some(ruled_first)) {
+            match backtrack(trial, &order, assigner) {
+                Ok(()) => return Ok(()),
+                Err(assigned) => failure.assigned = failure.assigned.max(assigned),
+            }
         }
     }
     Err(failure)

@@ -214,3 +214,19 @@ fn timeouts_run_on_however_often_the_operator_restarts() {
         assert_eq!(run.starts("new"), [125; 4]);
     }
 }
+
+#[test]
+fn masters_whose_gangs_pass_their_share_do_not_evict_each_other_for_ever() {
+    let job = |name| {
+        app(name, name)
+            .until_workers_finish()
+            .master(1)
+            .gang(2, 3)
+            .runs(600)
+    };
+    let tree = [fair_preemption(10), queue("a", ""), queue("b", "")];
+    scenario![node("n1", 7), tree, job("a"), job("b").at(1)].check(|run| {
+        run.at(100).assert_all_finish();
+        assert_eq!(run.evictions(), 0);
+    });
+}
