@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::fs::File;
-use std::process::{Child, Command};
+use std::process::{Child, Command, Stdio};
 use std::time::Instant;
 
 use anyhow::Result;
@@ -39,6 +39,11 @@ impl Contestant {
     }
 
     pub fn start(self, plane: &ControlPlane) -> Result<Running> {
+        self.start_with_output(plane, None)
+    }
+
+    /// With no `output`, standard output goes to the log.
+    pub fn start_with_output(self, plane: &ControlPlane, output: Option<Stdio>) -> Result<Running> {
         let mut command = match self {
             Contestant::Kyarn => kyarn(plane),
             Contestant::KubeScheduler => kube_scheduler(plane),
@@ -46,7 +51,10 @@ impl Contestant {
         let log = File::create(plane.new_file(&format!("{self}-"), ".log"))?;
         let running = Running {
             since: Instant::now(),
-            child: command.stdout(log.try_clone()?).stderr(log).spawn()?,
+            child: command
+                .stdout(output.unwrap_or(log.try_clone()?.into()))
+                .stderr(log)
+                .spawn()?,
         };
         plane.script("adopt", &[&running.pid().to_string()]);
         Ok(running)

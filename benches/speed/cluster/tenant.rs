@@ -1,8 +1,10 @@
 //! One tenant's small applications, while another with the `edit` role does its worst.
 //!
 //! Each misdeed has a new control plane and a new operator, whose peak memory before it is the usual one.
+//! Nobody reads that operator's standard output.
 
 use std::fmt;
+use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -36,6 +38,9 @@ enum Misdeed {
     SlowDeletion,
     ResourceNames,
     Selectors,
+    ClosedBudget,
+    NoUser,
+    ManyEndings,
 }
 
 struct Run {
@@ -68,7 +73,7 @@ fn measure(options: &Options, misdeed: Misdeed) -> Result<Run> {
     let nodes = options.scaled(500);
     let plane = objects::half_full(nodes, nodes * 5)?;
     let tenant = hostile_tenant(&plane);
-    let operator = Kyarn.start(&plane)?;
+    let operator = Kyarn.start_with_output(&plane, Some(Stdio::piped()))?;
     let (mut watch, mut arrivals) = (Watch::bindings(&plane)?, 0);
     let mut probe = || -> Result<f64> {
         std::thread::sleep(BETWEEN_PROBES);
@@ -90,7 +95,7 @@ fn measure(options: &Options, misdeed: Misdeed) -> Result<Run> {
     let is_over = AtomicBool::new(false);
     let seconds = std::thread::scope(|scope| -> Result<Vec<f64>> {
         let worst = scope.spawn(|| {
-            let outcome = misdeed.commit(options, &tenant);
+            let outcome = misdeed.commit(options, &plane, &tenant);
             is_over.store(true, Ordering::Relaxed);
             outcome
         });
@@ -125,7 +130,7 @@ fn hostile_tenant(plane: &ControlPlane) -> User {
 }
 
 impl Misdeed {
-    fn commit(self, options: &Options, tenant: &User) -> Result<()> {
+    fn commit(self, options: &Options, plane: &ControlPlane, tenant: &User) -> Result<()> {
         let submit = |name: &str, count, pod: &Value| {
             api::create_all(
                 tenant,
@@ -166,10 +171,7 @@ impl Misdeed {
             Misdeed::SlowDeletion => {
                 pod["terminationGracePeriodSeconds"] = 31_536_000.into();
                 submit("slow", 256, &pod)?;
-                let bound = format!("{HOSTILE_PODS}?fieldSelector=spec.nodeName!=");
-                while api::list(tenant, &bound)?.items.len() < 256 {
-                    std::thread::sleep(BETWEEN_PROBES);
-                }
+                await_bound(plane, 256);
                 tenant.delete("yapp", "hostile/slow");
                 tenant.request(Method::DELETE, HOSTILE_PODS, &Value::Null)?;
             }
@@ -188,9 +190,74 @@ impl Misdeed {
                     submit(&format!("app-{index}"), 1, &pod)?;
                 }
             }
+            Misdeed::ClosedBudget => refuse_evictions(plane, tenant)?,
+            Misdeed::NoUser => {
+                let limits = json!({
+                    "namespaceAsUser": true, "default": {"maxRunningApps": 1},
+                });
+                let spec = json!({"userLimits": limits});
+                plane.apply(&setting("SchedulerPolicy", "default", &spec));
+                for index in 0..options.scaled(1000) {
+                    submit(&format!("app-{index}"), 1, &pod)?;
+                }
+                let bound = await_bound(plane, 1).len();
+                anyhow::ensure!(bound == 1, "{bound} applications run under a limit of one");
+            }
+            Misdeed::ManyEndings => {
+                for index in 0..options.scaled(1000) {
+                    let mut killed = application(&format!("app-{index}"), 1, &pod);
+                    killed["spec"]["kill"] = true.into();
+                    api::create_all(tenant, HOSTILE_APPLICATIONS, [killed])?;
+                }
+            }
         }
         Ok(())
     }
+}
+
+/// Has the tenant's pods be due for eviction, behind a budget that allows none.
+fn refuse_evictions(plane: &ControlPlane, tenant: &User) -> Result<()> {
+    let policy = json!({"preemption": {"waitTimeBeforeKill": "0s"}});
+    plane.apply(&setting("SchedulerPolicy", "default", &policy));
+    let mut guarded = application("guarded", 256, &small_pod());
+    guarded["spec"]["queue"] = "root.guarded".into();
+    api::create_all(tenant, HOSTILE_APPLICATIONS, [guarded])?;
+    // A budget does not guard a pod that is not running and ready.
+    let ready = json!({"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]});
+    for pod in await_bound(plane, 256) {
+        plane.patch_status("pod", &format!("hostile/{}", pod.metadata.name), &ready);
+    }
+    let budget = json!({
+        "apiVersion": "policy/v1", "kind": "PodDisruptionBudget",
+        "metadata": {"namespace": "hostile", "name": "keep-all"},
+        "spec": {"maxUnavailable": 0, "selector": {}},
+    });
+    tenant.apply(&budget.to_string());
+    let lowered = json!({"maxResources": {"cpu": "1m"}, "evictAboveMax": true});
+    plane.apply(&setting("Queue", "root.guarded", &lowered));
+    plane.eventually("an eviction is refused", || {
+        let path = "/api/v1/namespaces/hostile/events?fieldSelector=reason=EvictionRefused";
+        api::list(tenant, path).is_ok_and(|events| !events.items.is_empty())
+    });
+    Ok(())
+}
+
+/// Waits for at least `count` of the tenant's pods to be bound, and returns all that are.
+fn await_bound(plane: &ControlPlane, count: usize) -> Vec<api::Object> {
+    let (path, mut bound) = (
+        format!("{HOSTILE_PODS}?fieldSelector=spec.nodeName!="),
+        Vec::new(),
+    );
+    plane.eventually("the tenant's pods are bound", || {
+        bound = api::list(plane, &path).map_or(Vec::new(), |pods| pods.items);
+        bound.len() >= count
+    });
+    bound
+}
+
+fn setting(kind: &str, name: &str, spec: &Value) -> String {
+    json!({"apiVersion": "kyarn.io/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec})
+        .to_string()
 }
 
 impl fmt::Display for Misdeed {
@@ -202,6 +269,9 @@ impl fmt::Display for Misdeed {
             Misdeed::SlowDeletion => "a deleted application whose pods stay",
             Misdeed::ResourceNames => "pods that ask for unknown resources",
             Misdeed::Selectors => "applications that no node suits",
+            Misdeed::ClosedBudget => "a budget that refuses 256 evictions",
+            Misdeed::NoUser => "applications with no user",
+            Misdeed::ManyEndings => "endings that fill an unread standard output",
         })
     }
 }
