@@ -36,6 +36,7 @@ pub enum PreemptionReason {
     AboveMax,
     Deadlock,
     GangBroken,
+    Overstayed,
 }
 
 serde_plain::derive_display_from_serialize!(PreemptionReason);

@@ -33,12 +33,13 @@ const ENDS: [FinalStatus; 3] = [
     FinalStatus::Failed,
     FinalStatus::Killed,
 ];
-const REASONS: [PreemptionReason; 5] = [
+const REASONS: [PreemptionReason; 6] = [
     PreemptionReason::MinShare,
     PreemptionReason::FairShare,
     PreemptionReason::AboveMax,
     PreemptionReason::Deadlock,
     PreemptionReason::GangBroken,
+    PreemptionReason::Overstayed,
 ];
 
 type Figure = fn(&QueueFigures) -> Option<&Amounts>;

@@ -119,6 +119,7 @@ impl<P: FilterPlugin> Scheduler<P> {
 
     pub fn remove_pod(&mut self, id: PodId) {
         self.preemption.forget_pod(id);
+        self.reservations.backfills.forget_pod(id);
         self.state.remove_pod(id);
     }
 

@@ -117,8 +117,9 @@ impl<P: FilterPlugin> Scheduler<P> {
 
     fn review_nominations(&mut self, decisions: &mut Vec<Decision>) -> bool {
         let cx = PassContext::new(&*self.policy, &self.clock);
+        let (stalls, backfills) = (&self.stalls, &self.reservations.backfills);
         self.preemption
-            .review(&mut self.state, cx, &self.stalls, decisions)
+            .review(&mut self.state, cx, stalls, backfills, decisions)
     }
 
     fn allocate(&mut self, decisions: &mut Vec<Decision>) -> bool {

@@ -60,6 +60,16 @@ pub fn preemption_notice(
                 format!("preempted because its gang has been below its minimum for {timeout}"),
             )
         }
+        Cause::Overstayed(holder) => {
+            let AppEntry {
+                namespace, name, ..
+            } = apps.with_id(holder)?;
+            let why = "it was to be gone by now, and then its lifetime was raised";
+            (
+                PreemptionReason::Overstayed,
+                format!("preempted from room that is reserved for {namespace}/{name}: {why}"),
+            )
+        }
         Cause::MinShare => (
             PreemptionReason::MinShare,
             format!(

@@ -132,7 +132,7 @@ impl Round<'_> {
                 {
                     return Err(Failure::NotEntitled);
                 }
-                let mut is_unsafe = false;
+                let (mut is_unsafe, mut backfills) = (false, Vec::new());
                 let placed = gang::place(state, self.cx, &group, |state, cx, pod, excluded| {
                     // What a gang's trial shows of the nodes does not hold once it is rolled back.
                     let feasible = (group.len() == 1).then_some(&mut self.feasible_nodes);
@@ -140,13 +140,19 @@ impl Round<'_> {
                         .reservations
                         .find_node(state, cx, pod, excluded, feasible);
                     is_unsafe = found == Err(PendingReason::WorkersWouldNotFit);
+                    if let Ok(node) = found
+                        && let Some(backfill) = self.reservations.backfill_of(state, cx, pod, node)
+                    {
+                        backfills.push((pod.id, backfill));
+                    }
                     found
                 });
                 if is_unsafe && let Some(likeness) = likeness {
                     self.unsafe_masters.insert(likeness);
                 }
-                let placed = placed?;
-                gang::start(placed, self.cx.now(), &group, self.decisions)
+                gang::start(placed?, self.cx.now(), &group, self.decisions)?;
+                self.reservations.backfills.note_starts(backfills);
+                Ok(())
             },
         )
     }

@@ -37,6 +37,8 @@ pub enum Cause {
     Deadlock(AppId),
     /// The pod's gang has been below its minimum for too long.
     GangBroken,
+    /// The pod took room that is reserved for this application, and stays past its stated end.
+    Overstayed(AppId),
 }
 
 /// Tells a victim that it will be evicted.

@@ -47,7 +47,7 @@ pub struct NodeSpec {
     pub suspect: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum NodeState {
     Open,
     Cordoned,

@@ -12,6 +12,7 @@ mod deadlock;
 mod lingering;
 mod nominate;
 mod nomination;
+mod overstayers;
 mod owner;
 mod recovery;
 mod search;

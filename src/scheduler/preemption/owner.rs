@@ -10,7 +10,7 @@ use super::nominate::Nominator;
 use super::nomination::{Nomination, preemption_applies};
 use super::victim::{VictimFilter, Victims};
 use super::warnings::Warnings;
-use super::{above_max, broken_gangs, recovery};
+use super::{above_max, broken_gangs, overstayers, recovery};
 use crate::scheduler::allocation::PodSupply;
 use crate::scheduler::model::{
     AppId, Cause, Clock, Decision, Obstacle, Phase, PodId, PreemptionOutlook, QueueId, TimeLimits,
@@ -18,7 +18,7 @@ use crate::scheduler::model::{
 };
 use crate::scheduler::policy::{PassContext, PendingPod, QueuePolicy};
 use crate::scheduler::progress::Stalls;
-use crate::scheduler::reservation::Reservations;
+use crate::scheduler::reservation::{Backfills, Reservations};
 use crate::scheduler::state::{ClusterState, Plan};
 use crate::time::Time;
 
@@ -31,7 +31,7 @@ const EFFORT_PER_MILLISECOND: u64 = 250;
 pub struct Preemption {
     /// Oldest first.
     nominations: Vec<Nomination>,
-    /// The victims that make room for no pod in particular: of maximums and of broken gangs.
+    /// The victims that make room for no pod in particular: of maximums, broken gangs and backfill.
     surplus: Victims,
     breaker: DeadlockBreaker,
     filter: VictimFilter,
@@ -50,13 +50,14 @@ impl Preemption {
         state: &mut ClusterState,
         cx: PassContext<'_>,
         stalls: &Stalls,
+        backfills: &Backfills,
         decisions: &mut Vec<Decision>,
     ) -> bool {
         let before = self.nominations.len();
         loop {
             self.start_those_with_room(state, cx, decisions);
             let judged = self.nominations.len();
-            self.judge_afresh(state, cx, stalls);
+            self.judge_afresh(state, cx, stalls, backfills);
             // The room that a dropped nomination held may be all that kept another from starting.
             if self.nominations.len() == judged || self.nominations.is_empty() {
                 return self.nominations.len() < before;
@@ -92,7 +93,13 @@ impl Preemption {
     /// Withdraws everything and makes it again, oldest first, so that no victim is kept for a
     /// nomination that leans on a younger one's. One whose victims have gone may lean on them: a pod
     /// may have started in its room meanwhile, and the evictions must not be for nothing.
-    fn judge_afresh(&mut self, state: &mut ClusterState, cx: PassContext<'_>, stalls: &Stalls) {
+    fn judge_afresh(
+        &mut self,
+        state: &mut ClusterState,
+        cx: PassContext<'_>,
+        stalls: &Stalls,
+        backfills: &Backfills,
+    ) {
         let last_with_victims = self.nominations.iter().rposition(Nomination::has_victims);
         let may_lean: Vec<_> = self.nominations[..last_with_victims.unwrap_or(0)]
             .iter()
@@ -110,6 +117,12 @@ impl Preemption {
                 cx.clock,
                 &self.filter,
                 stalls,
+            ));
+            self.surplus.append(overstayers::choose_victims(
+                &mut trial,
+                cx.clock,
+                &self.filter,
+                backfills,
             ));
         }
         trial.commit();

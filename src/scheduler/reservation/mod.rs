@@ -4,6 +4,7 @@
 //! applications of higher precedence. That is one order over all reservations, so the first is never held
 //! up, and they cannot deadlock each other.
 
+mod backfill;
 mod fit;
 mod node;
 mod quota;
@@ -11,5 +12,6 @@ mod request;
 mod reservations;
 mod review;
 
+pub use backfill::Backfills;
 pub use fit::FeasibleNodes;
 pub use reservations::Reservations;

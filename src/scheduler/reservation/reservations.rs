@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use super::node::{Reservation, ReservedNodes};
+use super::backfill::{Backfill, Backfills, is_gone_by};
+use super::node::{NodeReservation, Reservation, ReservedNodes};
 use super::quota::QuotaReservation;
 use super::request::{Precedence, Request, overdue_at};
 use crate::scheduler::model::{AppId, NodeId, Partition, PendingReason, QueueId, QueueTable, Role};
@@ -19,6 +20,7 @@ pub struct Reservations {
     pub(super) holding_quota: BTreeSet<(Partition, QueueId)>,
     /// Requests whose reservation has expired.
     pub(super) back_offs: BTreeMap<Request, BackOff>,
+    pub backfills: Backfills,
 }
 
 /// After an expiry a request reserves nothing for as long as it had waited, and then waits twice as
@@ -54,22 +56,9 @@ impl Reservations {
         pod: PendingPod,
         id: NodeId,
     ) -> Result<(), PendingReason> {
-        let (node, requests) = (state.node(id), state.pod(pod.id).requests());
-        let latest_end = || state.latest_end(state.pod(pod.id), cx.now());
         for held in self.nodes.on(id) {
-            let fits_beside =
-                requests.fits(|resource| node.room(resource) - held.requests.get(resource));
-            // A pod that is no smaller does not get in by being small, so queue order alone decides.
-            let is_as_large =
-                || !held.in_gang && held.requests.fits(|resource| requests.get(resource));
-            let backfills = || {
-                held.earliest_start > cx.now()
-                    && latest_end().is_some_and(|end| end <= held.earliest_start)
-            };
-            if !fits_beside
-                && !is_as_large()
-                && !backfills()
-                && self.has_precedence(state, cx, held.request, pod)
+            if !is_gone_by(state, pod.id, cx.now(), held.earliest_start)
+                && self.keeps_out(state, cx, held, pod, id)
             {
                 // Only a reservation that keeps a pod out needs a pass to end it.
                 cx.clock.wake_later(held.expires_at);
@@ -77,6 +66,41 @@ impl Reservations {
             }
         }
         Ok(())
+    }
+
+    /// Whether a reservation is closed to a pod, the pod's end aside.
+    fn keeps_out(
+        &self,
+        state: &ClusterState,
+        cx: PassContext<'_>,
+        held: &NodeReservation,
+        pod: PendingPod,
+        node: NodeId,
+    ) -> bool {
+        let (node, requests) = (state.node(node), state.pod(pod.id).requests());
+        let fits_beside =
+            requests.fits(|resource| node.room(resource) - held.requests.get(resource));
+        // A pod that is no smaller does not get in by being small, so queue order alone decides.
+        let is_as_large = || !held.in_gang && held.requests.fits(|resource| requests.get(resource));
+        !fits_beside && !is_as_large() && self.has_precedence(state, cx, held.request, pod)
+    }
+
+    /// For a pod that may take the node: the earliest reservation that it passes only by its end.
+    pub fn backfill_of(
+        &self,
+        state: &ClusterState,
+        cx: PassContext<'_>,
+        pod: PendingPod,
+        node: NodeId,
+    ) -> Option<Backfill> {
+        let on_node = self.nodes.on(node).iter();
+        let passed = on_node.filter(|held| self.keeps_out(state, cx, held, pod, node));
+        let held = passed.min_by_key(|held| held.earliest_start)?;
+        Some(Backfill {
+            holder: held.request,
+            node,
+            gone_by: held.earliest_start,
+        })
     }
 
     /// Whether a pod with a known end might use reserved room on the node.
@@ -177,6 +201,7 @@ impl Reservations {
         partition: Partition,
         test: impl Fn(Request) -> bool,
     ) {
+        self.backfills.forget_holders(&test);
         let leaf = state.app(app).spec.queue;
         let held = self.leaves.get_mut(leaf, partition);
         if held

@@ -8,12 +8,12 @@ use std::time::Duration;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::app::{App, AppUsage, AppWeigher};
+use super::census::{Census, NodeCounts};
 use super::node::Node;
 use super::node_index::Entry;
 use super::partition::{PartitionState, Room};
 use super::pod::{Plan, Pod};
 use super::queue::{Queue, QueueUsage};
-use super::waiting::NodeCounts;
 use crate::scheduler::model::{
     Amount, AppId, Arena, FilterPlugin, NodeId, Partition, Phase, PodId, QueueId, Resources,
     Settings, Shape, Shapes,
@@ -25,6 +25,7 @@ use crate::time::Time;
 pub struct ClusterState<P: ?Sized = dyn FilterPlugin> {
     pub(super) settings: Settings,
     pub(super) nodes: Arena<NodeId, Node>,
+    pub(super) census: Census,
     pub(super) partitions: Vec<PartitionState>,
     pub(super) queues: Arena<QueueId, Queue>,
     pub(super) root: QueueId,
@@ -62,6 +63,7 @@ impl<P: FilterPlugin> ClusterState<P> {
         ClusterState {
             settings: Settings::default(),
             nodes: Arena::default(),
+            census: Census::default(),
             partitions: vec![PartitionState::default()],
             queues,
             root,
@@ -128,7 +130,7 @@ impl<P: ?Sized> ClusterState<P> {
         partition
             .waiting
             .get(&shape.id)?
-            .ruled_out(self.nodes().map(|(_, node)| node))
+            .ruled_out(|| self.census.ruled_out(shape, &self.nodes))
     }
 
     /// Brings a partition's index of nodes up to date; a search needs that first.
@@ -236,13 +238,12 @@ impl<P: ?Sized> ClusterState<P> {
 
     /// When a pod that got its node at `since` will have left it at the latest, if that is known.
     pub fn latest_end(&self, pod: &Pod, since: Time) -> Option<Time> {
-        let limits = pod.spec.time_limits;
-        let deadline = limits
-            .active_deadline
-            .map(|seconds| since + Duration::from_secs(seconds.get().into()));
         let lifetime = pod.spec.app.and_then(|app| self.apps[app].spec.ends_at);
-        let stopped = deadline.into_iter().chain(lifetime).min()?;
-        Some(stopped + limits.grace_period())
+        let lifetime_end = lifetime.map(|end| end + pod.spec.time_limits.grace_period());
+        lifetime_end
+            .into_iter()
+            .chain(pod.deadline_end(since))
+            .min()
     }
 
     /// False for a pod that has gone.

@@ -58,6 +58,7 @@ impl<P: FilterPlugin> ClusterState<P> {
             waiting.node_changed(&self.nodes[id].spec, &spec);
         }
         let node = &mut self.nodes[id];
+        self.census.node_changed(id, &node.spec, &spec);
         let mut moved = Vec::new();
         if node.spec.partition != spec.partition || node.spec.traits.taints != spec.traits.taints {
             moved.extend(&node.pods);

@@ -6,6 +6,7 @@
 mod accounting;
 mod app;
 mod audit;
+mod census;
 mod cluster;
 mod inputs;
 mod node;

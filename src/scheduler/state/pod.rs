@@ -1,6 +1,9 @@
 //! A pod, and what preemption has in store for it.
 
+use std::time::Duration;
+
 use crate::scheduler::model::{MASTER, NodeId, Phase, PodSpec, Resources};
+use crate::time::Time;
 
 pub struct Pod {
     pub spec: PodSpec,
@@ -17,6 +20,13 @@ pub enum Plan {
 }
 
 impl Pod {
+    /// When `activeDeadlineSeconds` will have ended a pod that got its node at `since`.
+    pub fn deadline_end(&self, since: Time) -> Option<Time> {
+        let limits = self.spec.time_limits;
+        let deadline = Duration::from_secs(limits.active_deadline?.get().into());
+        Some(since + deadline + limits.grace_period())
+    }
+
     /// The node that the pod is on, or is nominated to.
     pub fn node(&self) -> Option<NodeId> {
         match self.plan {

@@ -1,20 +1,15 @@
 //! The pods that wait in a partition, by shape.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::node::Node;
-use crate::scheduler::model::{Amount, FilterFailure, NodeSpec, NodeState, Shape};
-
-/// How many nodes each cause rules out.
-pub type NodeCounts = BTreeMap<FilterFailure, u32>;
+use super::census::NodeCounts;
+use crate::scheduler::model::{Amount, NodeSpec, NodeState, Shape};
 
 pub struct WaitingShape {
     pub shape: Rc<Shape>,
     pub(super) pods: Amount,
-    /// Holds counts if every node is ruled out. Such pods wait for long, and to learn it again in
-    /// every pass would take a look at every node for each shape.
+    /// Holds counts if every node is ruled out. Such pods wait for long, and every pass asks again.
     ruled_out: OnceCell<Option<NodeCounts>>,
 }
 
@@ -27,19 +22,10 @@ impl WaitingShape {
         }
     }
 
-    pub(super) fn ruled_out<'a>(
+    pub(super) fn ruled_out(
         &self,
-        nodes: impl Iterator<Item = &'a Node>,
+        count: impl FnOnce() -> Option<NodeCounts>,
     ) -> Option<&NodeCounts> {
-        let count = || {
-            let mut counts = NodeCounts::new();
-            for node in nodes.filter(|node| node.spec.state != NodeState::Outside) {
-                *counts
-                    .entry(self.shape.check(&node.spec).err()?)
-                    .or_default() += 1;
-            }
-            Some(counts)
-        };
         self.ruled_out.get_or_init(count).as_ref()
     }
 

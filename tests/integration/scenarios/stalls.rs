@@ -186,6 +186,39 @@ fn a_pod_that_will_be_gone_in_time_uses_reserved_room() {
     });
 }
 
+/// A large pod that could start at 290, and a pod whose lifetime ends long before.
+fn backfill_by_lifetime() -> [Object; 3] {
+    [
+        app("old", "a")
+            .workers(1, 4)
+            .pod_spec("activeDeadlineSeconds: 300, terminationGracePeriodSeconds: 5")
+            .runs(290),
+        app("large", "b").workers(1, 8).runs(10).at(5),
+        app("brief", "a").spec("lifetime: 2m").workers(1, 1).at(10),
+    ]
+}
+
+#[test]
+fn a_pod_that_backfills_and_then_has_its_lifetime_raised_is_evicted() {
+    let raised = app("brief", "a").spec("lifetime: 1h").workers(1, 1).at(20);
+    let queues = queues(&["a", "b"], "");
+    let mut run = scenario![node("n1", 8), queues, backfill_by_lifetime(), raised].start();
+    let [brief, large] = run.at(400).first_starts(["brief", "large"]);
+    assert!(
+        brief == 10 && (320..360).contains(&large),
+        "{brief} {large}"
+    );
+    assert_eq!(run.reasons(EventType::Preempted, "brief"), ["Overstayed"]);
+}
+
+#[test]
+fn a_lifetime_that_could_be_raised_with_impunity_earns_no_backfill() {
+    let queues = queues(&["a", "b"], "allowPreemptionFrom: false");
+    let mut run = scenario![node("n1", 8), queues, backfill_by_lifetime()].start();
+    assert_eq!(run.at(100).waits("brief"), Some(WaitReason::RoomReserved));
+    assert_eq!(run.end().starts("large"), [290]);
+}
+
 #[test]
 fn no_pod_backfills_where_the_pods_in_the_way_may_end_at_any_moment() {
     let short = app("short", "a")
@@ -413,6 +446,30 @@ fn masters_with_no_limit_leave_their_workers_a_tenth_of_the_cluster_or_of_a_maxi
             (run.at(5).am_used(["q"]), run.used(["q"])),
             ([36.0], [40.0])
         );
+    }
+}
+
+#[test]
+fn a_pod_that_requires_one_of_several_labels_or_names_waits_for_a_node_with_one() {
+    let terms = "[{matchExpressions: [{key: disk, operator: In, values: [ssd, nvme]}, \
+                 {key: old, operator: DoesNotExist}]}, \
+                 {matchFields: [{key: metadata.name, operator: In, values: [named]}]}]";
+    let affinity = format!(
+        "affinity: {{nodeAffinity: \
+         {{requiredDuringSchedulingIgnoredDuringExecution: {{nodeSelectorTerms: {terms}}}}}}}"
+    );
+    for suitable in [node("n3", 4).labels("disk: nvme"), node("named", 4)] {
+        let unsuitable = [node("n1", 4), node("n2", 4).labels("disk: ssd, old: very")];
+        let picky = app("picky", "").workers(1, 1).pod_spec(&affinity);
+        scenario![unsuitable, suitable.at(20), picky].check(|run| {
+            assert_eq!(run.at(10).waits("picky"), Some(WaitReason::NoSuitableNode));
+            let message = run.message("picky");
+            assert!(
+                message.ends_with("2 by required node affinity"),
+                "{message}"
+            );
+            assert_eq!(run.at(30).starts("picky"), [20]);
+        });
     }
 }
 
