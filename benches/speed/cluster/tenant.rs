@@ -5,7 +5,6 @@
 
 use std::fmt;
 use std::process::Stdio;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
@@ -92,15 +91,10 @@ fn measure(options: &Options, misdeed: Misdeed) -> Result<Run> {
     }
     let usual = peak_memory(operator.pid())?;
 
-    let is_over = AtomicBool::new(false);
     let seconds = std::thread::scope(|scope| -> Result<Vec<f64>> {
-        let worst = scope.spawn(|| {
-            let outcome = misdeed.commit(options, &plane, &tenant);
-            is_over.store(true, Ordering::Relaxed);
-            outcome
-        });
+        let worst = scope.spawn(|| misdeed.commit(options, &plane, &tenant));
         let mut seconds = Vec::new();
-        while !is_over.load(Ordering::Relaxed) {
+        while !worst.is_finished() {
             seconds.push(probe()?);
         }
         worst.join().map_err(|_| anyhow!("{misdeed} failed"))??;
@@ -219,6 +213,7 @@ impl Misdeed {
 fn refuse_evictions(plane: &ControlPlane, tenant: &User) -> Result<()> {
     let policy = json!({"preemption": {"waitTimeBeforeKill": "0s"}});
     plane.apply(&setting("SchedulerPolicy", "default", &policy));
+    plane.apply(&setting("Queue", "root.guarded", &json!({})));
     let mut guarded = application("guarded", 256, &small_pod());
     guarded["spec"]["queue"] = "root.guarded".into();
     api::create_all(tenant, HOSTILE_APPLICATIONS, [guarded])?;
