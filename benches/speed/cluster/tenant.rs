@@ -186,9 +186,9 @@ impl Misdeed {
             }
             Misdeed::ClosedBudget => refuse_evictions(plane, tenant)?,
             Misdeed::NoUser => {
-                let limits = json!({
-                    "namespaceAsUser": true, "default": {"maxRunningApps": 1},
-                });
+                // A default limit would also hold the probes, which have no user and never end.
+                let users = json!({"system:namespace:hostile": {"maxRunningApps": 1}});
+                let limits = json!({"namespaceAsUser": true, "users": users});
                 let spec = json!({"userLimits": limits});
                 plane.apply(&setting("SchedulerPolicy", "default", &spec));
                 for index in 0..options.scaled(1000) {
