@@ -1,6 +1,6 @@
 //! Has a gang that stays below its minimum give up the rest of its pods, and wait whole.
 
-use super::victim::{Candidate, VictimFilter, Victims};
+use super::victim::{VictimFilter, Victims};
 use crate::scheduler::model::{Cause, Clock};
 use crate::scheduler::progress::{Stall, Stalls};
 use crate::scheduler::state::Transaction;
@@ -30,9 +30,7 @@ pub fn choose_victims(
                 .staying()
                 .find(|pod| trial.pod(*pod).spec.role == role);
             if let Some(lead) = lead
-                && let Some(candidate) =
-                    Candidate::led_by(trial, lead, trial.partition_of(trial.pod(lead)))
-                && let Some(victim) = filter.admit(trial, clock, candidate, Cause::GangBroken)
+                && let Some(victim) = filter.admit_led_by(trial, clock, lead, Cause::GangBroken)
             {
                 victims.push(trial, victim);
             }

@@ -1,6 +1,6 @@
 //! Evicts a pod that took reserved room for a stated time, and stays on while the holder waits.
 
-use super::victim::{Candidate, VictimFilter, Victims};
+use super::victim::{VictimFilter, Victims};
 use crate::scheduler::model::{Cause, Clock};
 use crate::scheduler::reservation::Backfills;
 use crate::scheduler::state::Transaction;
@@ -13,9 +13,7 @@ pub fn choose_victims(
 ) -> Victims {
     let mut victims = Victims::default();
     for (pod, holder) in backfills.overstaying(trial, clock) {
-        if let Some(candidate) = Candidate::led_by(trial, pod, trial.partition_of(trial.pod(pod)))
-            && let Some(victim) = filter.admit(trial, clock, candidate, Cause::Overstayed(holder))
-        {
+        if let Some(victim) = filter.admit_led_by(trial, clock, pod, Cause::Overstayed(holder)) {
             victims.push(trial, victim);
         }
     }

@@ -98,6 +98,18 @@ pub struct VictimFilter {
 }
 
 impl VictimFilter {
+    /// Admits what would go with `lead`, counted in the partition that it is in.
+    pub fn admit_led_by(
+        &self,
+        state: &ClusterState,
+        clock: &Clock,
+        lead: PodId,
+        cause: Cause,
+    ) -> Option<Victim> {
+        let candidate = Candidate::led_by(state, lead, state.partition_of(state.pod(lead)))?;
+        self.admit(state, clock, candidate, cause)
+    }
+
     /// A candidate that only time protects asks for a pass when that time is over.
     pub fn admit(
         &self,

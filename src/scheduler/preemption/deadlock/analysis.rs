@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use crate::scheduler::model::{AppId, Cause, NodeId, PendingReason, Phase, PodGroup, PodId};
 use crate::scheduler::placement::{am_deadlock, gang, is_uniform};
 use crate::scheduler::policy::{PassContext, PendingPod, admission};
-use crate::scheduler::preemption::victim::{Candidate, Victim, VictimFilter};
+use crate::scheduler::preemption::victim::{Victim, VictimFilter};
 use crate::scheduler::state::{ClusterState, Slot, Transaction};
 use crate::time::Time;
 
@@ -87,13 +87,8 @@ impl Analysis<'_> {
         master: PodId,
         beneficiary: AppId,
     ) -> Option<Victim> {
-        let candidate = Candidate::led_by(state, master, state.partition_of(state.pod(master)))?;
-        self.filter.admit(
-            state,
-            self.cx.clock,
-            candidate,
-            Cause::Deadlock(beneficiary),
-        )
+        self.filter
+            .admit_led_by(state, self.cx.clock, master, Cause::Deadlock(beneficiary))
     }
 
     fn holder(&self, state: &ClusterState, app: AppId) -> Option<Holder> {
