@@ -1,6 +1,7 @@
 //! Counts the nodes that a shape rules out, without a look at each of them.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -62,9 +63,11 @@ fn label_hashes(node: &NodeTraits) -> impl Iterator<Item = u64> {
 impl Census {
     pub fn node_changed(&mut self, id: NodeId, old: &NodeSpec, new: &NodeSpec) {
         if old.state != NodeState::Outside {
-            self.classes.entry(Class::of(old)).and_modify(|n| *n -= 1);
-            if self.classes.get(&Class::of(old)) == Some(&0) {
-                self.classes.remove(&Class::of(old));
+            if let Entry::Occupied(mut count) = self.classes.entry(Class::of(old)) {
+                *count.get_mut() -= 1;
+                if *count.get() == 0 {
+                    count.remove();
+                }
             }
             for label in label_hashes(&old.traits) {
                 let nodes = self.by_label.entry(label).or_default();
