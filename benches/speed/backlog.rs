@@ -8,6 +8,7 @@ use kyarn::simulate::{Ending, Simulation};
 use serde_json::{Value, json};
 
 use crate::Options;
+use crate::cluster::objects::resource;
 use crate::table::{Row, Target, count};
 
 #[derive(Clone, Copy)]
@@ -105,8 +106,4 @@ fn spec(backlog: Backlog, index: usize) -> Value {
             "workers": [{"name": "task", "count": 5, "template": worker}],
         }),
     }
-}
-
-fn resource(kind: &str, name: &str, spec: &Value) -> Value {
-    json!({"apiVersion": "kyarn.io/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec})
 }

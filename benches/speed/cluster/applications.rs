@@ -105,7 +105,7 @@ fn application(scheduler: Contestant, index: usize) -> Value {
     if scheduler == Kyarn {
         let workers = json!([{"name": "task", "count": PODS_PER_APP, "template": template}]);
         let spec = json!({"queue": objects::queue_name(index), "workers": workers});
-        json!({"apiVersion": "kyarn.io/v1alpha1", "kind": "Application", "metadata": {"name": name}, "spec": spec})
+        objects::resource("Application", &name, &spec)
     } else {
         let spec =
             json!({"completions": PODS_PER_APP, "parallelism": PODS_PER_APP, "template": template});

@@ -5,6 +5,6 @@ pub mod applications;
 pub mod binding;
 mod contestant;
 pub mod latency;
-mod objects;
+pub mod objects;
 pub mod startup;
 pub mod tenant;

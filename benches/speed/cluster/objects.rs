@@ -18,6 +18,11 @@ const NODE_MILLICORES: usize = 10_000;
 /// The label by which a check knows a pod's size.
 const MILLICORES: &str = "millicores";
 
+/// An object of one of kyarn's own kinds.
+pub fn resource(kind: &str, name: &str, spec: &Value) -> Value {
+    json!({"apiVersion": "kyarn.io/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec})
+}
+
 pub fn node_name(index: usize) -> String {
     format!("node-{index}")
 }

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use super::api::{self, Watch};
 use super::contestant::Contestant::Kyarn;
-use super::objects;
+use super::objects::{self, resource};
 use crate::Options;
 use crate::process::{MEBIBYTE, peak_memory};
 use crate::support::{ControlPlane, User};
@@ -190,7 +190,7 @@ impl Misdeed {
                 let users = json!({"system:namespace:hostile": {"maxRunningApps": 1}});
                 let limits = json!({"namespaceAsUser": true, "users": users});
                 let spec = json!({"userLimits": limits});
-                plane.apply(&setting("SchedulerPolicy", "default", &spec));
+                plane.apply(&resource("SchedulerPolicy", "default", &spec).to_string());
                 for index in 0..options.scaled(1000) {
                     submit(&format!("app-{index}"), 1, &pod)?;
                 }
@@ -212,8 +212,8 @@ impl Misdeed {
 /// Has the tenant's pods be due for eviction, behind a budget that allows none.
 fn refuse_evictions(plane: &ControlPlane, tenant: &User) -> Result<()> {
     let policy = json!({"preemption": {"waitTimeBeforeKill": "0s"}});
-    plane.apply(&setting("SchedulerPolicy", "default", &policy));
-    plane.apply(&setting("Queue", "root.guarded", &json!({})));
+    plane.apply(&resource("SchedulerPolicy", "default", &policy).to_string());
+    plane.apply(&resource("Queue", "root.guarded", &json!({})).to_string());
     let mut guarded = application("guarded", 256, &small_pod());
     guarded["spec"]["queue"] = "root.guarded".into();
     api::create_all(tenant, HOSTILE_APPLICATIONS, [guarded])?;
@@ -229,7 +229,7 @@ fn refuse_evictions(plane: &ControlPlane, tenant: &User) -> Result<()> {
     });
     tenant.apply(&budget.to_string());
     let lowered = json!({"maxResources": {"cpu": "1m"}, "evictAboveMax": true});
-    plane.apply(&setting("Queue", "root.guarded", &lowered));
+    plane.apply(&resource("Queue", "root.guarded", &lowered).to_string());
     plane.eventually("an eviction is refused", || {
         let path = "/api/v1/namespaces/hostile/events?fieldSelector=reason=EvictionRefused";
         api::list(tenant, path).is_ok_and(|events| !events.items.is_empty())
@@ -239,20 +239,11 @@ fn refuse_evictions(plane: &ControlPlane, tenant: &User) -> Result<()> {
 
 /// Waits for at least `count` of the tenant's pods to be bound, and returns all that are.
 fn await_bound(plane: &ControlPlane, count: usize) -> Vec<api::Object> {
-    let (path, mut bound) = (
-        format!("{HOSTILE_PODS}?fieldSelector=spec.nodeName!="),
-        Vec::new(),
-    );
-    plane.eventually("the tenant's pods are bound", || {
-        bound = api::list(plane, &path).map_or(Vec::new(), |pods| pods.items);
-        bound.len() >= count
-    });
-    bound
-}
-
-fn setting(kind: &str, name: &str, spec: &Value) -> String {
-    json!({"apiVersion": "kyarn.io/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec})
-        .to_string()
+    let path = format!("{HOSTILE_PODS}?fieldSelector=spec.nodeName!=");
+    plane.until("the tenant's pods are bound", || {
+        let bound = api::list(plane, &path).ok()?.items;
+        (bound.len() >= count).then_some(bound)
+    })
 }
 
 impl fmt::Display for Misdeed {
@@ -276,8 +267,6 @@ fn small_pod() -> Value {
 }
 
 fn application(name: &str, count: usize, pod: &Value) -> Value {
-    json!({
-        "apiVersion": "kyarn.io/v1alpha1", "kind": "Application", "metadata": {"name": name},
-        "spec": {"workers": [{"name": "task", "count": count, "template": {"spec": pod}}]},
-    })
+    let workers = json!([{"name": "task", "count": count, "template": {"spec": pod}}]);
+    resource("Application", name, &json!({"workers": workers}))
 }
