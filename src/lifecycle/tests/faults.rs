@@ -12,7 +12,9 @@ const TASKS: usize = 6;
 
 #[test]
 fn whatever_happens_every_task_runs_and_no_two_masters_do() {
-    (0..60).for_each(run);
+    for seed in 0..60 {
+        run(seed);
+    }
 }
 
 fn run(seed: u64) {

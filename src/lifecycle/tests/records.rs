@@ -6,7 +6,9 @@ use super::*;
 
 fn with(kind: &str, uid: &str, pods: &[(&str, &str)]) -> World {
     let mut world = World::record(kind, uid);
-    pods.iter().for_each(|(name, role)| world.add(name, role));
+    for (name, role) in pods {
+        world.add(name, role);
+    }
     world.start_all();
     world
 }

@@ -9,7 +9,9 @@ fn group(fields: &str) -> String {
 }
 
 fn finish(world: &mut World, role: &str) {
-    world.live(role).iter().for_each(|name| world.exit(name, 0));
+    for name in world.live(role) {
+        world.exit(&name, 0);
+    }
     world.start_all();
 }
 
@@ -137,11 +139,9 @@ fn a_worker_that_goes_down_with_its_master_is_neither_done_nor_failed() {
     let mut world = World::running(&format!("{MASTER}, {}", group("count: 2, maxRetries: 0")));
     world.delete(&world.the("master"));
     world.pass(2);
-    world
-        .live("w")
-        .iter()
-        .zip([0, 1])
-        .for_each(|(name, code)| world.exit(name, code));
+    for (name, code) in world.live("w").iter().zip([0, 1]) {
+        world.exit(name, code);
+    }
     let status = world.status();
     assert_eq!(
         (
@@ -245,11 +245,9 @@ fn a_gang_gets_all_its_pods_and_shrinks_to_the_tasks_left() {
         (300, 300)
     );
     world.start_all();
-    world
-        .live("w")
-        .iter()
-        .skip(2)
-        .for_each(|name| world.exit(name, 0));
+    for name in world.live("w").iter().skip(2) {
+        world.exit(name, 0);
+    }
     world.settle();
     assert_eq!(world.life.needs().roles[0].min_available, 2);
 }

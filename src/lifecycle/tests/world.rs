@@ -362,7 +362,9 @@ impl World {
         loop {
             self.settle();
             let names = self.names(|pod| node(pod).is_none() && !self.is_held(&pod.name_any()));
-            names.iter().for_each(|name| self.start(name, "n1"));
+            for name in &names {
+                self.start(name, "n1");
+            }
             if names.is_empty() {
                 return;
             }

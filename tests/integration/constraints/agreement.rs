@@ -141,7 +141,12 @@ fn kyarn_and_kube_scheduler_agree() {
     }
     std::thread::scope(|scope| {
         for share in cases.chunks(cases.len() / 8) {
-            scope.spawn(|| share.iter().for_each(|case| store_case(&plane, case)));
+            let plane = &plane;
+            scope.spawn(move || {
+                for case in share {
+                    store_case(plane, case);
+                }
+            });
         }
     });
     let ours = verdicts::of_kyarn(&plane, &cases);

@@ -39,9 +39,9 @@ fn cluster_with(count: usize) -> ControlPlane {
         for first in 0..WRITERS {
             let plane = &plane;
             scope.spawn(move || {
-                (first..count)
-                    .step_by(WRITERS)
-                    .for_each(|number| store(plane, application(number)))
+                for number in (first..count).step_by(WRITERS) {
+                    store(plane, application(number));
+                }
             });
         }
     });
