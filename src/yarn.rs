@@ -12,6 +12,29 @@ pub fn container_number(epoch: u32, sequence: u64) -> u64 {
     (u64::from(epoch) << EPOCH_SHIFT) | sequence
 }
 
+/// How many containers one pod may run, one after another.
+pub const TURNS: u32 = 100;
+/// A container's number is its pod's plus this for each earlier turn, so that an id alone leads to the pod.
+const TURN_STEP: u64 = 1_000_000;
+
+pub fn number_in_turn(pod: u64, turn: u32) -> u64 {
+    pod.saturating_add(u64::from(turn) * TURN_STEP)
+}
+
+/// The number of the container's pod, and its turn there.
+pub fn pod_and_turn(number: u64) -> (u64, u32) {
+    let turn = number % (1 << EPOCH_SHIFT) / TURN_STEP % u64::from(TURNS);
+    (number - turn * TURN_STEP, turn as u32)
+}
+
+/// The next sequence that no turn of an earlier pod can have.
+pub fn next_pod_sequence(last: u64) -> u64 {
+    match pod_and_turn(last + 1) {
+        (next, 0) => next,
+        (first, _) => number_in_turn(first, TURNS),
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ApplicationId {
     /// When the leader that issued the id began, in milliseconds.
@@ -152,6 +175,16 @@ mod tests {
         let id = container_id(APP, 1, number);
         assert_eq!(id, "container_e03_1767225600000_0007_01_000002");
         assert_eq!(Id::parse(&id).unwrap().container, Some(number));
+    }
+
+    #[test]
+    fn each_turn_of_each_pod_has_a_number_of_its_own() {
+        let number = number_in_turn(container_number(3, 5), 99);
+        assert!(container_id(APP, 1, number).ends_with("_01_99000005"));
+        assert_eq!(pod_and_turn(number), (container_number(3, 5), 99));
+        assert_eq!(next_pod_sequence(5), 6);
+        assert_eq!(next_pod_sequence(999_999), 100_000_000);
+        assert_eq!(pod_and_turn(101_000_000), (100_000_000, 1));
     }
 
     #[test]

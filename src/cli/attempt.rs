@@ -140,7 +140,7 @@ impl ContainerArgs {
                 .format
                 .show(&pods, || output::table(&report::containers(&pods, now())));
         }
-        let pod = pods.iter().find(|pod| pod.is_named(reference));
+        let pod = pods.iter().find_map(|pod| pod.named(reference));
         let pod =
             pod.with_context(|| format!("{} has no container {reference}", app.reference()))?;
         let fields = vec![
@@ -157,6 +157,6 @@ impl ContainerArgs {
         ];
         self.output
             .format
-            .show(pod, || output::fields("Container Report", &fields))
+            .show(&pod, || output::fields("Container Report", &fields))
     }
 }

@@ -59,6 +59,9 @@ pub struct Args {
     /// The port of `kyarn agent` on every node. Without agents there is no shuffle, no cache and no `yarn logs`
     #[arg(long, value_name = "PORT")]
     pub(super) agent_port: Option<u16>,
+    /// With agents, for how long after its first container a pod may take others of its application. 0s turns that off
+    #[arg(long, default_value = "2m", value_name = "DURATION")]
+    pub(super) pod_reuse: Span,
     /// Take applications whose master is a process of the client's. Such a master counts against no limit
     #[arg(long)]
     pub(super) unmanaged_masters: bool,

@@ -130,7 +130,7 @@ async fn make(server: &Server, namespace: &str, write: &Write) -> Result<Option<
 }
 
 fn allocation_patch(pod: &JobPod, allocation: &Allocation) -> Value {
-    let finalizers = match allocation.is_owed() {
+    let finalizers = match allocation.holds_pod() {
         true => "finalizers",
         false => "$deleteFromPrimitiveList/finalizers",
     };
@@ -140,7 +140,7 @@ fn allocation_patch(pod: &JobPod, allocation: &Allocation) -> Value {
         finalizers: [labels::ALLOCATION],
     }});
     // This ends a pod, and leaves its logs.
-    if allocation.launched && allocation.stopped.is_some() {
+    if allocation.has_logs() && allocation.stopped.is_some() {
         patch["spec"] = json!({"activeDeadlineSeconds": 1});
     }
     patch

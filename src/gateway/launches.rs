@@ -11,10 +11,13 @@ use super::jobs::{Handle, change};
 use super::pods::MASTER_CONTEXT;
 use super::server::{Server, until, within};
 use super::tokens::{AppKey, AttemptKey, Bearer};
+use crate::client::now;
 use crate::hadoop::messages::ContainerLaunchContext;
 use crate::hadoop::rpc::{Call, Fault};
 use crate::hadoop::{Credentials, Exception, Token};
-use crate::launcher::protocol::{Agent, CONFIRM, Caller, Confirmed, FETCH, Fetched, Launch};
+use crate::launcher::protocol::{
+    Agent, CONFIRM, Caller, Confirmed, FETCH, FINISH, Fetched, Finished, Launch,
+};
 use crate::view::{App, ids};
 
 /// How long a call is held while there is nothing to run.
@@ -22,13 +25,17 @@ const HOLD: Duration = Duration::from_secs(20);
 
 pub async fn answer(server: &Server, app: &AppKey, call: &Call) -> Result<Vec<u8>, Fault> {
     let job = server.jobs.job(app).ok_or_else(ended)?;
-    let Caller { pod_uid, .. } = call.decode()?;
+    let Caller { pod_uid, turn, .. } = call.decode()?;
     Ok(match call.method.as_str() {
         FETCH => {
             let launch = fetch(server, app, &job, &pod_uid).await?;
             Fetched { launch }.encode_to_vec()
         }
         CONFIRM => confirm(&job, &pod_uid).await?.encode_to_vec(),
+        FINISH => {
+            let stay = finish(server, &job, &pod_uid, turn).await?;
+            Finished { stay }.encode_to_vec()
+        }
         method => return Err(Exception::unsupported(&call.protocol, method).into()),
     })
 }
@@ -122,10 +129,24 @@ async fn master_context(
 async fn confirm(job: &Handle, uid: &str) -> Result<Confirmed, Fault> {
     let (_, container) = job.borrow().locate(uid).ok_or_else(ended)?;
     if let Some(container) = container {
-        if !change(job, |job| job.confirm(container)) {
+        if !change(job, |job| job.confirm(container, now())) {
             return Err(ended().into());
         }
         until(job, |job| job.is_container_stored(container)).await?;
     }
     Ok(Confirmed {})
+}
+
+async fn finish(server: &Server, job: &Handle, uid: &str, turn: u32) -> Result<bool, Fault> {
+    let Some((_, Some(pod))) = job.borrow().locate(uid) else {
+        return Ok(false);
+    };
+    let (surroundings, window) = (server.survey.latest(), server.args.pod_reuse.0);
+    let stay = change(job, |job| {
+        job.finish((pod, turn), &surroundings, window, now())
+    });
+    if stay {
+        until(job, |job| job.is_container_stored(pod)).await?;
+    }
+    Ok(stay)
 }

@@ -17,6 +17,7 @@ pub mod logins;
 mod node_manager;
 mod nodes;
 mod pods;
+mod rivals;
 mod server;
 mod service;
 mod surroundings;

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, bail};
 use k8s_openapi::api::core::v1::{
     Container, EmptyDirVolumeSource, EnvVar, EnvVarSource, HostAlias, NodeSelector,
     NodeSelectorRequirement, NodeSelectorTerm, ObjectFieldSelector,
-    PersistentVolumeClaimVolumeSource, Pod, PodSpec, PodTemplateSpec, PreferredSchedulingTerm,
-    SecretKeySelector, Volume, VolumeMount,
+    PersistentVolumeClaimVolumeSource, Pod, PodSchedulingGate, PodSpec, PodTemplateSpec,
+    PreferredSchedulingTerm, SecretKeySelector, Volume, VolumeMount,
 };
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::Resource;
@@ -188,6 +188,10 @@ impl PodMaker {
         annotations.extend(annotation(&order.allocation));
         spec.scheduler_name = Some(labels::SCHEDULER_NAME.into());
         (spec.restart_policy, spec.node_name) = (Some("Never".into()), None);
+        if order.is_gated {
+            let name = labels::SELECTORS_GATE.into();
+            (spec.scheduling_gates.get_or_insert_default()).push(PodSchedulingGate { name });
+        }
         // Spark's and Tez's masters tell their containers their host name.
         if let Some(master) = &order.master {
             spec.host_aliases.get_or_insert_default().push(HostAlias {

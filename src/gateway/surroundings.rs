@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::args::NodeAddress;
+use super::rivals::Rivals;
 use super::terms::{self, Sizes, in_whole_units};
 use crate::api::{
     self, Amount, Amounts, CPU, DEFAULT_QUEUE, MEMORY, PolicySpec, QueueSettings, SchedulingPolicy,
@@ -45,6 +46,7 @@ pub struct Surroundings {
     conventions: Conventions,
     sites: HashMap<String, Site>,
     largest_node: Amounts,
+    rivals: Rivals,
     /// By leaf and user.
     used_by_user: HashMap<(String, String), Amounts>,
 }
@@ -85,6 +87,7 @@ impl Surroundings {
         let unusable = nodes.iter().filter(|it| it.state != NodeState::Running);
         Surroundings {
             used_by_user: used_by_user.collect(),
+            rivals: Rivals::new(&queues, apps),
             unusable: Arc::new(unusable.map(|node| node.name.clone()).collect()),
             queues,
             policy,
@@ -98,6 +101,11 @@ impl Surroundings {
     pub fn node(&self, name: &str) -> Option<&NodeView> {
         let found = self.nodes.binary_search_by(|node| (*node.name).cmp(name));
         self.nodes.get(found.ok()?)
+    }
+
+    /// Whether no other application waits for room.
+    pub fn is_uncontested(&self, app: &App) -> bool {
+        self.rivals.are_none_for(app, &self.queues)
     }
 
     pub fn usable_nodes(&self) -> usize {
@@ -136,6 +144,13 @@ impl Surroundings {
 
     pub fn settings(&self, queue: &str) -> QueueSettings {
         (self.queues).in_force(&self.queues.path_of(queue), &self.policy)
+    }
+
+    /// Whether the policy or its queue may keep the application's containers to some nodes.
+    pub fn has_selectors(&self, app: &App) -> bool {
+        let own = |queue: &String| self.settings(queue).node_selector.is_some();
+        !(self.policy.node_selector.is_empty() && self.policy.partitions.is_empty())
+            || app.status.queue.as_ref().is_some_and(own)
     }
 
     /// The queue's limit holds where it has one, since an autoscaler may bring larger nodes.

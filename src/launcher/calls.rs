@@ -7,7 +7,9 @@ use anyhow::{Context, Result};
 use prost::Message;
 use tokio::time::{sleep, timeout};
 
-use super::protocol::{CONFIRM, Caller, Confirmed, FETCH, Fetched, Launch, PROTOCOL};
+use super::protocol::{
+    CONFIRM, Caller, Confirmed, FETCH, FINISH, Fetched, Finished, Launch, PROTOCOL,
+};
 use crate::hadoop::Token;
 use crate::hadoop::rpc::{Auth, Client, ClientError};
 use crate::retry::back_off;
@@ -15,6 +17,7 @@ use crate::retry::back_off;
 const CONNECT_TIME: Duration = Duration::from_secs(10);
 /// Longer than the gateway holds a call.
 const CALL_TIME: Duration = Duration::from_secs(40);
+const FINISH_TIME: Duration = Duration::from_secs(5);
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 
@@ -36,13 +39,22 @@ impl Gateway {
     }
 
     /// Waits until the container is started, through any outage of the gateway.
-    pub async fn launch(mut self) -> Result<Launch> {
+    pub async fn launch(&mut self) -> Result<Launch> {
         loop {
             if let Some(launch) = self.call::<Fetched>(FETCH).await?.launch {
                 self.call::<Confirmed>(CONFIRM).await?;
+                // The gateway's seats are for pods that wait.
+                self.connection = None;
                 return Ok(launch);
             }
         }
+    }
+
+    /// Whether to run another container. With no answer the pod ends, and its exit code tells the master.
+    pub async fn finish(&mut self) -> bool {
+        let answer = timeout(FINISH_TIME, self.call_once::<Finished>(FINISH)).await;
+        self.caller.turn += 1;
+        matches!(answer, Ok(Ok(Finished { stay: true })))
     }
 
     async fn call<Reply: Message + Default>(&mut self, method: &str) -> Result<Reply> {

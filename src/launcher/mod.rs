@@ -1,7 +1,7 @@
-//! The first process of each of the gateway's pods: what a NodeManager does for one container.
+//! The first process of each of the gateway's pods: what a NodeManager does for a container.
 //!
 //! It fetches the launch context (`calls`), lays out the files (`container`), runs the command (`process`) and ends as
-//! the command did. `paths`, `resources`, `script` and `ending` decide; the rest act.
+//! the command did, unless the gateway has another container for the pod. `paths`, `resources`, `script` and `ending` decide; the rest act.
 
 mod archive;
 mod args;
@@ -26,6 +26,7 @@ use std::pin::pin;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use futures::future::{FusedFuture, FutureExt};
 use rustix::process::{DumpableBehavior, set_dumpable_behavior};
 
 use crate::escape::printable;
@@ -64,25 +65,39 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 /// The exit code, and the termination message of a failure.
 async fn launch(args: &Args) -> Result<(u8, Option<String>)> {
-    let mut stop = pin!(stop_signal()?);
+    let mut stop = pin!(stop_signal()?.fuse());
     let not_started = |ending: Ending| Ok((ending.code(), ending.message(&[])));
-    let (command, folders, _held) = tokio::select! {
-        prepared = prepare(args.clone()) => match prepared {
-            Err(_) if process::is_out_of_memory() => return not_started(Ending::OutOfMemory),
-            prepared => prepared?,
-        },
-        () = &mut stop => return not_started(Ending::StoppedBeforeStart),
-    };
-    let mut logs = Logs::new(folders.logs.clone());
-    let ending = process::supervise(command, &mut logs, stop).await?;
-    // On the node's disk, it would otherwise stay until the application ends.
-    fs::remove_dir_all(&folders.work).ok();
-    logs.finish(&mut io::stdout(), &mut io::stderr());
-    Ok((ending.code(), ending.message(&logs.error_tails(TAIL))))
+    let (mut gateway, _mounts) = settle_in(args)?;
+    loop {
+        let prepared = tokio::select! {
+            prepared = prepare(args.clone(), &mut gateway) => match prepared {
+                Err(_) if process::is_out_of_memory() => return not_started(Ending::OutOfMemory),
+                prepared => prepared?,
+            },
+            () = &mut stop => return not_started(Ending::StoppedBeforeStart),
+        };
+        let folders = prepared.folders;
+        let mut logs = Logs::new(folders.logs.clone());
+        let ending = process::supervise(prepared.command, &mut logs, stop.as_mut()).await?;
+        // On the node's disk, it would otherwise stay until the application ends.
+        fs::remove_dir_all(&folders.work).ok();
+        logs.finish(&mut io::stdout(), &mut io::stderr());
+        let may_stay = prepared.may_stay && ending == Ending::Exited(0) && !stop.is_terminated();
+        if !(may_stay && gateway.finish().await) {
+            return Ok((ending.code(), ending.message(&logs.error_tails(TAIL))));
+        }
+        eprintln!(
+            "kyarn: {} has succeeded, and this pod stays for another",
+            folders.container
+        );
+        for folder in [folders.user, folders.downloads, folders.conf, folders.site] {
+            fs::remove_dir_all(folder).ok();
+        }
+    }
 }
 
-/// The files are its holds on the folders that it uses.
-async fn prepare(args: Args) -> Result<(std::process::Command, Folders, Vec<File>)> {
+/// The files are its holds on the folders that the node's agent tends.
+fn settle_in(args: &Args) -> Result<(Gateway, Vec<File>)> {
     // The command runs as the same user, and could otherwise read the token from this process.
     set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
     let token = std::env::var(TOKEN_VARIABLE)
@@ -98,15 +113,30 @@ async fn prepare(args: Args) -> Result<(std::process::Command, Folders, Vec<File
     let caller = Caller {
         pod: args.pod.clone(),
         pod_uid: args.pod_uid.clone(),
+        turn: 0,
     };
-    let launch = Gateway::new(args.gateway.clone(), token, caller)
-        .launch()
-        .await?;
+    Ok((Gateway::new(args.gateway.clone(), token, caller), held))
+}
+
+struct Prepared {
+    command: std::process::Command,
+    folders: Folders,
+    /// Only an agent keeps the logs of a pod's containers apart.
+    may_stay: bool,
+    _resources: Vec<File>,
+}
+
+async fn prepare(args: Args, gateway: &mut Gateway) -> Result<Prepared> {
+    let launch = gateway.launch().await?;
     let folders = Folders::new(&args.root, &launch.container_id);
     tokio::task::spawn_blocking(move || {
-        let (command, resources) = container::prepare(&args, &launch, &folders)?;
-        held.extend(resources);
-        Ok((command, folders, held))
+        let (command, _resources) = container::prepare(&args, &launch, &folders)?;
+        Ok(Prepared {
+            command,
+            folders,
+            may_stay: launch.agent.is_some() && !launch.is_master,
+            _resources,
+        })
     })
     .await?
 }

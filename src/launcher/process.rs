@@ -60,6 +60,10 @@ pub async fn supervise(
         }
     };
     kill_process_group(leader, Signal::KILL).ok();
+    // To a pod's first process, group 1 is every other one. None may live on beside the pod's next container.
+    if getpid().is_init() {
+        kill_process_group(Pid::INIT, Signal::KILL).ok();
+    }
     Ok(ending)
 }
 

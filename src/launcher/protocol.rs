@@ -1,7 +1,8 @@
 //! What a launcher and the gateway say to each other, over Hadoop's IPC with the application's launch token.
 //!
 //! A launcher calls [`FETCH`] until it has a [`Launch`], then [`CONFIRM`], and runs the command only after that reply.
-//! Both calls take a [`Caller`], and either may be repeated after a broken connection.
+//! With an agent it calls [`FINISH`] when a container's command has succeeded, and may be told to begin again.
+//! Each call takes a [`Caller`], and may be repeated after a broken connection.
 
 use prost::Message;
 
@@ -10,6 +11,7 @@ use crate::hadoop::messages::ContainerLaunchContext;
 pub const PROTOCOL: &str = "io.kyarn.LauncherProtocolPB";
 pub const FETCH: &str = "fetch";
 pub const CONFIRM: &str = "confirm";
+pub const FINISH: &str = "finish";
 
 #[derive(Clone, PartialEq, Message)]
 pub struct Caller {
@@ -17,6 +19,9 @@ pub struct Caller {
     pub pod: String,
     #[prost(string, tag = "2")]
     pub pod_uid: String,
+    /// How many containers the pod has run before the one in question.
+    #[prost(uint32, tag = "3")]
+    pub turn: u32,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -61,3 +66,10 @@ pub struct Agent {
 
 #[derive(Clone, PartialEq, Message)]
 pub struct Confirmed {}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Finished {
+    /// The gateway tells the master of the end, and the pod is to run another container.
+    #[prost(bool, tag = "1")]
+    pub stay: bool,
+}

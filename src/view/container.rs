@@ -12,6 +12,7 @@ use crate::api::{self, Amounts, Notice, labels};
 use crate::index::charge::Charge;
 use crate::index::workload::{Origin, Stated, Workload};
 use crate::time::Time;
+use crate::yarn::{number_in_turn, pod_and_turn};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "UPPERCASE")]
@@ -52,7 +53,7 @@ pub struct Container {
     pub scheduled_by_kyarn: bool,
     #[serde(skip)]
     uid: String,
-    /// The number that the gateway gave it.
+    /// The number that the gateway gave its latest container.
     #[serde(skip)]
     number: Option<u64>,
     #[serde(skip)]
@@ -94,10 +95,7 @@ impl From<Pod> for Container {
                 .get(labels::ATTEMPT)
                 .and_then(|it| it.parse().ok())
                 .unwrap_or(0),
-            number: pod
-                .annotations()
-                .get(labels::CONTAINER)
-                .and_then(|it| it.parse().ok()),
+            number: latest_number(&pod),
             role: workload.role.clone(),
             state,
             node,
@@ -123,6 +121,23 @@ impl From<Pod> for Container {
             charged_to: Charge::of(&pod.metadata).map(|charge| charge.application),
         }
     }
+}
+
+fn latest_number(pod: &Pod) -> Option<u64> {
+    #[derive(Default, serde::Deserialize)]
+    #[serde(default)]
+    struct Allocation {
+        turn: u32,
+        launched: bool,
+    }
+    let first = pod.annotations().get(labels::CONTAINER)?.parse().ok()?;
+    let stated = pod.annotations().get(labels::ALLOCATION);
+    let Allocation { turn, launched } =
+        (stated.and_then(|it| serde_json::from_str(it).ok())).unwrap_or_default();
+    Some(number_in_turn(
+        first,
+        turn.saturating_sub((!launched).into()),
+    ))
 }
 
 /// The statuses of the pod's containers: in a failed pod, those that failed first.
@@ -263,11 +278,39 @@ impl Container {
         )
     }
 
-    /// Whether `reference` is its container id or its pod's name.
+    /// Whether `reference` is its pod's name, or the id of a container that the pod has run.
     pub fn is_named(&self, reference: &str) -> bool {
-        self.pod == reference
-            || ids::Id::parse(reference)
-                .is_some_and(|id| Some(id) == ids::Id::parse(&self.container_id))
+        self.named(reference).is_some()
+    }
+
+    /// The container of that name. One that ran before the pod's latest has ended with 0.
+    pub fn named(&self, reference: &str) -> Option<Container> {
+        if self.pod == reference {
+            return Some(self.clone());
+        }
+        let (id, own) = (
+            ids::Id::parse(reference)?,
+            ids::Id::parse(&self.container_id)?,
+        );
+        if id == own {
+            return Some(self.clone());
+        }
+        let ((pod, turn), latest) = (pod_and_turn(id.container?), pod_and_turn(self.number?));
+        let is_earlier = pod == latest.0 && turn < latest.1;
+        let is_sibling = (&id.application, id.attempt) == (&own.application, own.attempt);
+        (is_earlier && is_sibling).then(|| Container {
+            container_id: ids::container_id(
+                &id.application,
+                self.attempt,
+                number_in_turn(pod, turn),
+            ),
+            state: ContainerState::Complete,
+            finish_time: None,
+            exit_status: Some(0),
+            diagnostics: None,
+            failed: false,
+            ..self.clone()
+        })
     }
 }
 

@@ -7,6 +7,8 @@ mod java;
 mod masters;
 mod nodes;
 mod restarts;
+mod reuse;
+mod selectors;
 pub mod stage;
 mod tokens;
 mod web;

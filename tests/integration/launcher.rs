@@ -14,7 +14,9 @@ use kyarn::hadoop::messages::{
 };
 use kyarn::hadoop::rpc::{self, Call, Fault, Limits, Service};
 use kyarn::hadoop::{Credentials, Exception, Token};
-use kyarn::launcher::protocol::{CONFIRM, Caller, Confirmed, FETCH, Fetched, Launch};
+use kyarn::launcher::protocol::{
+    Agent, CONFIRM, Caller, Confirmed, FETCH, FINISH, Fetched, Finished, Launch,
+};
 use prost::Message;
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
@@ -158,6 +160,36 @@ fn file(folder: &TempDir, name: &str, text: &str) -> PathBuf {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(&path, text).unwrap();
     path
+}
+
+#[test]
+fn with_an_agent_it_runs_containers_in_turn_for_as_long_as_it_is_told_to_stay() {
+    let turn = |number: u32, command: &str, stay: Option<bool>| {
+        let launch = Some(Launch {
+            container_id: format!("container_1_0001_01_{number}"),
+            context: Some(context(&format!("{command} ><LOG_DIR>/stdout"), &[])),
+            agent: Some(Agent::default()),
+            ..Launch::default()
+        });
+        let start = [
+            (FETCH, Ok(Fetched { launch }.encode_to_vec())),
+            (CONFIRM, Ok(Confirmed {}.encode_to_vec())),
+        ];
+        let end = stay.map(|stay| (FINISH, Ok(Finished { stay }.encode_to_vec())));
+        start.into_iter().chain(end)
+    };
+    let first = || turn(2, "touch mine; echo one", Some(true));
+    let second = "test ! -e mine && echo $CONTAINER_ID";
+    let mut pod = Pod::new(first().chain(turn(1000002, second, Some(false))).collect());
+    assert_eq!(
+        run(&mut pod.launcher).ok(),
+        "one\ncontainer_1_0001_01_1000002\n"
+    );
+    assert_eq!(pod.gateway.0.lock().unwrap().len(), 0);
+
+    let mut pod = Pod::new(first().chain(turn(1000002, "exit 3", None)).collect());
+    assert!(!run(&mut pod.launcher).succeeded());
+    assert!(pod.termination_message().contains("exit code 3"));
 }
 
 #[test]

@@ -131,6 +131,7 @@ async fn launch(pod: Pod, api: kube::Client, gateway: SocketAddr) -> Result<(Lau
     let caller = Caller {
         pod: pod.name_any(),
         pod_uid: pod.uid().unwrap_or_default(),
+        turn: 0,
     };
     loop {
         if let Some(launch) = call::<Fetched>(&mut client, FETCH, caller.clone())

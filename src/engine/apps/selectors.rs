@@ -117,6 +117,7 @@ impl AppEntry {
             pod,
             gated.clone(),
             wanted.unwrap_or_default(),
+            self.application().is_some_and(|it| it.spec.yarn.is_some()),
         ))
     }
 
@@ -167,14 +168,25 @@ impl AppEntry {
 }
 
 /// The API server lets a pod's rules about nodes be narrowed up to and with the write that takes its last gate off.
-fn open_gate(record: &PodRecord, pod: &Managed, mut spec: PodSpec, wanted: Confinement) -> Write {
-    wanted.add_to(&mut spec);
+fn open_gate(
+    record: &PodRecord,
+    pod: &Managed,
+    mut spec: PodSpec,
+    wanted: Confinement,
+    is_gateways: bool,
+) -> Write {
+    let added = wanted.add_to(&mut spec);
     let mut gates = spec.scheduling_gates.unwrap_or_default();
     gates.retain(|gate| gate.name != labels::SELECTORS_GATE);
+    let mut patch = json!({"spec": {"schedulingGates": gates, "nodeSelector": spec.node_selector, "affinity": spec.affinity}});
+    // With the mark it is deleted once they are stale, and the gateway makes another.
+    if is_gateways && !added.is_empty() {
+        patch["metadata"] = json!({"annotations": {labels::CONFINEMENT: json!(added).to_string()}});
+    }
     Write::Patch {
         kind: Kind::Pod,
         object: record.reference(),
         version: pod.version.clone(),
-        patch: json!({"spec": {"schedulingGates": gates, "nodeSelector": spec.node_selector, "affinity": spec.affinity}}),
+        patch,
     }
 }

@@ -9,7 +9,7 @@ use crate::index::workload::{Origin, controller};
 /// Pods of one template give equal values, so that they can share one.
 #[derive(Default, PartialEq, Eq, Hash)]
 pub struct Unbound {
-    /// What kyarn added to the rules of a pod that it made.
+    /// What kyarn added to the rules of a pod that it or the gateway made.
     pub confinement: Option<Confinement>,
     /// The rest is of a pod that another controller made.
     pub controller: Option<Source>,
@@ -27,7 +27,7 @@ impl Unbound {
             });
         }
         Some(Unbound {
-            confinement: None,
+            confinement: Confinement::added_to(&pod.metadata),
             controller: controller(&pod.metadata).map(|owner| Source {
                 api_version: owner.api_version.clone(),
                 kind: owner.kind.clone(),

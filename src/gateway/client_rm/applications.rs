@@ -10,7 +10,7 @@ use crate::gateway::terms;
 use crate::hadoop::Exception;
 use crate::hadoop::messages::*;
 use crate::hadoop::rpc::Fault;
-use crate::view::{App, Filter, Order};
+use crate::view::{self, App, Filter, Order};
 
 pub fn one(
     server: &Server,
@@ -107,13 +107,14 @@ async fn containers_of(
     server: &Server,
     caller: &Caller,
     attempt: Option<&ApplicationAttemptId>,
+    choose: impl Fn(&view::Container) -> Option<view::Container>,
 ) -> Result<Vec<ContainerReport>, Fault> {
     let (id, number) = terms::read_attempt_id(attempt);
     let (app, reporter) = (caller.viewable(server, &id)?, Reporter::new(server, caller));
     let pods = server.cluster.containers(&app).await?;
     let own = pods.iter().filter(|pod| pod.attempt == number);
     Ok(own
-        .filter_map(|pod| reporter.container(&app, pod))
+        .filter_map(|pod| reporter.container(&app, &choose(pod)?))
         .collect())
 }
 
@@ -123,11 +124,11 @@ pub async fn container(
     request: GetContainerReportRequest,
 ) -> Result<GetContainerReportResponse, Fault> {
     let id = request.container_id.unwrap_or_default();
-    let all = containers_of(server, caller, id.app_attempt_id.as_ref()).await?;
-    let found = all
-        .into_iter()
-        .find(|it| it.container_id.is_some_and(|it| it.id == id.id));
-    let unknown = || format!("there is no container {}", terms::container_id_text(&id));
+    let (attempt, text) = (id.app_attempt_id.as_ref(), terms::container_id_text(&id));
+    let found = containers_of(server, caller, attempt, |pod| pod.named(&text)).await?;
+    let (found, unknown) = (found.into_iter().next(), || {
+        format!("there is no container {text}")
+    });
     Ok(GetContainerReportResponse {
         container_report: Some(found.ok_or_else(|| Exception::container_not_found(unknown()))?),
     })
@@ -139,8 +140,8 @@ pub async fn containers(
     caller: &Caller,
     request: GetContainersRequest,
 ) -> Result<GetContainersResponse, Fault> {
-    let mut containers =
-        containers_of(server, caller, request.application_attempt_id.as_ref()).await?;
-    containers.retain(|it| it.container_state() == ContainerState::Running);
+    let running = |pod: &view::Container| pod.holds_room().then(|| pod.clone());
+    let attempt = request.application_attempt_id.as_ref();
+    let containers = containers_of(server, caller, attempt, running).await?;
     Ok(GetContainersResponse { containers })
 }

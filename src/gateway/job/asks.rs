@@ -163,6 +163,10 @@ impl Asks {
         self.asks.iter().filter(|(_, ask)| ask.count > 0)
     }
 
+    pub fn count(&self, key: &AskKey) -> u32 {
+        self.asks.get(key).map_or(0, |ask| ask.count)
+    }
+
     pub fn would_take(&self, key: &AskKey, node: &NodeView) -> bool {
         self.asks.get(key).is_some_and(|ask| {
             ask.count > 0

@@ -1,8 +1,8 @@
-//! One container, from the making of its pod until its master has heard of its end.
+//! One pod and its latest container, from the making of the pod until the master has heard of that container's end.
 
 use std::sync::Arc;
 
-use super::facts::{Allocation, Exit, JobPod};
+use super::facts::{Allocation, Exit, JobPod, Previous};
 use super::synced::Synced;
 use crate::gateway::surroundings::Site;
 use crate::hadoop::messages::ContainerLaunchContext;
@@ -19,6 +19,8 @@ pub struct Container {
     pub is_ready: bool,
     /// Since when it has waited on its node for its launcher, or for its master to start it.
     pub since: Time,
+    /// When its pod ran its first command, if that was under this gateway.
+    pub first_run: Option<Time>,
     pub preferred: Vec<Site>,
     /// Held from the master's call until the launcher has it.
     pub context: Option<Arc<ContainerLaunchContext>>,
@@ -35,6 +37,7 @@ impl Container {
             is_gone: false,
             is_ready: false,
             since: now,
+            first_run: None,
             preferred: Vec::new(),
             context: None,
             pod_exit: None,
@@ -86,7 +89,7 @@ impl Container {
                 status,
                 diagnostics: diagnostics.into(),
             });
-            self.deletion.wanted |= !self.wanted().launched;
+            self.deletion.wanted |= !self.wanted().has_logs();
         }
         self.context = None;
     }
@@ -94,6 +97,29 @@ impl Container {
     /// Gives up one that no master has been told of.
     pub fn discard(&mut self) {
         self.allocation.wanted.granted_in = None;
-        self.deletion.wanted = true;
+        if self.wanted().has_logs() {
+            self.stop(ABORTED, "its pod is no longer needed");
+            self.allocation.wanted.settled = true;
+        } else {
+            self.deletion.wanted = true;
+        }
+    }
+
+    pub fn is_discarded(&self) -> bool {
+        self.deletion.wanted || self.wanted().settled
+    }
+
+    /// Its command has ended with 0, and the pod is to serve the same ask again.
+    pub fn begin_next_turn(&mut self, now: Time) {
+        let ended = std::mem::take(&mut self.allocation.wanted);
+        self.allocation.wanted = Allocation {
+            ask: ended.ask,
+            confines: ended.confines,
+            turn: ended.turn + 1,
+            previous: Some(Previous::default()),
+            ..Allocation::default()
+        };
+        // A launcher that has given up waiting for the answer never calls again.
+        (self.is_ready, self.since) = (false, now);
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::container::Container;
-use super::facts::{ContainerKey, JobPod, Reply};
+use super::facts::{ContainerKey, Exit, JobPod, Reply};
 use super::session::{Grant, News, Session};
 use super::synced::Synced;
 use super::write::Write;
@@ -13,6 +13,7 @@ use crate::api::limits::FINISHED_PODS_KEPT;
 use crate::gateway::surroundings::Surroundings;
 use crate::lifecycle::{ABORTED, KILLED_AFTER_COMPLETION};
 use crate::time::Time;
+use crate::yarn::{number_in_turn, pod_and_turn};
 
 #[derive(Default)]
 pub struct Containers(BTreeMap<ContainerKey, Container>);
@@ -28,6 +29,27 @@ impl Containers {
 
     pub fn get_mut(&mut self, key: ContainerKey) -> Option<&mut Container> {
         self.0.get_mut(&key)
+    }
+
+    /// The key of the pod that runs the container, or has run it, and the container's turn there.
+    pub fn pod_of(&self, key: ContainerKey) -> (ContainerKey, u32) {
+        let (pod, turn) = pod_and_turn(key.1);
+        // Releases that reuse no pods count on past a million.
+        match self.0.contains_key(&key) {
+            true => (key, 0),
+            false => ((key.0, pod), turn),
+        }
+    }
+
+    /// By the key that its master knows, unless its pod has gone on to another.
+    pub fn current(&self, key: ContainerKey) -> Option<&Container> {
+        let (pod, turn) = self.pod_of(key);
+        self.get(pod).filter(|it| it.wanted().turn == turn)
+    }
+
+    pub fn current_mut(&mut self, key: ContainerKey) -> Option<&mut Container> {
+        let (pod, turn) = self.pod_of(key);
+        self.get_mut(pod).filter(|it| it.wanted().turn == turn)
     }
 
     pub fn insert(&mut self, key: ContainerKey, container: Container) {
@@ -105,6 +127,7 @@ impl Containers {
     /// Ends those of every attempt but the one that is `live`. If it `keeps` them, those that were started go on.
     pub fn abandon(&mut self, live: Option<u32>, keeps: bool) {
         for (_, container) in self.0.iter_mut().filter(|(key, _)| Some(key.0) != live) {
+            container.allocation.wanted.previous = None;
             if container.wanted().granted_in.is_none() {
                 container.discard();
             } else if !(keeps && container.wanted().launched) {
@@ -122,12 +145,19 @@ impl Containers {
                 allocation.granted_in.take_if(|reply| *reply > last);
             }
             allocation.reported_in.take_if(|reply| *reply > last);
+            if let Some(previous) = &mut allocation.previous {
+                previous.reported_in.take_if(|reply| *reply > last);
+            }
         }
     }
 
     /// Readies the news of granted containers that have ended.
     pub fn follow_granted(&mut self, session: &Session, expiry: Duration, now: Time) {
         for (_, container) in self.of(session.attempt) {
+            (container.allocation.wanted.previous).take_if(|previous| {
+                previous.reported_in.get_or_insert(session.next_reply());
+                session.has_delivered(previous.reported_in)
+            });
             if !session.has_sent(container.wanted().granted_in) {
                 continue;
             }
@@ -150,7 +180,8 @@ impl Containers {
     /// Whether something that belongs in `reply` is about to be stored.
     pub fn is_storing_for(&self, reply: Reply) -> bool {
         self.all().any(|it| {
-            [it.wanted().granted_in, it.wanted().reported_in].contains(&Some(reply))
+            let previous = it.wanted().previous.as_ref().and_then(|it| it.reported_in);
+            [it.wanted().granted_in, it.wanted().reported_in, previous].contains(&Some(reply))
                 && !it.is_gone
                 && it.allocation.is_underway()
         })
@@ -164,11 +195,24 @@ impl Containers {
             let (allocation, Some(pod)) = (&mut container.allocation.wanted, &container.pod) else {
                 continue;
             };
-            let node = pod.node.as_deref().and_then(|it| surroundings.node(it));
-            if let Some(node) = node.filter(|it| !session.nodes.contains_key(&it.name)) {
-                (session.nodes).insert(node.name.clone(), surroundings.node_id(&node.name));
+            if let Some(node) = &pod.node
+                && !session.nodes.contains_key(node)
+                && surroundings.node(node).is_some()
+            {
+                (session.nodes).insert(node.clone(), surroundings.node_id(node));
             }
+            if let Some(previous) = &mut allocation.previous
+                && previous.reported_in == reply
+            {
+                let number = number_in_turn(key.1, allocation.turn.saturating_sub(1));
+                match is_stored {
+                    true => news.ended.push(((key.0, number), Exit::SUCCESS)),
+                    false => previous.reported_in = None,
+                }
+            }
+            let key = allocation.key_in(key);
             if allocation.granted_in == reply {
+                let node = pod.node.as_deref().and_then(|it| surroundings.node(it));
                 let is_usable = is_stored && exit.is_none() && !pod.is_warned;
                 match node.filter(|it| is_usable && session.asks.would_take(&allocation.ask, it)) {
                     Some(node) => {
@@ -201,7 +245,8 @@ impl Containers {
 
     /// Drops the pods that are gone and told of, and deletes the oldest of the finished beyond those that are kept.
     pub fn prune(&mut self) {
-        self.0.retain(|_, it| !it.is_gone || it.wanted().is_owed());
+        self.0
+            .retain(|_, it| !it.is_gone || it.wanted().holds_pod());
         let finished = (self.0.values_mut().rev()).filter(|it| it.wanted().settled);
         for container in finished.skip(FINISHED_PODS_KEPT) {
             container.deletion.wanted = true;

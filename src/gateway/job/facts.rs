@@ -9,8 +9,9 @@ use super::asks::AskKey;
 use crate::api::{Amounts, Notice, labels};
 use crate::index::pod::requests;
 use crate::lifecycle::PodFacts;
+use crate::yarn::number_in_turn;
 
-/// An attempt, and a container's number in it.
+/// An attempt, and a container's number in it. A pod goes by the key of its first container.
 pub type ContainerKey = (u32, u64);
 
 /// One reply to one master's heartbeat.
@@ -46,12 +47,42 @@ pub struct Allocation {
     pub reported_in: Option<Reply>,
     /// Nobody is left to tell of its end.
     pub settled: bool,
+    /// How many containers its pod has run before it. Each ended with 0.
+    pub turn: u32,
+    /// The last of those, until its master has heard of its end.
+    pub previous: Option<Previous>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Previous {
+    pub reported_in: Option<Reply>,
+}
+
+impl Exit {
+    pub const SUCCESS: Exit = Exit {
+        status: 0,
+        diagnostics: String::new(),
+    };
 }
 
 impl Allocation {
-    /// Whether the pod must be kept for its master to hear of its end.
+    /// Whether its master has yet to hear of its end.
     pub fn is_owed(&self) -> bool {
         self.granted_in.is_some() && !self.settled
+    }
+
+    /// Whether the pod must be kept for its master to hear of an end.
+    pub fn holds_pod(&self) -> bool {
+        self.is_owed() || self.previous.is_some()
+    }
+
+    pub fn has_logs(&self) -> bool {
+        self.launched || self.turn > 0
+    }
+
+    pub fn key_in(&self, (attempt, pod): ContainerKey) -> ContainerKey {
+        (attempt, number_in_turn(pod, self.turn))
     }
 }
 

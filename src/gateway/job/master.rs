@@ -121,7 +121,7 @@ impl Job {
             news.changed_nodes = changed.cloned().collect();
             session.unusable = surroundings.unusable.clone();
             for key in heartbeat.released {
-                if let Some(container) = self.containers.get_mut(key)
+                if let Some(container) = self.containers.current_mut(key)
                     && session.has_sent(container.wanted().granted_in)
                 {
                     container.stop(ABORTED, "Container released by application");

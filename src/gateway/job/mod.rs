@@ -8,6 +8,7 @@ mod container;
 mod containers;
 mod facts;
 mod master;
+mod reuse;
 mod session;
 mod starts;
 mod state;

@@ -8,7 +8,7 @@ use super::facts::{ContainerKey, Exit, Reply};
 use crate::api::Amounts;
 use crate::gateway::terms::Sizes;
 use crate::hadoop::messages::NodeId;
-use crate::yarn::{MASTER_CONTAINER, container_number};
+use crate::yarn::{MASTER_CONTAINER, container_number, next_pod_sequence};
 
 pub struct Session {
     pub attempt: u32,
@@ -87,7 +87,7 @@ impl Session {
     }
 
     pub fn next_number(&mut self) -> u64 {
-        self.made += 1;
+        self.made = next_pod_sequence(self.made);
         container_number(self.last.0.epoch, self.made)
     }
 }

@@ -1,11 +1,13 @@
 //! A container's command, on its way from the master to the launcher.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::container::Container;
 use super::facts::{ContainerKey, Exit, JobPod};
 use super::state::Job;
 use crate::hadoop::messages::ContainerLaunchContext;
+use crate::time::Time;
 
 /// What a launcher is to do.
 pub enum Order {
@@ -17,7 +19,7 @@ pub enum Order {
 impl Job {
     /// To be answered once it `has_started`.
     pub fn start(&mut self, key: ContainerKey, context: ContainerLaunchContext) {
-        if let Some(container) = self.containers.get_mut(key)
+        if let Some(container) = self.containers.current_mut(key)
             && container.exit().is_none()
             && !container.wanted().launched
         {
@@ -27,29 +29,36 @@ impl Job {
 
     /// One that has ended counts too: its master hears of that with a heartbeat.
     pub fn has_started(&self, key: ContainerKey) -> bool {
-        let container = self.containers.get(key);
+        let container = self.containers.current(key);
         container.is_none_or(|it| it.exit().is_some() || it.wanted().launched && it.is_stored())
     }
 
     pub fn stop(&mut self, key: ContainerKey, status: i32, diagnostics: &str) {
-        let container = self.containers.get_mut(key);
+        let container = self.containers.current_mut(key);
         if let Some(container) = container.filter(|it| it.wanted().granted_in.is_some()) {
             container.stop(status, diagnostics);
         }
     }
 
     pub fn is_container_stored(&self, key: ContainerKey) -> bool {
-        self.containers.get(key).is_none_or(Container::is_stored)
+        let (pod, _) = self.containers.pod_of(key);
+        self.containers.get(pod).is_none_or(Container::is_stored)
     }
 
     /// The pod of a container that was granted, and its end if it has ended.
     pub fn container(&self, key: ContainerKey) -> Option<(&JobPod, Option<&Exit>)> {
-        let container = self.containers.get(key)?;
-        container.wanted().granted_in?;
-        Some((container.pod.as_deref()?, container.exit()))
+        static SUCCESS: Exit = Exit::SUCCESS;
+        let (pod, turn) = self.containers.pod_of(key);
+        let container = self.containers.get(pod)?;
+        let exit = match turn.cmp(&container.wanted().turn) {
+            Ordering::Less => Some(&SUCCESS),
+            Ordering::Equal if container.wanted().granted_in.is_some() => container.exit(),
+            _ => return None,
+        };
+        Some((container.pod.as_deref()?, exit))
     }
 
-    /// The node of a master's or a container's pod, and the container's key. `None` until the watch shows it bound.
+    /// The node of a master's or a container's pod, and the key of the latter. `None` until the watch shows it bound.
     pub fn locate(&self, uid: &str) -> Option<(String, Option<ContainerKey>)> {
         let of_containers = self.containers.all().filter_map(|it| it.pod.as_ref());
         let pod = (self.master.iter().chain(of_containers)).find(|pod| pod.uid == uid)?;
@@ -68,9 +77,13 @@ impl Job {
         let Some(attempt) = self.live_attempt() else {
             return Order::Wait;
         };
-        let context = key.and_then(|key| self.containers.get(key)?.context.clone());
-        match (key, context) {
-            (Some(key), Some(context)) => Order::Run(key, context),
+        let run = key.and_then(|key| {
+            let container = self.containers.get(key)?;
+            let context = container.context.clone()?;
+            Some(Order::Run(container.wanted().key_in(key), context))
+        });
+        match (key, run) {
+            (_, Some(run)) => run,
             (None, _) if self.master_of(attempt).is_some_and(|pod| pod.uid == uid) => {
                 Order::RunMaster(attempt)
             }
@@ -79,13 +92,16 @@ impl Job {
     }
 
     /// The launcher has its command, and runs it once that is stored. False if it must not.
-    pub fn confirm(&mut self, key: ContainerKey) -> bool {
+    pub fn confirm(&mut self, key: ContainerKey, now: Time) -> bool {
         let container = self.containers.get_mut(key);
         let Some(container) = container.filter(|it| it.exit().is_none() && it.wanted().is_owed())
         else {
             return false;
         };
         (container.allocation.wanted.launched, container.context) = (true, None);
+        if container.wanted().turn == 0 {
+            container.first_run = Some(now);
+        }
         true
     }
 }

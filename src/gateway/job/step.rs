@@ -87,6 +87,7 @@ impl Job {
                     size,
                     confines,
                     preferred,
+                    is_gated: surroundings.has_selectors(app),
                 };
                 writes.push(Write::CreatePod(key, Box::new(order)));
             }

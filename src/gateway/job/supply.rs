@@ -38,7 +38,7 @@ pub fn review(
     let mut shortfall = Shortfall::default();
     let mut coming: BTreeMap<AskKey, Vec<&mut Container>> = BTreeMap::new();
     for (_, container) in containers.of(session.attempt) {
-        if container.deletion.wanted || session.has_sent(container.wanted().granted_in) {
+        if container.is_discarded() || session.has_sent(container.wanted().granted_in) {
             continue;
         }
         match fault(container, expiry, now) {

@@ -15,6 +15,7 @@ use crate::gateway::surroundings::{Conventions, Surroundings};
 use crate::hadoop::messages::{Resource, ResourceRequest};
 use crate::time::Time;
 use crate::view::{App, NodeView, QueueTree, StoredApp};
+use crate::yarn::pod_and_turn;
 
 /// Nothing may be left to expire: that would hide a container that was lost.
 const NEVER: Duration = Duration::MAX;
@@ -26,7 +27,9 @@ struct Pod {
     is_bound: bool,
     is_deleted: bool,
     exit: Option<i32>,
+    /// How many commands its launcher has started, and after how many it has been told to stay.
     runs: u32,
+    stays: u32,
 }
 
 /// It wants each of its tasks to succeed once, and asks again for one that is lost.
@@ -45,13 +48,15 @@ struct Master {
 struct World {
     rng: Rng,
     is_calm: bool,
+    /// For how many pods. Only one that others wait behind is used again.
+    room: usize,
     now: Time,
     surroundings: Surroundings,
     job: Job,
     progress: YarnProgress,
     pods: BTreeMap<ContainerKey, Pod>,
-    /// How often the command of each pod that is gone was run.
-    runs_of_gone: Vec<u32>,
+    /// The containers whose commands were started.
+    run: BTreeSet<u64>,
     watch: VecDeque<(Arc<JobPod>, bool)>,
     writes: Vec<Write>,
     master: Master,
@@ -61,7 +66,7 @@ fn app(progress: &YarnProgress) -> Option<Arc<App>> {
     let stored = json!({
         "metadata": {"namespace": "etl", "name": "app", "uid": "app"},
         "spec": {"yarn": {"applicationId": "application_1_0001", "progress": progress}},
-        "status": {"state": "RUNNING", "attempts": [{"number": 1, "pod": "master"}]},
+        "status": {"state": "RUNNING", "queue": "root", "attempts": [{"number": 1, "pod": "master"}]},
     });
     Some(Arc::new(
         serde_json::from_value::<StoredApp>(stored).unwrap().into(),
@@ -94,10 +99,11 @@ impl World {
         let mut world = World {
             rng: Rng::with_seed(seed),
             is_calm: false,
+            room: [TASKS, 2][seed as usize % 2],
             now: Time(1),
             surroundings: Surroundings::new(
                 Conventions::default(),
-                QueueTree::default(),
+                QueueTree::new([]),
                 policy,
                 nodes,
                 &[],
@@ -105,7 +111,7 @@ impl World {
             job: Job::new(None, Time(1)),
             progress: YarnProgress::default(),
             pods: BTreeMap::new(),
-            runs_of_gone: Vec::new(),
+            run: BTreeSet::new(),
             watch: VecDeque::new(),
             writes: Vec::new(),
             master: Master::default(),
@@ -144,9 +150,11 @@ impl World {
     fn edit(&mut self, key: ContainerKey, edit: impl FnOnce(&mut Pod)) -> Outcome {
         let pod = self.pods.get_mut(&key).ok_or("not found")?;
         edit(pod);
-        let (shown, is_gone) = (seen(key, pod), pod.is_deleted && !pod.allocation.is_owed());
+        let (shown, is_gone) = (
+            seen(key, pod),
+            pod.is_deleted && !pod.allocation.holds_pod(),
+        );
         if is_gone {
-            self.runs_of_gone.push(pod.runs);
             self.pods.remove(&key);
         }
         self.watch.push_back((shown.clone(), is_gone));
@@ -205,14 +213,27 @@ impl World {
         } else if self.misfortune(15) {
             self.edit(key, |pod| pod.is_deleted = true).unwrap();
         } else if !pod.is_bound {
-            self.edit(key, |pod| pod.is_bound = true).unwrap();
-        } else if pod.runs > 0 {
-            self.edit(key, |pod| pod.exit = Some(0)).unwrap();
+            let holds_room = |it: &&Pod| it.is_bound && it.exit.is_none() && !it.is_deleted;
+            if self.pods.values().filter(holds_room).count() < self.room {
+                self.edit(key, |pod| pod.is_bound = true).unwrap();
+            }
+        } else if pod.allocation.has_logs() && pod.allocation.stopped.is_some() {
+            self.edit(key, |pod| pod.exit = Some(143)).unwrap();
+        } else if pod.runs > pod.stays {
+            let ended = (key, pod.stays);
+            let stays = self.job.finish(ended, &self.surroundings, NEVER, self.now);
+            if !stays || self.misfortune(8) {
+                self.edit(key, |pod| pod.exit = Some(0)).unwrap();
+            } else if self.job.is_container_stored(key) {
+                self.pods.get_mut(&key).unwrap().stays += 1;
+            }
         } else if self.job.locate(&uid).is_some() {
             self.job.launcher_called(key);
             let has_command = pod.allocation.launched
                 || matches!(self.job.order(Some(key), &uid), Order::Run(..));
-            if has_command && self.job.confirm(key) && self.job.is_container_stored(key) {
+            if has_command && self.job.confirm(key, self.now) && self.job.is_container_stored(key) {
+                let number = pod.allocation.key_in(key).1;
+                assert!(self.run.insert(number), "{number} is run twice");
                 self.pods.get_mut(&key).unwrap().runs += 1;
             }
         }
@@ -297,6 +318,10 @@ impl World {
                 master.held.remove(number),
                 "the end of {number}, which it does not hold"
             );
+            assert!(
+                exit.status != 0 || self.run.contains(number),
+                "{number} succeeds unrun"
+            );
             master.succeeded += usize::from(exit.status == 0);
         }
     }
@@ -337,15 +362,15 @@ impl World {
     }
 
     fn is_settled(&self) -> bool {
-        let is_finished = |pod: &Pod| pod.exit.is_some() && !pod.allocation.is_owed();
+        let is_finished = |pod: &Pod| pod.exit.is_some() && !pod.allocation.holds_pod();
         self.master.succeeded == TASKS && self.pods.values().all(is_finished)
     }
 }
 
 #[test]
 fn no_container_is_lost_leaked_or_granted_twice_whatever_fails() {
-    let mut spanning_restarts = 0;
-    for seed in 0..300 {
+    let (mut spanning_restarts, mut reusing) = (0, 0);
+    for seed in 0..600 {
         println!("seed {seed}");
         let mut world = World::new(seed);
         for turn in 0.. {
@@ -356,10 +381,10 @@ fn no_container_is_lost_leaked_or_granted_twice_whatever_fails() {
             }
             assert!(turn < 10_000, "it stalls, or a pod is left running or held");
         }
-        let runs = world.pods.values().map(|pod| pod.runs);
-        assert!(runs.chain(world.runs_of_gone).all(|runs| runs <= 1));
+        reusing += usize::from(world.run.iter().any(|it| pod_and_turn(*it).1 > 0));
         let epochs: BTreeSet<_> = world.master.granted.iter().map(|it| it >> 40).collect();
         spanning_restarts += usize::from(epochs.len() > 1);
     }
-    assert!(spanning_restarts > 200, "{spanning_restarts}");
+    assert!(spanning_restarts > 400, "{spanning_restarts}");
+    assert!(reusing > 200, "{reusing}");
 }

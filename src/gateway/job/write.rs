@@ -27,6 +27,8 @@ pub struct PodOrder {
     pub size: Amounts,
     pub confines: Confines,
     pub preferred: Vec<Site>,
+    /// The operator is to write in the selectors of its queue and partition.
+    pub is_gated: bool,
 }
 
 /// The pod that was made, if one was; or why the write failed.

@@ -6,12 +6,14 @@ use std::ops::Deref;
 use kyarn::hadoop::messages::*;
 use kyarn::hadoop::rpc::Auth;
 use kyarn::hadoop::{Credentials, Exception};
-use kyarn::launcher::protocol::{self, Caller, Confirmed, Fetched, Launch};
+use kyarn::launcher::protocol::{self, Caller, Confirmed, Fetched, Finished, Launch};
 use serde_json::{Value, json};
 
 use crate::support::{ControlPlane, Gateway, Operator, Speaker};
 
 pub const SECRET_WORD: &str = "swordfish";
+/// What each earlier container of its pod adds to a container's number.
+const TURN: i64 = 1_000_000;
 
 pub struct Stage {
     pub gateway: Gateway,
@@ -231,6 +233,7 @@ pub fn caller(pod: &Value) -> Caller {
     Caller {
         pod: pod["metadata"]["name"].as_str().unwrap().into(),
         pod_uid: pod["metadata"]["uid"].as_str().unwrap().into(),
+        turn: 0,
     }
 }
 
@@ -361,8 +364,23 @@ impl Master {
             "{}-{}-{}",
             name_of(self.id),
             id.app_attempt_id.unwrap().attempt_id(),
-            id.id()
+            id.id() - turn_of(container) * TURN
         )
+    }
+
+    /// Plays the launcher of a container that has succeeded. Whether it is to stay, in which case it calls again.
+    #[track_caller]
+    pub fn finish(&mut self, stage: &Stage, container: &Container) -> bool {
+        let pod = self.pod_of(container);
+        let caller = Caller {
+            turn: turn_of(container) as u32,
+            ..caller(&stage.get("pod", &pod))
+        };
+        let Finished { stay } = self.launcher.call(protocol::FINISH, &caller);
+        if stay {
+            self.launchers.remove(&pod);
+        }
+        stay
     }
 
     /// Returns what the container's launcher was given.
@@ -412,6 +430,10 @@ pub fn starting(container: &Container, command: &str) -> StartContainersRequest 
             container_token: container.container_token.clone(),
         }],
     }
+}
+
+fn turn_of(container: &Container) -> i64 {
+    container.id.unwrap().id() % (1 << 40) / TURN
 }
 
 pub fn host(container: &Container) -> &str {

@@ -100,6 +100,34 @@ fn a_streaming_job_shows_its_logs_and_pages_while_it_runs_and_afterwards() {
 
 #[test]
 #[ignore = "needs nodes that run pods, and Hadoop; `make test-yarn` runs it"]
+fn short_maps_share_pods_but_no_processes_and_each_has_its_logs() {
+    let narrow = json!({"maxResources": {"memory": "4Gi"}, "maxAMShare": -1});
+    let yarn = Yarn::with_agents(&[queue("root.narrow", &narrow)]);
+    let (count, queue) = (yarn.count(8), "mapreduce.job.queuename=narrow");
+    let said = yarn
+        .start_streaming("stray.sh", &count, &[queue])
+        .finish(true);
+    yarn.check(&count);
+    assert!(!said.contains("Failed map tasks"), "{said}");
+    let application = yarn.application();
+    yarn.ended("SUCCEEDED");
+    let pods = yarn.containers("Succeeded").len();
+    assert!(
+        (2..8).contains(&pods),
+        "{pods} pods ran 8 maps and a reduce"
+    );
+    yarn.eventually("the nodes have none of its files", || {
+        yarn.node_folders(&application).is_empty()
+    });
+    let id = application["spec"]["yarn"]["applicationId"].as_str();
+    let logs = yarn
+        .yarn(&format!("logs -applicationId {}", id.unwrap()))
+        .ok();
+    assert_eq!(logs.matches("left a process\n").count(), 8, "{logs}");
+}
+
+#[test]
+#[ignore = "needs nodes that run pods, and Hadoop; `make test-yarn` runs it"]
 fn terasort_sorts_with_several_reducers() {
     let yarn = Yarn::with_agents(&[]);
     let step = |name, setting, arguments: [&str; 2]| {

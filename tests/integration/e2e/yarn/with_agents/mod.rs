@@ -92,10 +92,9 @@ impl Yarn {
         self.start(self.example("wordcount", settings).args(count.paths()))
     }
 
-    /// A streaming job. Returns once a map waits at its gate.
-    #[track_caller]
-    fn start_gated(&self, count: &Count, settings: &[&str]) -> Job<'_> {
-        let scripts = ["gated.sh", "sum.sh"]
+    /// A streaming job, with one of this folder's scripts for its maps.
+    fn start_streaming(&self, mapper: &str, count: &Count, settings: &[&str]) -> Job<'_> {
+        let scripts = [mapper, "sum.sh"]
             .map(|it| project_path("tests/integration/e2e/yarn/with_agents").join(it));
         let mut client = self.client("mapred");
         client.args([
@@ -108,8 +107,19 @@ impl Yarn {
             "-files",
             &scripts.map(|it| it.display().to_string()).join(","),
         ]);
-        client.args(["-mapper", "bash gated.sh", "-reducer", "bash sum.sh"]);
-        let mut job = self.start(client.args(["-input", &count.input, "-output", &count.output]));
+        client.args([
+            "-mapper",
+            &format!("bash {mapper}"),
+            "-reducer",
+            "bash sum.sh",
+        ]);
+        self.start(client.args(["-input", &count.input, "-output", &count.output]))
+    }
+
+    /// Returns once a map waits at its gate.
+    #[track_caller]
+    fn start_gated(&self, count: &Count, settings: &[&str]) -> Job<'_> {
+        let mut job = self.start_streaming("gated.sh", count, settings);
         job.until("a map is at its gate", || {
             let running = self.containers("Running");
             running
