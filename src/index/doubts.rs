@@ -1,14 +1,16 @@
-//! Settings of a Queue that are valid, and unlikely to be what was meant. The chart warns of the same when one is applied.
+//! Settings that are valid, and unlikely to be what was meant. The chart warns of a Queue's when it is applied.
 
 use super::creation::templates;
 use crate::api::{
-    Amount, Bound, CPU, Capacity, CapacityPart, MEMORY, OTHER_RESOURCES, PolicySpec, QueueSettings,
-    QueueSpec, readable,
+    Amount, Bound, CPU, Capacity, CapacityPart, Condition, MEMORY, OTHER_RESOURCES, PolicySpec,
+    QueueSettings, QueueSpec, readable,
 };
 use crate::spelling::closest;
+use crate::time::Time;
 
 /// No pod runs in less. A number below it was most likely meant as YARN's megabytes.
 const LEAST_MEMORY: Amount = 32 << 20;
+const DOUBTS_SHOWN: usize = 10;
 const BUILT_IN: [&str; 5] = [CPU, MEMORY, "ephemeral-storage", "pods", OTHER_RESOURCES];
 
 /// Each starts with its field.
@@ -16,8 +18,34 @@ pub fn doubts(spec: &QueueSpec, policy: &PolicySpec) -> Vec<String> {
     let own = ("spec".to_owned(), &spec.settings);
     let made = spec.auto_create.iter().flat_map(templates);
     let made = made.map(|(field, settings)| (format!("spec.autoCreate.{field}"), settings));
+    doubt_settings([own].into_iter().chain(made), policy)
+}
+
+pub fn policy_doubts(policy: &PolicySpec) -> Vec<String> {
+    let defaults = ("spec.queueDefaults".to_owned(), &policy.queue_defaults);
+    let mut doubts = doubt_settings([defaults], policy);
+    for (field, amounts) in [
+        ("clusterResources", &policy.cluster_resources),
+        ("minimumCharge", &policy.minimum_charge),
+    ] {
+        let found = (amounts.0.iter()).filter_map(|(name, it)| doubt_resource(name, Some(*it)));
+        doubts.extend(found.map(|doubt| format!("spec.{field} {doubt}")));
+    }
+    doubts
+}
+
+/// The condition that shows them, if there are any.
+pub fn implausible(doubts: &[String], now: Time) -> Option<Condition> {
+    let shown = || Condition::new("Plausible", false, "LikelyMistake", doubts.join("; "), now);
+    (!doubts.is_empty()).then(shown)
+}
+
+fn doubt_settings<'a>(
+    places: impl IntoIterator<Item = (String, &'a QueueSettings)>,
+    policy: &PolicySpec,
+) -> Vec<String> {
     let mut doubts = Vec::new();
-    for (place, settings) in [own].into_iter().chain(made) {
+    for (place, settings) in places {
         for (field, resource, amount) in resources(settings) {
             let doubt = doubt_resource(resource, amount);
             doubts.extend(doubt.map(|doubt| format!("{place}.{field} {doubt}")));
@@ -34,6 +62,7 @@ pub fn doubts(spec: &QueueSpec, policy: &PolicySpec) -> Vec<String> {
             doubts.extend(doubt.map(|doubt| format!("{place}.{field} {doubt}")));
         }
     }
+    doubts.truncate(DOUBTS_SHOWN);
     doubts
 }
 
@@ -99,12 +128,12 @@ fn doubt_resource(resource: &str, amount: Option<Amount>) -> Option<String> {
         ));
     }
     // Kubernetes wants a domain in the name of every resource but its own.
-    if BUILT_IN.contains(&resource) || resource.contains('/') || resource.starts_with("hugepages-")
-    {
+    let has_domain = resource.contains('/') && resource != "yarn.io/gpu";
+    if BUILT_IN.contains(&resource) || has_domain || resource.starts_with("hugepages-") {
         return None;
     }
     let meant = match resource.to_lowercase().as_str() {
-        "gpu" | "gpus" => Some("nvidia.com/gpu"),
+        "gpu" | "gpus" | "yarn.io/gpu" => Some("nvidia.com/gpu"),
         "mem" => Some(MEMORY),
         "cores" => Some(CPU),
         _ => closest(resource, BUILT_IN),

@@ -36,6 +36,7 @@ use std::time::Duration;
 use anyhow::Context;
 
 use crate::api::Span;
+use crate::cluster::Object;
 use crate::escape::printable;
 
 use chart::Chart;
@@ -114,18 +115,24 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// The report has no place for a Queue that is not in force as it was written.
+/// The report has no place for a Queue or a policy that is not in force as it was written.
 fn warn_of_queues(simulation: &Simulation) {
-    for status in simulation.store().queues().flat_map(|queue| &queue.status) {
-        let faults = status
-            .conditions
+    let conditions = simulation.store().all().filter_map(|object| match object {
+        Object::Queue(it) => Some((
+            format!("Queue {}", it.path()),
+            &it.status.as_ref()?.conditions,
+        )),
+        Object::SchedulerPolicy(it) => {
+            Some(("SchedulerPolicy".into(), &it.status.as_ref()?.conditions))
+        }
+        _ => None,
+    });
+    for (name, conditions) in conditions {
+        for fault in conditions
             .iter()
-            .filter(|it| !it.holds() && it.type_ != "Drained");
-        for fault in faults {
-            eprintln!(
-                "note: {}",
-                printable(&format!("Queue {}: {}", status.path, fault.message))
-            );
+            .filter(|it| !it.holds() && it.type_ != "Drained")
+        {
+            eprintln!("note: {}", printable(&format!("{name}: {}", fault.message)));
         }
     }
 }

@@ -5,6 +5,7 @@ use crate::api::{self, POLICY_NAME, PolicySpec, PolicyStatus, SchedulerPolicy};
 use crate::cluster::{Object, ObjectRef, Outcome, Status, Urgency, Write};
 use crate::engine::clock::{Clock, Timer};
 use crate::engine::outbox::{Outbox, Purpose};
+use crate::index::doubts::{implausible, policy_doubts};
 use crate::index::placement::check_rules;
 use crate::index::validation::check_policy;
 use crate::retry::Retry;
@@ -76,10 +77,12 @@ impl PolicyObject {
             .as_ref()
             .map_or(&[][..], |status| &status.conditions);
         let ready = ready_condition(problem.as_ref(), self.last_valid.is_some(), now);
+        let doubtful = implausible(&policy_doubts(&policy.spec), now);
+        let conditions = [ready].into_iter().chain(doubtful);
         let status = PolicyStatus {
             effective_spec: self.last_valid.clone(),
             observed_generation: policy.metadata.generation,
-            conditions: vec![ready.following(before)],
+            conditions: conditions.map(|it| it.following(before)).collect(),
         };
         if policy.status.as_ref() != Some(&status) {
             let write = Write::SetStatus {

@@ -6,14 +6,12 @@ use crate::api::{
 };
 use crate::engine::scheduler_handle::SchedulerHandle;
 use crate::index::catalog::{Catalog, Origin, Stored, TreeQueue};
-use crate::index::doubts::doubts;
+use crate::index::doubts::{doubts, implausible};
 use crate::index::validation::{left_out_resource, unused_fields};
 use crate::scheduler::{
     DEFAULT_PARTITION, Limit, Partition, QueueFigures, Resources, StarvedSince,
 };
 use crate::time::Time;
-
-const DOUBTS_SHOWN: usize = 10;
 
 pub fn ready_condition(
     problem: Option<&(&'static str, String)>,
@@ -138,17 +136,8 @@ impl<'a> StatusBuilder<'a> {
             .spec()
             .map(|spec| doubts(spec, policy))
             .unwrap_or_default();
-        doubts.truncate(DOUBTS_SHOWN);
         doubts.extend(self.work_in_parent(path, queue));
-        let doubtful = (!doubts.is_empty()).then(|| {
-            Condition::new(
-                "Plausible",
-                false,
-                "LikelyMistake",
-                doubts.join("; "),
-                self.now,
-            )
-        });
+        let doubtful = implausible(&doubts, self.now);
         let figures = |partition| {
             let mut figures = self.scheduler.figures(queue.id, partition);
             // Readers take it for the size of the cluster, of which a capacity may leave resources out.

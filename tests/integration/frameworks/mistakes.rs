@@ -200,3 +200,32 @@ fn a_minimum_charge_lets_a_maximum_hold_pods_that_request_nothing() {
         }
     });
 }
+
+#[test]
+fn simulate_says_what_is_doubtful_about_the_policy_or_keeps_it_out_of_force() {
+    for (spec, words) in [
+        (
+            "minimumCharge: {memory: 1024}",
+            "spec.minimumCharge has only 1Ki",
+        ),
+        (
+            "clusterResources: {yarn.io/gpu: 8}",
+            "did you mean nvidia.com/gpu?",
+        ),
+        (
+            "queueDefaults: {defaultPartition: nope}",
+            "spec.queueDefaults.defaultPartition names nope",
+        ),
+        ("minimumCharge: {cpus: 1}", "minimumCharge"),
+    ] {
+        let policy = resource("SchedulerPolicy", json!({"name": "default"}), fields(spec));
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, policy.to_string()).unwrap();
+        let mut kyarn = std::process::Command::new(env!("CARGO_BIN_EXE_kyarn"));
+        let said = crate::support::run(kyarn.arg("simulate").arg(file.path())).stderr;
+        assert!(
+            said.contains("note: SchedulerPolicy: ") && said.contains(words),
+            "{said}"
+        );
+    }
+}
