@@ -66,8 +66,9 @@ pub struct PolicySpec {
     /// The least cpu and memory that a pod counts for, in its queue and on its node, whatever it requests. Default: 0.
     #[serde(default, skip_serializing_if = "Amounts::is_empty")]
     pub minimum_charge: Amounts,
-    /// Fail the pods of a Job, a Spark driver or the like when no queue takes them, so that their submitter ends. Pods
-    /// with restartPolicy Always stay Pending. Default: false, so that all stay Pending.
+    /// Fail the pods of a Job, a Spark driver or the like when no queue takes them or their application is killed, so
+    /// that their submitter ends. Pods with restartPolicy Always stay Pending.
+    /// Default: false, so that all stay Pending.
     pub fail_refused_pods: Option<bool>,
     /// Queue fields, for queues that leave them out and for those that kyarn makes. Inherited fields and ACLs apply
     /// to root.
@@ -201,7 +202,7 @@ pub struct PolicyStatus {
     pub effective_spec: Option<PolicySpec>,
     /// The generation of the spec that this status reflects.
     pub observed_generation: Option<i64>,
-    /// Ready: the spec is in force.
+    /// Ready: the spec is in force. Plausible (when False): a setting is unlikely to be what was meant.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
 }

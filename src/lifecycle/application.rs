@@ -311,6 +311,12 @@ impl Lifecycle {
         Some(&refusal.message)
     }
 
+    /// The same, if this record was killed.
+    pub fn kill(&self) -> Option<&str> {
+        let is_killed = self.is_record() && self.status.was_killed();
+        self.status.diagnostics.as_deref().filter(|_| is_killed)
+    }
+
     pub fn are_decisions_stored(&self) -> bool {
         self.store.has_decisions_of(&self.status)
     }

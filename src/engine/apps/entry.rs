@@ -82,6 +82,7 @@ pub struct Nudges {
     pub told_pods: FxHashSet<PodId>,
     pub told_controllers: FxHashSet<String>,
     pub has_warned_of_selectors: bool,
+    pub has_warned_of_parent: bool,
     /// The version of each pod that has been written to, and when.
     writes: FxHashMap<PodId, (String, Time)>,
 }

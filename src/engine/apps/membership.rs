@@ -81,8 +81,9 @@ impl Applications {
             return;
         };
         entry.successors.remove(&id);
-        if entry.state.parent.is_none() && managed.workload.application == *entry.name {
-            entry.state.parent.clone_from(&managed.workload.kin.parent);
+        let parent = &managed.workload.kin.parent;
+        if parent.is_some() && managed.workload.application == *entry.name {
+            entry.state.parent.clone_from(parent);
         }
         // To its lifecycle a driver in client mode stays what it was, since its owner may have more pods like it.
         let role = if managed.is_driver && entry.is_record() && member.min_available == 0 {

@@ -100,7 +100,8 @@ impl Applications {
         let Some(entry) = self.get_mut(key) else {
             return;
         };
-        let is_superseded = entry.successors.iter().any(|id| pods.live(*id).is_some());
+        let is_superseded = entry.successors.iter().any(|id| pods.live(*id).is_some())
+            || entry.is_rolled_back(pods);
         let Some(record) = entry
             .application()
             .filter(|it| is_superseded && it.uid().is_some())
@@ -116,6 +117,15 @@ impl Applications {
 }
 
 impl AppEntry {
+    /// Whether the pods of a refused rollout are gone, and those from before it run on.
+    fn is_rolled_back(&self, pods: &Pods) -> bool {
+        let mut old = self.remnants.iter().flat_map(|it| it.pods());
+        self.state.is_resubmitted
+            && matches!(self.state.placement, Some(Placement::Rejected(_)))
+            && self.state.unbound.is_empty()
+            && old.any(|id| self.record_source(*id, pods).is_some())
+    }
+
     /// The pod that a record is made from: the latest that begins new work, else the master, else the first.
     /// Pods that have ended get no record, or an expired one would come back.
     fn founder(&self, pods: &Pods, scheduler: &SchedulerHandle) -> Option<(Arrival, PodId)> {

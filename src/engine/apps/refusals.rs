@@ -45,17 +45,18 @@ impl Applications {
         let Some(entry) = self.get_mut(key) else {
             return;
         };
-        let Some((lifecycle, why)) = entry
-            .lifecycle
-            .as_ref()
-            .and_then(|it| Some((it, it.refusal()?)))
-        else {
+        let Some(lifecycle) = entry.lifecycle.as_ref() else {
+            return;
+        };
+        // A Job replaces the pods that a kill has stopped, and ends only if those fail too.
+        let fails = policy.fail_refused_pods == Some(true);
+        let Some(why) = lifecycle.refusal().or(lifecycle.kill().filter(|_| fails)) else {
             return;
         };
         let mut unbound: Vec<_> = entry.state.unbound.iter().copied().collect();
         unbound.sort();
         let nudges = entry.state.nudges.get_or_insert_default();
-        let may_fail = policy.fail_refused_pods == Some(true) && lifecycle.are_decisions_stored();
+        let may_fail = fails && lifecycle.are_decisions_stored();
         let refused_at = lifecycle.status().finish_time.unwrap_or_default();
         for id in unbound {
             let Some((record, pod)) = pods.get_managed(id) else {

@@ -47,7 +47,10 @@ impl Applications {
             Some(id) => {
                 let spec = AppSpec {
                     queue,
-                    exemption: Exemption::default(),
+                    exemption: Exemption {
+                        depth: scheduler.app(id).exemption.depth,
+                        ..Exemption::default()
+                    },
                     ..scheduler.app(id).clone()
                 };
                 scheduler.set_app(id, spec);
@@ -149,7 +152,9 @@ impl Applications {
             && let Some(mut spec) = app_spec(entry, queues.catalog(), namespaces, scheduler)
             && let Some(id) = entry.id()
         {
-            if !spec.started && !spec.ended {
+            // To delete its launcher must not make a running child look like one that waited its turn.
+            spec.exemption = scheduler.app(id).exemption;
+            if spec.exemption.depth == 0 || !scheduler.is_runnable(id) {
                 spec.exemption = self.exemption(key, pods, scheduler).unwrap_or_default();
             }
             if *scheduler.app(id) != spec {

@@ -45,6 +45,10 @@ impl Remnant {
         self.id
     }
 
+    pub fn queue(&self) -> &str {
+        &self.queue
+    }
+
     pub fn is_for(&self, queue: &str, user: Option<&str>) -> bool {
         self.queue == queue && self.user.as_deref() == user
     }

@@ -245,6 +245,7 @@ impl Engine {
             outbox,
         );
         apps.tend_refusal(key, pods, scheduler.terms().policy(), clock, outbox);
+        apps.tend_parent(key, pods, outbox);
         apps.delete_if_superseded(key, pods, clock, outbox);
         apps.recount(key, queues);
         self.settle_charges(key);

@@ -150,6 +150,12 @@ pub struct Exemption {
     /// How many of the queues on its path, from root down.
     pub queues: usize,
     pub user: bool,
+    /// How many launchers are above it, up to `DEEPEST`.
+    pub depth: u32,
+}
+
+impl Exemption {
+    pub const DEEPEST: u32 = 3;
 }
 
 /// Pods that an application is known to need, now or later.

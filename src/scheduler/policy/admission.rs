@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::limits::check_not_paused;
 use super::queue_policy::QueuePolicy;
-use crate::scheduler::model::{AppId, PendingReason, QueueId};
+use crate::scheduler::model::{AppId, Exemption, PendingReason, QueueId};
 use crate::scheduler::state::{ClusterState, Slot};
 
 /// Gives out free slots: each leaf offers its next application, and the oldest of those goes first.
@@ -66,12 +66,38 @@ pub fn check(state: &ClusterState, id: AppId) -> Result<(), PendingReason> {
 fn check_limits(state: &ClusterState, id: AppId) -> Result<(), PendingReason> {
     let spec = &state.app(id).spec;
     check_not_paused(state, spec.queue)?;
-    let path = &state.queue(spec.queue).path;
-    check_slots_in(state, path.get(spec.exemption.queues..).unwrap_or_default())?;
-    if spec.exemption.user {
+    let (path, exemption) = (&state.queue(spec.queue).path, spec.exemption);
+    let (shared, own) = path.split_at(exemption.queues.min(path.len()));
+    check_slots_in(state, own)?;
+    for id in shared.iter().rev() {
+        let (queue, is_under) = (state.queue(*id), |app| state.leaf_of(app).path.contains(id));
+        let slots = queue
+            .spec
+            .max_running_apps
+            .map(|limit| (queue.running, limit));
+        if !may_stretch(state, slots, exemption, is_under) {
+            return Err(PendingReason::RunningApps(*id));
+        }
+    }
+    let is_users = |app| state.app(app).spec.user == spec.user;
+    if exemption.user && may_stretch(state, user_slots(state, id), exemption, is_users) {
         return Ok(());
     }
     check_user_slot(state, id)
+}
+
+/// Each generation of launched applications has as many slots as the limit, which no earlier one can take. It has one
+/// even where launchers have passed the limit, as when that is lowered.
+fn may_stretch(
+    state: &ClusterState,
+    slots: Option<(u32, u32)>,
+    Exemption { depth, .. }: Exemption,
+    is_under: impl Fn(AppId) -> bool,
+) -> bool {
+    let is_peer = |app| state.app(app).spec.exemption.depth >= depth && is_under(app);
+    slots.is_none_or(|(running, limit)| {
+        running < limit.saturating_mul(1 + depth) || !state.launched_apps().any(is_peer)
+    })
 }
 
 /// Whether the application holds a slot, without which no pod of it may start. One that has lent its

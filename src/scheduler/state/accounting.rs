@@ -187,6 +187,9 @@ impl<P: FilterPlugin + ?Sized> ClusterState<P> {
 
         let app = &self.apps[id];
         if app.slot == Slot::Held {
+            if app.spec.exemption != Exemption::default() {
+                include(&mut self.launched, id, times > 0);
+            }
             count_user(&mut self.running_by_user, app.spec.user.as_ref(), times);
             self.change_path(leaf, |queue| {
                 queue.running = queue.running.saturating_add_signed(times);

@@ -330,8 +330,7 @@ impl ClusterState {
         )?;
 
         let exempt = self.apps.iter().filter(|(_, app)| {
-            let exemption = app.spec.exemption;
-            app.slot == Slot::None && !app.spec.ended && (exemption.user || exemption.queues > 0)
+            app.slot == Slot::None && !app.spec.ended && app.spec.exemption.depth > 0
         });
         same(
             "the cluster",
@@ -341,6 +340,14 @@ impl ClusterState {
         )?;
 
         let runnable = self.apps.iter().filter(|(_, app)| app.slot == Slot::Held);
+        let launched = (self.apps.iter())
+            .filter(|(_, app)| app.slot == Slot::Held && app.spec.exemption.depth > 0);
+        same(
+            "the cluster",
+            "the launched applications",
+            &self.launched,
+            &launched.map(|(id, _)| id).collect(),
+        )?;
         let mut users: Vec<_> = runnable
             .filter_map(|(_, app)| app.spec.user.clone())
             .collect();

@@ -40,6 +40,8 @@ pub struct ClusterState<P: ?Sized = dyn FilterPlugin> {
     pub(super) running_by_user: FxHashMap<Rc<str>, u32>,
     /// The applications that wait for a running slot, and are exempt from some limit.
     pub(super) exempt: BTreeSet<AppId>,
+    /// Those that were, and now hold one.
+    pub(super) launched: BTreeSet<AppId>,
     /// An application or a limit has changed since running slots were last given out.
     pub(super) admission_due: bool,
     pub(super) changed_apps: Vec<AppId>,
@@ -76,6 +78,7 @@ impl<P: FilterPlugin> ClusterState<P> {
             stopping: BTreeSet::new(),
             running_by_user: FxHashMap::default(),
             exempt: BTreeSet::new(),
+            launched: BTreeSet::new(),
             admission_due: false,
             changed_apps: Vec::new(),
             weigh_app,
@@ -216,6 +219,10 @@ impl<P: ?Sized> ClusterState<P> {
             );
         }
         apps
+    }
+
+    pub fn launched_apps(&self) -> impl Iterator<Item = AppId> + '_ {
+        self.launched.iter().copied()
     }
 
     pub fn exempt_apps(&self) -> impl Iterator<Item = AppId> + '_ {

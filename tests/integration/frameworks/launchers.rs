@@ -66,19 +66,20 @@ fn a_child_passes_only_the_limits_that_its_parent_is_under() {
         nodes(1, 16),
         policy("userLimits: {default: {maxRunningApps: 1}}"),
         [
-            queue("team", "maxRunningApps: 2"),
+            queue("team", "maxRunningApps: 3"),
             queue("team.a", ""),
             queue("team.b", "maxRunningApps: 1")
         ],
         queue("team.paused", "state: Paused"),
         [
             in_queue("launcher", "team.a").labels("kyarn.io/user: ann"),
+            in_queue("third", "team.a"),
             in_queue("holder", "team.b")
                 .labels("kyarn.io/user: bob")
                 .deleted_at(100)
         ],
         [
-            child("free", "team.a", "ann"),
+            child("free", "team.a", "ann").deleted_at(100),
             child("in-b", "team.b", "ann"),
             child("bobs", "team.a", "bob")
         ],
@@ -113,6 +114,83 @@ fn a_child_passes_only_the_limits_that_its_parent_is_under() {
             run.at(150).phases(["in-b", "bobs", "stranger"]),
             ["Running", "Running", "Pending"]
         );
+    });
+}
+
+#[test]
+fn children_stretch_a_limit_only_so_far_and_leave_slots_for_their_own_children() {
+    let child = |name: &str, parent: &str| {
+        in_queue(name, "q").labels(&format!("kyarn.io/parent: {parent}, kyarn.io/user: ann"))
+    };
+    for (of_queue, of_users) in [
+        ("maxRunningApps: 1", ""),
+        ("", "userLimits: {default: {maxRunningApps: 1}}"),
+    ] {
+        let scenario = scenario![
+            nodes(1, 16),
+            [policy(of_users), queue("q", of_queue)],
+            in_queue("launcher", "q").labels("kyarn.io/user: ann"),
+            [
+                child("first", "launcher").at(10).deleted_at(100),
+                child("sibling", "launcher").at(15),
+                child("second", "first").at(20).deleted_at(100),
+                child("third", "second").at(30).deleted_at(100),
+                child("fourth", "third").at(40).deleted_at(90)
+            ],
+        ];
+        follow(scenario, |run| {
+            assert_eq!(
+                run.at(80).phases(["first", "second", "third"]),
+                ["Running"; 3]
+            );
+            assert_eq!(run.phases(["sibling", "fourth"]), ["Pending"; 2]);
+            assert_eq!(run.at(200).phases(["sibling"]), ["Running"]);
+        });
+    }
+}
+
+#[test]
+fn children_take_turns_when_a_limit_is_lowered_under_their_launchers() {
+    let child = |name: &str, parent: &str| {
+        in_queue(name, "q").labels(&format!("kyarn.io/parent: {parent}"))
+    };
+    let scenario = scenario![
+        nodes(1, 16),
+        [
+            queue("q", "maxRunningApps: 3"),
+            queue("q", "maxRunningApps: 1").at(10)
+        ],
+        ["a", "b", "c"].map(|name| in_queue(name, "q")),
+        [
+            child("first", "a").at(20).deleted_at(100),
+            child("second", "b").at(30)
+        ],
+    ];
+    follow(scenario, |run| {
+        assert_eq!(
+            run.at(50).phases(["first", "second"]),
+            ["Running", "Pending"]
+        );
+        assert_eq!(run.at(150).phases(["second"]), ["Running"]);
+    });
+}
+
+#[test]
+fn a_parent_that_is_not_there_is_named_and_can_be_corrected() {
+    let child = |parent| in_queue("child", "q").labels(&format!("kyarn.io/parent: {parent}"));
+    let scenario = scenario![
+        nodes(1, 8),
+        queue("q", "maxRunningApps: 1"),
+        [
+            in_queue("launcher", "q"),
+            child("lancher").at(10),
+            child("launcher").at(100)
+        ],
+    ];
+    follow(scenario, |run| {
+        assert_eq!(run.at(50).phases(["child"]), ["Pending"]);
+        assert!(run.events("ParentNotFound")[0].1.contains("lancher"));
+        assert_eq!(run.at(150).phases(["child"]), ["Running"]);
     });
 }
 

@@ -180,3 +180,18 @@ fn later_pods_of_a_refused_controller_are_failed_ever_more_slowly_until_the_queu
         assert_eq!(run.at(600).phases(["d"]), ["Running"]);
     });
 }
+
+#[test]
+fn pods_that_replace_those_of_a_killed_application_are_failed_if_refused_ones_are() {
+    for (setting, phase) in [("failRefusedPods: true", "Failed"), ("", "Pending")] {
+        let scenario = scenario![
+            nodes(1, 8),
+            [policy(setting), queue("q", "maxLifetime: 10s")],
+            [task("a", "q"), task("b", "q").at(20)],
+        ];
+        follow(scenario, |run| {
+            assert_eq!(run.at(100).status("q").state, State::Killed);
+            assert_eq!(run.phases(["b"]), [phase]);
+        });
+    }
+}

@@ -81,12 +81,54 @@ fn a_spark_application_and_a_flink_cluster_run_again_where_their_new_master_says
     }
 }
 
+fn replica(name: &str, queue: &str) -> Object {
+    let pod = stating(pod(name, 1), queue).labels(&format!("pod-template-hash: {queue}"));
+    owned(pod, "apps/v1", "ReplicaSet", &format!("web-{queue}"))
+}
+
+#[test]
+fn a_rollout_does_not_wait_for_the_slot_of_its_old_pods() {
+    let scenario = scenario![
+        nodes(1, 8),
+        [
+            queue("root", "maxRunningApps: 1"),
+            queue("a", ""),
+            queue("b", "")
+        ],
+        [
+            replica("old", "a"),
+            stating(pod("next", 1), "a").at(5),
+            replica("new", "b").at(10)
+        ],
+    ];
+    follow(scenario, |run| {
+        assert_eq!(
+            run.at(8).at(50).phases(["new", "next"]),
+            ["Running", "Pending"]
+        );
+    });
+}
+
+#[test]
+fn a_refused_rollout_that_is_undone_gives_the_old_pods_their_application_back() {
+    let scenario = scenario![
+        nodes(1, 8),
+        [queue("a", ""), queue("b", "state: Stopped")],
+        [
+            replica("old", "a"),
+            replica("new", "b").at(10).deleted_at(100)
+        ],
+    ];
+    follow(scenario, |run| {
+        assert_eq!(run.at(50).status("web").state, State::Failed);
+        let status = run.at(150).status("web");
+        assert_eq!((status.state, status.running_pods), (State::Running, 1));
+        assert_eq!(run.phases(["old"]), ["Running"]);
+    });
+}
+
 #[test]
 fn a_rollout_to_a_queue_that_refuses_it_leaves_the_old_pods_where_they_count() {
-    let replica = |name: &str, queue: &str| {
-        let pod = stating(pod(name, 1), queue).labels(&format!("pod-template-hash: {queue}"));
-        owned(pod, "apps/v1", "ReplicaSet", &format!("web-{queue}"))
-    };
     let scenario = scenario![
         nodes(1, 8),
         [queue("a", ""), queue("b", "state: Stopped")],
