@@ -7,6 +7,7 @@ mod launchers;
 mod mistakes;
 mod neighbours;
 mod owners;
+mod recordings;
 mod records;
 mod refusals;
 mod reruns;

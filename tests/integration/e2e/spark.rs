@@ -138,13 +138,12 @@ fn a_job_loses_an_executor_to_a_starved_queue_and_is_still_right() {
           spec: {preemption: {waitTimeBeforeKill: 0s}}}",
     );
     // The driver and its two executors each take most of a node.
+    let sizes = "spark.driver.memoryOverhead=2g\nspark.executor.memoryOverhead=2g";
+    let advice = documented("spark.executor.maxNumFailures");
     submit_pi(
         &cluster,
         100,
-        &[
-            "spark.driver.memoryOverhead=2g",
-            "spark.executor.memoryOverhead=2g",
-        ],
+        &sizes.lines().chain(advice.lines()).collect::<Vec<_>>(),
     );
     cluster.until_within(JOB_TIME, "both executors compute", || {
         let log = cluster.logs(cluster.pods("spark-role=driver", "Running").first()?);

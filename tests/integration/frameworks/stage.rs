@@ -239,8 +239,8 @@ impl Scene {
         })
     }
 
-    /// Defines a kind that keeps any field, and creates an object of it.
-    pub fn custom(&self, api_version: &str, kind: &str, name: &str) -> (String, Value) {
+    /// Defines a kind that keeps any field, unless it is defined, and gives its plural.
+    pub fn define(&self, api_version: &str, kind: &str) -> String {
         let (group, version) = api_version.split_once('/').unwrap();
         let plural = format!("{}s", kind.to_lowercase());
         let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
@@ -254,13 +254,23 @@ impl Scene {
             "spec": {"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": versions},
         });
         let definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
-        self.request(Method::POST, definitions, &definition)
-            .unwrap();
+        match self.request(Method::POST, definitions, &definition) {
+            Err(kube::Error::Api(status)) if status.code == 409 => {}
+            other => drop(other.unwrap()),
+        }
+        self.until(&format!("{plural} are served"), || {
+            let path = format!("/apis/{api_version}/{plural}");
+            self.request(Method::GET, &path, &Value::Null).ok()
+        });
+        plural
+    }
+
+    /// Creates an object of such a kind.
+    pub fn custom(&self, api_version: &str, kind: &str, name: &str) -> (String, Value) {
+        let plural = self.define(api_version, kind);
         let path = format!("/apis/{api_version}/namespaces/{}/{plural}", self.name);
         let object = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}});
-        let stored = self.until(&format!("{plural} are served"), || {
-            self.request(Method::POST, &path, &object).ok()
-        });
+        let stored = self.request(Method::POST, &path, &object).unwrap();
         (format!("{path}/{name}"), stored)
     }
 
