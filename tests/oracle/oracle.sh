@@ -5,7 +5,7 @@ cd "$(dirname "$0")"
 export LC_ALL=C
 
 usage() {
-  echo "usage: $0 record | scenarios FIRST LAST | capacity FIRST LAST | capacity-files FILE... |" \
+  echo "usage: $0 record | output | scenarios FIRST LAST | capacity FIRST LAST | capacity-files FILE... |" \
     "fixtures FOLDER... | bench NODES QUEUES APPLICATIONS" >&2
   exit 2
 }
@@ -32,6 +32,13 @@ record() {
   mv "target/$file" "recordings/$file"
 }
 
+# What `yarn` and the REST API print, from a ResourceManager and a NodeManager on loopback.
+record_output() {
+  mkdir -p target
+  python3 record_output.py "$(../../scripts/cluster tool hadoop)" >target/output.json
+  mv target/output.json recordings
+}
+
 case "${1:-}:$#" in
   record:1)
     build
@@ -40,7 +47,9 @@ case "${1:-}:$#" in
     record scenarios.jsonl.gz scenarios 1 1200
     record capacity.jsonl.gz capacity 1 2091
     record capacity-files.jsonl.gz capacity-files ../fixtures/import/capacity-*/
+    record_output
     ;;
+  output:1) record_output ;;
   scenarios:3 | capacity:3 | capacity-files:* | fixtures:* | bench:4)
     build
     oracle "$@"
