@@ -1,5 +1,6 @@
 //! The kinds that the simulator knows, and their JSON forms.
 
+use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use kube::Resource;
@@ -10,11 +11,12 @@ use serde_json::Value;
 
 use crate::cluster::{Object, with_kinds};
 
-/// What a manifest can hold. Budgets act inside the API server, and the engine never sees them.
+/// What a manifest can hold. The engine watches neither budgets nor Jobs.
 #[derive(Clone, Debug)]
 pub enum Item {
     Watched(Object),
     Budget(Box<PodDisruptionBudget>),
+    Job(Box<Job>),
 }
 
 impl Item {
@@ -22,6 +24,7 @@ impl Item {
         match self {
             Item::Watched(object) => object.metadata(),
             Item::Budget(budget) => &budget.metadata,
+            Item::Job(job) => &job.metadata,
         }
     }
 }
@@ -71,6 +74,7 @@ macro_rules! watched_kinds {
         pub static KINDS: std::sync::LazyLock<Vec<KnownKind>> = std::sync::LazyLock::new(|| vec![
             $(KnownKind::of::<$kind>(|value| Ok(Item::Watched(typed::<$kind>(value)?.into()))),)*
             KnownKind::of::<PodDisruptionBudget>(|value| Ok(Item::Budget(typed(value)?))),
+            KnownKind::of::<Job>(|value| Ok(Item::Job(typed(value)?))),
         ]);
 
         pub fn to_json(object: &Object) -> Value {

@@ -1,6 +1,6 @@
 //! From files to checked manifests.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::kinds::{Item, KnownKind};
 use super::manifest::{Manifest, kind_of, normalise};
 use super::validate::Validator;
-use super::{pods, snapshot};
+use super::{jobs, pods, snapshot};
 use crate::api::labels::SCHEDULER_NAME;
 use crate::cluster::{Kind, Object};
 
@@ -51,6 +51,11 @@ impl Document {
 
 /// Reads files, folders and `-`, and reports all their faults at once.
 pub fn load(paths: &[PathBuf]) -> anyhow::Result<Loaded> {
+    load_with(paths, Vec::new())
+}
+
+/// `more` are applied after what the files have for the same instant.
+pub(super) fn load_with(paths: &[PathBuf], more: Vec<Manifest>) -> anyhow::Result<Loaded> {
     let mut documents = Vec::new();
     for path in paths {
         for file in files_in(path)? {
@@ -81,6 +86,7 @@ pub fn load(paths: &[PathBuf]) -> anyhow::Result<Loaded> {
     let manifests: Vec<_> = decoded
         .into_iter()
         .map(|(_, manifest, _)| manifest)
+        .chain(more)
         .collect();
     let mut notes: Vec<_> = skipped
         .iter()
@@ -88,7 +94,7 @@ pub fn load(paths: &[PathBuf]) -> anyhow::Result<Loaded> {
         .collect();
     ensure!(
         !manifests.is_empty(),
-        "there is nothing to simulate: give Nodes, Queues and Applications or Pods\n{}",
+        "there is nothing to simulate: give Nodes, Queues, and Applications, Jobs or Pods\n{}",
         notes.join("\n")
     );
     notes.extend(surprises(&manifests));
@@ -131,9 +137,12 @@ fn decode(
         return Err(faults);
     }
     let manifest = Manifest::of(kind, value).map_err(|fault| vec![fault])?;
-    if let Item::Watched(Object::Pod(pod)) = &manifest.item {
-        pods::check(pod).map_err(|fault| vec![fault])?;
+    match &manifest.item {
+        Item::Watched(Object::Pod(pod)) => pods::check(pod),
+        Item::Job(job) => jobs::check(job),
+        _ => Ok(()),
     }
+    .map_err(|fault| vec![fault])?;
     Ok(Some((kind, manifest)))
 }
 
@@ -195,7 +204,12 @@ fn surprises(manifests: &[Manifest]) -> Vec<String> {
             format!("{stranded} of the pods have neither a nodeName nor schedulerName: kyarn, and will not start")
         }),
     ];
-    notes.into_iter().flatten().collect()
+    let of_jobs = manifests.iter().flat_map(|manifest| match &manifest.item {
+        Item::Job(job) => jobs::surprises(job),
+        _ => Vec::new(),
+    });
+    let of_jobs: BTreeSet<_> = of_jobs.collect();
+    notes.into_iter().flatten().chain(of_jobs).collect()
 }
 
 /// A folder gives its manifests at any depth, in the order of their names.
@@ -228,7 +242,8 @@ fn files_in(path: &Path) -> anyhow::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn read(path: &Path) -> anyhow::Result<Vec<Document>> {
+/// The name to blame, and the text.
+pub(super) fn read_text(path: &Path) -> anyhow::Result<(Rc<str>, String)> {
     let (file, bytes): (Rc<str>, _) = if path == Path::new("-") {
         let mut bytes = Vec::new();
         (
@@ -244,10 +259,20 @@ fn read(path: &Path) -> anyhow::Result<Vec<Document>> {
         !malformed && !text.contains('\0'),
         "{file}: this is not UTF-8 text, nor UTF-16 with a byte order mark; save it as UTF-8"
     );
-    let values = parse(&text)
-        .with_context(|| file.to_string())?
-        .into_iter()
-        .flat_map(unpack);
+    Ok((file, text.into_owned()))
+}
+
+fn read(path: &Path) -> anyhow::Result<Vec<Document>> {
+    let (file, text) = read_text(path)?;
+    let values = parse(&text).with_context(|| file.to_string())?;
+    let is_reply = |value: &Value| {
+        value.get("apps").or(value.get("nodes")).is_some() && value["kind"].is_null()
+    };
+    ensure!(
+        !values.iter().any(is_reply),
+        "{file}: this is a reply of YARN's; give it with --replay"
+    );
+    let values = values.into_iter().flat_map(unpack);
     Ok(values
         .zip(1..)
         .map(|(value, number)| Document {

@@ -38,6 +38,12 @@ impl Manifest {
         if let Item::Watched(Object::Application(application)) = &item {
             check_templates(application)?;
         }
+        if let Item::Job(job) = &item
+            && let Some(metadata) = job.spec.iter().find_map(|it| it.template.metadata.as_ref())
+        {
+            Script::read(metadata, Place::Template)
+                .map_err(|fault| format!("spec.template.{fault}"))?;
+        }
         let script = Script::read(item.metadata(), place)?;
         Ok(Manifest {
             item,

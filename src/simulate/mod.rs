@@ -4,12 +4,14 @@ mod budgets;
 mod chart;
 mod clock;
 mod containers;
+mod jobs;
 mod kinds;
 mod kubelet;
 mod load;
 mod manifest;
 mod network;
 mod pods;
+mod replay;
 mod report;
 mod schema;
 mod script;
@@ -24,6 +26,7 @@ pub use clock::START;
 pub use load::{Loaded, load};
 pub use manifest::Manifest;
 pub use network::Faults;
+pub use replay::{Past, Period};
 pub use report::Report;
 pub use simulation::{Ending, Simulation};
 pub use store::Store;
@@ -40,12 +43,20 @@ use crate::cluster::Object;
 use crate::escape::printable;
 
 use chart::Chart;
+use replay::{Comparison, Plan};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Manifests in YAML or JSON: files, folders of them, or - for standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Run the work in YARN's reply to /ws/v1/cluster/apps again, and compare the waits. Repeat it for more replies,
+    /// or for the one to /ws/v1/cluster/nodes
+    #[arg(long, value_name = "REPLY")]
+    replay: Vec<PathBuf>,
+    /// In a replay, the longest that a worker runs before the next takes its place [default: its application's whole run]
+    #[arg(long, value_name = "TIME", value_parser = task_time)]
+    task_time: Option<Duration>,
     /// Stop at this simulated time, such as 1h; by default, when nothing more can happen
     #[arg(long, value_name = "TIME")]
     until: Option<Span>,
@@ -79,12 +90,22 @@ fn svg_path(text: &str) -> Result<PathBuf, &'static str> {
     }
 }
 
+fn task_time(text: &str) -> anyhow::Result<Duration> {
+    let time = text.parse::<Span>()?.0;
+    anyhow::ensure!(time.as_secs() > 0, "it must be at least 1s");
+    Ok(time)
+}
+
 /// With more objects than this, most of a run's time would go into rewording the reasons of those that wait.
 const LARGE_RUN: usize = 300;
 const LARGE_RUN_REPORT_INTERVAL: Duration = Duration::from_secs(120);
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let Loaded { manifests, notes } = load(&args.files)?;
+    let period = (!args.replay.is_empty()).then(|| replay::read_replies(&args.replay));
+    let plan = period.map(|period| Plan::new(period?, args.task_time));
+    let mut plan = plan.transpose()?;
+    let replayed = plan.as_mut().map(|it| std::mem::take(&mut it.manifests));
+    let Loaded { manifests, notes } = load::load_with(&args.files, replayed.unwrap_or_default())?;
     for note in notes.iter() {
         eprintln!("note: {}", printable(note));
     }
@@ -108,7 +129,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         std::fs::write(&path, chart.to_svg(end_time(&simulation, ending)))
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
-    print(&simulation, ending, args.output)?;
+    let comparison = plan.map(|plan| Comparison::new(plan, simulation.events()));
+    print(&simulation, comparison, ending, args.output)?;
     warn_of_queues(&simulation);
     // The process is about to end, and to free a large run piece by piece takes seconds.
     std::mem::forget(simulation);
@@ -146,7 +168,20 @@ fn end_time(simulation: &Simulation, ending: Ending) -> Duration {
     last.map_or(simulation.elapsed(), |event| event.at)
 }
 
-fn print(simulation: &Simulation, ending: Ending, format: Format) -> io::Result<()> {
+#[derive(serde::Serialize)]
+struct Answer<'a> {
+    #[serde(flatten)]
+    report: Report<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    replay: Option<Comparison>,
+}
+
+fn print(
+    simulation: &Simulation,
+    replay: Option<Comparison>,
+    ending: Ending,
+    format: Format,
+) -> io::Result<()> {
     let (report, at) = (
         simulation.report(),
         report::clock(end_time(simulation, ending)),
@@ -165,7 +200,7 @@ fn print(simulation: &Simulation, ending: Ending, format: Format) -> io::Result<
         if ending == Ending::Repeating {
             eprintln!("note: {last_words}");
         }
-        serde_json::to_writer_pretty(&mut out, &report)?;
+        serde_json::to_writer_pretty(&mut out, &Answer { report, replay })?;
         writeln!(out)?;
         return out.flush();
     }
@@ -175,6 +210,9 @@ fn print(simulation: &Simulation, ending: Ending, format: Format) -> io::Result<
     }
     report.write_summary(&mut out)?;
     report.write_unfinished(&mut out)?;
+    if let Some(comparison) = replay {
+        comparison.write(&mut out)?;
+    }
     writeln!(out, "\n{last_words}")?;
     out.flush()
 }

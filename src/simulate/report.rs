@@ -223,7 +223,9 @@ impl QueueSummary {
             return;
         };
         let ended_as = |state: State| {
-            u32::from(of_type(EventType::Finished).any(|it| it.reason == Some(state.to_string())))
+            // A Job's application ends each time that the Job is suspended.
+            let last = of_type(EventType::Finished).next_back();
+            u32::from(last.is_some_and(|it| it.reason == Some(state.to_string())))
         };
         self.submitted += 1;
         self.finished += ended_as(State::Finished);
@@ -348,7 +350,11 @@ fn details(event: &Event, alike: &[&Event]) -> String {
         .join(", ")
 }
 
-fn write_table(out: &mut dyn Write, header: &[&str], rows: Vec<Vec<String>>) -> io::Result<()> {
+pub(super) fn write_table(
+    out: &mut dyn Write,
+    header: &[&str],
+    rows: Vec<Vec<String>>,
+) -> io::Result<()> {
     let mut table = comfy_table::Table::new();
     table
         .load_style(comfy_table::presets::NOTHING)

@@ -147,6 +147,15 @@ impl Script {
     }
 }
 
+/// Leaves a template only the exit codes of the tries after `failures`, for a pod that cannot say which try it is.
+pub fn skip_exits(metadata: &mut ObjectMeta, failures: u32) {
+    let annotations = metadata.annotations.as_mut();
+    if let Some(codes) = annotations.and_then(|it| it.get_mut(&format!("{PREFIX}exit-codes"))) {
+        let rest = codes.splitn(failures as usize + 1, ',').last();
+        *codes = rest.unwrap_or_default().to_owned();
+    }
+}
+
 fn parse_code(text: &str) -> Result<i32, String> {
     text.parse::<u8>()
         .map(i32::from)
@@ -171,7 +180,7 @@ fn check_place(name: &str, place: Place) -> Result<(), String> {
     };
     match (home, place) {
         (Place::AnyObject, Place::Template) => {
-            Err("belongs in the Application's own metadata".into())
+            Err("belongs in the Application's own metadata, or the Job's".into())
         }
         (Place::Template, Place::AnyObject | Place::Node) => {
             Err("belongs on a pod or a pod template".into())

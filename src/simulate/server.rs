@@ -29,11 +29,19 @@ pub struct Server {
 impl Server {
     /// Creates the object, or edits the one of its name.
     pub fn apply(&mut self, mut object: Object, now: Time) {
+        let key = Key::of(&object);
+        if self.store.get(&key).is_none() {
+            self.add(object, now);
+        } else {
+            apply_defaults(&mut object, now);
+            self.store.update(&key, |stored| edit(stored, object));
+        }
+    }
+
+    /// Creates an object whose name is free or is to be generated, and its namespace if need be.
+    pub fn add(&mut self, mut object: Object, now: Time) -> Key {
         apply_defaults(&mut object, now);
         let key = Key::of(&object);
-        if self.store.get(&key).is_some() {
-            return self.store.update(&key, |stored| edit(stored, object));
-        }
         if !key.namespace.is_empty()
             && self
                 .store
@@ -53,7 +61,7 @@ impl Server {
                 now,
             );
         }
-        self.store.insert(object, now);
+        self.store.insert(object, now)
     }
 
     /// A pod that runs is given its grace period; anything else goes at once.

@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use k8s_openapi::api::batch::v1::Job;
+use kube::ResourceExt;
 use serde_json::Value;
 
 use super::START;
+use super::jobs::Jobs;
 use super::kinds::Item;
 use super::kubelet::Kubelets;
 use super::manifest::Manifest;
@@ -53,6 +56,7 @@ pub struct Simulation {
     engine: Engine,
     server: Server,
     kubelets: Kubelets,
+    jobs: Jobs,
     network: Network,
     timeline: Timeline,
     agenda: BTreeMap<(Time, Turn, usize), Input>,
@@ -222,6 +226,7 @@ impl Simulation {
         let sources = [
             input,
             self.kubelets.next_alarm(),
+            self.jobs.next_alarm(),
             self.network.next_arrival(),
             self.engine.next_deadline(),
         ];
@@ -290,6 +295,7 @@ impl Simulation {
             self.give_up_at = expiries
                 .chain(input)
                 .chain(self.kubelets.last_alarm())
+                .chain(self.jobs.last_alarm())
                 .chain([self.now])
                 .max();
         }
@@ -311,6 +317,16 @@ impl Simulation {
             }
             Input::Apply(Item::Budget(budget)) => self.server.budgets.set(*budget),
             Input::Delete(Item::Budget(budget)) => self.server.budgets.remove(&budget),
+            Input::Apply(Item::Job(job)) => {
+                if self.jobs.has(&job) {
+                    self.announce_job(EventType::Applied, &job);
+                }
+                self.jobs.apply(*job, self.now);
+            }
+            Input::Delete(Item::Job(job)) => {
+                self.announce_job(EventType::Deleted, &job);
+                self.jobs.delete(&job, &mut self.server, self.now);
+            }
             Input::Restart => self.restart(),
         }
     }
@@ -329,6 +345,14 @@ impl Simulation {
                 None
             },
             message: Some(format!("{:?} {}", key.kind, key.name)),
+            ..Event::new(type_, self.now)
+        });
+    }
+
+    fn announce_job(&mut self, type_: EventType, job: &Job) {
+        self.timeline.events.push(Event {
+            namespace: job.namespace(),
+            message: Some(format!("Job {}", job.name_any())),
             ..Event::new(type_, self.now)
         });
     }
@@ -387,7 +411,8 @@ impl Simulation {
     fn serve(&mut self, call: Call) {
         match call {
             Call::Write(write, id) => {
-                let outcome = self.server.write(&write, self.now);
+                let answer = self.jobs.answer(&write);
+                let outcome = answer.unwrap_or_else(|| self.server.write(&write, self.now));
                 if let Write::Event(event) = *write {
                     self.cluster_events.push((self.elapsed(), event));
                 }
@@ -428,18 +453,19 @@ impl Simulation {
             self.deliver_news();
             for change in self.server.store.take_changes() {
                 self.kubelets.observe(&change, self.now);
+                self.jobs.observe(&change, self.now);
                 self.timeline.observe(&change, self.now);
                 self.network.publish(change, self.now);
                 self.deliver_news();
             }
-            if self
-                .kubelets
-                .next_alarm()
-                .is_none_or(|alarm| alarm > self.now)
-            {
+            let is_due = |alarm: Option<Time>| alarm.is_some_and(|alarm| alarm <= self.now);
+            if is_due(self.kubelets.next_alarm()) {
+                self.kubelets.tick(&mut self.server, self.now);
+            } else if is_due(self.jobs.next_alarm()) {
+                self.jobs.tick(&mut self.server, self.now);
+            } else {
                 return;
             }
-            self.kubelets.tick(&mut self.server, self.now);
         }
     }
 }

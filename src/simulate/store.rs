@@ -117,6 +117,10 @@ impl Store {
             .map(|(_, slot)| &*self.objects[*slot])
     }
 
+    pub(super) fn owned_by(&self, uid: &str) -> BTreeSet<Key> {
+        self.dependents.get(uid).cloned().unwrap_or_default()
+    }
+
     /// Adds an object under a free name. One that comes from a real cluster keeps its UID and its age.
     pub(super) fn insert(&mut self, mut object: Object, now: Time) -> Key {
         self.version += 1;

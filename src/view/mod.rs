@@ -17,6 +17,7 @@ pub mod sheet;
 mod standing;
 pub mod units;
 pub mod usage;
+pub mod xml;
 
 #[cfg(test)]
 pub mod samples;

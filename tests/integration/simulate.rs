@@ -2,8 +2,10 @@
 
 mod day;
 mod files;
+mod jobs;
 mod kubelet;
 mod parity;
+mod replay;
 
 use std::process::Command;
 

@@ -139,7 +139,7 @@ fn a_copy_of_a_busy_cluster_goes_on_from_where_it_was() {
 #[test]
 fn other_kinds_are_skipped_with_a_note() {
     let others = [
-        object("batch/v1", "Job", "j"),
+        object("batch/v1", "CronJob", "j"),
         object("argoproj.io/v1alpha1", "Application", "a"),
         object("scheduling.volcano.sh/v1beta1", "Queue", "q"),
     ];
@@ -148,7 +148,7 @@ fn other_kinds_are_skipped_with_a_note() {
         &yaml(scenario![others, pod("p", 1).spec("schedulerName: other")]),
     );
     for note in [
-        "Job (batch/v1)",
+        "CronJob (batch/v1)",
         "argoproj.io",
         "volcano",
         "no Node",

@@ -1,0 +1,13 @@
+//! Runs work that has run before under other settings, and compares the waits.
+//!
+//! A source of records gives a [`Period`]. `plan` makes manifests of it, and `comparison` reads the run's events.
+
+mod comparison;
+mod period;
+mod plan;
+mod yarn;
+
+pub use comparison::Comparison;
+pub use period::{Past, Period};
+pub use plan::Plan;
+pub use yarn::read as read_replies;
