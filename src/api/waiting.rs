@@ -24,8 +24,10 @@ pub struct Waiting {
     pub queue: Option<String>,
     /// Capacity model: the user whose own limit in that queue holds them.
     pub user: Option<String>,
-    /// What the next of them requests.
+    /// What the next of them requests; of a gang, what its pods request in all.
     pub requested: Option<Amounts>,
+    /// Present if requested is for several pods, which must start together.
+    pub gang: Option<WaitingGang>,
     /// What is already held against the limit.
     pub used: Option<Amounts>,
     /// The limit.
@@ -49,6 +51,7 @@ impl Waiting {
             queue: None,
             user: None,
             requested: None,
+            gang: None,
             used: None,
             limit: None,
             nodes: Vec::new(),
@@ -63,6 +66,15 @@ impl Waiting {
             ..self
         }
     }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct WaitingGang {
+    /// How many pods.
+    pub pods: u32,
+    /// What the first of them requests. The counts of nodes are for that pod.
+    pub first_pod: Amounts,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -16,6 +16,9 @@ use crate::scheduler::{
 };
 use crate::time::Time;
 
+/// How the cause begins for nodes that lack a resource.
+pub const TOO_LITTLE: &str = "too little";
+
 /// The scheduler, and the terms that translate names into its integers. Reads go straight through, by `Deref`.
 #[derive(Default)]
 pub struct SchedulerHandle {
@@ -262,14 +265,14 @@ impl SchedulerHandle {
         self.scheduler.gang_fit(app, wait)
     }
 
-    /// How many nodes are ruled out for the pod, by cause.
-    pub fn count_nodes(&mut self, app: AppId, pod: PodId) -> Vec<NodeCount> {
-        let by_cause = self.scheduler.count_nodes(app, pod);
+    /// How many nodes are ruled out for the first pod, by cause.
+    pub fn count_nodes(&mut self, app: AppId, wait: &Wait) -> Vec<NodeCount> {
+        let by_cause = self.scheduler.count_nodes(app, wait);
         let counts = by_cause.into_iter().map(|(cause, count)| {
             let cause = match cause {
                 Ok(failure) => failure.0.into(),
                 Err(PODS) => "their limit on pods".into(),
-                Err(resource) => format!("too little {}", self.terms.resource_name(resource)),
+                Err(resource) => format!("{TOO_LITTLE} {}", self.terms.resource_name(resource)),
             };
             NodeCount { cause, count }
         });

@@ -172,13 +172,22 @@ impl<P: FilterPlugin> Scheduler<P> {
     pub fn count_nodes(
         &self,
         app: AppId,
-        pod: PodId,
+        wait: &Wait,
     ) -> BTreeMap<Result<FilterFailure, usize>, u32> {
-        let pod = PendingPod::new(&self.state, app, pod);
+        let pod = PendingPod::new(&self.state, app, wait.pod);
         // The count is only shown, so what it finds in the way is no reason for another pass.
         let mut clock = Clock::default();
         clock.set(self.clock.now());
         let cx = PassContext::new(&*self.policy, &clock);
-        diagnosis::count_nodes(&self.state, cx, &self.reservations, pod)
+        diagnosis::count_nodes(&self.state, cx, &self.reservations, pod, wait)
+    }
+
+    /// Whether its selector, its node affinity or a taint keeps the pod off a node that is open to it.
+    pub fn rules_exclude_a_node(&self, pod: PodId) -> bool {
+        let shape = &self.state.pod(pod).spec.shape;
+        let mut nodes = self.state.nodes();
+        nodes.any(|(_, node)| {
+            node.is_open_in(shape.partition) && shape.rules.check(&node.spec.traits).is_err()
+        })
     }
 }

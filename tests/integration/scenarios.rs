@@ -11,6 +11,7 @@ mod capacity_limits;
 mod capacity_placement;
 mod capacity_preemption;
 mod deadlocks;
+mod explanations;
 mod fairness;
 mod field_cases;
 mod gangs;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::waits::Wait;
 use crate::scheduler::model::{AppId, FilterFailure, NodeId, NodeState, PendingReason, PodId};
 use crate::scheduler::placement::plan::{self, Without};
 use crate::scheduler::placement::{CycleState, gang, node_filter};
@@ -15,6 +16,7 @@ pub fn count_nodes(
     cx: PassContext<'_>,
     reservations: &Reservations,
     pod: PendingPod,
+    wait: &Wait,
 ) -> BTreeMap<Result<FilterFailure, usize>, u32> {
     if let Some(counts) = state.ruled_out(&state.pod(pod.id).spec.shape) {
         return counts
@@ -33,13 +35,18 @@ pub fn count_nodes(
         } else if let Some(resource) = state
             .pod(pod.id)
             .requests()
-            .lacking(|resource| node.room(resource))
+            .lacking(|resource| match wait.reason {
+                // What a node holds now is not why the pod could never run there.
+                PendingReason::NoSuitableNode => node.spec.allocatable.get(resource),
+                _ => node.room(resource),
+            })
             .next()
         {
             Err(resource)
         } else {
             Ok(FilterFailure(
                 match reservations.check_free_room(state, &mut cycle, id) {
+                    Ok(()) if wait.together > 1 => "room for only part of the gang",
                     Ok(()) => continue,
                     Err(PendingReason::Reserved(_)) => "a reservation",
                     Err(PendingReason::Avoiding { .. }) => "having failed an earlier master",

@@ -2,7 +2,7 @@
 
 use super::holders::{Holders, Lack};
 use super::{Explanation, FailedPod, is_above_user_limit};
-use crate::api::{Amounts, Waiting, readable};
+use crate::api::{Amounts, WaitReason, Waiting, readable};
 use crate::time::Time;
 use crate::view::sheet::{Block, Cell, Link, Table, age, cells, counted};
 use crate::view::{Measure, report};
@@ -73,19 +73,28 @@ fn cause(waiting: &Waiting, shortfall: Option<&Amounts>, now: Time) -> Vec<Block
         let whose = waiting.user.as_ref().map(|user| format!(" of {user}"));
         let whose = whose.unwrap_or_default();
         blocks.push(Block::Heading(format!("The limit{whose}{place}")));
-        let table = |last| Table::new(&["Resource", "Limit", "In use", "Next pod", last], rows);
+        let next = waiting
+            .gang
+            .as_ref()
+            .map(|gang| format!("Next {} pods", gang.pods));
+        let next = next.as_deref().unwrap_or("Next pod");
+        let table = |last| Table::new(&["Resource", "Limit", "In use", next, last], rows);
         blocks.push(Block::Table(match is_above_user_limit(waiting) {
-            true => table("Above by").without("Next pod"),
+            true => table("Above by").without(next),
             false => table("Short by"),
         }));
     }
     if !waiting.nodes.is_empty() {
-        let pod = waiting
-            .requested
-            .as_ref()
+        let size = waiting.gang.as_ref().map(|gang| &gang.first_pod);
+        let pod = size
+            .or(waiting.requested.as_ref())
             .map(|requested| format!(" for a pod of {requested}"))
             .unwrap_or_default();
-        blocks.push(Block::Heading(format!("Nodes ruled out{pod}")));
+        let when = match waiting.reason {
+            WaitReason::NoSuitableNode => ", even when empty",
+            _ => "",
+        };
+        blocks.push(Block::Heading(format!("Nodes ruled out{pod}{when}")));
         let causes = waiting.nodes.iter();
         blocks.extend(causes.map(|it| {
             Block::Text(format!(
@@ -159,6 +168,12 @@ fn failure(failed: &FailedPod) -> Vec<Block> {
     if let Some(diagnostics) = &failed.diagnostics {
         blocks.push(Block::Text(diagnostics.clone()));
     }
+    blocks.extend(
+        failed
+            .exit_status
+            .and_then(report::exit_note)
+            .map(Block::Text),
+    );
     if let Some(error) = &failed.log_error {
         blocks.push(Block::Text(format!("No log: {error}")));
     }

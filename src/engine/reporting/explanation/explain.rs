@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::preemption::explain_preemption;
 use super::subject::{Explainer, Subject};
-use crate::api::{NodeCount, Waiting};
+use crate::api::{NodeCount, Waiting, WaitingGang};
 use crate::engine::apps::{AppEntry, Applications};
 use crate::engine::pods::Pods;
 use crate::engine::scheduler_handle::SchedulerHandle;
@@ -38,15 +38,18 @@ impl<'a> Explanations<'a> {
         scheduler: &mut SchedulerHandle,
     ) -> Option<Waiting> {
         let app = entry.id()?;
-        let mut nodes = wait
-            .map(|wait| self.count_nodes(app, wait, scheduler))
-            .unwrap_or_default();
+
         let gang_fit = match wait {
             Some(wait) if wait.together > 1 && wait.reason == PendingReason::NoRoom => {
                 scheduler.gang_fit(app, wait)
             }
             _ => None,
         };
+        // What is said of a gang that could never fit is about empty nodes, and these counts are not.
+        let counted = wait.filter(|_| gang_fit.is_none());
+        let mut nodes = counted
+            .map(|wait| self.count_nodes(app, wait, scheduler))
+            .unwrap_or_default();
         let explainer = Explainer {
             scheduler,
             catalog: self.catalog,
@@ -59,20 +62,36 @@ impl<'a> Explanations<'a> {
         scheduler.name_missing_resource(wait.pod, &mut nodes);
         let pod = scheduler.pod(wait.pod);
         let role = entry.role_name(pod.role);
-        let name = match wait.together {
+        let first = Wait {
+            together: 1,
+            requests: pod.shape.requests.clone(),
+            ..wait.clone()
+        };
+        // These would hold the pod as much if it were in no gang.
+        let is_about_one = matches!(
+            wait.reason,
+            PendingReason::ContainerMax | PendingReason::NoSuitableNode
+        );
+        let asked = if is_about_one { &first } else { wait };
+        let gang = (asked.together > 1).then(|| WaitingGang {
+            pods: asked.together as u32,
+            first_pod: scheduler.requested(&first),
+        });
+        let name = match asked.together {
             _ if pod.role == MASTER => "its master".into(),
             0 | 1 => format!("its next {role} pod"),
             together if wait.has_several_roles => format!("its set of gangs of {together} pods"),
             together => format!("its gang of {together} {role} pods"),
         };
-        let requests = wait.requests.clone();
+        let requests = asked.requests.clone();
         let subject = Subject {
             app,
             leaf,
             wait,
             name,
             gang_fit,
-            requested: scheduler.requested(wait),
+            requested: scheduler.requested(asked),
+            is_gang: gang.is_some(),
             requests,
         };
         let waiting = explainer
@@ -82,6 +101,7 @@ impl<'a> Explanations<'a> {
         Some(Waiting {
             role: Some(role.into()),
             requested: Some(subject.requested),
+            gang,
             nodes,
             preemption: Some(preemption),
             ..waiting
@@ -107,8 +127,11 @@ impl<'a> Explanations<'a> {
             return Vec::new();
         }
         let pod = scheduler.pod(wait.pod);
-        if pod.avoid.is_some() || scheduler.plugin().equivalence_key(wait.pod).is_some() {
-            return scheduler.count_nodes(app, wait.pod);
+        if pod.avoid.is_some()
+            || wait.together > 1
+            || scheduler.plugin().equivalence_key(wait.pod).is_some()
+        {
+            return scheduler.count_nodes(app, wait);
         }
         let key = (
             pod.shape.id,
@@ -118,7 +141,7 @@ impl<'a> Explanations<'a> {
         );
         let counts = self.node_counts.entry(key);
         counts
-            .or_insert_with(|| scheduler.count_nodes(app, wait.pod))
+            .or_insert_with(|| scheduler.count_nodes(app, wait))
             .clone()
     }
 }

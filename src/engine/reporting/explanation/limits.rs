@@ -88,13 +88,11 @@ impl Explainer<'_> {
             held,
             holder,
         } = self.reached(subject)?;
-        let requests = match wait.reason {
-            PendingReason::ContainerMax => &self.scheduler.pod(wait.pod).shape.requests,
-            _ => &subject.requests,
-        };
+        let requests = &subject.requests;
         let never =
             reason != WaitReason::AMShareExceeded && !limit.allows(requests, &Resources::default());
         let [needs, holds, allows] = self.where_passed(requests, &held, &limit, never);
+        let needs = subject.size(&needs);
         let waiting = if never {
             let message =
                 format!("{name} needs {needs}, but {field} of {path} allows only {allows}");
@@ -249,7 +247,7 @@ impl Explainer<'_> {
                 WaitReason::TooLargeForQueue,
                 format!(
                     "{name} needs {}, but in {leaf} the user {user} is served only up to {limit}",
-                    subject.requested
+                    subject.size(&subject.requested)
                 ),
                 "a smaller request, or a higher userLimit.factor",
             )
@@ -262,7 +260,7 @@ impl Explainer<'_> {
                 WaitReason::UserShareExceeded,
                 format!(
                     "in {leaf} the user {user} is served up to {limit}, and beside their masters that leaves no room for {name} ({})",
-                    subject.requested
+                    subject.size(&subject.requested)
                 ),
                 "smaller or fewer masters, or a higher userLimit.factor",
             )
@@ -279,7 +277,7 @@ impl Explainer<'_> {
                 WaitReason::UserShareExceeded,
                 format!(
                     "in {leaf} the user {user} holds {used}, and is served up to {limit}; {name} needs {}",
-                    subject.requested
+                    subject.size(&subject.requested)
                 ),
                 "some of that being released, or a higher userLimit.factor",
             )

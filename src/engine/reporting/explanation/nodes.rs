@@ -2,7 +2,8 @@
 
 use super::subject::{Explainer, Subject};
 use crate::api::{NodeCount, WaitReason, Waiting};
-use crate::scheduler::{GangFit, PendingReason, PreemptionOutlook};
+use crate::engine::scheduler_handle::TOO_LITTLE;
+use crate::scheduler::{FilterPlugin, GangFit, PendingReason, PreemptionOutlook};
 
 fn ruled_out(nodes: &[NodeCount]) -> Option<String> {
     let causes: Vec<_> = nodes
@@ -18,12 +19,8 @@ impl Explainer<'_> {
         subject: &Subject<'_>,
         nodes: &[NodeCount],
     ) -> Option<Waiting> {
-        let Subject {
-            name,
-            requested,
-            wait,
-            ..
-        } = subject;
+        let Subject { name, wait, .. } = subject;
+        let requested = subject.size(&subject.requested);
         Some(match wait.reason {
             PendingReason::NoRoom
                 if let Some(GangFit {
@@ -42,23 +39,42 @@ impl Explainer<'_> {
                 let message = format!(
                     "even when empty, the nodes could hold only {pods} of {name} ({requested}){why}"
                 );
-                Waiting::new(WaitReason::NoRoom, message)
-                    .with_remedy("a smaller gang, looser constraints, or more nodes")
+                let remedy = match one_to_a_node || self.has_rules(subject) {
+                    true => "a smaller gang, looser constraints, or more nodes",
+                    false => "a smaller gang, or more nodes",
+                };
+                Waiting::new(WaitReason::NoRoom, message).with_remedy(remedy)
             }
             PendingReason::NoRoom => {
                 let why = ruled_out(nodes).unwrap_or_default();
+                let remedy = match self.scheduler.outlook(subject.app, wait) {
+                    PreemptionOutlook::DueAt(_)
+                    | PreemptionOutlook::UnderWay(..)
+                    | PreemptionOutlook::Deadlocked(_) => {
+                        "other pods ending, preemption, or more nodes"
+                    }
+                    _ => "other pods ending, or more nodes",
+                };
                 Waiting::new(
                     WaitReason::NoRoom,
                     format!("there is no room for {name} ({requested}){why}"),
                 )
-                .with_remedy("other pods ending, preemption, or more nodes")
+                .with_remedy(remedy)
             }
             PendingReason::NoSuitableNode => {
                 let why = ruled_out(nodes).unwrap_or_else(|| "; there are no nodes".into());
                 let message =
                     format!("no node could hold {name} ({requested}) even when empty{why}");
-                Waiting::new(WaitReason::NoSuitableNode, message)
-                    .with_remedy("a smaller request, looser constraints, or a node that suits it")
+                let is_size = |it: &NodeCount| it.cause.starts_with(TOO_LITTLE);
+                let mut remedies = Vec::new();
+                remedies.extend(nodes.iter().any(is_size).then_some("a smaller request, "));
+                remedies.extend(
+                    (!nodes.iter().all(is_size) && self.has_rules(subject))
+                        .then_some("looser constraints, "),
+                );
+                let or = if remedies.is_empty() { "" } else { "or " };
+                let remedy = format!("{}{or}a node that suits it", remedies.concat());
+                Waiting::new(WaitReason::NoSuitableNode, message).with_remedy(remedy)
             }
             PendingReason::Reserved(holder) => {
                 let holder = self
@@ -89,14 +105,17 @@ impl Explainer<'_> {
         })
     }
 
+    /// Whether the pod's own choice of nodes, or its lack of a toleration, keeps it off any.
+    fn has_rules(&self, subject: &Subject<'_>) -> bool {
+        let pod = subject.wait.pod;
+        self.scheduler.plugin().equivalence_key(pod).is_some()
+            || self.scheduler.rules_exclude_a_node(pod)
+    }
+
     /// The waits that time alone ends.
     fn explain_delay(&self, subject: &Subject<'_>) -> Option<Waiting> {
-        let Subject {
-            name,
-            requested,
-            wait,
-            ..
-        } = subject;
+        let Subject { name, wait, .. } = subject;
+        let requested = subject.size(&subject.requested);
         let (reason, message, remedy, until) = match wait.reason {
             PendingReason::Avoiding { until } => {
                 let failed = self

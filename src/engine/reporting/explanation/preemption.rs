@@ -41,15 +41,16 @@ fn describe(obstacle: Obstacle, pods: &Pods, scheduler: &SchedulerHandle) -> Opt
 }
 
 fn could_help(subject: &Subject<'_>) -> bool {
-    matches!(
-        subject.wait.reason,
-        PendingReason::NoRoom
-            | PendingReason::Reserved(_)
-            | PendingReason::QuotaReserved(..)
-            | PendingReason::QueueMax(_)
-            | PendingReason::Avoiding { .. }
-            | PendingReason::Preempting
-    )
+    subject.gang_fit.is_none()
+        && matches!(
+            subject.wait.reason,
+            PendingReason::NoRoom
+                | PendingReason::Reserved(_)
+                | PendingReason::QuotaReserved(..)
+                | PendingReason::QueueMax(_)
+                | PendingReason::Avoiding { .. }
+                | PendingReason::Preempting
+        )
 }
 
 fn outlook(subject: &Subject<'_>, scheduler: &SchedulerHandle) -> String {

@@ -22,6 +22,15 @@ pub struct Subject<'a> {
     pub name: String,
     pub requests: Resources,
     pub requested: Amounts,
+    /// Whether that is for several pods.
+    pub is_gang: bool,
     /// Only for a gang that the nodes could never hold.
     pub gang_fit: Option<GangFit>,
+}
+
+impl Subject<'_> {
+    /// Some of what it requests, in words that nobody takes for the size of one pod of a gang.
+    pub fn size(&self, amounts: &Amounts) -> String {
+        format!("{amounts}{}", if self.is_gang { " in all" } else { "" })
+    }
 }
