@@ -13,6 +13,7 @@ use super::metrics::Metrics;
 use super::queue_metrics::QueueHistory;
 use super::spool::Spool;
 use super::tenure::Tenure;
+use super::user_metrics::UserUsage;
 use super::{kinds, summary};
 use crate::cluster::{Kind, Object, ObjectRef, Outcome, Request, RequestId};
 use crate::engine::{Engine, Occurrence};
@@ -110,7 +111,12 @@ impl Inputs {
     }
 }
 
-pub fn spawn(metrics: Metrics, summaries: Spool, scraped: bool) -> std::io::Result<Inputs> {
+pub fn spawn(
+    metrics: Metrics,
+    summaries: Spool,
+    scraped: bool,
+    users: usize,
+) -> std::io::Result<Inputs> {
     let (inputs, receiver) = Inputs::channel();
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
@@ -120,6 +126,7 @@ pub fn spawn(metrics: Metrics, summaries: Spool, scraped: bool) -> std::io::Resu
         .spawn(move || {
             let mut driver = Driver::new(Clock::of_host(), metrics, summaries);
             driver.history = scraped.then(QueueHistory::default);
+            driver.users = (scraped && users > 0).then(|| UserUsage::new(users));
             runtime.block_on(driver.run(receiver));
         })?;
     Ok(inputs)
@@ -140,6 +147,7 @@ struct Driver {
     summaries: Spool,
     /// Not kept if nobody can scrape it.
     history: Option<QueueHistory>,
+    users: Option<UserUsage>,
     probes: Vec<oneshot::Sender<bool>>,
     scrapes: Vec<oneshot::Sender<String>>,
 }
@@ -158,6 +166,7 @@ impl Driver {
             metrics,
             summaries,
             history: None,
+            users: None,
             probes: Vec::new(),
             scrapes: Vec::new(),
         }
@@ -233,6 +242,9 @@ impl Driver {
                 (self.listed, self.listed_as_leader, self.undecodable) = Default::default();
                 if let Some(history) = &mut self.history {
                     history.interrupt();
+                }
+                if let Some(users) = &mut self.users {
+                    users.interrupt();
                 }
             }
             Input::Observe(object) => {
@@ -313,6 +325,9 @@ impl Driver {
             && history.next_sample().is_some_and(|due| due <= now)
         {
             history.sample(&self.engine.queues(), now);
+            if let Some(users) = &mut self.users {
+                users.sample(self.engine.users(), now);
+            }
         }
         for asker in std::mem::take(&mut self.scrapes) {
             let _ = asker.send(self.scrape(now));
@@ -337,7 +352,11 @@ impl Driver {
                     .count(),
             );
         }
-        self.metrics.encode(queues)
+        let users = self.users.as_mut().filter(|_| leads).map(|users| {
+            users.sample(self.engine.users(), now);
+            users.clone()
+        });
+        self.metrics.encode(queues, users)
     }
 }
 

@@ -11,6 +11,7 @@ use prometheus_client::registry::Registry;
 
 use super::kinds;
 use super::queue_metrics::Snapshot;
+use super::user_metrics::UserUsage;
 use crate::cluster::Kind;
 
 type Label = [(&'static str, &'static str); 1];
@@ -99,7 +100,7 @@ impl Metrics {
     }
 
     /// Only the leader has `queues`, so that sums over replicas count each queue once.
-    pub fn encode(&self, queues: Option<Snapshot>) -> String {
+    pub fn encode(&self, queues: Option<Snapshot>, users: Option<UserUsage>) -> String {
         let Metrics {
             calls,
             call_seconds,
@@ -161,6 +162,9 @@ impl Metrics {
         );
         if let Some(queues) = queues {
             registry.register_collector(Box::new(queues));
+        }
+        if let Some(users) = users {
+            registry.register_collector(Box::new(users));
         }
         let mut text = String::new();
         // Writing to a String cannot fail.

@@ -27,6 +27,7 @@ mod spool;
 mod summary;
 mod tenure;
 mod term;
+mod user_metrics;
 mod watch;
 mod writer;
 
@@ -63,6 +64,9 @@ pub struct Args {
     /// Serve /healthz, /readyz and /metrics on this address, such as 127.0.0.1:8080
     #[arg(long, value_name = "ADDRESS")]
     listen: Option<SocketAddr>,
+    /// Also report usage by user, with series of their own for at most this many users
+    #[arg(long, value_name = "USERS", default_value_t = 0)]
+    user_metrics: usize,
     /// The namespace of the Lease that elects the leader [default: that of the context, or of this pod]
     #[arg(long, value_name = "NAMESPACE", value_parser = object_name)]
     lease_namespace: Option<String>,
@@ -132,7 +136,7 @@ async fn operate(
     let api = Api::new(config, args.lease_duration, metrics.clone())?;
     preflight::check(&api).await?;
 
-    let inputs = driver::spawn(metrics, summaries, args.listen.is_some())?;
+    let inputs = driver::spawn(metrics, summaries, args.listen.is_some(), args.user_metrics)?;
     if let Some(address) = args.listen {
         server::spawn(address, inputs.clone()).await?;
     }

@@ -470,7 +470,7 @@ mod tests {
     }
 
     fn scrape(history: &mut QueueHistory, queues: Vec<QueueReport>, seconds: i64) -> String {
-        Metrics::default().encode(Some(history.snapshot(queues, Time(seconds * 1000))))
+        Metrics::default().encode(Some(history.snapshot(queues, Time(seconds * 1000))), None)
     }
 
     #[test]

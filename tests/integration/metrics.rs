@@ -1,6 +1,7 @@
 //! A real Prometheus scrapes the operator, and evaluates the queries of the chart's dashboard and alerts.
 
 mod capacity;
+mod users;
 
 use std::collections::BTreeSet;
 use std::net::SocketAddr;

@@ -31,6 +31,9 @@ spec:
             - --listen=0.0.0.0:8080
             - --lease-namespace={{ .Release.Namespace }}
             - --lease-name=kyarn
+            {{- with .Values.monitoring.userMetrics }}
+            - --user-metrics={{ int . }}
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}

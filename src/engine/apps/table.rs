@@ -10,7 +10,7 @@ use super::entry::{Account, AppEntry, AppState, Arrival};
 use super::founding::Submitted;
 use super::ids::IdIssuer;
 use super::waits::{ReasonKey, ReviewNeed};
-use crate::api::{self, Application, State, Waiting, labels};
+use crate::api::{self, Amounts, Application, State, Waiting, labels};
 use crate::cluster::ObjectRef;
 use crate::engine::keys::{AppKey, Incarnation};
 use crate::engine::pace::ReportInterval;
@@ -78,6 +78,17 @@ impl Applications {
         self.get(key)
             .map(|entry| entry.pods.iter().copied().collect())
             .unwrap_or_default()
+    }
+
+    pub fn held_by_user(&self) -> BTreeMap<&str, Amounts> {
+        let mut held = BTreeMap::<_, Amounts>::new();
+        for (_, entry) in &self.entries {
+            if let Some(status) = entry.status().filter(|it| !it.allocated.is_empty()) {
+                let user = entry.user().unwrap_or_default();
+                held.entry(user).or_default().add(&status.allocated, 1);
+            }
+        }
+        held
     }
 
     /// By queue, how many applications are placed there in each state.

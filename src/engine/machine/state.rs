@@ -1,9 +1,9 @@
 //! The engine's parts, what a driver may ask of them, and the changes that both inputs and steps pass on.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use crate::api::{Application, Notice, WaitReason, lineage};
+use crate::api::{Amounts, Application, Notice, WaitReason, lineage};
 use crate::engine::apps::{Applications, Arrival};
 use crate::engine::clock::{Clock, Timer};
 use crate::engine::keys::AppKey;
@@ -76,6 +76,11 @@ impl Engine {
     /// What has happened since the last call.
     pub fn take_occurrences(&mut self) -> Vec<Occurrence> {
         self.outbox.take_occurrences()
+    }
+
+    /// What each user's pods hold. Work with no user is under the empty name.
+    pub fn users(&self) -> BTreeMap<&str, Amounts> {
+        self.apps.held_by_user()
     }
 
     pub fn queues(&self) -> Vec<QueueReport> {
