@@ -685,6 +685,8 @@ spec:
                                               maximum: 2147483647.0
                                               minimum: -2147483648.0
                                               x-kubernetes-int-or-string: true
+                                            protocol:
+                                              type: string
                                             scheme:
                                               type: string
                                           required:
@@ -741,6 +743,8 @@ spec:
                                               maximum: 2147483647.0
                                               minimum: -2147483648.0
                                               x-kubernetes-int-or-string: true
+                                            protocol:
+                                              type: string
                                             scheme:
                                               type: string
                                           required:
@@ -785,6 +789,8 @@ spec:
                                       type: integer
                                     grpc:
                                       properties:
+                                        mode:
+                                          type: string
                                         port:
                                           format: int32
                                           maximum: 2147483647.0
@@ -817,6 +823,8 @@ spec:
                                           maximum: 2147483647.0
                                           minimum: -2147483648.0
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       required:
@@ -898,6 +906,8 @@ spec:
                                       type: integer
                                     grpc:
                                       properties:
+                                        mode:
+                                          type: string
                                         port:
                                           format: int32
                                           maximum: 2147483647.0
@@ -930,6 +940,8 @@ spec:
                                           maximum: 2147483647.0
                                           minimum: -2147483648.0
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       required:
@@ -1141,6 +1153,8 @@ spec:
                                       type: integer
                                     grpc:
                                       properties:
+                                        mode:
+                                          type: string
                                         port:
                                           format: int32
                                           maximum: 2147483647.0
@@ -1173,6 +1187,8 @@ spec:
                                           maximum: 2147483647.0
                                           minimum: -2147483648.0
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       required:
@@ -1238,6 +1254,10 @@ spec:
                                 volumeMounts:
                                   items:
                                     properties:
+                                      bindMountOptions:
+                                        items:
+                                          type: string
+                                        type: array
                                       mountPath:
                                         type: string
                                       mountPropagation:
@@ -1289,6 +1309,21 @@ spec:
                             type: string
                           enableServiceLinks:
                             type: boolean
+                          evictionResponders:
+                            items:
+                              properties:
+                                name:
+                                  type: string
+                                priority:
+                                  format: int32
+                                  maximum: 2147483647.0
+                                  minimum: -2147483648.0
+                                  type: integer
+                              required:
+                              - name
+                              - priority
+                              type: object
+                            type: array
                           hostAliases:
                             items:
                               properties:
@@ -1482,6 +1517,8 @@ spec:
                                               maximum: 2147483647.0
                                               minimum: -2147483648.0
                                               x-kubernetes-int-or-string: true
+                                            protocol:
+                                              type: string
                                             scheme:
                                               type: string
                                           required:
@@ -1538,6 +1575,8 @@ spec:
                                               maximum: 2147483647.0
                                               minimum: -2147483648.0
                                               x-kubernetes-int-or-string: true
+                                            protocol:
+                                              type: string
                                             scheme:
                                               type: string
                                           required:
@@ -1582,6 +1621,8 @@ spec:
                                       type: integer
                                     grpc:
                                       properties:
+                                        mode:
+                                          type: string
                                         port:
                                           format: int32
                                           maximum: 2147483647.0
@@ -1614,6 +1655,8 @@ spec:
                                           maximum: 2147483647.0
                                           minimum: -2147483648.0
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       required:
@@ -1695,6 +1738,8 @@ spec:
                                       type: integer
                                     grpc:
                                       properties:
+                                        mode:
+                                          type: string
                                         port:
                                           format: int32
                                           maximum: 2147483647.0
@@ -1727,6 +1772,8 @@ spec:
                                           maximum: 2147483647.0
                                           minimum: -2147483648.0
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       required:
@@ -1938,6 +1985,8 @@ spec:
                                       type: integer
                                     grpc:
                                       properties:
+                                        mode:
+                                          type: string
                                         port:
                                           format: int32
                                           maximum: 2147483647.0
@@ -1970,6 +2019,8 @@ spec:
                                           maximum: 2147483647.0
                                           minimum: -2147483648.0
                                           x-kubernetes-int-or-string: true
+                                        protocol:
+                                          type: string
                                         scheme:
                                           type: string
                                       required:
@@ -2035,6 +2086,10 @@ spec:
                                 volumeMounts:
                                   items:
                                     properties:
+                                      bindMountOptions:
+                                        items:
+                                          type: string
+                                        type: array
                                       mountPath:
                                         type: string
                                       mountPropagation:
@@ -2188,6 +2243,11 @@ spec:
                               - name
                               type: object
                             type: array
+                          schedulingGroup:
+                            properties:
+                              podGroupName:
+                                type: string
+                            type: object
                           securityContext:
                             properties:
                               appArmorProfile:
@@ -2446,6 +2506,9 @@ spec:
                                       maximum: 2147483647.0
                                       minimum: -2147483648.0
                                       type: integer
+                                    defaultUser:
+                                      format: int64
+                                      type: integer
                                     items:
                                       items:
                                         properties:
@@ -2458,6 +2521,9 @@ spec:
                                             type: integer
                                           path:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
                                         required:
                                         - key
                                         - path
@@ -2498,6 +2564,9 @@ spec:
                                       format: int32
                                       maximum: 2147483647.0
                                       minimum: -2147483648.0
+                                      type: integer
+                                    defaultUser:
+                                      format: int64
                                       type: integer
                                     items:
                                       items:
@@ -2542,6 +2611,9 @@ spec:
                                             required:
                                             - resource
                                             type: object
+                                          user:
+                                            format: int64
+                                            type: integer
                                         required:
                                         - path
                                         type: object
@@ -2551,6 +2623,11 @@ spec:
                                   properties:
                                     medium:
                                       type: string
+                                    mode:
+                                      format: int32
+                                      maximum: 2147483647.0
+                                      minimum: -2147483648.0
+                                      type: integer
                                     sizeLimit:
                                       maxItems: 0
                                       maxLength: 32
@@ -2885,6 +2962,9 @@ spec:
                                       maximum: 2147483647.0
                                       minimum: -2147483648.0
                                       type: integer
+                                    defaultUser:
+                                      format: int64
+                                      type: integer
                                     sources:
                                       items:
                                         properties:
@@ -2921,6 +3001,9 @@ spec:
                                                 type: string
                                               signerName:
                                                 type: string
+                                              user:
+                                                format: int64
+                                                type: integer
                                             required:
                                             - path
                                             type: object
@@ -2938,6 +3021,9 @@ spec:
                                                       type: integer
                                                     path:
                                                       type: string
+                                                    user:
+                                                      format: int64
+                                                      type: integer
                                                   required:
                                                   - key
                                                   - path
@@ -2995,6 +3081,9 @@ spec:
                                                       required:
                                                       - resource
                                                       type: object
+                                                    user:
+                                                      format: int64
+                                                      type: integer
                                                   required:
                                                   - path
                                                   type: object
@@ -3017,6 +3106,13 @@ spec:
                                                 type: integer
                                               signerName:
                                                 type: string
+                                              user:
+                                                format: int64
+                                                type: integer
+                                              userAnnotations:
+                                                additionalProperties:
+                                                  type: string
+                                                type: object
                                             required:
                                             - keyType
                                             - signerName
@@ -3035,6 +3131,9 @@ spec:
                                                       type: integer
                                                     path:
                                                       type: string
+                                                    user:
+                                                      format: int64
+                                                      type: integer
                                                   required:
                                                   - key
                                                   - path
@@ -3056,6 +3155,9 @@ spec:
                                                 type: integer
                                               path:
                                                 type: string
+                                              user:
+                                                format: int64
+                                                type: integer
                                             required:
                                             - path
                                             type: object
@@ -3148,6 +3250,9 @@ spec:
                                       maximum: 2147483647.0
                                       minimum: -2147483648.0
                                       type: integer
+                                    defaultUser:
+                                      format: int64
+                                      type: integer
                                     items:
                                       items:
                                         properties:
@@ -3160,6 +3265,9 @@ spec:
                                             type: integer
                                           path:
                                             type: string
+                                          user:
+                                            format: int64
+                                            type: integer
                                         required:
                                         - key
                                         - path
@@ -3227,6 +3335,30 @@ spec:
                 maximum: 10.0
                 minimum: 1.0
                 type: number
+              movedBy:
+                description: >-
+                  Who moves it, if that is not its user. A move is allowed if the target's ACLs
+                  admit either of them.
+                properties:
+                  groups:
+                    description: Their groups.
+                    items:
+                      maxLength: 512
+                      type: string
+                    maxItems: 1024
+                    type: array
+                  queue:
+                    description: The value of spec.queue that they ask for. They count for no other move.
+                    maxLength: 512
+                    type: string
+                  user:
+                    description: Their user name.
+                    maxLength: 512
+                    type: string
+                required:
+                - queue
+                - user
+                type: object
               priority:
                 description: "Higher goes first: it orders a fifo queue, and breaks ties elsewhere. Default: 0."
                 format: int32
@@ -3895,6 +4027,8 @@ spec:
                                                 maximum: 2147483647.0
                                                 minimum: -2147483648.0
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
@@ -3951,6 +4085,8 @@ spec:
                                                 maximum: 2147483647.0
                                                 minimum: -2147483648.0
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
@@ -3995,6 +4131,8 @@ spec:
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             maximum: 2147483647.0
@@ -4027,6 +4165,8 @@ spec:
                                             maximum: 2147483647.0
                                             minimum: -2147483648.0
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
@@ -4108,6 +4248,8 @@ spec:
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             maximum: 2147483647.0
@@ -4140,6 +4282,8 @@ spec:
                                             maximum: 2147483647.0
                                             minimum: -2147483648.0
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
@@ -4351,6 +4495,8 @@ spec:
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             maximum: 2147483647.0
@@ -4383,6 +4529,8 @@ spec:
                                             maximum: 2147483647.0
                                             minimum: -2147483648.0
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
@@ -4448,6 +4596,10 @@ spec:
                                   volumeMounts:
                                     items:
                                       properties:
+                                        bindMountOptions:
+                                          items:
+                                            type: string
+                                          type: array
                                         mountPath:
                                           type: string
                                         mountPropagation:
@@ -4499,6 +4651,21 @@ spec:
                               type: string
                             enableServiceLinks:
                               type: boolean
+                            evictionResponders:
+                              items:
+                                properties:
+                                  name:
+                                    type: string
+                                  priority:
+                                    format: int32
+                                    maximum: 2147483647.0
+                                    minimum: -2147483648.0
+                                    type: integer
+                                required:
+                                - name
+                                - priority
+                                type: object
+                              type: array
                             hostAliases:
                               items:
                                 properties:
@@ -4692,6 +4859,8 @@ spec:
                                                 maximum: 2147483647.0
                                                 minimum: -2147483648.0
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
@@ -4748,6 +4917,8 @@ spec:
                                                 maximum: 2147483647.0
                                                 minimum: -2147483648.0
                                                 x-kubernetes-int-or-string: true
+                                              protocol:
+                                                type: string
                                               scheme:
                                                 type: string
                                             required:
@@ -4792,6 +4963,8 @@ spec:
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             maximum: 2147483647.0
@@ -4824,6 +4997,8 @@ spec:
                                             maximum: 2147483647.0
                                             minimum: -2147483648.0
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
@@ -4905,6 +5080,8 @@ spec:
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             maximum: 2147483647.0
@@ -4937,6 +5114,8 @@ spec:
                                             maximum: 2147483647.0
                                             minimum: -2147483648.0
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
@@ -5148,6 +5327,8 @@ spec:
                                         type: integer
                                       grpc:
                                         properties:
+                                          mode:
+                                            type: string
                                           port:
                                             format: int32
                                             maximum: 2147483647.0
@@ -5180,6 +5361,8 @@ spec:
                                             maximum: 2147483647.0
                                             minimum: -2147483648.0
                                             x-kubernetes-int-or-string: true
+                                          protocol:
+                                            type: string
                                           scheme:
                                             type: string
                                         required:
@@ -5245,6 +5428,10 @@ spec:
                                   volumeMounts:
                                     items:
                                       properties:
+                                        bindMountOptions:
+                                          items:
+                                            type: string
+                                          type: array
                                         mountPath:
                                           type: string
                                         mountPropagation:
@@ -5398,6 +5585,11 @@ spec:
                                 - name
                                 type: object
                               type: array
+                            schedulingGroup:
+                              properties:
+                                podGroupName:
+                                  type: string
+                              type: object
                             securityContext:
                               properties:
                                 appArmorProfile:
@@ -5656,6 +5848,9 @@ spec:
                                         maximum: 2147483647.0
                                         minimum: -2147483648.0
                                         type: integer
+                                      defaultUser:
+                                        format: int64
+                                        type: integer
                                       items:
                                         items:
                                           properties:
@@ -5668,6 +5863,9 @@ spec:
                                               type: integer
                                             path:
                                               type: string
+                                            user:
+                                              format: int64
+                                              type: integer
                                           required:
                                           - key
                                           - path
@@ -5708,6 +5906,9 @@ spec:
                                         format: int32
                                         maximum: 2147483647.0
                                         minimum: -2147483648.0
+                                        type: integer
+                                      defaultUser:
+                                        format: int64
                                         type: integer
                                       items:
                                         items:
@@ -5752,6 +5953,9 @@ spec:
                                               required:
                                               - resource
                                               type: object
+                                            user:
+                                              format: int64
+                                              type: integer
                                           required:
                                           - path
                                           type: object
@@ -5761,6 +5965,11 @@ spec:
                                     properties:
                                       medium:
                                         type: string
+                                      mode:
+                                        format: int32
+                                        maximum: 2147483647.0
+                                        minimum: -2147483648.0
+                                        type: integer
                                       sizeLimit:
                                         maxItems: 0
                                         maxLength: 32
@@ -6095,6 +6304,9 @@ spec:
                                         maximum: 2147483647.0
                                         minimum: -2147483648.0
                                         type: integer
+                                      defaultUser:
+                                        format: int64
+                                        type: integer
                                       sources:
                                         items:
                                           properties:
@@ -6131,6 +6343,9 @@ spec:
                                                   type: string
                                                 signerName:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               required:
                                               - path
                                               type: object
@@ -6148,6 +6363,9 @@ spec:
                                                         type: integer
                                                       path:
                                                         type: string
+                                                      user:
+                                                        format: int64
+                                                        type: integer
                                                     required:
                                                     - key
                                                     - path
@@ -6205,6 +6423,9 @@ spec:
                                                         required:
                                                         - resource
                                                         type: object
+                                                      user:
+                                                        format: int64
+                                                        type: integer
                                                     required:
                                                     - path
                                                     type: object
@@ -6227,6 +6448,13 @@ spec:
                                                   type: integer
                                                 signerName:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
+                                                userAnnotations:
+                                                  additionalProperties:
+                                                    type: string
+                                                  type: object
                                               required:
                                               - keyType
                                               - signerName
@@ -6245,6 +6473,9 @@ spec:
                                                         type: integer
                                                       path:
                                                         type: string
+                                                      user:
+                                                        format: int64
+                                                        type: integer
                                                     required:
                                                     - key
                                                     - path
@@ -6266,6 +6497,9 @@ spec:
                                                   type: integer
                                                 path:
                                                   type: string
+                                                user:
+                                                  format: int64
+                                                  type: integer
                                               required:
                                               - path
                                               type: object
@@ -6358,6 +6592,9 @@ spec:
                                         maximum: 2147483647.0
                                         minimum: -2147483648.0
                                         type: integer
+                                      defaultUser:
+                                        format: int64
+                                        type: integer
                                       items:
                                         items:
                                           properties:
@@ -6370,6 +6607,9 @@ spec:
                                               type: integer
                                             path:
                                               type: string
+                                            user:
+                                              format: int64
+                                              type: integer
                                           required:
                                           - key
                                           - path
@@ -6872,6 +7112,37 @@ spec:
               waiting:
                 description: Why the application, or some of its pods, cannot start.
                 properties:
+                  gang:
+                    description: Present if requested is for several pods, which must start together.
+                    properties:
+                      firstPod:
+                        additionalProperties:
+                          maxItems: 0
+                          maxLength: 32
+                          maxProperties: 0
+                          minItems: 1
+                          minProperties: 1
+                          minimum: 0.0
+                          not:
+                            enum:
+                            - true
+                            - false
+                          pattern: >-
+                            $ a quantity such as 4, 500m, 16Gi or 16G
+                            |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                          x-kubernetes-preserve-unknown-fields: true
+                        description: What the first of them requests. The counts of nodes are for that pod.
+                        type: object
+                      pods:
+                        description: How many pods.
+                        format: int64
+                        maximum: 4294967295.0
+                        minimum: 0.0
+                        type: integer
+                    required:
+                    - firstPod
+                    - pods
+                    type: object
                   limit:
                     additionalProperties:
                       maxItems: 0
@@ -6939,7 +7210,7 @@ spec:
                         $ a quantity such as 4, 500m, 16Gi or 16G
                         |^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
                       x-kubernetes-preserve-unknown-fields: true
-                    description: What the next of them requests.
+                    description: What the next of them requests; of a gang, what its pods request in all.
                     type: object
                   role:
                     description: The role of the pods that wait.

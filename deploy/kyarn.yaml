@@ -379,6 +379,15 @@ spec:
       messageExpression: >-
         'only ' + (has(object.spec.user) ? 'its user, "' + object.spec.user + '",' : 'a member of its groups') +
         ' or an admin of the namespace may edit this Application'
+    # A mover counts whenever spec.queue becomes the queue that they asked for, so only they may bring that about.
+    - expression: >-
+        !object.?spec.?movedBy.hasValue() ||
+        !variables.created && object.spec.?movedBy == oldObject.?spec.?movedBy &&
+        (object.spec.?queue == oldObject.?spec.?queue || object.spec.?queue.orValue('') != object.spec.movedBy.queue) ||
+        object.spec.movedBy.user == request.userInfo.username &&
+        object.spec.movedBy.?groups.orValue([]).all(group, group in request.userInfo.groups) || variables.proxy
+      reason: Forbidden
+      message: spec.movedBy must be your own user and groups; see kubectl auth whoami, or remove it
     - expression: "variables.created ? !object.?spec.?source.hasValue() : object.?spec.?source == oldObject.?spec.?source"
       reason: Forbidden
       message: only kyarn sets spec.source; give spec.master or spec.workers instead

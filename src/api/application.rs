@@ -25,6 +25,8 @@ use super::{ApplicationStatus, Span, Template, TemplateSize, TooLarge, YarnSpec}
 pub struct ApplicationSpec {
     /// The queue to run in; "root." may be left out under the Fair model. Editing it moves the application.
     pub queue: Option<String>,
+    /// Who moves it, if that is not its user. A move is allowed if the target's ACLs admit either of them.
+    pub moved_by: Option<Mover>,
     /// The submitter, for ACLs, user limits and placement rules.
     pub user: Option<String>,
     /// The submitter's groups; the first is the primary group.
@@ -99,6 +101,17 @@ impl ApplicationSpec {
             None => CompleteWhen::WorkersFinish,
         }
     }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Mover {
+    /// The value of spec.queue that they ask for. They count for no other move.
+    pub queue: String,
+    /// Their user name.
+    pub user: String,
+    /// Their groups.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -60,8 +60,23 @@ impl Cluster {
         self.answer(edited, App::is_observed).await
     }
 
-    /// Waits for the answer. A move that is refused is taken back, so that it cannot happen by surprise later.
     pub async fn move_to(&self, app: &App, queue: &str) -> Result<App> {
+        let identity = self.identity().await?;
+        let (user, groups) = (
+            identity.username.unwrap_or_default(),
+            identity.groups.unwrap_or_default(),
+        );
+        self.move_as(app, queue, &user, &groups).await
+    }
+
+    /// Waits for the answer. A move that is refused is taken back, so that it cannot happen by surprise later.
+    pub async fn move_as(
+        &self,
+        app: &App,
+        queue: &str,
+        user: &str,
+        groups: &[String],
+    ) -> Result<App> {
         let path = self.queue_path(queue).await?;
         api::check_path(&path).map_err(|why| Failure::new(Cause::Refused, why.to_string()))?;
         let is_there = |app: &App| app.status.queue.as_ref() == Some(&path);
@@ -76,7 +91,11 @@ impl Cluster {
             true => path.strip_prefix("root."),
         };
         let spelling = spelling.unwrap_or(&path);
-        let edited = self.edit(app, "move", json!({"queue": spelling})).await?;
+        let mover = (app.user() != user)
+            .then(|| json!({"queue": spelling, "user": user, "groups": groups}));
+        let edited = self
+            .edit(app, "move", json!({"queue": spelling, "movedBy": mover}))
+            .await?;
         let answered = self
             .answer(edited, |app| {
                 app.is_observed() && (is_there(app) || refusal(app).is_some())
@@ -89,8 +108,12 @@ impl Cluster {
             return Ok(answered);
         };
         if !answered.status.state.is_final() {
-            self.edit(&answered, "move", json!({"queue": app.stated_queue}))
-                .await?;
+            self.edit(
+                &answered,
+                "move",
+                json!({"queue": app.stated_queue, "movedBy": null}),
+            )
+            .await?;
         }
         Err(Failure::new(
             Cause::Refused,

@@ -59,6 +59,22 @@ fn bounds(edits: &mut Edits) {
             json!({"maxLength": limits::IDENTITY_LENGTH}),
         ),
         (
+            "spec.movedBy.queue",
+            json!({"maxLength": limits::QUEUE_PATH_LENGTH}),
+        ),
+        (
+            "spec.movedBy.user",
+            json!({"maxLength": limits::IDENTITY_LENGTH}),
+        ),
+        (
+            "spec.movedBy.groups",
+            json!({"maxItems": limits::USER_GROUPS}),
+        ),
+        (
+            "spec.movedBy.groups.*",
+            json!({"maxLength": limits::IDENTITY_LENGTH}),
+        ),
+        (
             "spec.maxAttempts",
             json!({"minimum": 1, "maximum": limits::ATTEMPTS}),
         ),

@@ -10,7 +10,7 @@ use crate::engine::pods::Pods;
 use crate::engine::queues::Queues;
 use crate::engine::scheduler_handle::SchedulerHandle;
 use crate::index::catalog::Catalog;
-use crate::index::placement::{Refusal, is_name_of, move_target};
+use crate::index::placement::{Refusal, Submission, is_name_of, move_target};
 use crate::lifecycle::Placement;
 use crate::scheduler::{PendingReason, QueueId};
 use crate::time::Time;
@@ -174,6 +174,16 @@ impl AppEntry {
         if wanted == requested_queue.as_deref() || is_name_of(catalog, policy, wanted?, queue) {
             return None;
         }
-        Some(move_target(catalog, policy, &self.submission()?))
+        let own = self.submission()?;
+        let mover = self.application()?.spec.moved_by.as_ref();
+        let Some(mover) = mover.filter(|mover| Some(mover.queue.as_str()) == wanted) else {
+            return Some(move_target(catalog, policy, &own));
+        };
+        let movers = Submission {
+            user: Some(&mover.user),
+            groups: &mover.groups,
+            ..own
+        };
+        Some(move_target(catalog, policy, &own).or_else(|_| move_target(catalog, policy, &movers)))
     }
 }

@@ -55,7 +55,10 @@ pub async fn move_to(
     request: MoveApplicationAcrossQueuesRequest,
 ) -> Result<MoveApplicationAcrossQueuesResponse, Fault> {
     let app = caller.changeable(server, &terms::id_text(Some(&request.application_id)))?;
-    server.cluster.move_to(&app, &request.target_queue).await?;
+    server
+        .cluster
+        .move_as(&app, &request.target_queue, &caller.user, &caller.groups)
+        .await?;
     Ok(MoveApplicationAcrossQueuesResponse {})
 }
 
