@@ -62,6 +62,8 @@ serve:
   service:
     type: ClusterIP
     port: 8088
+  # The name of a Secret of the type kubernetes.io/tls in the release's namespace. With one, it speaks HTTPS.
+  tlsSecret: ""
 
 # A ResourceManager for Hadoop's own clients. A submission is a shell command in somebody's name: see docs/yarn-gateway.md.
 gateway:
@@ -122,6 +124,8 @@ gateway:
     requests: {cpu: 50m, memory: 128Mi}
 
 monitoring:
+  # Above 0, usage is also reported by user, for at most this many. Whoever can reach /metrics then sees their names.
+  userMetrics: 0
   # These two need the Prometheus operator's CRDs.
   serviceMonitor:
     enabled: false

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use clap::ArgGroup;
 
 use super::connection::{Connection, Place};
+use super::like_yarn::{self, Style};
 use super::output::{self, Output};
 use crate::api::{Span, State};
 use crate::client::{Scope, now};
@@ -81,6 +82,8 @@ pub struct Args {
     #[arg(long, visible_alias = "updateLifetime", value_name = "TIME", value_parser = seconds_or_span)]
     update_lifetime: Option<Duration>,
     #[command(flatten)]
+    style: Style,
+    #[command(flatten)]
     output: Output,
     #[command(flatten)]
     place: Place,
@@ -106,15 +109,25 @@ pub fn seconds_or_span(text: &str) -> Result<Duration, String> {
 
 impl Args {
     pub async fn run(self, context: Option<String>) -> Result<()> {
-        let connection = self.place.connect(context).await?;
+        let connection = self
+            .place
+            .connect(context)
+            .await?
+            .in_style(&self.style)
+            .await?;
         if let Some(reference) = &self.status {
             let app = connection.find(reference).await?;
-            self.output.format.show(&app, || status(&app))
+            self.output
+                .format
+                .show(&app, || match self.style.like_yarn {
+                    true => like_yarn::application(&app, &self.style),
+                    false => status(&app, self.style.tracking_url(&app)),
+                })
         } else if let Some(reference) = self.app_id.as_ref().or(self.move_to_queue.as_ref()) {
             let (app, outcome) = self
                 .update(&connection, connection.find(reference).await?)
                 .await?;
-            self.output.format.show(&app, || one_line(&outcome) + "\n")
+            self.output.format.show(&app, || outcome + "\n")
         } else if self.list {
             self.list(&connection).await
         } else {
@@ -145,6 +158,10 @@ impl Args {
         let mut apps = filter.apply(&apps);
         Order::Started.sort(&mut apps, now());
         self.output.format.show(&apps, || {
+            if self.style.like_yarn {
+                let filters = [&self.app_states[..], &self.app_types, &self.app_tags];
+                return like_yarn::applications(&apps, filters, &self.style);
+            }
             if apps.is_empty() {
                 let ended = if unfinished {
                     " -appStates ALL adds those that have ended."
@@ -191,7 +208,20 @@ impl Args {
                 .or(self.queue.as_deref())
                 .unwrap_or_default();
             let app = cluster.move_to(&app, queue).await?;
-            let outcome = format!("{name} is now in {}", app.queue());
+            let (id, queue) = (
+                app.id(),
+                one_line(if self.style.like_yarn {
+                    queue
+                } else {
+                    app.queue()
+                }),
+            );
+            let outcome = match self.style.like_yarn {
+                true => format!(
+                    "Moving application {id} to queue {queue}\nSuccessfully completed move."
+                ),
+                false => format!("{name} is now in {queue}"),
+            };
             Ok((app, outcome))
         }
     }
@@ -200,7 +230,12 @@ impl Args {
     async fn kill(&self, connection: &Connection) -> Result<()> {
         let kills = self.kill.iter().map(|reference| async {
             let app = connection.find(reference).await?;
-            if app.status.state.is_final() {
+            if app.status.state.is_final() && self.style.like_yarn {
+                return Ok((
+                    format!("Application {} has already finished ", app.id()),
+                    app,
+                ));
+            } else if app.status.state.is_final() {
                 return Ok((
                     format!(
                         "{} has already ended as {}",
@@ -216,6 +251,7 @@ impl Args {
                 .answer(asked, |app| app.status.state.is_final())
                 .await?;
             let outcome = match app.status.state {
+                _ if self.style.like_yarn => format!("Killing application {}", app.id()),
                 State::Killed => format!("Killed {}", app.reference()),
                 state => format!("{} ended as {state} first", app.reference()),
             };
@@ -276,8 +312,9 @@ fn listing(apps: &[Arc<App>], with_namespaces: bool) -> Table {
     Table::new(&headers, rows)
 }
 
-fn status(app: &App) -> String {
+fn status(app: &App, tracking_url: String) -> String {
     let mut fields = report::application(app, now());
+    fields.push(("Tracking-URL", tracking_url.into()));
     fields.push((
         "Waiting",
         Cell::optional(

@@ -1,8 +1,11 @@
 //! Turns a command line as `yarn` and `kubectl` take it into one that clap does.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use clap::{Arg, Command};
+
+const LIKE_YARN: &str = "--like-yarn";
 
 /// Flags that may come before the command, and that take a value.
 const LEADING_WITH_VALUE: [&str; 6] = [
@@ -30,6 +33,13 @@ pub fn with_long_flags(root: &Command, args: impl Iterator<Item = OsString>) -> 
         {
             *arg = format!("-{text}").into();
         }
+    }
+    let is_yarn = args
+        .first()
+        .is_some_and(|it| Path::new(it).ends_with("yarn"));
+    let has_style = command.get_arguments().any(|it| it.get_id() == "like_yarn");
+    if is_yarn && has_style && !args.iter().any(|it| it == LIKE_YARN) {
+        args.insert(2, LIKE_YARN.into());
     }
     args
 }

@@ -5,6 +5,7 @@ use clap::ArgGroup;
 use serde::Serialize;
 
 use super::connection::Place;
+use super::like_yarn::{self, Style};
 use super::output::{self, Output};
 use crate::api::Attempt;
 use crate::client::now;
@@ -21,6 +22,8 @@ pub struct AttemptArgs {
     #[arg(long, group = "action", value_name = "ATTEMPT")]
     status: Option<String>,
     #[command(flatten)]
+    style: Style,
+    #[command(flatten)]
     output: Output,
     #[command(flatten)]
     place: Place,
@@ -35,6 +38,8 @@ pub struct ContainerArgs {
     /// Show one pod, given by its container id
     #[arg(long, group = "action", value_name = "CONTAINER")]
     status: Option<String>,
+    #[command(flatten)]
+    style: Style,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -86,7 +91,12 @@ impl AttemptArgs {
             .as_deref()
             .or(self.status.as_deref())
             .unwrap_or_default();
-        let app = self.place.connect(context).await?.find(reference).await?;
+        let connection = self.place.connect(context).await?;
+        let app = connection
+            .in_style(&self.style)
+            .await?
+            .find(reference)
+            .await?;
         if self.list.is_some() {
             let views: Vec<_> = app
                 .status
@@ -97,7 +107,15 @@ impl AttemptArgs {
             return self
                 .output
                 .format
-                .show(&views, || output::table(&report::attempts(&app)));
+                .show(&views, || match self.style.like_yarn {
+                    true => like_yarn::attempts(&app, &self.style),
+                    false => {
+                        report::exit_notes(&app)
+                            .iter()
+                            .for_each(|note| output::remark(note));
+                        output::table(&report::attempts(&app))
+                    }
+                });
         }
         let attempt = named_attempt(&app, reference)?.or(app.status.attempts.last());
         let attempt =
@@ -112,12 +130,19 @@ impl AttemptArgs {
             ("Start-Time", Cell::time(attempt.start_time)),
             ("Finish-Time", Cell::time(attempt.finish_time)),
             ("Exit Status", Cell::optional(attempt.exit_status)),
+            (
+                "Exit Meaning",
+                Cell::optional(attempt.exit_status.and_then(report::exit_note)),
+            ),
             ("Reason", Cell::optional(attempt.reason.as_ref())),
             ("Diagnostics", Cell::optional(attempt.diagnostics.as_ref())),
         ];
-        self.output.format.show(&view, || {
-            output::fields("Application Attempt Report", &fields)
-        })
+        self.output
+            .format
+            .show(&view, || match self.style.like_yarn {
+                true => like_yarn::attempt(&app, attempt, &self.style),
+                false => output::fields("Application Attempt Report", &fields),
+            })
     }
 }
 
@@ -128,7 +153,12 @@ impl ContainerArgs {
             .as_deref()
             .or(self.status.as_deref())
             .unwrap_or_default();
-        let connection = self.place.connect(context).await?;
+        let connection = self
+            .place
+            .connect(context)
+            .await?
+            .in_style(&self.style)
+            .await?;
         let app = connection.find(reference).await?;
         let mut pods = connection.cluster.containers(&app).await?;
         if self.list.is_some() {
@@ -138,7 +168,10 @@ impl ContainerArgs {
             return self
                 .output
                 .format
-                .show(&pods, || output::table(&report::containers(&pods, now())));
+                .show(&pods, || match self.style.like_yarn {
+                    true => like_yarn::containers(&pods),
+                    false => output::table(&report::containers(&pods, now())),
+                });
         }
         let pod = pods.iter().find_map(|pod| pod.named(reference));
         let pod =
@@ -157,6 +190,9 @@ impl ContainerArgs {
         ];
         self.output
             .format
-            .show(&pod, || output::fields("Container Report", &fields))
+            .show(&pod, || match self.style.like_yarn {
+                true => like_yarn::container(&pod),
+                false => output::fields("Container Report", &fields),
+            })
     }
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
+use super::like_yarn::Style;
 use crate::client::{Cause, Cluster, Scope};
 use crate::view::{App, ids::Id};
 
@@ -55,6 +56,14 @@ impl Place {
 }
 
 impl Connection {
+    /// YARN has no namespaces, so what is to be like it looks in all that the user may read, unless a flag says otherwise.
+    pub async fn in_style(mut self, style: &Style) -> Result<Connection> {
+        if style.like_yarn && self.asked.is_none() {
+            self.asked = Some(self.cluster.readable_scope(&self.namespace).await?);
+        }
+        Ok(self)
+    }
+
     /// As kubectl has it: the context's namespace, unless a flag says otherwise.
     pub fn scope(&self) -> Scope {
         self.asked

@@ -47,6 +47,12 @@ pub struct Args {
     /// Only this pod: its container id, or with an application its name
     #[arg(long, visible_alias = "containerId", value_name = "CONTAINER")]
     container_id: Option<String>,
+    /// As on YARN. A pod has one log, which ALL, stdout, stderr and syslog all stand for
+    #[arg(long, visible_aliases = ["log_files", "logFiles"], value_name = "FILES", value_delimiter = ',', num_args = 1.., value_parser = log_file)]
+    log_files: Vec<String>,
+    /// Fail unless the application is this user's
+    #[arg(long, visible_alias = "appOwner", value_name = "USER")]
+    app_owner: Option<String>,
     /// Only the last lines of each log
     #[arg(long, value_name = "LINES")]
     tail: Option<u32>,
@@ -78,6 +84,15 @@ fn masters(text: &str) -> Result<Masters, &'static str> {
     }
 }
 
+fn log_file(name: &str) -> Result<String, &'static str> {
+    let is_output = ["stdout", "stderr", "syslog"]
+        .iter()
+        .any(|it| name.ends_with(it));
+    (is_output || ["ALL", ".*"].contains(&name))
+        .then(|| name.into())
+        .ok_or("a pod has only one log, of its standard output and error together; write ALL, stdout or stderr")
+}
+
 impl Args {
     pub async fn run(self, context: Option<String>) -> Result<()> {
         let connection = self.place.connect(context).await?;
@@ -87,6 +102,20 @@ impl Args {
             .next();
         let reference = reference.map_or("", String::as_str);
         let app = connection.find(reference).await?;
+        if let Some(owner) = self
+            .app_owner
+            .as_ref()
+            .filter(|it| app.user.as_ref().is_some_and(|user| user != *it))
+        {
+            bail!(
+                "{} belongs to {}, not to {owner}",
+                app.reference(),
+                app.user()
+            );
+        }
+        if !self.log_files.is_empty() && !self.log_files.iter().any(|it| it == "ALL") {
+            output::remark("A pod has one log, so its standard output and error come together.");
+        }
         let is_wanted = |app: &App, pod: &Container| self.selects(reference, app, pod);
         let reader = Reader {
             cluster: &connection.cluster,
@@ -99,11 +128,7 @@ impl Args {
         }
         pods.retain(|pod| is_wanted(&app, pod) && !pod.started.is_empty());
         if pods.is_empty() {
-            let why = if app.status.state.is_final() {
-                "none ran, or they are gone"
-            } else {
-                "none has started"
-            };
+            let why = why_no_log(&app, self.container_id.as_deref());
             bail!(
                 "{} has no such pod with a log: {why}; see kyarn explain {0}",
                 app.reference()
@@ -132,6 +157,19 @@ impl Args {
                 .as_ref()
                 .is_none_or(|name| pod.is_named(name))
             && (self.am.is_empty() || (pod.is_master() && self.am.iter().any(is_chosen)))
+    }
+}
+
+fn why_no_log(app: &App, pod: Option<&str>) -> String {
+    let status = &app.status;
+    let mut victims = status.preemptions.iter().filter(|it| it.evicted);
+    match victims.rfind(|it| pod.is_none_or(|pod| it.pod == pod)) {
+        Some(victim) => format!("{} was preempted, and its log went with it", victim.pod),
+        None if status.launch_time.is_some() => {
+            "none has started, or those that ran are gone".into()
+        }
+        None if status.state.is_final() => "none ran, or they are gone".into(),
+        None => "none has started".into(),
     }
 }
 

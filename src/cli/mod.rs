@@ -5,6 +5,7 @@ mod arguments;
 mod attempt;
 mod connection;
 mod explain;
+mod like_yarn;
 mod login;
 mod logs;
 mod node;

@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use clap::ArgGroup;
 
 use super::connection::Place;
+use super::like_yarn::{self, Style};
 use super::output::{self, Output};
 use crate::api::{CPU, MEMORY, readable};
 use crate::view::sheet::{Cell, Table, cells, counted};
@@ -28,6 +29,8 @@ pub struct Args {
     #[arg(long, group = "action", value_name = "NODE")]
     status: Option<String>,
     #[command(flatten)]
+    style: Style,
+    #[command(flatten)]
     output: Output,
     #[command(flatten)]
     place: Place,
@@ -41,7 +44,13 @@ impl Args {
             let node = nodes.iter().find(|node| node.is_named(id));
             let node =
                 node.with_context(|| format!("there is no node {id} among those that kyarn uses"))?;
-            return self.output.format.show(node, || details(node));
+            return self
+                .output
+                .format
+                .show(node, || match self.style.like_yarn {
+                    true => like_yarn::node(node),
+                    false => details(node),
+                });
         }
         if nodes.iter().any(|node| node.load.is_none()) {
             output::remark("You may not list every pod, so what is used on each node is left out.");
@@ -61,6 +70,7 @@ impl Args {
             ));
         }
         self.output.format.show(&shown, || match self.show_details {
+            _ if self.style.like_yarn => like_yarn::nodes(&shown, self.show_details),
             true => shown.iter().map(|node| details(node)).collect(),
             false => output::table(&listing(&shown)),
         })

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail};
 
 use super::connection::{Connection, Place};
+use super::like_yarn::{self, Style};
 use super::output::{self, Format, Output};
 use crate::api::{Amounts, ROOT};
 use crate::client::permitted;
@@ -37,6 +38,8 @@ pub struct Args {
     #[arg(long)]
     partition: Option<String>,
     #[command(flatten)]
+    style: Style,
+    #[command(flatten)]
     output: Output,
     #[command(flatten)]
     place: Place,
@@ -63,6 +66,9 @@ impl Args {
         }
         if self.status.is_some() {
             let text = match self.output.format {
+                Format::Text if self.style.like_yarn && !tree.is_capacity() => {
+                    like_yarn::queue(&tree, queue)
+                }
                 Format::Text => status(&connection, &tree, queue).await?,
                 _ => String::new(),
             };

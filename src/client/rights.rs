@@ -73,6 +73,19 @@ impl Cluster {
         })
     }
 
+    /// Every namespace in which the user may list applications, as far as that can be found out, and else `namespace`.
+    pub async fn readable_scope(&self, namespace: &str) -> Result<Scope> {
+        if self.may_list::<Application>(None).await? {
+            return Ok(Scope::All);
+        }
+        let mut candidates = self.namespaces().await?;
+        candidates.push(namespace.into());
+        Ok(match self.scope_among(candidates).await? {
+            Scope::Namespaces(names) if names.is_empty() => Scope::one(namespace),
+            found => found,
+        })
+    }
+
     async fn scope_among(&self, mut candidates: Vec<String>) -> Result<Scope> {
         candidates.sort();
         candidates.dedup();

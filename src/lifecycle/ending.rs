@@ -15,6 +15,28 @@ pub const KILLED_FOR_MEMORY: i32 = -104;
 pub const KILLED_BY_SCHEDULER: i32 = -106;
 pub const KILLED_AFTER_COMPLETION: i32 = -107;
 
+/// What one of those stands for, and how it goes with the code that the pod itself shows.
+pub fn exit_meaning(status: i32) -> Option<&'static str> {
+    Some(match status {
+        ABORTED => {
+            "a master that was lost, stopped from outside or never started, whatever its pod's own code"
+        }
+        PREEMPTED => {
+            "a master that was preempted; its pod's own code is that of the signal, usually 143 or 137"
+        }
+        KILLED_FOR_MEMORY => {
+            "a master that was killed for memory; its pod's own code, 137, is that of SIGKILL"
+        }
+        KILLED_BY_SCHEDULER => {
+            "a master that kyarn stopped; its pod's own code is that of the signal, usually 143 or 137"
+        }
+        KILLED_AFTER_COMPLETION => {
+            "a master that was stopped once its workers had finished, whatever its pod's own code"
+        }
+        _ => return None,
+    })
+}
+
 pub const DELETED: &str = "Deleted";
 
 const SIGKILL_EXIT: i32 = 137;

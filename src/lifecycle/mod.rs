@@ -35,6 +35,7 @@ mod yarn;
 
 pub use application::Lifecycle;
 pub use clearance::Clearance;
+pub use ending::exit_meaning;
 pub use ending::{ABORTED, KILLED_AFTER_COMPLETION};
 pub use facts::PodFacts;
 pub use interface::{Context, Member, NodeHealth, Placement};

@@ -27,6 +27,7 @@ pub struct StoredApp {
 #[serde(rename_all = "camelCase")]
 struct StoredSpec {
     keep_containers_across_attempts: Option<bool>,
+    kill: Option<bool>,
     queue: Option<String>,
     user: Option<String>,
     priority: Option<i32>,
@@ -62,6 +63,8 @@ pub struct App {
     pub has_source: bool,
     #[serde(skip)]
     pub keeps_containers: bool,
+    #[serde(skip)]
+    pub is_kill_asked: bool,
     /// The name of the Job, SparkApplication or the like that it is the record of.
     #[serde(skip)]
     pub source_name: Option<String>,
@@ -92,6 +95,7 @@ impl From<StoredApp> for App {
             generation: metadata.generation.unwrap_or_default(),
             user: spec.user,
             has_source: spec.source.is_some(),
+            is_kill_asked: spec.kill == Some(true),
             keeps_containers: spec.keep_containers_across_attempts == Some(true),
             source_name: spec.source.as_ref().map(|it| it.name.clone()),
             application_type: match &spec.yarn {
@@ -165,6 +169,75 @@ impl App {
     /// The name that YARN's clients know it by.
     pub fn yarn_name(&self) -> &str {
         self.yarn.as_ref().map_or(&self.name, |yarn| &yarn.name)
+    }
+
+    /// A record also goes by the name of its source, and by the one that its own was made from, such as `PythonPi`.
+    pub fn is_called(&self, name: &str) -> bool {
+        let stem = self.name.rsplit_once('-').filter(|_| self.has_source);
+        let plain = name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        [
+            Some(self.yarn_name()),
+            Some(&self.name),
+            self.source_name.as_deref(),
+        ]
+        .contains(&Some(name))
+            || stem.is_some_and(|(stem, _)| stem.eq_ignore_ascii_case(&plain))
+    }
+
+    /// What its master has told the gateway of itself in this attempt.
+    pub fn registration(&self, attempt: &api::Attempt) -> Option<&api::Registration> {
+        let registration = self.yarn.as_ref()?.progress.registration.as_ref();
+        registration.filter(|it| it.attempt == attempt.number)
+    }
+
+    /// Its page below `site`, which is the address of `kyarn serve`, or else its master's own.
+    pub fn tracking_url(&self, site: Option<&str>) -> Option<String> {
+        let own = || {
+            let result = self
+                .yarn
+                .as_ref()?
+                .progress
+                .result
+                .as_ref()
+                .map(|it| &it.tracking_url);
+            let running = || {
+                Some(
+                    &self
+                        .registration(self.status.attempts.last()?)?
+                        .tracking_url,
+                )
+            };
+            result
+                .or_else(running)
+                .filter(|url| !url.is_empty())
+                .cloned()
+        };
+        let page = site.map(|site| site.trim_end_matches('/').to_owned() + &self.tracking_path());
+        page.or_else(own)
+    }
+
+    /// Why it waits, or else why its last attempt failed, in one word.
+    pub fn reason(&self) -> Option<String> {
+        let failure = || {
+            let last = self.status.attempts.last();
+            last.filter(|_| self.status.state == State::Failed)?
+                .reason
+                .clone()
+        };
+        self.wait_reason().map(|it| it.to_string()).or_else(failure)
+    }
+
+    /// While it waits, why; and otherwise why it ended as it did.
+    pub fn diagnostics(&self) -> &str {
+        let waiting = self
+            .status
+            .waiting
+            .as_ref()
+            .filter(|_| !self.status.state.is_final());
+        let text = waiting
+            .map(|it| &it.message)
+            .or(self.status.diagnostics.as_ref());
+        text.map_or("", String::as_str)
     }
 
     pub fn user(&self) -> &str {

@@ -45,6 +45,8 @@ pub struct Container {
     /// Why the pod waits, why it ended, or its warning of preemption.
     pub diagnostics: Option<String>,
     #[serde(skip)]
+    pub namespace: String,
+    #[serde(skip)]
     pub failed: bool,
     /// The pod's own containers that have started, and so have logs. The first that failed, if any, is first.
     #[serde(skip)]
@@ -107,6 +109,7 @@ impl From<Pod> for Container {
                 .filter(|_| complete),
             exit_status: ends().next().map(|end| end.exit_code).filter(|_| complete),
             diagnostics: diagnostics(&pod, &parts),
+            namespace: pod.namespace().unwrap_or_default(),
             failed: phase == Some("Failed"),
             started: parts
                 .iter()

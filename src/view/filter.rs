@@ -1,11 +1,12 @@
 //! Which applications to show, and in what order.
 
 use std::cmp::Ordering;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::App;
+use super::{App, QueueTree};
 use crate::api::{self, CPU, MEMORY, State};
 use crate::time::Time;
 
@@ -19,12 +20,24 @@ pub struct Filter {
     pub users: Vec<String>,
     pub types: Vec<String>,
     pub tags: Vec<String>,
-    /// Words that must each occur in the namespace, name, id, user, queue or reason for waiting.
+    /// Words that must each occur in the namespace, name, id, user, queue, or why it waits or failed.
     pub words: Vec<String>,
 }
 
 impl Filter {
     pub const UNFINISHED: [State; 3] = [State::New, State::Accepted, State::Running];
+
+    /// The queues that a name stands for in a filter: the one with that path, or else all that end in it.
+    pub fn queues_named(name: &str, tree: &QueueTree, apps: &[Arc<App>]) -> Vec<String> {
+        let path = tree.path_of(name);
+        let used = || apps.iter().flat_map(|app| api::lineage(app.queue()));
+        if tree.get(&path).is_some() || used().any(|it| it == path) {
+            return vec![path];
+        }
+        let namesakes = used().filter(|it| it.rsplit('.').next() == Some(name));
+        let paths: BTreeSet<_> = namesakes.chain([path.as_str()]).collect();
+        paths.into_iter().map(String::from).collect()
+    }
 
     pub fn apply(&self, apps: &[Arc<App>]) -> Vec<Arc<App>> {
         let queues: Vec<_> = self
@@ -63,9 +76,22 @@ fn mentions(app: &App, words: &[String]) -> bool {
         .wait_reason()
         .map(|reason| reason.to_string())
         .unwrap_or_default();
-    let text = [&app.reference(), app.id(), app.user(), app.queue(), &reason]
-        .join(" ")
-        .to_lowercase();
+    let (reference, status) = (app.reference(), &app.status);
+    let mut parts = vec![
+        &reference,
+        app.yarn_name(),
+        app.id(),
+        app.user(),
+        app.queue(),
+        &reason,
+    ];
+    parts.extend(status.attempts.iter().filter_map(|it| it.reason.as_deref()));
+    parts.extend(status.diagnostics.as_deref());
+    let mut text = parts.join(" ").to_lowercase();
+    // A worker's end is told only in words, and people look for the one that kubectl shows.
+    if text.contains("killed for memory") {
+        text += " oomkilled";
+    }
     words.iter().all(|word| text.contains(word))
 }
 

@@ -53,6 +53,8 @@ pub struct NodeView {
     #[serde(skip)]
     pub aliases: Vec<String>,
     pub state: NodeState,
+    /// It takes no new pods.
+    pub cordoned: bool,
     /// The zone, written as YARN writes a rack.
     pub rack: String,
     pub partition: Option<String>,
@@ -99,6 +101,7 @@ impl From<Node> for Machine {
             aliases: addresses.into_iter().map(|it| it.address).collect(),
             name: node.metadata.name.unwrap_or_default(),
             state,
+            cordoned: facts.cordoned,
             rack: format!("/{}", labels.get(ZONE).map_or(DEFAULT_RACK, String::as_str)),
             partition: None,
             version: status

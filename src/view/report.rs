@@ -1,8 +1,12 @@
 //! The tables and lists of fields that both the commands and the pages show.
 
+use std::collections::BTreeSet;
+
 use super::sheet::{Cell, Fields, Link, Table, age, cells};
+use super::units::{megabytes, vcores};
 use super::{App, Container, NodeView, QueueTree, QueueView, ids};
 use crate::api::{Acl, Amounts, Attempt, CPU, MEMORY, QueueFigures, State, readable};
+use crate::lifecycle::exit_meaning;
 use crate::time::Time;
 
 const MIB: f64 = 1_048_576.0;
@@ -97,6 +101,17 @@ pub fn attempts(app: &App) -> Table {
         ],
         app.status.attempts.iter().map(row),
     )
+}
+
+/// A sentence for each of YARN's own exit statuses that the attempts have.
+pub fn exit_notes(app: &App) -> Vec<String> {
+    let statuses = app.status.attempts.iter().filter_map(|it| it.exit_status);
+    let statuses: BTreeSet<_> = statuses.collect();
+    statuses.into_iter().filter_map(exit_note).collect()
+}
+
+pub fn exit_note(status: i32) -> Option<String> {
+    exit_meaning(status).map(|it| format!("{status} is YARN's exit status for {it}."))
 }
 
 pub fn workers(app: &App) -> Table {
@@ -345,6 +360,26 @@ pub fn node(node: &NodeView) -> Fields {
         (
             "Containers",
             Cell::optional(load.map(|load| load.running_pods)),
+        ),
+        (
+            "Memory-Used",
+            Cell::optional(load.map(|it| format!("{}MB", megabytes(&it.used)))),
+        ),
+        (
+            "Memory-Capacity",
+            format!("{}MB", megabytes(&node.allocatable)).into(),
+        ),
+        (
+            "CPU-Used",
+            Cell::optional(load.map(|it| format!("{} vcores", vcores(&it.used)))),
+        ),
+        (
+            "CPU-Capacity",
+            format!("{} vcores", vcores(&node.allocatable)).into(),
+        ),
+        (
+            "Cordoned",
+            Cell::optional(node.cordoned.then_some("it takes no new pods")),
         ),
         ("Allocatable", (&node.allocatable).into()),
         ("Used", Cell::optional(load.map(|load| &load.used))),

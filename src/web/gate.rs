@@ -14,10 +14,12 @@ use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
 use super::extract::form;
 use super::proxy::PROXY;
 use super::server::Server;
+use super::session::Session;
 use super::{pages, rest};
 use crate::client::{Cause, Failure, Result};
 
 const TOKEN_COOKIE: &str = "kyarn-token";
+const SCHEME: &str = "x-forwarded-proto";
 /// The paths that hold nothing of the cluster, and so need no token.
 const PUBLIC: [&str; 5] = [
     "/healthz",
@@ -57,7 +59,17 @@ pub async fn admit(
         request.uri().path().starts_with("/ws/"),
         request.uri().to_string(),
     );
-    let mut response = match check(&server, &mut request).await {
+    if server.has_tls {
+        // Handlers then need not know whether the server or a proxy before it has ended TLS.
+        (request.headers_mut()).insert(SCHEME, HeaderValue::from_static("https"));
+    }
+    let wants_xml = is_rest && rest::forms::prefers_xml(request.headers());
+    let has_cookie = CookieJar::from_headers(request.headers())
+        .get(TOKEN_COOKIE)
+        .is_some();
+    let checked = check(&server, &mut request).await;
+    let session = request.extensions().get::<Arc<Session>>().cloned();
+    let mut response = match checked {
         Ok(()) => next.run(request).await,
         Err(failure) => failure.into_response(),
     };
@@ -65,9 +77,12 @@ pub async fn admit(
         response = match failure.cause {
             _ if is_rest => rest::failure(&failure).into_response(),
             Cause::Unauthenticated if server.needs_token => {
-                pages::login(&failure, &back).into_response()
+                let asked = response.extensions_mut().remove::<Back>();
+                // Somebody who has just come has done nothing wrong.
+                let why = (has_cookie || asked.is_some()).then_some(&failure);
+                pages::login(why, &asked.map_or(back, |it| it.back)).into_response()
             }
-            _ => pages::failure(&failure).into_response(),
+            _ => pages::failure(&failure, session.as_deref()).into_response(),
         };
         *response.status_mut() = status(failure.cause);
         if failure.cause == Cause::Unauthenticated {
@@ -75,6 +90,9 @@ pub async fn admit(
                 .headers_mut()
                 .insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
+    }
+    if wants_xml {
+        response = rest::forms::in_xml(response).await;
     }
     for (name, value) in HEADERS {
         // The proxy sets a policy of its own.
@@ -197,6 +215,21 @@ struct Login {
     back: String,
 }
 
+/// The page that was asked for before the login.
+#[derive(Clone, serde::Deserialize)]
+struct Back {
+    #[serde(default)]
+    back: String,
+}
+
+pub async fn ask_for_token(State(server): State<Arc<Server>>, uri: Uri) -> Result<Response> {
+    let Back { back } = form(uri.query())?;
+    Ok(match server.needs_token {
+        true => pages::login(None, &back).into_response(),
+        false => Redirect::to(pages::HOME).into_response(),
+    })
+}
+
 /// A browser cannot add a header to a link, so it keeps the token in a cookie.
 pub async fn log_in(
     State(server): State<Arc<Server>>,
@@ -205,22 +238,28 @@ pub async fn log_in(
 ) -> Result<Response> {
     let Login { token, back } = form(Some(&body))?;
     let token = token.trim();
-    if !is_token(token) {
-        return Err(Failure::new(Cause::Unauthenticated, "that is not a token"));
+    let opened = match is_token(token) {
+        true => server.sessions.open(Some(token.into())).await,
+        false => Err(Failure::new(Cause::Unauthenticated, "that is not a token")),
+    };
+    if let Err(failure) = opened {
+        return Ok((axum::Extension(Back { back }), failure).into_response());
     }
-    server.sessions.open(Some(token.into())).await?;
     let mut cookie = token_cookie(token);
-    cookie.set_secure(header(&headers, ORIGIN).is_some_and(|origin| origin.starts_with("https:")));
+    cookie.set_secure(
+        server.has_tls
+            || header(&headers, ORIGIN).is_some_and(|origin| origin.starts_with("https:")),
+    );
     let is_own_page = ["/cluster", PROXY].iter().any(|it| back.starts_with(it))
         && back.bytes().all(|byte| byte.is_ascii_graphic());
-    let onward = Redirect::to(if is_own_page { &back } else { pages::QUEUES });
+    let onward = Redirect::to(if is_own_page { &back } else { pages::HOME });
     Ok((CookieJar::new().add(cookie), onward).into_response())
 }
 
 pub async fn log_out() -> impl IntoResponse {
     let mut cookie = token_cookie("");
     cookie.make_removal();
-    (CookieJar::new().add(cookie), Redirect::to(pages::QUEUES))
+    (CookieJar::new().add(cookie), Redirect::to(pages::HOME))
 }
 
 fn token_cookie(token: &str) -> Cookie<'static> {

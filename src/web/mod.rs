@@ -9,6 +9,7 @@ mod rest;
 mod routes;
 mod server;
 mod session;
+mod tls;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -22,6 +23,7 @@ use self::history::History;
 pub use self::routes::route_names;
 use self::server::Server;
 use self::session::Sessions;
+use self::tls::Tls;
 use crate::client::{Cluster, now};
 use crate::signal::stop_signal;
 
@@ -37,6 +39,12 @@ pub struct Args {
     /// Ask for tokens on loopback too, as on a shared machine or behind a proxy
     #[arg(long)]
     require_token: bool,
+    /// Speak HTTPS, with this certificate and its chain in PEM. It is read again when it changes
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// The certificate's private key, in PEM
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
     /// Namespaces to try for a user who may not list applications in all of them
     #[arg(short, long, value_delimiter = ',')]
     namespace: Vec<String>,
@@ -65,9 +73,14 @@ pub fn run(args: Args, context: Option<String>) -> Result<()> {
 }
 
 async fn serve(args: Args, context: Option<String>) -> Result<()> {
+    let files = args.tls_cert.clone().zip(args.tls_key.clone());
+    let tls = files
+        .map(|(certificate, key)| Tls::load(certificate, key))
+        .transpose()?;
     let cluster = Cluster::connect(args.kubeconfig.as_deref(), context).await?;
     let server = Arc::new(Server {
         needs_token: args.needs_token(),
+        has_tls: tls.is_some(),
         sessions: Sessions::new(cluster.clone(), args.namespace),
         gateway: args.gateway,
         gateway_namespaces: args.gateway_namespace,
@@ -86,9 +99,17 @@ async fn serve(args: Args, context: Option<String>) -> Result<()> {
     } else {
         "with your own rights"
     };
-    eprintln!("Serving http://{}/ ({rights})", listener.local_addr()?);
+    let scheme = if server.has_tls { "https" } else { "http" };
+    eprintln!("Serving {scheme}://{}/ ({rights})", listener.local_addr()?);
+    let serving = async {
+        let router = routes::router(server.clone());
+        match tls {
+            Some(tls) => tls.serve(listener, router).await,
+            None => Ok(axum::serve(listener, router).await?),
+        }
+    };
     tokio::select! {
-        result = axum::serve(listener, routes::router(server.clone())) => Ok(result?),
+        result = serving => result,
         () = sample_and_expire(&server, &cluster) => Ok(()),
         () = stop_signal()? => Ok(()),
     }
@@ -117,6 +138,8 @@ mod tests {
             Args {
                 listen,
                 require_token: false,
+                tls_cert: None,
+                tls_key: None,
                 namespace: Vec::new(),
                 gateway: None,
                 gateway_namespace: Vec::new(),

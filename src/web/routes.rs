@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use axum::response::Redirect;
 use axum::routing::{MethodRouter, get, post, put};
 use axum::{Router, middleware};
 
@@ -17,6 +16,7 @@ fn table() -> Vec<(&'static str, &'static str, MethodRouter<Arc<Server>>)> {
     };
     vec![
         ("GET", "/healthz", get("ok\n")),
+        ("GET", "/login", get(gate::ask_for_token)),
         ("POST", "/login", post(gate::log_in)),
         ("POST", "/logout", post(gate::log_out)),
         (
@@ -32,11 +32,16 @@ fn table() -> Vec<(&'static str, &'static str, MethodRouter<Arc<Server>>)> {
                 include_str!("assets/kyarn.js"),
             ),
         ),
-        ("GET", "/", get(Redirect::temporary(pages::QUEUES))),
+        ("GET", "/", get(pages::home)),
         ("GET", "/cluster", get(pages::applications::list)),
         ("GET", "/cluster/scheduler", get(pages::queues::tree)),
         ("GET", "/cluster/queue", get(pages::queues::one)),
         ("GET", "/cluster/apps", get(pages::applications::list)),
+        (
+            "GET",
+            "/cluster/apps/{state}",
+            get(pages::applications::in_state),
+        ),
         ("GET", "/cluster/app/{id}", get(pages::application::by_id)),
         (
             "GET",
@@ -44,6 +49,7 @@ fn table() -> Vec<(&'static str, &'static str, MethodRouter<Arc<Server>>)> {
             get(pages::application::by_name),
         ),
         ("GET", "/cluster/nodes", get(pages::nodes::list)),
+        ("GET", "/cluster/nodes/{id}", get(pages::nodes::one)),
         ("GET", "/proxy/{id}", get(proxy::follow)),
         ("GET", "/proxy/{id}/", get(proxy::follow)),
         ("GET", "/proxy/{id}/{*path}", get(proxy::follow)),

@@ -6,6 +6,7 @@ use crate::time::Time;
 
 pub struct Server {
     pub needs_token: bool,
+    pub has_tls: bool,
     pub sessions: Sessions,
     pub gateway: Option<String>,
     pub gateway_namespaces: Vec<String>,

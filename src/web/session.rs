@@ -76,18 +76,22 @@ impl Session {
         Ok(permitted(self.queues().await)?.unwrap_or_default())
     }
 
+    pub async fn pods_on_nodes(&self) -> Result<Vec<Arc<Container>>> {
+        self.require(self.rights.all_pods, "every pod")?;
+        self.pods
+            .get_or_init(|| self.cluster.watch_pods_on_nodes())
+            .read()
+            .await
+    }
+
+    pub fn sees_applications(&self) -> bool {
+        self.scope().is_ok()
+    }
+
     pub async fn nodes(&self) -> Result<Vec<NodeView>> {
         self.require(self.rights.nodes, "nodes")?;
         let machines = self.nodes.get_or_init(|| self.cluster.watch_nodes());
-        let pods = match self.rights.all_pods {
-            true => Some(
-                self.pods
-                    .get_or_init(|| self.cluster.watch_pods_on_nodes())
-                    .read()
-                    .await?,
-            ),
-            false => None,
-        };
+        let pods = permitted(self.pods_on_nodes().await)?;
         Ok(NodeView::list(
             &machines.read().await?,
             &self.cluster.policy().await?,

@@ -35,6 +35,30 @@ fn count(objects: &[Value], kind: &str) -> usize {
 }
 
 #[test]
+fn a_certificate_and_metrics_by_user_reach_their_processes() {
+    let all = objects(&["--set=serve.enabled=true,serve.tlsSecret=site,monitoring.userMetrics=50"]);
+    let pod = |name: &str| {
+        let found = all
+            .iter()
+            .find(|it| it["kind"] == "Deployment" && it["metadata"]["name"] == name);
+        &found.unwrap()["spec"]["template"]["spec"]
+    };
+    let has_flag = |name, flag: &str| {
+        pod(name)["containers"][0]["args"]
+            .as_array()
+            .unwrap()
+            .contains(&json!(flag))
+    };
+    assert!(
+        has_flag("kyarn", "--user-metrics=50") && has_flag("kyarn-serve", "--tls-key=/tls/tls.key")
+    );
+    let (serve, container) = (pod("kyarn-serve"), &pod("kyarn-serve")["containers"][0]);
+    assert_eq!(serve["volumes"][0]["secret"]["secretName"], "site");
+    assert_eq!(container["volumeMounts"][0]["mountPath"], "/tls");
+    assert_eq!(container["readinessProbe"]["httpGet"]["scheme"], "HTTPS");
+}
+
+#[test]
 fn the_plain_manifests_are_generated_from_the_chart() {
     let rendered = template(&["--set=crds.install=false"]).ok();
     let lines: Vec<_> = rendered

@@ -3,6 +3,8 @@
 mod capacity;
 pub mod capacity_stage;
 mod failures;
+pub mod like_yarn;
+mod moves;
 mod reading;
 pub mod stage;
 mod steering;

@@ -3,7 +3,10 @@
 mod access;
 mod capacity;
 pub mod harness;
+mod newcomer;
 mod scale;
+mod scripts;
+mod tls;
 
 use serde_json::json;
 
@@ -83,13 +86,18 @@ fn no_route_shows_a_pods_environment() {
         ] {
             let path = route
                 .replace("nodes/{id}", "nodes/node-1")
+                .replace("{state}", "RUNNING")
                 .replace("{id}", id);
             let reply = server.get(
                 &path.replace("{namespace}", "etl").replace("{name}", name),
                 &[],
             );
-            // That one only adds the last slash.
-            let status = if route == "/proxy/{id}" { 307 } else { 200 };
+            // One only adds the last slash, and the other has no token to ask for.
+            let status = match route {
+                "/proxy/{id}" => 307,
+                "/login" => 303,
+                _ => 200,
+            };
             assert_eq!(reply.status, status, "{path}: {}", reply.body);
             assert!(!reply.body.contains(SECRET), "{path}: {}", reply.body);
         }

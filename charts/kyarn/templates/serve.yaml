@@ -41,6 +41,10 @@ spec:
           args:
             - serve
             - --listen=0.0.0.0:8088
+            {{- if .Values.serve.tlsSecret }}
+            - --tls-cert=/tls/tls.crt
+            - --tls-key=/tls/tls.key
+            {{- end }}
             {{- if .Values.gateway.enabled }}
             - --gateway={{ include "kyarn.gatewayAddress" . }}
             - --gateway-namespace={{ join "," .Values.gateway.namespaces }}
@@ -49,10 +53,16 @@ spec:
           ports:
             - {name: web, containerPort: 8088}
           readinessProbe:
-            httpGet: {path: /healthz, port: web}
+            httpGet: {path: /healthz, port: web{{ if .Values.serve.tlsSecret }}, scheme: HTTPS{{ end }}}
             periodSeconds: 2
           resources:
             {{- toYaml .Values.serve.resources | nindent 12 }}
+          {{- with .Values.serve.tlsSecret }}
+          volumeMounts:
+            - {name: tls, mountPath: /tls, readOnly: true}
+      volumes:
+        - {name: tls, secret: {secretName: {{ quote . }}}}
+          {{- end }}
 ---
 apiVersion: v1
 kind: Service

@@ -4,7 +4,7 @@
 const REFRESH_MILLIS = 3000;
 const root = document.documentElement;
 const find = (selector) => document.querySelector(selector);
-let latestRequest = 0;
+let pending = null;
 
 if (localStorage.theme) root.dataset.theme = localStorage.theme;
 
@@ -15,52 +15,86 @@ function morph(old, fresh) {
   if (old.nodeType !== Node.ELEMENT_NODE) return void (old.nodeValue = fresh.nodeValue);
   for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
-  if (old.matches("input") && old !== document.activeElement) old.value = fresh.value;
   const [oldChildren, freshChildren] = [[...old.childNodes], [...fresh.childNodes]];
   freshChildren.forEach((child, at) => (oldChildren[at] ? morph(oldChildren[at], child) : old.append(child)));
   oldChildren.slice(freshChildren.length).forEach((child) => child.remove());
+}
+
+// The address says what is shown, so the filters follow it even while one has the focus.
+function setFilters() {
+  const query = new URLSearchParams(location.search);
+  for (const control of document.querySelectorAll(".search :is(#search, select)")) {
+    const value = query.get(control.name) ?? "";
+    if (control.value !== value) control.value = value;
+  }
 }
 
 function show(page) {
   const row = document.activeElement.closest("[data-row]");
   const key = row?.dataset.row;
   morph(find("main"), page.querySelector("main"));
+  setFilters();
   document.title = page.title;
   // The focused row may have moved.
   if (row && row.dataset.row !== key) find(`[data-row="${CSS.escape(key)}"] .lead`)?.focus({ preventScroll: true });
 }
 
-function notify(text) {
-  Object.assign(find("#notice"), { textContent: text, hidden: !text });
+function say(place, text, isBad = false) {
+  Object.assign(find(place), { textContent: text, hidden: !text, className: isBad ? "bad" : "" });
 }
 
+// Each request calls off the one before it, so a slow reply never replaces a later one.
 async function refresh() {
-  const request = ++latestRequest;
+  pending?.abort();
+  const request = (pending = new AbortController());
   try {
-    const response = await fetch(location.href, { signal: AbortSignal.timeout(60000) });
+    const response = await fetch(location.href, { signal: AbortSignal.any([request.signal, AbortSignal.timeout(60000)]) });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (request !== latestRequest) return;
+    if (request !== pending) return;
     if (response.status >= 500 || !page.querySelector("main")) {
       throw new Error(page.querySelector("#failure")?.textContent ?? `the server answers ${response.status}`);
     }
     show(page);
-    notify("");
+    say("#notice", "");
   } catch (error) {
     const cause = error instanceof TypeError ? "kyarn serve does not answer" : error.message;
-    if (request === latestRequest) notify(`This page is out of date: ${cause}`);
+    if (request === pending) say("#notice", `This page is out of date: ${cause}`);
+  } finally {
+    if (request === pending) pending = null;
   }
 }
 
+// What is shown is dimmed until it is what the address asks for.
+function followAddress() {
+  setFilters();
+  find("main").ariaBusy = "true";
+  return refresh();
+}
+
 async function keepRefreshing() {
-  const isLive = find("#live").ariaPressed === "true";
-  if (isLive && !document.hidden && !find("[data-still]")) await refresh();
+  // A kill is followed to its end, and a page that is out of date is tried again, even if the page is not live.
+  const isWanted = localStorage.live !== "false" || find("[data-kill]:disabled") || !find("#notice").hidden;
+  if (isWanted && !pending && !document.hidden && !find("[data-still]")) await refresh();
   setTimeout(keepRefreshing, REFRESH_MILLIS);
+}
+
+function showLive() {
+  const isLive = localStorage.live !== "false";
+  Object.assign(find("#live"), { ariaPressed: String(isLive), title: isLive ? "Refreshes every few seconds" : "Does not refresh" });
 }
 
 async function kill({ kill: id, name }) {
   if (!confirm(`Kill ${name}?`)) return;
-  const response = await fetch(`/ws/v1/cluster/apps/${id}/state`, { method: "PUT", body: '{"state": "KILLED"}' });
-  if (!response.ok) alert((await response.json()).RemoteException.message);
+  say("#outcome", `Asking to kill ${name}…`);
+  try {
+    const response = await fetch(`/ws/v1/cluster/apps/${id}/state`, { method: "PUT", body: '{"state": "KILLED"}' });
+    const answer = await response.json();
+    if (!response.ok) throw new Error(answer.RemoteException.message);
+    say("#outcome", response.status === 202 ? `The kill of ${name} is accepted.` : `${name} had already ended as ${answer.state}.`);
+  } catch (error) {
+    const cause = error instanceof TypeError ? "kyarn serve does not answer" : error.message;
+    say("#outcome", `The kill of ${name} failed: ${cause}`, true);
+  }
   await refresh();
 }
 
@@ -79,25 +113,33 @@ document.addEventListener("click", (event) => {
   const target = event.target.closest("a, button");
   if (!target || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   if (target.id === "theme") switchTheme();
-  else if (target.id === "live") target.ariaPressed = String(target.ariaPressed !== "true");
-  else if (target.dataset.kill) kill(target.dataset).catch(() => notify("kyarn serve does not answer"));
+  else if (target.id === "live") {
+    localStorage.live = String(localStorage.live === "false");
+    showLive();
+  } else if (target.dataset.kill) kill(target.dataset);
   else if (target.matches("main a") && target.pathname === location.pathname) {
     // Sorting, paging and folding stay on the page, so that the focus does too.
     event.preventDefault();
     history.pushState(null, "", target.href);
-    refresh();
+    const list = target.closest(".pager")?.closest(".card");
+    followAddress().then(() => list?.scrollIntoView());
   }
 });
 
 document.addEventListener("input", ({ target }) => {
-  if (target.id !== "search") return;
-  history.replaceState(null, "", `?${new URLSearchParams(new FormData(target.form))}`);
-  refresh();
+  if (!target.closest(".search")) return;
+  // The rest comes from the address, since the form may be that of an earlier one.
+  const address = new URL(location.href);
+  address.searchParams.delete("page");
+  if (target.value) address.searchParams.set(target.name, target.value);
+  else address.searchParams.delete(target.name);
+  history[target.id === "search" ? "replaceState" : "pushState"](null, "", address);
+  followAddress();
 });
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") document.activeElement.blur();
-  if (event.target.matches("input") || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.target.matches("input, select") || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "/" && find("#search")) {
     event.preventDefault();
     find("#search").focus();
@@ -105,5 +147,13 @@ document.addEventListener("keydown", (event) => {
   else find(`[data-key="${CSS.escape(event.key)}"]`)?.click();
 });
 
-addEventListener("popstate", refresh);
-addEventListener("DOMContentLoaded", () => setTimeout(keepRefreshing, REFRESH_MILLIS));
+addEventListener("popstate", () => find("[data-still]") || followAddress());
+addEventListener("pageshow", (event) => {
+  showLive();
+  setFilters();
+  if (event.persisted && !find("[data-still]")) followAddress();
+});
+addEventListener("DOMContentLoaded", () => {
+  showLive();
+  setTimeout(keepRefreshing, REFRESH_MILLIS);
+});

@@ -57,7 +57,9 @@ async fn show(session: &Session, app: &App, uri: &Uri) -> Page {
             h1 { span.quiet { (app.namespace) " / " } (app.name) " " (parts::state_badge(app.status.state)) }
             @if app.yarn.is_some() { a #tracking href=(app.tracking_path()) { "Master's pages" } }
             @if !app.status.state.is_final() && !app.id().is_empty() {
-                button.danger type="button" data-kill=(app.id()) data-name=(app.reference()) { "Kill" }
+                button.danger type="button" data-kill=(app.id()) data-name=(app.reference()) disabled[app.is_kill_asked] {
+                    @if app.is_kill_asked { "Killing…" } @else { "Kill" }
+                }
             }
         }
         .columns {
@@ -71,7 +73,13 @@ async fn show(session: &Session, app: &App, uri: &Uri) -> Page {
             section.card aria-label="Details" { (parts::fields(&report::application(app, now))) }
         }
         (parts::card("Workers", &report::workers(app)))
-        (parts::card("Attempts", &report::attempts(app)))
+        @if !app.status.attempts.is_empty() {
+            section.card {
+                h2 { "Attempts" }
+                (parts::table(&report::attempts(app)))
+                @for note in report::exit_notes(app) { p.quiet { (note) } }
+            }
+        }
         (parts::card("Preemptions", &report::preemptions(app)))
         @if !shown.is_empty() {
             section.card { h2 { "Pods" } (parts::table(&report::containers(shown, now).without("Container-Id"))) (pager) }

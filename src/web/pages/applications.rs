@@ -1,18 +1,25 @@
 //! The list of applications.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use axum::Extension;
+use axum::extract::Path;
 use http::Uri;
 use maud::{Markup, html};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_with::As;
+use serde_with::NoneAsEmptyString;
 
 use super::parts::{self, PAGE_SIZE, href, url};
 use super::{APPLICATIONS, Page, Viewer, bars, page, scope_note};
-use crate::api::{CPU, MEMORY, State, readable};
-use crate::client::now;
+use crate::api::{CPU, MEMORY, ROOT, State, lineage, readable};
+use crate::client::{Cause, Failure, now};
 use crate::time::Time;
 use crate::view::sheet::{Cell, Link, age};
-use crate::view::{App, Filter, Order, report};
+use crate::view::{App, Filter, Order, UnknownState, parse_states, report};
 use crate::web::extract;
+use crate::web::session::Session;
 
 const STATES: [(State, &str); 6] = [
     (State::New, "New"),
@@ -22,6 +29,8 @@ const STATES: [(State, &str); 6] = [
     (State::Failed, "Failed"),
     (State::Killed, "Killed"),
 ];
+/// The most values that a filter offers.
+const CHOICES: usize = 300;
 /// With whether the column holds numbers.
 const COLUMNS: [(Order, &str, bool); 11] = [
     (Order::Name, "Application", false),
@@ -40,10 +49,19 @@ const COLUMNS: [(Order, &str, bool); 11] = [
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Query {
+    #[serde(deserialize_with = "As::<NoneAsEmptyString>::deserialize")]
     search: Option<String>,
+    #[serde(deserialize_with = "state")]
     state: Option<State>,
+    #[serde(deserialize_with = "As::<NoneAsEmptyString>::deserialize")]
     queue: Option<String>,
+    #[serde(deserialize_with = "As::<NoneAsEmptyString>::deserialize")]
     user: Option<String>,
+    #[serde(
+        rename = "type",
+        deserialize_with = "As::<NoneAsEmptyString>::deserialize"
+    )]
+    type_: Option<String>,
     sort: Option<Order>,
     reverse: Option<bool>,
     page: Option<usize>,
@@ -61,15 +79,39 @@ impl Query {
     }
 }
 
+/// Any of YARN's states, in any case. ALL, or nothing, is every state.
+fn state_named(name: &str) -> Result<Option<State>, UnknownState> {
+    let names = Vec::from_iter((!name.is_empty()).then(|| name.to_owned()));
+    Ok(parse_states(&names)?.and_then(|states| states.first().copied()))
+}
+
+fn state<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<State>, D::Error> {
+    state_named(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+}
+
 pub async fn list(Extension(session): Viewer, uri: Uri) -> Page {
-    let (query, now): (Query, _) = (extract::form(uri.query())?, now());
+    show(&session, extract::form(uri.query())?).await
+}
+
+pub async fn in_state(Extension(session): Viewer, Path(name): Path<String>, uri: Uri) -> Page {
+    let state = state_named(&name).map_err(|why| Failure::new(Cause::NotFound, why.to_string()))?;
+    let query = Query {
+        state,
+        ..extract::form(uri.query())?
+    };
+    show(&session, query).await
+}
+
+async fn show(session: &Session, query: Query) -> Page {
+    let (all, now) = (session.apps().await?, now());
     let queues = match &query.queue {
-        Some(name) => vec![session.queues_if_permitted().await?.path_of(name)],
+        Some(name) => Filter::queues_named(name, &session.queues_if_permitted().await?, &all),
         None => Vec::new(),
     };
     let filter = Filter {
         queues,
         users: query.user.iter().cloned().collect(),
+        types: query.type_.iter().cloned().collect(),
         words: query
             .search
             .iter()
@@ -78,7 +120,7 @@ pub async fn list(Extension(session): Viewer, uri: Uri) -> Page {
             .collect(),
         ..Filter::default()
     };
-    let mut apps = filter.apply(&session.apps().await?);
+    let mut apps = filter.apply(&all);
     let counts =
         STATES.map(|(state, _)| apps.iter().filter(|app| app.status.state == state).count());
     apps.retain(|app| query.state.is_none_or(|state| app.status.state == state));
@@ -91,10 +133,11 @@ pub async fn list(Extension(session): Viewer, uri: Uri) -> Page {
     });
     let content = html! {
         h1.unseen { "Applications" }
-        (scope_note(&session))
-        .heading { (state_tabs(&query, &counts)) (search(&query)) }
+        (scope_note(session))
+        (filters(&query, &all))
+        (state_tabs(&query, &counts))
         section.card {
-            .scroll { table {
+            .scroll { table.sorted {
                 thead { tr { @for column in COLUMNS { (header(&query, column)) } } }
                 tbody { @for app in shown { (row(&query, app, now)) } }
             } }
@@ -102,7 +145,7 @@ pub async fn list(Extension(session): Viewer, uri: Uri) -> Page {
             (pager)
         }
     };
-    Ok(page(Some(&session), APPLICATIONS, "Applications", content))
+    Ok(page(Some(session), APPLICATIONS, "Applications", content))
 }
 
 fn state_tabs(query: &Query, counts: &[usize]) -> Markup {
@@ -121,27 +164,52 @@ fn state_tabs(query: &Query, counts: &[usize]) -> Markup {
     }
 }
 
-fn search(query: &Query) -> Markup {
-    let kept = serde_urlencoded::to_string(Query {
-        search: None,
-        page: None,
-        ..query.clone()
-    })
-    .unwrap_or_default();
-    let kept: Vec<(String, String)> = serde_urlencoded::from_str(&kept).unwrap_or_default();
-    let chip = |name: &str, value: &Option<String>, without: String| {
-        html! {
-            @if let Some(value) = value { a.button href=(without) title="Remove this filter" { (name) ": " (value) " ×" } }
-        }
+/// The choices are those that the user's applications have, whatever the other filters are.
+fn filters(query: &Query, apps: &[Arc<App>]) -> Markup {
+    let kept = Query {
+        state: query.state,
+        sort: query.sort,
+        reverse: query.reverse,
+        ..Query::default()
     };
+    let hidden = serde_urlencoded::to_string(&kept).unwrap_or_default();
+    let hidden: Vec<(String, String)> = serde_urlencoded::from_str(&hidden).unwrap_or_default();
+    let queues: BTreeSet<_> = apps
+        .iter()
+        .filter_map(|app| app.status.queue.as_deref())
+        .collect();
+    let is_filtered = [&query.search, &query.queue, &query.user, &query.type_]
+        .iter()
+        .any(|it| it.is_some());
     html! {
         form.search action=(APPLICATIONS) role="search" {
-            span {
-                (chip("Queue", &query.queue, query.but(|query| query.queue = None)))
-                (chip("User", &query.user, query.but(|query| query.user = None)))
-            }
             (parts::search_box(query.search.as_deref().unwrap_or_default(), "Name, id, user, queue or reason"))
-            @for (name, value) in kept { input type="hidden" name=(name) value=(value); }
+            (choice("Queue", &query.queue, queues.into_iter().flat_map(lineage).filter(|it| *it != ROOT)))
+            (choice("User", &query.user, apps.iter().filter_map(|app| app.user.as_deref())))
+            (choice("Type", &query.type_, apps.iter().map(|app| app.application_type.as_str())))
+            @for (name, value) in hidden { input type="hidden" name=(name) value=(value); }
+            @if is_filtered { a.button href=(url(APPLICATIONS, &kept)) { "Clear" } }
+        }
+    }
+}
+
+fn choice<'a>(
+    label: &str,
+    chosen: &'a Option<String>,
+    values: impl Iterator<Item = &'a str>,
+) -> Markup {
+    let (name, all) = (label.to_lowercase(), values.collect::<BTreeSet<_>>());
+    let offered: BTreeSet<_> = all
+        .iter()
+        .copied()
+        .take(CHOICES)
+        .chain(chosen.as_deref())
+        .collect();
+    html! {
+        select name=(name) aria-label=(label) autocomplete="off" {
+            option value="" { "Any " (name) }
+            @for value in offered { option value=(value) selected[chosen.as_deref() == Some(value)] { (value) } }
+            @if all.len() > CHOICES { option disabled { "Search for the others" } }
         }
     }
 }
@@ -175,22 +243,22 @@ fn row(query: &Query, app: &App, now: Time) -> Markup {
     html! {
         tr data-row=(app.uid) {
             th scope="row" {
-                a.lead href=(href(&Link::Application(app.reference()))) { (app.name) }
+                a.lead href=(href(&Link::Application(app.reference()))) { (app.yarn_name()) }
                 small { (app.namespace) @if !app.id().is_empty() { " · " (app.id()) } }
             }
-            td { @if let Some(user) = &app.user { a.count href=(query.but(|query| query.user = app.user.clone())) { (user) } } }
-            td { (parts::cell(&report::queue_of(app))) }
-            td {
+            td.label data-label="User" { @if let Some(user) = &app.user { a.count href=(query.but(|query| query.user = app.user.clone())) { (user) } } }
+            td.label data-label="Queue" { (parts::cell(&report::queue_of(app))) }
+            td.state {
                 (parts::state_badge(status.state))
-                @if let Some(waiting) = &status.waiting { small title=(waiting.message) { (waiting.reason) } }
+                @if let Some(reason) = app.reason() { small title=(app.diagnostics()) { (reason) } }
             }
-            td.narrow { (bars::gauge(&progress, &[(if status.state.is_final() { "others" } else { "used" }, app.progress / 100.0)])) }
-            td.number.quiet[app.priority == 0] { (app.priority) }
-            td.number.quiet[status.running_pods == 0] { (status.running_pods) }
-            td.number { (held(CPU)) }
-            td.number { (held(MEMORY)) }
-            td.number title=(Cell::time(Some(app.start_time)).text) { (age(now.since(app.start_time))) " ago" }
-            td.number { (age(app.elapsed(now))) }
+            td.narrow.minor { (bars::gauge(&progress, &[(if status.state.is_final() { "others" } else { "used" }, app.progress / 100.0)])) }
+            td.number.minor.quiet[app.priority == 0] { (app.priority) }
+            td.number.quiet[status.running_pods == 0] data-label="Pods" { (status.running_pods) }
+            td.number data-label="CPU" { (held(CPU)) }
+            td.number data-label="Memory" { (held(MEMORY)) }
+            td.number data-label="Submitted" title=(Cell::time(Some(app.start_time)).text) { (age(now.since(app.start_time))) " ago" }
+            td.number data-label="Elapsed" { (age(app.elapsed(now))) }
         }
     }
 }

@@ -23,7 +23,7 @@ pub fn href(link: &Link) -> String {
     match link {
         Link::Application(reference) => format!("{APPLICATIONS}/{reference}"),
         Link::Queue(path) => url("/cluster/queue", [("path", path)]),
-        Link::Node(name) => url(NODES, [("search", name)]),
+        Link::Node(name) => format!("{NODES}/{name}"),
     }
 }
 
@@ -37,7 +37,9 @@ pub fn table(table: &Table) -> Markup {
             thead { tr { @for header in &table.headers { th scope="col" { (header) } } } }
             tbody {
                 @for row in &table.rows {
-                    tr { @for value in row { td.prose[value.text.len() > 48] { (cell(value)) } } }
+                    tr { @for (value, header) in row.iter().zip(&table.headers) {
+                        td.prose[value.text.len() > 48].label[(25..=48).contains(&value.text.len())] data-label=(header) { (cell(value)) }
+                    } }
                 }
             }
         } }

@@ -250,15 +250,15 @@ impl<'a> View<'a> {
             tr.idle[status.running_apps == 0 && status.pending_apps == 0] data-row=(queue.path()) {
                 th scope="row" { (self.name(queue)) }
                 @if let Some(own) = self.percentages.as_ref().and_then(|all| all.get(queue.path())) {
-                    td.number.quiet title={ (percent(own.absolute_capacity)) " of the partition" } { (percent(own.capacity)) }
-                    td.number.quiet title={ (percent(own.absolute_max)) " of the partition" } { (percent(own.max)) }
-                    td.number { @if let Some(used) = used_capacity(self.tree, queue, self.partition) { (percent(used)) } }
+                    td.number.quiet data-label="Capacity" title={ (percent(own.absolute_capacity)) " of the partition" } { (percent(own.capacity)) }
+                    td.number.quiet data-label="Maximum" title={ (percent(own.absolute_max)) " of the partition" } { (percent(own.max)) }
+                    td.number data-label="Used" { @if let Some(used) = used_capacity(self.tree, queue, self.partition) { (percent(used)) } }
                 } @else {
-                    td.number.quiet { @if let Some(weight) = figures.weight.filter(|_| queue.path() != ROOT) { (weight) } }
+                    td.number.quiet.minor { @if let Some(weight) = figures.weight.filter(|_| queue.path() != ROOT) { (weight) } }
                 }
                 @for resource in &self.resources {
                     td.wide { (bars::queue(measure, figures, resource, self.tree.total(self.partition).get(resource))) }
-                    td.number {
+                    td.number.figure data-label=(resource_title(resource)) {
                         (rough(resource, figures.used.get(resource)))
                         @if let Some(share) = measure.amount(figures, resource) { span.quiet { " / " (rough(resource, share)) } }
                     }
@@ -266,11 +266,11 @@ impl<'a> View<'a> {
                 @if let Some(limit) = &figures.am_limit {
                     @let fill = dominant_share(&figures.am_used, limit);
                     @let description = format!("masters hold {} of {limit}", figures.am_used);
-                    td.narrow.bars { (bars::gauge(&description, &[(if fill < 1.0 { "masters" } else { "over" }, fill)])) }
-                    td.number.quiet { (format!("{:.0}%", 100.0 * fill)) }
+                    td.narrow.bars.minor { (bars::gauge(&description, &[(if fill < 1.0 { "masters" } else { "over" }, fill)])) }
+                    td.number.quiet data-label="AM" { (format!("{:.0}%", 100.0 * fill)) }
                 } @else { td colspan="2" {} }
-                td.number { a.count.quiet[status.running_apps == 0] href=(applications("RUNNING")) { (report::running_apps(queue)) } }
-                td.number { a.count.quiet[status.pending_apps == 0] href=(applications("ACCEPTED")) { (status.pending_apps) } }
+                td.number data-label="Running" { a.count.quiet[status.running_apps == 0] href=(applications("RUNNING")) { (report::running_apps(queue)) } }
+                td.number data-label="Waiting" { a.count.quiet[status.pending_apps == 0] href=(applications("ACCEPTED")) { (status.pending_apps) } }
             }
         }
     }

@@ -36,11 +36,13 @@ pub struct AppInfo<'a> {
     elapsed_time: u128,
     #[serde(skip_serializing_if = "Option::is_none")]
     am_host_http_address: Option<&'a str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    master_node_id: Option<&'a str>,
+    master_node_id: &'a str,
     #[serde(rename = "allocatedMB")]
     allocated_mb: i64,
     allocated_v_cores: i64,
+    #[serde(rename = "reservedMB")]
+    reserved_mb: i64,
+    reserved_v_cores: i64,
     running_containers: i64,
     memory_seconds: i64,
     vcore_seconds: i64,
@@ -51,9 +53,22 @@ pub struct AppInfo<'a> {
     masters_preempted: u32,
     #[serde(rename = "numNonAMContainerPreempted")]
     workers_preempted: u32,
+    /// What preempted pods had held is not counted apart, so it is known only if there were none.
+    #[serde(flatten)]
+    preempted: Option<Preempted>,
     log_aggregation_status: &'static str,
     unmanaged_application: bool,
     timeouts: Timeouts,
+}
+
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Preempted {
+    #[serde(rename = "preemptedResourceMB")]
+    preempted_resource_mb: i64,
+    preempted_resource_v_cores: i64,
+    preempted_memory_seconds: i64,
+    preempted_vcore_seconds: i64,
 }
 
 #[derive(Serialize)]
@@ -92,7 +107,10 @@ impl<'a> AppInfo<'a> {
         let status = &app.status;
         let ended = status.state.is_final();
         let while_live = |figure: i64| if ended { -1 } else { figure };
-        let seconds = resource_seconds(app, now);
+        let mut seconds = resource_seconds(app, now);
+        for resource in [CPU, MEMORY] {
+            seconds.entry(resource.into()).or_default();
+        }
         let seconds_of = |resource: &str| seconds.get(resource).copied().unwrap_or(0);
         let entry = |resource: &String| Entry {
             key: in_yarn(resource).0.into(),
@@ -108,10 +126,7 @@ impl<'a> AppInfo<'a> {
             .iter()
             .filter(|it| it.exit_status == Some(PREEMPTED))
             .count() as u32;
-        let waiting = status
-            .waiting
-            .as_ref()
-            .map(|waiting| waiting.message.as_str());
+
         AppInfo {
             id: app.id(),
             user: app.user(),
@@ -127,10 +142,7 @@ impl<'a> AppInfo<'a> {
                 "ApplicationMaster"
             },
             tracking_url: format!("{site}{}", app.tracking_path()),
-            diagnostics: waiting
-                .filter(|_| !ended)
-                .or(status.diagnostics.as_deref())
-                .unwrap_or_default(),
+            diagnostics: app.diagnostics(),
             cluster_id: ids::cluster_id(app.id()),
             application_type: &app.application_type,
             application_tags: app.tags.join(","),
@@ -140,9 +152,11 @@ impl<'a> AppInfo<'a> {
             finished_time: millis(status.finish_time),
             elapsed_time: app.elapsed(now).as_millis(),
             am_host_http_address: master_node,
-            master_node_id: master_node,
+            master_node_id: master_node.unwrap_or_default(),
             allocated_mb: while_live(megabytes(&status.allocated)),
             allocated_v_cores: while_live(vcores(&status.allocated)),
+            reserved_mb: while_live(0),
+            reserved_v_cores: while_live(0),
             running_containers: while_live(status.running_pods.into()),
             memory_seconds: seconds_of(MEMORY),
             vcore_seconds: seconds_of(CPU),
@@ -153,6 +167,7 @@ impl<'a> AppInfo<'a> {
             cluster_usage_percentage,
             masters_preempted,
             workers_preempted: status.preempted_pods.saturating_sub(masters_preempted),
+            preempted: (status.preempted_pods == 0).then(Preempted::default),
             log_aggregation_status: "DISABLED",
             unmanaged_application: app.is_unmanaged(),
             timeouts: Timeouts {

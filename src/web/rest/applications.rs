@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::application_info::{AppInfo, attempt_info, millis};
+use super::forms::read_body;
 use super::{Answer, Parameters, Viewer, bad_request};
 use crate::api::FinalStatus;
 use crate::client::{Result, now};
@@ -71,14 +72,14 @@ fn final_status(text: &str) -> Result<FinalStatus> {
 pub async fn list(Extension(session): Viewer, uri: Uri, headers: HeaderMap) -> Result<Response> {
     let parameters = Parameters::of(&uri)?;
     let states = [parameters.list("states"), parameters.list("state")].concat();
-    let queues = session.queues_if_permitted().await?;
+    let (queues, all) = (session.queues_if_permitted().await?, session.apps().await?);
     let filter = Filter {
         states: parse_states(&states)
             .map_err(bad_request)?
             .filter(|states| !states.is_empty()),
         queues: parameters
             .all("queue")
-            .map(|it| queues.path_of(it))
+            .flat_map(|it| Filter::queues_named(it, &queues, &all))
             .collect(),
         users: parameters.all("user").map(String::from).collect(),
         types: parameters.list("applicationTypes"),
@@ -97,13 +98,15 @@ pub async fn list(Extension(session): Viewer, uri: Uri, headers: HeaderMap) -> R
         .number("limit", 1)?
         .and_then(|limit| usize::try_from(limit).ok())
         .unwrap_or(usize::MAX);
-    let (mut apps, now) = (filter.apply(&session.apps().await?), now());
+    let (mut apps, now) = (filter.apply(&all), now());
     apps.retain(|app| {
         !app.id().is_empty()
             && started.contains(&app.start_time.0)
             && finished.contains(&millis(app.status.finish_time))
             && final_status.is_none_or(|wanted| app.status.final_status == wanted)
-            && parameters.one("name").is_none_or(|name| app.name == name)
+            && parameters
+                .one("name")
+                .is_none_or(|name| app.is_called(name))
     });
     Order::Started.sort(&mut apps, now);
     let site = site(&headers);
@@ -185,15 +188,11 @@ pub async fn priority(Extension(session): Viewer, Path(id): Path<String>) -> Ans
 
 /// The one value of a body such as `{"state": "KILLED"}`. YARN takes a number with or without quotes.
 fn stated(body: &[u8], key: &str) -> Result<String> {
-    match serde_json::from_slice::<Value>(body)
-        .ok()
-        .as_ref()
-        .and_then(|body| body.get(key))
-    {
+    match read_body(body).ok().as_ref().and_then(|body| body.get(key)) {
         Some(Value::String(text)) => Ok(text.clone()),
         Some(Value::Number(number)) => Ok(number.to_string()),
         _ => Err(bad_request(format!(
-            "the body must be a JSON object with the key {key:?}"
+            "the body must be a JSON object, or an XML element, that holds {key:?}"
         ))),
     }
 }

@@ -314,7 +314,8 @@ impl<'a> Scheduler<'a> {
     }
 }
 
-fn pods_by_queue(apps: &[Arc<App>]) -> BTreeMap<&str, (u64, u64)> {
+/// By queue, the pods in and below it that run and that wait.
+pub fn pods_by_queue(apps: &[Arc<App>]) -> BTreeMap<&str, (u64, u64)> {
     let mut pods = BTreeMap::<_, (u64, u64)>::new();
     for app in apps.iter().filter(|app| !app.status.state.is_final()) {
         for path in app.status.queue.iter().flat_map(|leaf| api::lineage(leaf)) {

@@ -1,5 +1,6 @@
 //! `/ws/v1/cluster/` `info`, `metrics`, `scheduler` and `nodes`.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::extract::{Path, State};
@@ -12,7 +13,7 @@ use super::{
     Answer, Parameters, Viewer, bad_request, capacity, extend, megabytes, resource_info, vcores,
     wrapped,
 };
-use crate::api::{self, Amounts, SchedulingPolicy};
+use crate::api::{self, Amounts, PolicySpec, SchedulingPolicy};
 use crate::client::{Cause, Failure, Scope, permitted};
 use crate::view::{App, NodeState, NodeView, QueueTree, QueueView, ids};
 use crate::web::server::Server;
@@ -112,21 +113,37 @@ fn node_metrics(nodes: &[NodeView]) -> Value {
 /// In the form of the scheduler whose model is in force.
 pub async fn scheduler(Extension(session): Viewer) -> Answer {
     let queues = session.queues().await?;
+    let (policy, apps) = tokio::join!(session.cluster.policy(), session.apps());
+    let (policy, apps) = (policy?, permitted(apps)?);
+    let are_all = session.rights.applications == Scope::All;
     let info = if queues.is_capacity() {
-        let (policy, apps) = tokio::join!(session.cluster.policy(), session.apps());
-        let are_all = session.rights.applications == Scope::All;
-        capacity::Scheduler::new(&queues, &policy?, permitted(apps)?.as_deref(), are_all).info()
+        capacity::Scheduler::new(&queues, &policy, apps.as_deref(), are_all).info()
     } else {
-        let root = queues.root().map(|root| queue_info(&queues, root, true));
+        let pods = apps
+            .as_deref()
+            .filter(|_| are_all)
+            .map(capacity::pods_by_queue);
+        let root = queues
+            .root()
+            .map(|root| queue_info(&queues, root, &policy, pods.as_ref(), true));
         json!({"type": "fairScheduler", "rootQueue": root})
     };
     Ok(Json(json!({"scheduler": {"schedulerInfo": info}})))
 }
 
-fn queue_info(queues: &QueueTree, queue: &QueueView, parent_is_preemptable: bool) -> Value {
+fn queue_info(
+    queues: &QueueTree,
+    queue: &QueueView,
+    policy: &PolicySpec,
+    pods: Option<&BTreeMap<&str, (u64, u64)>>,
+    parent_is_preemptable: bool,
+) -> Value {
     let (status, figures, total) = (&queue.status, queue.figures(None), queues.total(None));
     let preemptable = parent_is_preemptable
         && queue.settings().and_then(|it| it.allow_preemption_from) != Some(false);
+    let largest = queues
+        .in_force(queue.path(), policy)
+        .max_container_allocation;
     let or_cluster =
         |limit: &Amounts| Amounts(total.0.clone().into_iter().chain(limit.0.clone()).collect());
     let mut info = json!({
@@ -148,13 +165,20 @@ fn queue_info(queues: &QueueTree, queue: &QueueView, parent_is_preemptable: bool
         "amMaxResources": resource_info(&or_cluster(&figures.am_limit.clone().unwrap_or_default())),
         "reservedResources": resource_info(&Amounts::default()),
         "clusterResources": resource_info(total),
+        "maxContainerAllocation": resource_info(&or_cluster(&largest.unwrap_or_default())),
+        "reservedContainers": 0,
     });
+    let counts = pods.map(|pods| {
+        let (running, pending) = pods.get(queue.path()).copied().unwrap_or_default();
+        json!({"allocatedContainers": running, "pendingContainers": pending})
+    });
+    extend(&mut info, counts);
     let own = if queues.is_leaf(queue) {
         json!({"type": "fairSchedulerLeafQueueInfo", "numActiveApps": status.running_apps, "numPendingApps": status.pending_apps})
     } else {
         let children = queues
             .children(queue.path())
-            .map(|child| queue_info(queues, child, preemptable));
+            .map(|child| queue_info(queues, child, policy, pods, preemptable));
         json!({"childQueues": wrapped("queue", children.collect())})
     };
     extend(&mut info, Some(own));
@@ -200,6 +224,10 @@ fn node_info(node: &NodeView) -> Value {
         "healthReport": node.health_report,
         "nodeLabels": node.partition.as_slice(),
         "totalResource": resource_info(&node.allocatable),
+        "numQueuedContainers": 0,
+        "numRunningOpportContainers": 0,
+        "usedMemoryOpportGB": 0,
+        "usedVirtualCoresOpport": 0,
     });
     let load = node
         .load

@@ -4,6 +4,7 @@ mod application_info;
 pub mod applications;
 mod capacity;
 pub mod cluster;
+pub mod forms;
 mod submission;
 pub mod submit;
 

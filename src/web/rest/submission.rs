@@ -1,4 +1,4 @@
-//! Reads a submission in YARN's JSON. As there, a number or a truth may be quoted, and a list of one need be no list.
+//! Reads a submission in YARN's JSON or XML. As there, a number or a truth may be quoted, and a list of one need be no list.
 
 use anyhow::{Context, Result, ensure};
 use base64::Engine;
@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_with::{DisplayFromStr, OneOrMany, serde_as};
 
+use super::forms::read_body;
 use crate::hadoop::Credentials;
 use crate::hadoop::messages::*;
 use crate::yarn;
@@ -157,8 +158,8 @@ fn as_text(value: Value) -> Value {
 }
 
 pub fn read(body: &[u8]) -> Result<(yarn::ApplicationId, ApplicationSubmissionContext)> {
-    let wrong = "the body is not a submission in JSON";
-    let value = as_text(serde_json::from_slice(body).context(wrong)?);
+    let wrong = "the body is not a submission in JSON or XML";
+    let value = as_text(read_body(body).context(wrong)?);
     let given: Submission = serde_path_to_error::deserialize(value).context(wrong)?;
     let has_command =
         (given.am_container_spec.as_ref()).is_some_and(|it| !it.commands.command.is_empty());

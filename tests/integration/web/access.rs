@@ -93,6 +93,7 @@ fn without_a_good_token_every_route_that_holds_data_is_refused() {
         let path = path
             .replace("{id}", NIGHTLY)
             .replace("{namespace}", "etl")
+            .replace("{state}", "RUNNING")
             .replace("{name}", "nightly");
         for headers in [
             &[][..],
@@ -112,7 +113,7 @@ fn without_a_good_token_every_route_that_holds_data_is_refused() {
             );
             assert_eq!(
                 reply.status == 401,
-                !is_public(&path),
+                !is_public(&path) && route != "GET /login",
                 "{route} with {headers:?}: {reply:?}"
             );
         }

@@ -122,6 +122,7 @@ def pages(page):
     seen = []
     for label in ["1–50 of 120", "51–100 of 120", "101–120 of 120"]:
         expect(page.get_by_role("navigation", name="Pages")).to_contain_text(label)
+        expect(leads(page).first).to_be_in_viewport()
         seen += leads(page).all_inner_texts()
         page.get_by_role("link", name="Next").press("Enter")
     assert seen == sorted(f"job-{number}" for number in range(120))
@@ -161,6 +162,12 @@ def tracks(page, token, app):
     expect(masters.locator("#result")).to_have_text("only own")
 
 
+def answer(dialog, expected, surprises):
+    if dialog.message not in expected:
+        surprises.append(dialog.message)
+    dialog.accept()
+
+
 def main(check, url, *arguments):
     chromium = shutil.which(os.environ.get("KYARN_CHROMIUM", "chromium"))
     assert chromium, "these tests need Chromium: put it on PATH, or name it in KYARN_CHROMIUM"
@@ -171,12 +178,13 @@ def main(check, url, *arguments):
         context.set_default_timeout(PATIENCE)
         page, surprises = context.new_page(), []
         page.on("pageerror", lambda error: surprises.append(error))
-        page.on("dialog", lambda dialog: (surprises.append(dialog.message), dialog.dismiss()))
+        page.expected_dialogs = []
+        page.on("dialog", lambda dialog: answer(dialog, page.expected_dialogs, surprises))
         page.on("console", lambda message: "Content Security Policy" in message.text and surprises.append(message.text))
         page.on("request", lambda request: request.url.startswith(url) or surprises.append(request.url))
-        globals()[check](page, *arguments)
+        check(page, *arguments)
         assert not surprises, surprises
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(globals()[sys.argv[1]], *sys.argv[2:])

@@ -49,8 +49,8 @@ impl Server {
             .unwrap()
             .unwrap();
         let address = line
-            .strip_prefix("Serving http://")
-            .and_then(|rest| rest.split('/').next());
+            .strip_prefix("Serving http")
+            .and_then(|rest| rest.split('/').nth(2));
         Server {
             address: address.unwrap_or_else(|| panic!("{line}")).into(),
             process,
@@ -107,6 +107,7 @@ pub fn python(script: &str, args: &[&str]) -> String {
     run(python
         .arg(project_path("tests/integration/web").join(script))
         .args(args)
+        .env("PYTHONDONTWRITEBYTECODE", "1")
         .env("no_proxy", "127.0.0.1"))
     .ok()
 }
