@@ -139,8 +139,30 @@ fn is_above_user_limit(waiting: &Waiting) -> bool {
     waiting.reason == WaitReason::UserShareExceeded && waiting.user.is_some()
 }
 
+/// What is held against the limit, and its heading. The Capacity model lets a gang's last pod pass a user's limit.
+fn next_request(waiting: &Waiting) -> Option<(Amounts, String)> {
+    let requested = waiting.requested.clone()?;
+    Some(
+        match waiting
+            .gang
+            .as_ref()
+            .map(|gang| Amount::from(gang.pods.max(1)))
+        {
+            None => (requested, "Next pod".into()),
+            Some(pods) if waiting.user.is_none() => (requested, format!("Next {pods} pods")),
+            Some(pods) => {
+                let rest = requested
+                    .0
+                    .into_iter()
+                    .map(|(resource, all)| (resource, all - all / pods));
+                (rest.collect(), "All but the last pod".into())
+            }
+        },
+    )
+}
+
 fn shortfall(waiting: &Waiting) -> Option<Amounts> {
-    let (requested, limit) = (waiting.requested.as_ref()?, waiting.limit.as_ref()?);
+    let (requested, limit) = (&next_request(waiting)?.0, waiting.limit.as_ref()?);
     // What is in use does not matter to a pod that could never fit.
     let used = waiting
         .used

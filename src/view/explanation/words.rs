@@ -1,7 +1,7 @@
 //! An explanation as headings, sentences and tables.
 
 use super::holders::{Holders, Lack};
-use super::{Explanation, FailedPod, is_above_user_limit};
+use super::{Explanation, FailedPod, is_above_user_limit, next_request};
 use crate::api::{Amounts, WaitReason, Waiting, readable};
 use crate::time::Time;
 use crate::view::sheet::{Block, Cell, Link, Table, age, cells, counted};
@@ -56,11 +56,12 @@ fn cause(waiting: &Waiting, shortfall: Option<&Amounts>, now: Time) -> Vec<Block
             .as_ref()
             .map(|queue| format!(" at {queue}"))
             .unwrap_or_default();
+        let (requested, next) = next_request(waiting).unwrap_or_default();
         let rows = limit.0.iter().map(|(resource, limit)| {
             let of = |amounts: Option<&Amounts>| {
                 readable(resource, amounts.map_or(0, |found| found.get(resource)))
             };
-            let (used, requested) = (waiting.used.as_ref(), waiting.requested.as_ref());
+            let (used, requested) = (waiting.used.as_ref(), Some(&requested));
             let short = report::limit(shortfall, resource);
             cells![
                 resource,
@@ -73,14 +74,9 @@ fn cause(waiting: &Waiting, shortfall: Option<&Amounts>, now: Time) -> Vec<Block
         let whose = waiting.user.as_ref().map(|user| format!(" of {user}"));
         let whose = whose.unwrap_or_default();
         blocks.push(Block::Heading(format!("The limit{whose}{place}")));
-        let next = waiting
-            .gang
-            .as_ref()
-            .map(|gang| format!("Next {} pods", gang.pods));
-        let next = next.as_deref().unwrap_or("Next pod");
-        let table = |last| Table::new(&["Resource", "Limit", "In use", next, last], rows);
+        let table = |last| Table::new(&["Resource", "Limit", "In use", &next, last], rows);
         blocks.push(Block::Table(match is_above_user_limit(waiting) {
-            true => table("Above by").without(next),
+            true => table("Above by").without(&next),
             false => table("Short by"),
         }));
     }

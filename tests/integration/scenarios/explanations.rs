@@ -5,6 +5,8 @@
 mod numbers;
 mod remedies;
 
+use std::time::Duration;
+
 use kyarn::api::Waiting;
 use kyarn::simulate::START;
 use kyarn::time::Time;
@@ -54,16 +56,22 @@ impl Case {
         run
     }
 
-    /// Whether the pods that wait would start after `change`.
-    fn starts_after(&self, change: impl FnOnce(&mut Vec<Value>)) -> bool {
-        let (run, role) = (self.rerun(change), self.waiting.role.as_ref());
-        let of_role = |run: &Run| {
-            let starts = run.events(EventType::Started, "x").into_iter();
-            starts
-                .filter(|it| role.is_none() || it.role.as_ref() == role)
-                .count()
+    /// When the pods that wait would start after `change`.
+    fn start_after(&self, change: impl FnOnce(&mut Vec<Value>)) -> Option<Duration> {
+        let role = self.waiting.role.as_ref();
+        let starts = |run: &Run| -> Vec<_> {
+            let all = run.events(EventType::Started, "x").into_iter();
+            all.filter(|it| role.is_none() || it.role.as_ref() == role)
+                .map(|it| it.at)
+                .collect()
         };
-        of_role(&run) > of_role(&self.run)
+        starts(&self.rerun(change))
+            .get(starts(&self.run).len())
+            .copied()
+    }
+
+    fn starts_after(&self, change: impl FnOnce(&mut Vec<Value>)) -> bool {
+        self.start_after(change).is_some()
     }
 }
 
@@ -416,7 +424,7 @@ fn room_that_is_reserved_comes_once_the_larger_request_has_started() {
     ];
     check(
         WaitReason::RoomReserved,
-        "that request starting, or more room",
+        "that request starting, the reservation expiring, or more room",
         on_a_node,
     );
     let early = app("early", "b").workers(3, "cpu: 2").runs(5);
@@ -430,7 +438,7 @@ fn room_that_is_reserved_comes_once_the_larger_request_has_started() {
     ];
     check(
         WaitReason::RoomReserved,
-        "that request starting, or a higher maxResources on root.b",
+        "that request starting, the reservation expiring, or a higher maxResources on root.b",
         capped,
     );
 }

@@ -246,7 +246,7 @@ impl Explainer<'_> {
             (
                 WaitReason::TooLargeForQueue,
                 format!(
-                    "{name} needs {}, but in {leaf} the user {user} is served only up to {limit}",
+                    "{name} needs {}, but in {leaf} the user {user} is served only up to {limit} before the last of them",
                     subject.size(&subject.requested)
                 ),
                 "a smaller request, or a higher userLimit.factor",
@@ -378,7 +378,9 @@ impl Explainer<'_> {
         let message = format!(
             "what is left under {field} of {path} is reserved for a larger request of {namespace}/{name}"
         );
-        let remedy = format!("that request starting, or a higher {field} on {path}");
+        let remedy = format!(
+            "that request starting, the reservation expiring, or a higher {field} on {path}"
+        );
         Some(Waiting {
             queue: Some(path.into()),
             ..Waiting::new(WaitReason::RoomReserved, message).with_remedy(remedy)

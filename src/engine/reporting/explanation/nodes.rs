@@ -85,7 +85,7 @@ impl Explainer<'_> {
                     "the room for {name} ({requested}) is reserved for a larger request of {holder}"
                 );
                 Waiting::new(WaitReason::RoomReserved, message)
-                    .with_remedy("that request starting, or more room")
+                    .with_remedy("that request starting, the reservation expiring, or more room")
             }
             PendingReason::WorkersWouldNotFit => {
                 let message = format!(

@@ -111,7 +111,10 @@ fn limit(case: &Case) {
         .gang
         .as_ref()
         .map_or(1, |gang| i128::from(gang.pods));
-    let fitting = (waiting.requested.as_ref().unwrap().get(CPU) - shortfall) / pods;
+    // It also lets a gang's last pod pass.
+    let counted = pods - i128::from(waiting.user.is_some() && pods > 1);
+    let fitting =
+        (waiting.requested.as_ref().unwrap().get(CPU) / pods * counted - shortfall) / counted;
     assert!(
         case.starts_after(|objects| resize(objects, fitting)),
         "{waiting:?}"
@@ -219,9 +222,10 @@ fn times(case: &Case) {
             "{preemption}"
         );
     }
-    let start = run.starts("x").into_iter().find(|time| *time > NOW);
-    match waiting.until {
-        Some(until) => assert_eq!(start, Some(seconds(until))),
-        None => assert_eq!(start.is_some(), run.evictions() > 0),
+    if let Some(until) = waiting.until {
+        assert_eq!(
+            run.starts("x").into_iter().find(|time| *time > NOW),
+            Some(seconds(until))
+        );
     }
 }

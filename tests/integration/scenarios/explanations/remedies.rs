@@ -1,9 +1,18 @@
-//! Each alternative in a remedy, done as a user would do it, must let the pods start.
+//! Each alternative in a remedy, done as a user would do it, must let the pods start sooner than they would.
 
 use serde_json::{Value, json};
 
 use super::{Case, NOW, named, part, resize};
 use crate::scenarios::build::{fields, node};
+
+/// What comes by itself.
+const PATIENCE: [&str; 5] = [
+    "preemption",
+    "nothing: it starts once they have stopped",
+    "the SchedulerPolicy's localityDelay passing",
+    "masterAvoidance.maxWait passing",
+    "the reservation expiring",
+];
 
 pub fn check(case: &Case) {
     let remedy = case.waiting.remedy.as_deref().unwrap();
@@ -11,9 +20,15 @@ pub fn check(case: &Case) {
         " or userLimit.factor on ",
         " on root.b, a higher userLimit.factor on ",
     );
-    for alternative in remedy.split(", ").map(|it| it.trim_start_matches("or ")) {
+    let alternatives = remedy.split(", ").map(|it| it.trim_start_matches("or "));
+    let (passive, active): (Vec<_>, Vec<_>) = alternatives.partition(|it| PATIENCE.contains(it));
+    let unaided = case.start_after(|_| ());
+    assert_eq!(unaided.is_some(), !passive.is_empty(), "{:?}", case.waiting);
+    for alternative in active {
+        let start = case.start_after(|objects| apply(alternative, objects));
+        let is_sooner = start.is_some_and(|start| unaided.is_none_or(|unaided| start < unaided));
         assert!(
-            case.starts_after(|objects| apply(alternative, objects)),
+            is_sooner,
             "{alternative:?} does not help: {:?}",
             case.waiting
         );
@@ -86,10 +101,6 @@ fn apply(alternative: &str, objects: &mut Vec<Value>) {
             "default",
             "userLimits: {default: {maxRunningApps: 2}}",
         ),
-        "preemption"
-        | "masterAvoidance.maxWait passing"
-        | "nothing: it starts once they have stopped"
-        | "the SchedulerPolicy's localityDelay passing" => {}
         _ => panic!("nothing here does {alternative:?}"),
     }
 }
