@@ -7,6 +7,7 @@ use crate::api::{self, Amounts, Attempt, CPU, MEMORY, labels};
 use crate::client::now;
 use crate::escape::one_line;
 use crate::time::Time;
+use crate::view::sheet::{Cell, Fields};
 use crate::view::units::{megabytes, resource_seconds, timeout_text, vcores};
 use crate::view::{App, Container, NodeView, QueueTree, QueueView, ids, report};
 
@@ -348,8 +349,32 @@ pub fn nodes(nodes: &[&NodeView], with_details: bool) -> String {
     text
 }
 
+/// kyarn's own lines, and those of `yarn node -status` about memory and CPU.
+pub fn node_fields(node: &NodeView) -> Fields {
+    let load = node.load.as_ref();
+    let sizes = vec![
+        (
+            "Memory-Used",
+            Cell::optional(load.map(|it| format!("{}MB", megabytes(&it.used)))),
+        ),
+        (
+            "Memory-Capacity",
+            format!("{}MB", megabytes(&node.allocatable)).into(),
+        ),
+        (
+            "CPU-Used",
+            Cell::optional(load.map(|it| format!("{} vcores", vcores(&it.used)))),
+        ),
+        (
+            "CPU-Capacity",
+            format!("{} vcores", vcores(&node.allocatable)).into(),
+        ),
+    ];
+    [report::node(node), sizes].concat()
+}
+
 pub fn node(node: &NodeView) -> String {
-    let own = report::node(node);
+    let own = node_fields(node);
     let same = |label: &'static str| {
         let found = own.iter().find(|(own, _)| *own == label);
         (

@@ -8,7 +8,7 @@ use super::like_yarn::{self, Style};
 use super::output::{self, Output};
 use crate::api::{CPU, MEMORY, readable};
 use crate::view::sheet::{Cell, Table, cells, counted};
-use crate::view::{NodeState, NodeView, report};
+use crate::view::{NodeState, NodeView};
 
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("action").required(true)))]
@@ -39,7 +39,8 @@ pub struct Args {
 impl Args {
     pub async fn run(self, context: Option<String>) -> Result<()> {
         let nodes = self.place.connect(context).await?.cluster.nodes().await?;
-        let details = |node: &NodeView| output::fields("Node Report", &report::node(node));
+        let details =
+            |node: &NodeView| output::fields("Node Report", &like_yarn::node_fields(node));
         if let Some(id) = &self.status {
             let node = nodes.iter().find(|node| node.is_named(id));
             let node =

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::sheet::{Cell, Fields, Link, Table, age, cells};
-use super::units::{megabytes, vcores};
 use super::{App, Container, NodeView, QueueTree, QueueView, ids};
 use crate::api::{Acl, Amounts, Attempt, CPU, MEMORY, QueueFigures, State, readable};
 use crate::lifecycle::exit_meaning;
@@ -360,22 +359,6 @@ pub fn node(node: &NodeView) -> Fields {
         (
             "Containers",
             Cell::optional(load.map(|load| load.running_pods)),
-        ),
-        (
-            "Memory-Used",
-            Cell::optional(load.map(|it| format!("{}MB", megabytes(&it.used)))),
-        ),
-        (
-            "Memory-Capacity",
-            format!("{}MB", megabytes(&node.allocatable)).into(),
-        ),
-        (
-            "CPU-Used",
-            Cell::optional(load.map(|it| format!("{} vcores", vcores(&it.used)))),
-        ),
-        (
-            "CPU-Capacity",
-            format!("{} vcores", vcores(&node.allocatable)).into(),
         ),
         (
             "Cordoned",

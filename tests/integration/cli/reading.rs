@@ -58,6 +58,7 @@ fn an_application_is_found_by_name_or_by_any_id() {
                 NIGHTLY,
                 "State : RUNNING",
                 "Final-State : UNDEFINED",
+                "Tracking-URL : N/A",
                 "map 0 1 3 0",
                 "below its minimum",
             ],
@@ -165,6 +166,7 @@ fn nodes_are_those_that_the_policy_selects() {
         &status,
         &[
             "Rack : /east",
+            "Memory-Used : 4096MB Memory-Capacity : 16384MB CPU-Used : 4 vcores",
             "Used : cpu 4, memory 4Gi",
             "Available : cpu 3.5, memory 11Gi",
         ],
@@ -229,11 +231,12 @@ fn explain_says_which_limit_by_how_much_and_who_holds_it() {
 #[test]
 fn explain_gives_each_failed_attempts_node_cause_and_last_lines() {
     let text = kyarn(&FROZEN.tenant, "explain etl/broken --tail 3").ok();
-    let first = "Attempt 1 failed on node-2 with exit status -104 (OutOfMemory) it passed its limit of 1Gi No log: pod";
+    let first = "Attempt 1 failed on node-2 with exit status -104 (OutOfMemory) it passed its limit of 1Gi -104 is YARN's";
     assert_has(
         &text,
         &[
             first,
+            "137, is that of SIGKILL. No log: pod",
             "Attempt 2 failed on node-1",
             "<b>exit 3</b> | broken-2 says 19 | broken-2 says 20",
         ],
