@@ -27,7 +27,7 @@ pub struct Waiting {
     /// What the next of them requests; of a gang, what its pods request in all.
     pub requested: Option<Amounts>,
     /// Present if requested is for several pods, which must start together.
-    pub gang: Option<WaitingGang>,
+    pub gang: Option<Box<WaitingGang>>,
     /// What is already held against the limit.
     pub used: Option<Amounts>,
     /// The limit.

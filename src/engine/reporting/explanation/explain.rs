@@ -101,7 +101,7 @@ impl<'a> Explanations<'a> {
         Some(Waiting {
             role: Some(role.into()),
             requested: Some(subject.requested),
-            gang,
+            gang: gang.map(Box::new),
             nodes,
             preemption: Some(preemption),
             ..waiting
