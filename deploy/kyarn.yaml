@@ -66,6 +66,16 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses, csinodes, csidrivers, csistoragecapacities]
     verbs: [get, list, watch]
+  # Devices are allocated in claims before the pod is bound. A claim is created for extended resources that a class backs.
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, devicetaintrules, resourceslices, resourceclaimtemplates]
+    verbs: [get, list, watch]
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims]
+    verbs: [get, list, watch, create, patch, delete]
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims/status, resourceclaims/binding]
+    verbs: [patch]
   # What makes an application's pods is read for its result and its queue. Without this, kyarn goes by the pods alone.
   - {apiGroups: [argoproj.io], resources: [workflows], verbs: [get]}
   - {apiGroups: [batch], resources: [jobs], verbs: [get]}

@@ -15,12 +15,16 @@ use crate::api::{ApplicationStatus, Labels, PolicyStatus, QueueStatus};
 macro_rules! with_kinds {
     ($then:ident) => {
         use k8s_openapi::api::core::v1::{Namespace, Node, PersistentVolume, PersistentVolumeClaim, Pod};
+        use k8s_openapi::api::resource::v1::{
+            DeviceClass, DeviceTaintRule, ResourceClaim, ResourceClaimTemplate, ResourceSlice,
+        };
         use k8s_openapi::api::storage::v1::{CSIDriver, CSINode, CSIStorageCapacity, StorageClass};
         use $crate::api::{Application, Queue, SchedulerPolicy};
 
         $then! {
             SchedulerPolicy, Queue, Namespace, Node, StorageClass, CSIDriver, CSINode, CSIStorageCapacity,
-            PersistentVolume, PersistentVolumeClaim, Application, Pod
+            PersistentVolume, PersistentVolumeClaim, DeviceClass, DeviceTaintRule, ResourceSlice,
+            ResourceClaimTemplate, ResourceClaim, Application, Pod
         }
     };
 }
@@ -132,12 +136,19 @@ pub enum Write {
         version: String,
         status: Status,
     },
-    /// A JSON merge patch, for volumes, their claims, and a pod's charge or selectors.
+    /// A JSON merge patch, for volumes, claims, and a pod's charge or selectors.
     Patch {
         kind: Kind,
         object: ObjectRef,
         version: String,
         patch: Value,
+    },
+    /// A JSON merge patch of the status, for a resource claim, or the pod that names one there.
+    PatchStatus {
+        kind: Kind,
+        object: ObjectRef,
+        version: String,
+        status: Value,
     },
     /// Best effort: it is never repeated.
     Event(Event),

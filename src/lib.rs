@@ -29,7 +29,7 @@ mod signal;
 pub mod simulate;
 mod spelling;
 pub mod time;
-mod trim;
+pub mod trim;
 pub mod view;
 pub mod web;
 mod yarn;

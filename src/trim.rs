@@ -30,7 +30,7 @@ const CONTAINER: &[Unread] = unread![
     "securityContext",
     "startupProbe",
     "volumeDevices",
-    "volumeMounts"
+    "volumeMounts": unread!["mountPath", "name", "subPath", "subPathExpr"]
 ];
 const CONTAINER_STATUS: &[Unread] = unread!["containerID", "user", "volumeMounts"];
 const POD: &[Unread] = unread![
@@ -136,7 +136,12 @@ impl<'de> Visitor<'de> for Trim<'_> {
                 fields.next_value::<IgnoredAny>()?;
                 continue;
             }
-            self.out.extend([key.get(), ":"]);
+            // Kubernetes 1.35 has this name for what 1.36 renamed, and it must not go unnoticed there.
+            let key = match name {
+                "workloadRef" => "\"schedulingGroup\"",
+                _ => key.get(),
+            };
+            self.out.extend([key, ":"]);
             match parts {
                 Some(unread) => fields.next_value_seed(Trim {
                     unread,

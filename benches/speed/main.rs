@@ -49,6 +49,8 @@ struct Options {
 enum Benchmark {
     /// Bind waiting pods, against kube-scheduler and a bare client; peak memory
     Binding,
+    /// Bind waiting pods that each claim a device, against kube-scheduler
+    Claims,
     /// One pod's time from creation to binding, against kube-scheduler
     Latency,
     /// The core against Hadoop's Fair Scheduler
@@ -79,6 +81,7 @@ impl Benchmark {
     fn run(self, options: &Options) -> Result<Vec<Row>> {
         match self {
             Benchmark::Binding => cluster::binding::run(options),
+            Benchmark::Claims => cluster::claims::run(options),
             Benchmark::Latency => cluster::latency::run(options),
             Benchmark::Hadoop => core::hadoop::run(options),
             Benchmark::Growth => core::growth::run(options),

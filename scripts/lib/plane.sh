@@ -3,6 +3,7 @@
 
 SERVICE_ADDRESS=10.96.0.1
 NO_RATE_LIMIT=(--kube-api-qps=10000 --kube-api-burst=10000)
+GATES=()
 
 plane_command() {
   [ $# -ge 2 ] || bad_usage "plane needs a command and a folder"
@@ -28,6 +29,7 @@ plane_start() {
   while [ $# -gt 0 ]; do
     case $1 in
       --controllers | --scheduler | --audit) parts+=" $1" ;;
+      --alpha-devices) GATES=("--feature-gates=DRAExtendedResource=true,DRADeviceTaints=true") ;;
       --time-limit | --parent) set_limit "$1" "${2:-}"; shift ;;
       *) bad_usage "unknown flag '$1'" ;;
     esac
@@ -49,12 +51,14 @@ start_plane() {
   local disabled=TaintNodesByCondition
   [[ $1 == *--controllers* ]] || disabled+=,ServiceAccount,StorageObjectInUseProtection
   [[ $1 != *--audit* ]] || flags+=(--audit-policy-file="$ROOT/scripts/lib/audit-policy.yaml" --audit-log-path=audit.log)
+  # With device taints on, kube-scheduler does not start until it can list their rules.
+  [ ${#GATES[@]} -eq 0 ] || flags+=(--runtime-config=resource.k8s.io/v1alpha3=true)
   port=$(free_port)
   make_credentials "https://127.0.0.1:$port"
   start_etcd
-  start_apiserver --secure-port="$port" --disable-admission-plugins="$disabled" "${flags[@]}"
+  start_apiserver --secure-port="$port" --disable-admission-plugins="$disabled" "${flags[@]}" "${GATES[@]}"
   await apiserver api_ready
-  [[ $1 != *--controllers* ]] || start_controllers kubeconfig --controllers='*,-node-lifecycle-controller'
+  [[ $1 != *--controllers* ]] || start_controllers kubeconfig --controllers='*,-node-lifecycle-controller' "${GATES[@]}"
   [[ $1 != *--scheduler* ]] || start_scheduler kubeconfig
 }
 
@@ -155,5 +159,6 @@ start_controllers() {
 start_scheduler() {
   local scheduler
   scheduler=$(tool kube-scheduler)
-  launch scheduler "${IN_NETWORK[@]}" "$scheduler" --kubeconfig="$1" --secure-port=0 --leader-elect=false "${NO_RATE_LIMIT[@]}"
+  launch scheduler "${IN_NETWORK[@]}" "$scheduler" --kubeconfig="$1" --secure-port=0 --leader-elect=false \
+    "${NO_RATE_LIMIT[@]}" "${GATES[@]}"
 }

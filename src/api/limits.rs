@@ -19,7 +19,7 @@ pub const WORKER_GROUPS: usize = 32;
 pub const CONTAINERS: usize = 128;
 /// The volumes of one template or pod.
 pub const VOLUMES: usize = 1000;
-/// The required affinity terms of one pod, and likewise its anti-affinity terms and its spread constraints.
+/// The required affinity terms of one pod, and likewise its anti-affinity terms and its spread constraints. Of the preferred ones, so many are weighed.
 pub const POD_TERMS: usize = 64;
 /// One template as JSON. A workflow engine may give each of three containers a variable of 128 KiB.
 pub const TEMPLATE_BYTES: usize = 512 << 10;

@@ -135,6 +135,8 @@ pub enum WaitReason {
     SchedulingGated,
     /// One of the pod's volumes is missing or not yet bound.
     VolumeNotReady,
+    /// One of the pod's resource claims, or its template or class, is missing or cannot be allocated yet.
+    DevicesNotReady,
     /// A `kyarn.io/` label or annotation has a value that cannot be read.
     InvalidLabel,
     /// The API server refuses to create the pod, as for a ResourceQuota.

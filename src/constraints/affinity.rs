@@ -15,12 +15,15 @@ pub struct Questions {
     affinity: Vec<usize>,
     anti_affinity: Vec<usize>,
     spread: Vec<usize>,
+    pub preferences: Vec<usize>,
     /// The questions that count a pod with these demands for its anti-affinity.
     pub repels: Vec<usize>,
 }
 
 impl Questions {
     pub fn ask(demands: &Demands, census: &mut Census, world: &World) -> Questions {
+        let preferences = demands.preferences.iter();
+        let preferences = preferences.map(|it| it.ask(census, world)).collect();
         let mut ask = |term: &Term, subject| {
             census.ask(
                 Question {
@@ -61,12 +64,21 @@ impl Questions {
             spread: spreads
                 .map(|term| ask(term, Subject::Spreading(term.pods.clone())))
                 .collect(),
+            preferences,
             repels,
         }
     }
 
     pub fn withdraw(self, census: &mut Census) {
-        for id in [self.affinity, self.anti_affinity, self.spread, self.repels].concat() {
+        for id in [
+            self.affinity,
+            self.anti_affinity,
+            self.spread,
+            self.preferences,
+            self.repels,
+        ]
+        .concat()
+        {
             census.withdraw(id);
         }
     }

@@ -7,12 +7,13 @@ use k8s_openapi::api::core::v1::{Pod, PodAffinityTerm, PodSpec, TopologySpreadCo
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 
 use super::exclusive::Exclusive;
+use super::features::{self, Feature};
 use super::selector::{PodSelector, Selector};
 use super::storage::Mounts;
 use super::topology::Topology;
-use crate::api::labels::SCHEDULER_NAME;
+use crate::api::labels::{MIN_AVAILABLE, SCHEDULER_NAME};
 use crate::api::{WaitReason, Waiting, limits};
-use crate::index::pod::node_rules;
+use crate::index::pod::{is_bound, node_rules};
 use crate::scheduler::{NodeRules, Test};
 
 #[derive(Default, PartialEq, Eq, Hash)]
@@ -22,6 +23,8 @@ pub struct Demands {
     pub affinity: Vec<Term>,
     pub anti_affinity: Vec<Term>,
     pub spread: Vec<Spread>,
+    pub preferences: Vec<Preference>,
+    pub features: Vec<Feature>,
     pub mounts: Mounts,
     /// Whether kyarn may have to check them. Otherwise they are kept only as far as they bear on other pods.
     pub checked: bool,
@@ -40,10 +43,26 @@ pub struct Spread {
     pub min_domains: usize,
 }
 
+/// A term that bears on which node is chosen, and rules none out.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Preference {
+    pub term: Term,
+    pub liking: Liking,
+    pub weight: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Liking {
+    Near,
+    Apart,
+    Even,
+}
+
 /// What keeps a pod off every node.
 #[derive(PartialEq, Eq, Hash)]
 pub enum Blocker {
     Gates(Vec<String>),
+    NativeGang,
     /// A field that is not evaluated.
     Refused(String),
     /// A list, and the most items that it may have.
@@ -58,6 +77,13 @@ impl Blocker {
                 Waiting::new(WaitReason::SchedulingGated, message)
                     .with_remedy("whatever set spec.schedulingGates has to remove them")
             }
+            Blocker::NativeGang => Waiting::new(
+                WaitReason::UnsupportedConstraint,
+                "kyarn does not evaluate spec.schedulingGroup (spec.workloadRef in Kubernetes 1.35)",
+            )
+            .with_remedy(format!(
+                "give the gang's size as {MIN_AVAILABLE} instead, or leave the pod to another scheduler"
+            )),
             Blocker::Refused(field) => Waiting::new(
                 WaitReason::UnsupportedConstraint,
                 format!("kyarn does not evaluate {field}"),
@@ -70,13 +96,6 @@ impl Blocker {
             .with_remedy("give it fewer, or leave the pod to another scheduler"),
         }
     }
-}
-
-pub fn is_bound(pod: &Pod) -> bool {
-    pod.spec
-        .as_ref()
-        .and_then(|spec| spec.node_name.as_ref())
-        .is_some_and(|node| !node.is_empty())
 }
 
 impl Demands {
@@ -120,10 +139,20 @@ impl Demands {
         };
         if checked {
             demands.affinity = terms(pod, near);
-            demands.spread = spreads(pod, spec);
+            demands.spread = spreads(pod, spec, hard_spreads(spec).collect());
+            demands.preferences = preferences(pod, spec);
+            demands.features = features::needed_by(spec);
             demands.blocker = blocker(spec);
         }
         (demands != Demands::default()).then_some(Demands { checked, ..demands })
+    }
+
+    /// Whether they can rule a node out.
+    pub fn are_binding(&self) -> bool {
+        self.occupies_node()
+            || self.blocker.is_some()
+            || !(self.affinity.is_empty() && self.anti_affinity.is_empty())
+            || !(self.spread.is_empty() && self.features.is_empty())
     }
 
     /// Whether the pods beside it on its node have to know of it.
@@ -169,11 +198,8 @@ fn blocker(spec: &PodSpec) -> Option<Blocker> {
         .take(GATES_NAMED)
         .map(|gate| gate.name.clone())
         .collect();
-    if let Some(claim) = spec.resource_claims.iter().flatten().next() {
-        Some(Blocker::Refused(format!(
-            "spec.resourceClaims (dynamic resource allocation): {}",
-            claim.name
-        )))
+    if spec.scheduling_group.is_some() {
+        Some(Blocker::NativeGang)
     } else if let Some(odd) =
         hard_spreads(spec).find(|constraint| constraint.when_unsatisfiable != "DoNotSchedule")
     {
@@ -191,6 +217,46 @@ fn hard_spreads(spec: &PodSpec) -> impl Iterator<Item = &TopologySpreadConstrain
         .iter()
         .flatten()
         .filter(|rule| rule.when_unsatisfiable != "ScheduleAnyway")
+}
+
+/// A spread with a `maxSkew` of 1 weighs as much as the heaviest affinity.
+fn preferences(pod: &Pod, spec: &PodSpec) -> Vec<Preference> {
+    const HEAVIEST: u32 = 100;
+    let affinity = spec.affinity.as_ref();
+    let near = affinity.and_then(|it| it.pod_affinity.as_ref());
+    let apart = affinity.and_then(|it| it.pod_anti_affinity.as_ref());
+    let lists = [
+        (
+            Liking::Near,
+            near.and_then(|it| {
+                it.preferred_during_scheduling_ignored_during_execution
+                    .as_ref()
+            }),
+        ),
+        (
+            Liking::Apart,
+            apart.and_then(|it| {
+                it.preferred_during_scheduling_ignored_during_execution
+                    .as_ref()
+            }),
+        ),
+    ];
+    let terms = lists.into_iter().flat_map(|(liking, list)| {
+        (list.into_iter().flatten().take(limits::POD_TERMS)).map(move |it| Preference {
+            term: term(pod, &it.pod_affinity_term),
+            weight: u32::try_from(it.weight).unwrap_or(0).min(HEAVIEST),
+            liking,
+        })
+    });
+    let soft = (spec.topology_spread_constraints.iter().flatten())
+        .filter(|rule| rule.when_unsatisfiable == "ScheduleAnyway");
+    let spreads = spreads(pod, spec, soft.take(limits::POD_TERMS).collect());
+    let spreads = spreads.into_iter().map(|spread| Preference {
+        weight: HEAVIEST.div_ceil(spread.max_skew.max(1)),
+        term: spread.term,
+        liking: Liking::Even,
+    });
+    terms.chain(spreads).collect()
 }
 
 /// Without repeats, so that no pod is counted twice.
@@ -229,8 +295,8 @@ fn term(pod: &Pod, term: &PodAffinityTerm) -> Term {
 }
 
 /// The constraints share the pod's node rules, which may be large.
-fn spreads(pod: &Pod, spec: &PodSpec) -> Vec<Spread> {
-    if hard_spreads(spec).next().is_none() {
+fn spreads(pod: &Pod, spec: &PodSpec, written: Vec<&TopologySpreadConstraint>) -> Vec<Spread> {
+    if written.is_empty() {
         return Vec::new();
     }
     let NodeRules {
@@ -248,10 +314,8 @@ fn spreads(pod: &Pod, spec: &PodSpec) -> Vec<Spread> {
         tolerations,
         ..NodeRules::default()
     });
-    let keys: Rc<[String]> = hard_spreads(spec)
-        .map(|it| it.topology_key.clone())
-        .collect();
-    let spreads = hard_spreads(spec).map(|constraint| {
+    let keys: Rc<[String]> = written.iter().map(|it| it.topology_key.clone()).collect();
+    let spreads = written.into_iter().map(|constraint| {
         let topology = Topology {
             key: constraint.topology_key.clone(),
             other_keys: keys.clone(),

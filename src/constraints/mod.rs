@@ -1,12 +1,16 @@
-//! Constraints that depend on other pods and on volumes, decided as kube-scheduler decides them.
+//! Constraints that depend on other pods, on volumes and on devices, decided as kube-scheduler decides them.
 //!
 //! `demands` reads them from a pod. `census` keeps the counts by topology domain from which `affinity` decides;
-//! `exclusive` and `storage` decide the rest. A pod with no demands costs one small record.
+//! `exclusive`, `features`, `storage` and `devices` decide the rest, and `preference` weighs what is only preferred.
+//! A pod with no demands costs one small record.
 
 mod affinity;
 mod census;
 mod demands;
+mod devices;
 mod exclusive;
+mod features;
+mod preference;
 mod selector;
 mod storage;
 mod tables;
@@ -22,7 +26,10 @@ use k8s_openapi::api::core::v1::Pod;
 
 use self::affinity::{PreFilterState, Questions, Trial};
 use self::census::Census;
-use self::demands::{Demands, is_bound};
+use self::demands::Demands;
+use self::devices::Horizon;
+pub use self::devices::{Allocating, ClaimKey, Devices, Settled, is_evaluating_selector};
+use self::features::Declared;
 use self::selector::Identities;
 use self::storage::Storage;
 pub use self::storage::Volumes;
@@ -30,6 +37,7 @@ use self::tables::{Registry, remove_from_set, slot};
 use self::world::{PodInfo, World};
 use crate::api::{Labels, WaitReason, Waiting};
 use crate::cluster::{Kind, Object, ObjectRef};
+use crate::index::pod::is_bound;
 use crate::scheduler::{FilterFailure, FilterPlugin, NodeId, NodeTraits, PodId};
 
 /// Ids are small numbers, and are used again after their removal.
@@ -40,11 +48,30 @@ pub struct Constraints {
     demands: Registry<Demands, PreFilterState>,
     census: Census,
     storage: Storage,
+    devices: Devices,
+    features: Declared,
     /// The placed pods that have host ports or volumes.
     occupants: BTreeMap<NodeId, BTreeSet<PodId>>,
 }
 
 impl Constraints {
+    pub fn devices(&self) -> &Devices {
+        &self.devices
+    }
+
+    pub fn devices_mut(&mut self) -> &mut Devices {
+        &mut self.devices
+    }
+
+    pub fn settle_devices(&mut self) -> Settled {
+        self.devices.settle(&self.world.nodes)
+    }
+
+    /// Says whether that is news.
+    pub fn set_features(&mut self, node: NodeId, features: &[String]) -> bool {
+        self.features.set(node, features)
+    }
+
     /// Takes note of a namespace or of any storage object, and says whether that can change an answer.
     pub fn observe(&mut self, object: &Object) -> bool {
         let Object::Namespace(namespace) = object else {
@@ -125,19 +152,20 @@ impl Constraints {
     /// The pod has been unplaced first.
     pub fn remove_pod(&mut self, id: PodId) {
         self.move_pod(id, None);
+        self.devices.remove_pod(id);
         let removed = slot(&mut self.world.pods, id.0).take();
         self.release(removed.and_then(|pod| pod.demands));
     }
 
     /// Why an unbound pod may go on no node for now: a gate, a constraint that is refused, a missing claim.
     pub fn obstacle(&self, pod: PodId) -> Option<Waiting> {
-        let (demands, _) = self.demands_of(self.world.pod(pod)?)?;
-        if let Some(blocker) = &demands.blocker {
-            return Some(blocker.waiting());
-        }
-        self.storage
-            .obstacle(&demands.mounts)
-            .map(|cause| Waiting::new(WaitReason::VolumeNotReady, cause))
+        let of_demands = |(demands, _): (&Demands, _)| match &demands.blocker {
+            Some(blocker) => Some(blocker.waiting()),
+            None => (self.storage.obstacle(&demands.mounts))
+                .map(|cause| Waiting::new(WaitReason::VolumeNotReady, cause)),
+        };
+        (self.demands_of(self.world.pod(pod)?).and_then(of_demands))
+            .or_else(|| self.devices.obstacle(pod))
     }
 
     /// Asked of a placed pod until it is `Ready` or `Failed`, again after each change to storage.
@@ -240,17 +268,19 @@ impl Constraints {
             .filter(|pod| !without.contains(pod));
         staying.filter_map(|pod| Some(self.demands_of(self.world.pod(*pod)?)?.0))
     }
-}
 
-impl FilterPlugin for Constraints {
-    fn equivalence_key(&self, pod: PodId) -> Option<u64> {
+    /// The equivalence key, devices aside.
+    fn key_of_demands(&self, pod: PodId) -> Option<u64> {
         let pod = self
             .world
             .pod(pod)
             .filter(|pod| pod.demands.is_some() || self.census.len() > 0)?;
         let namespaces = &self.world.namespaces;
         let mut repelling = self.census.repelling(&pod.identity, namespaces).peekable();
-        if pod.demands.is_none() {
+        if self
+            .demands_of(pod)
+            .is_none_or(|(demands, _)| !demands.are_binding())
+        {
             repelling.peek()?;
         }
         let mut hasher = DefaultHasher::new();
@@ -272,8 +302,14 @@ impl FilterPlugin for Constraints {
         Some(hasher.finish())
     }
 
-    fn check(&self, pod: PodId, node: NodeId, without: &[PodId]) -> Result<(), FilterFailure> {
-        let (Some(pod), Some(traits)) = (self.world.pod(pod), self.world.node(node)) else {
+    fn check_all(
+        &self,
+        id: PodId,
+        node: NodeId,
+        without: &[PodId],
+        horizon: Horizon<'_>,
+    ) -> Result<(), FilterFailure> {
+        let (Some(pod), Some(traits)) = (self.world.pod(id), self.world.node(node)) else {
             return Ok(());
         };
         let trial = Trial {
@@ -293,20 +329,61 @@ impl FilterPlugin for Constraints {
                     wanted.check_beside(taken)?;
                 }
             }
+            self.features.check(&demands.features, node)?;
             trial.check_own(demands, &known.questions)?;
             self.storage.check(&demands.mounts, traits, without)?;
             let beside = self.occupants(node, without).map(|other| &other.mounts);
             self.storage
                 .check_limits(&demands.mounts, &traits.name, beside)?;
         }
-        trial.check_others()
+        trial.check_others()?;
+        self.devices.check(id, traits, horizon)
+    }
+}
+
+impl FilterPlugin for Constraints {
+    fn equivalence_key(&self, pod: PodId) -> Option<u64> {
+        match (self.key_of_demands(pod), self.devices.equivalence_key(pod)) {
+            (Some(demands), Some(devices)) => Some(demands ^ devices),
+            (demands, devices) => demands.or(devices),
+        }
+    }
+
+    fn check(&self, pod: PodId, node: NodeId, without: &[PodId]) -> Result<(), FilterFailure> {
+        self.check_all(pod, node, without, Horizon::Without(without))
+    }
+
+    fn check_eventually(
+        &self,
+        pod: PodId,
+        node: NodeId,
+        without: &[PodId],
+    ) -> Result<(), FilterFailure> {
+        self.check_all(pod, node, without, Horizon::Eventually(without))
+    }
+
+    fn penalty(&self, pod: PodId, node: NodeId) -> u64 {
+        let demands = self.world.pod(pod).and_then(|pod| self.demands_of(pod));
+        let Some(((demands, known), node)) =
+            demands.and_then(|it| Some((it, self.world.node(node)?)))
+        else {
+            return 0;
+        };
+        let preferences = demands.preferences.iter().zip(&known.questions.preferences);
+        (preferences.map(|(it, question)| it.penalty(*question, &self.census, node))).sum()
+    }
+
+    fn set_leaving(&mut self, pod: PodId, leaving: bool) {
+        self.devices.set_leaving(pod, leaving);
     }
 
     fn place(&mut self, pod: PodId, node: NodeId) {
         self.move_pod(pod, Some(node));
+        self.devices.place(pod, self.world.node(node));
     }
 
     fn unplace(&mut self, pod: PodId, _node: NodeId) {
         self.move_pod(pod, None);
+        self.devices.unplace(pod);
     }
 }

@@ -215,6 +215,10 @@ impl<K: Clone + Ord> Counts<K> {
     pub fn first_key(&self) -> Option<&K> {
         self.0.keys().next()
     }
+
+    pub fn last_key(&self) -> Option<&K> {
+        self.0.keys().next_back()
+    }
 }
 
 /// The entry for an id, in a vector that grows as needed.

@@ -76,6 +76,11 @@ impl DomainCounts {
             .unwrap_or(0)
     }
 
+    /// The count of the fullest domain.
+    pub fn most(&self) -> u32 {
+        self.by_count.last_key().copied().unwrap_or(0)
+    }
+
     fn count_in(&mut self, domain: Option<&String>, by: i64) {
         if by == 0 {
             return;

@@ -24,6 +24,8 @@ pub enum Timer {
     /// A write for a Queue or the policy is to be repeated.
     QueueWrites,
     QueueReports,
+    /// A write for a resource claim is due.
+    ClaimWrites,
     Waits,
 }
 

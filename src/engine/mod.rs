@@ -5,6 +5,7 @@
 
 mod apps;
 mod clock;
+mod devices;
 mod keys;
 mod machine;
 mod namespaces;

@@ -1,19 +1,19 @@
 //! Nodes: what the cluster says of them, and which ones keep failing masters.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Node;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clock::{Clock, Timer};
 use super::keys::Incarnation;
 use super::scheduler_handle::SchedulerHandle;
 use crate::cluster::ObjectRef;
-use crate::index::node::NodeFacts;
+use crate::index::node::{NodeFacts, Offer};
 use crate::lifecycle::NodeHealth;
-use crate::scheduler::{NodeId, NodeSpec, NodeTraits, PodId};
+use crate::scheduler::{NodeId, NodeSpec, NodeState, NodeTraits, PodId};
 use crate::time::Time;
 
 /// A node is suspect while masters of this many applications have failed on it within this time.
@@ -31,6 +31,7 @@ pub struct Nodes {
 struct NodeEntry {
     id: NodeId,
     object: Option<NodeObject>,
+    offer: Offer,
 }
 
 #[derive(PartialEq)]
@@ -63,8 +64,14 @@ impl Nodes {
             return id;
         }
         let id = scheduler.add_node();
-        self.by_name
-            .insert(name.into(), NodeEntry { id, object: None });
+        self.by_name.insert(
+            name.into(),
+            NodeEntry {
+                id,
+                object: None,
+                offer: Offer::default(),
+            },
+        );
         self.sync(name, scheduler);
         id
     }
@@ -103,6 +110,12 @@ impl Nodes {
                 Some(node) => scheduler.constraints_mut().set_node(id, &node.facts.traits),
                 None => scheduler.constraints_mut().remove_node(id),
             }
+            let facts = object.as_ref().map(|node| &node.facts);
+            (scheduler.devices_mut()).set_node(name, facts.map(|it| &it.allocatable));
+            let features = facts.map_or(&[][..], |it| &it.features);
+            if scheduler.constraints_mut().set_features(id, features) {
+                scheduler.request_pass();
+            }
             entry.object = object;
             self.sync(name, scheduler);
         }
@@ -127,6 +140,32 @@ impl Nodes {
         for name in self.by_name.keys() {
             self.sync(name, scheduler);
         }
+        scheduler.devices_mut().partitions_changed();
+    }
+
+    /// Counts the devices of these nodes again, or of all. One that several nodes of a partition reach adds to its
+    /// shares on the first of them that is open.
+    pub fn count_devices(
+        &mut self,
+        names: Option<BTreeSet<String>>,
+        scheduler: &mut SchedulerHandle,
+    ) {
+        let all = || self.by_name.keys().map(|name| name.to_string()).collect();
+        let mut counted = FxHashSet::default();
+        for name in names.unwrap_or_else(all) {
+            let Some(entry) = self.by_name.get_mut(&*name) else {
+                continue;
+            };
+            let node = scheduler.node(entry.id);
+            let counts = node.state == NodeState::Open && !node.set_aside;
+            let offer = scheduler.devices().offer(&node.traits, |device| {
+                counts && counted.insert((node.partition, device.clone()))
+            });
+            if entry.offer != offer {
+                entry.offer = offer;
+                self.sync(&name, scheduler);
+            }
+        }
     }
 
     /// Tells the scheduler of a node, under the policy in force.
@@ -138,7 +177,7 @@ impl Nodes {
         let suspect =
             failed >= SUSPECT_APPLICATIONS && scheduler.terms().policy().master_avoidance.enabled();
         let spec = match &entry.object {
-            Some(node) => scheduler.node_spec(&node.facts, suspect),
+            Some(node) => scheduler.node_spec(&node.facts, &entry.offer, suspect),
             None => NodeSpec {
                 traits: NodeTraits {
                     name: name.into(),

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::keys::{AppKey, Incarnation};
 use super::report::Occurrence;
 use crate::cluster::{Event, Kind, ObjectRef, Request, RequestId, Subject, Urgency, Write};
+use crate::constraints::ClaimKey;
 use crate::lifecycle::Ticket;
 
 /// Who is to hear the outcome of a write.
@@ -20,6 +21,7 @@ pub enum Purpose {
     /// For the Queue object with this name.
     Queue(String),
     Policy,
+    Claim(ClaimKey),
 }
 
 #[derive(Clone, Copy)]

@@ -6,13 +6,14 @@ use std::rc::Rc;
 
 use super::clock::{Clock, Timer};
 use crate::api::{Amounts, NodeCount, PolicySpec};
-use crate::constraints::Constraints;
+use crate::constraints::{Constraints, Devices};
 use crate::index::catalog::Catalog;
-use crate::index::node::NodeFacts;
+use crate::index::node::{NodeFacts, Offer};
 use crate::index::terms::{Terms, UNKNOWN_RESOURCE};
 use crate::scheduler::{
     AppId, AppSpec, DEFAULT_PARTITION, Decision, Diagnosis, GangFit, NodeId, NodeRules, NodeSpec,
-    PODS, Partition, Phase, PodId, PodSpec, QueueId, Scheduler, Shape, StarvedSince, Wait, Warning,
+    PODS, Partition, Phase, PodId, PodSpec, Prospect, QueueId, Scheduler, Shape, StarvedSince,
+    Wait, Warning,
 };
 use crate::time::Time;
 
@@ -58,6 +59,21 @@ impl SchedulerHandle {
     /// A caller whose change to the constraints may let pods start also calls `request_pass`.
     pub fn constraints_mut(&mut self) -> &mut Constraints {
         self.scheduler.plugin_mut()
+    }
+
+    pub fn devices(&self) -> &Devices {
+        self.scheduler.plugin().devices()
+    }
+
+    /// What follows from a change is passed on in the next step.
+    pub fn devices_mut(&mut self) -> &mut Devices {
+        self.scheduler.plugin_mut().devices_mut()
+    }
+
+    /// For up to `most` pods like this one, if it asked for `requests`.
+    pub fn prospect(&mut self, pod: PodId, requests: Amounts, most: usize) -> Prospect {
+        let requests = self.terms.requests(&self.terms.charged(requests));
+        self.scheduler.prospect(pod, &requests, most)
     }
 
     pub fn is_pass_due(&self) -> bool {
@@ -109,8 +125,10 @@ impl SchedulerHandle {
         self.scheduler.add_node()
     }
 
-    pub fn node_spec(&mut self, facts: &NodeFacts, suspect: bool) -> NodeSpec {
-        self.terms.node_spec(facts, suspect)
+    pub fn node_spec(&mut self, facts: &NodeFacts, offer: &Offer, suspect: bool) -> NodeSpec {
+        let mut spec = self.terms.node_spec(facts, suspect);
+        self.terms.add_devices(&mut spec, offer);
+        spec
     }
 
     pub fn set_node(&mut self, id: NodeId, spec: NodeSpec) {

@@ -22,6 +22,16 @@ pub struct NodeFacts {
     pub control_plane: bool,
     /// Tainted `node.kubernetes.io/out-of-service`: an admin vouches that nothing runs there.
     pub out_of_service: bool,
+    /// What its kubelet declares that it can do.
+    pub features: Vec<String>,
+}
+
+/// How many devices of dynamic resource allocation a node has within reach, by resource.
+#[derive(Clone, Default, PartialEq)]
+pub struct Offer {
+    pub all: Amounts,
+    /// Those of them that another node offers too, and that have been counted there.
+    pub repeated: Amounts,
 }
 
 impl NodeFacts {
@@ -47,6 +57,8 @@ impl NodeFacts {
             cordoned: tainted(UNSCHEDULABLE),
             control_plane: tainted(CONTROL_PLANE),
             out_of_service: tainted(OUT_OF_SERVICE),
+            features: (status.and_then(|status| status.declared_features.clone()))
+                .unwrap_or_default(),
             traits,
         }
     }

@@ -51,6 +51,13 @@ pub fn requirements(size: &Amounts) -> ResourceRequirements {
     }
 }
 
+pub fn is_bound(pod: &Pod) -> bool {
+    pod.spec
+        .as_ref()
+        .and_then(|spec| spec.node_name.as_ref())
+        .is_some_and(|node| !node.is_empty())
+}
+
 pub fn is_sidecar(init_container: &Container) -> bool {
     init_container.restart_policy.as_deref() == Some("Always")
 }
@@ -75,11 +82,40 @@ fn effective_requests(spec: &PodSpec, status: Option<&PodStatus>) -> Amounts {
         apply_pod_level(&mut total, resources);
     }
     total.add(&amounts(spec.overhead.as_ref()), 1);
+    if let Some(status) = status {
+        apply_pod_status(&mut total, spec, status);
+    }
     total.0.retain(|_, amount| *amount > 0);
     total
 }
 
-fn declared(resources: Option<&ResourceRequirements>) -> Amounts {
+/// What the kubelet reports for the pod as a whole, overhead included. It tells more than the containers do during a
+/// resize of pod-level resources, and where a device takes some of the node's CPU or memory.
+fn apply_pod_status(total: &mut Amounts, spec: &PodSpec, status: &PodStatus) {
+    if spec.resources.is_none() && status.node_allocatable_resource_claim_statuses.is_none() {
+        return;
+    }
+    let mut held = amounts(
+        status
+            .resources
+            .as_ref()
+            .and_then(|it| it.requests.as_ref()),
+    );
+    raise(&mut held, amounts(status.allocated_resources.as_ref()));
+    if is_resize_infeasible(status) {
+        total.0.extend(held.0);
+    } else {
+        raise(total, held);
+    }
+}
+
+fn is_resize_infeasible(status: &PodStatus) -> bool {
+    (status.conditions.iter().flatten()).any(|condition| {
+        condition.type_ == "PodResizePending" && condition.reason.as_deref() == Some("Infeasible")
+    })
+}
+
+pub fn declared(resources: Option<&ResourceRequirements>) -> Amounts {
     let Some(resources) = resources else {
         return Amounts::default();
     };
@@ -105,10 +141,7 @@ fn held_by(container: &Container, status: Option<&PodStatus>) -> Amounts {
     };
     let mut held = amounts(resources.requests.as_ref());
     raise(&mut held, amounts(actual.allocated_resources.as_ref()));
-    let infeasible = (status.conditions.iter().flatten()).any(|condition| {
-        condition.type_ == "PodResizePending" && condition.reason.as_deref() == Some("Infeasible")
-    });
-    if !infeasible {
+    if !is_resize_infeasible(status) {
         raise(&mut held, wanted);
     }
     held
@@ -179,18 +212,33 @@ pub fn node_rules(spec: &PodSpec) -> NodeRules {
             .map(|term| (term.weight, node_term(&term.preference)))
             .collect(),
         tolerations: (spec.tolerations.iter().flatten())
-            .map(|toleration| Toleration {
-                key: toleration.key.clone().unwrap_or_default(),
-                value: (toleration.operator.as_deref() != Some("Exists"))
-                    .then(|| toleration.value.clone().unwrap_or_default()),
-                effect: toleration.effect.clone().unwrap_or_default(),
-            })
+            .map(|it| toleration(&it.key, &it.operator, &it.value, &it.effect))
             .collect(),
     };
     if let Some(os) = &spec.os {
         require_os(&mut rules, &os.name);
     }
     rules
+}
+
+/// Of a pod, or of a request for devices. An operator or a bound that cannot be read tolerates nothing.
+pub fn toleration(
+    key: &Option<String>,
+    operator: &Option<String>,
+    value: &Option<String>,
+    effect: &Option<String>,
+) -> Toleration {
+    let values = [value.clone().unwrap_or_default()];
+    let value = match operator.as_deref().unwrap_or_default() {
+        "" | "Equal" => label_test("In", Some(&values)),
+        known @ ("Exists" | "Gt" | "Lt") => label_test(known, Some(&values)),
+        _ => None,
+    };
+    Toleration {
+        key: key.clone().unwrap_or_default(),
+        value: value.unwrap_or(Test::In(Vec::new())),
+        effect: effect.clone().unwrap_or_default(),
+    }
 }
 
 /// A kubelet rejects a pod that is meant for another system. A node with no label may be of either.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::node::NodeFacts;
+use super::node::{NodeFacts, Offer};
 use crate::api::{
     self, Amounts, Bound, Bounds, Labels, OTHER_RESOURCES, PolicySpec, QueueSettings, QueueState,
 };
@@ -253,10 +253,22 @@ impl Terms {
         NodeSpec {
             traits: node.traits.clone(),
             allocatable,
+            repeated: Resources::default(),
             partition,
             state,
             set_aside: node.control_plane,
             suspect,
+        }
+    }
+
+    /// Where a device plugin offers a resource too, they are taken for the same devices, and its number stands.
+    pub fn add_devices(&mut self, node: &mut NodeSpec, offer: &Offer) {
+        for (resource, count) in self.resources(&offer.all).iter() {
+            if node.allocatable.get(resource) == 0 {
+                node.allocatable.set(resource, count);
+                let repeated = offer.repeated.get(self.resource_name(resource));
+                node.repeated.set(resource, repeated);
+            }
         }
     }
 

@@ -123,6 +123,17 @@ pub fn call_for(write: &Write) -> Call {
             kinds::path(*kind, object),
             &guarded(change.clone(), object, version),
         ),
+        Write::PatchStatus {
+            kind,
+            object,
+            version,
+            status,
+        } => patch(
+            "status",
+            MERGE_PATCH,
+            kinds::path(*kind, object) + "/status",
+            &guarded(json!({"status": status}), object, version),
+        ),
         Write::Event(event) => create_event(event, Timestamp::now()),
     }
 }
@@ -147,6 +158,7 @@ pub fn namespace(write: &Write) -> &str {
         | Write::SetCondition { pod, .. } => &pod.namespace,
         Write::Delete { object, .. }
         | Write::SetStatus { object, .. }
+        | Write::PatchStatus { object, .. }
         | Write::Patch { object, .. } => &object.namespace,
         Write::Create(object) => object.metadata().namespace.as_deref().unwrap_or_default(),
         Write::CreatePod(draft) => &draft.namespace,

@@ -122,6 +122,8 @@ pub fn spawn(
         .enable_time()
         .build()?;
     std::thread::Builder::new()
+        // Unoptimized, the parser of device selectors needs megabytes.
+        .stack_size(16 << 20)
         .name("engine".into())
         .spawn(move || {
             let mut driver = Driver::new(Clock::of_host(), metrics, summaries);

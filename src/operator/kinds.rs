@@ -37,3 +37,8 @@ with_kinds!(kinds);
 pub fn path(kind: Kind, object: &ObjectRef) -> String {
     format!("{}/{}", collection(kind, &object.namespace), object.name)
 }
+
+/// Older versions of Kubernetes do not serve it, and so have no objects of it.
+pub fn is_optional(kind: Kind) -> bool {
+    api_version(kind).starts_with("resource.k8s.io/")
+}

@@ -52,6 +52,7 @@ use self::spool::Spool;
 use self::tenure::Tenure;
 use self::term::Term;
 use crate::api::Span;
+use crate::constraints::is_evaluating_selector;
 use crate::signal::stop_signal;
 
 /// How long writes in flight may take to end at shutdown.
@@ -217,6 +218,9 @@ fn start_logging(log: Spool) {
 fn exit_on_panic() {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
+        if is_evaluating_selector() {
+            return;
+        }
         // The report blocks if nobody reads standard error.
         let _ = std::thread::Builder::new().spawn(|| {
             std::thread::sleep(OUTPUT_GRACE);

@@ -54,6 +54,9 @@ async fn check_kind(api: &Api, kind: Kind) -> anyhow::Result<()> {
     let failure = loop {
         match api.call_within(api.patience, &call).await {
             Ok(_) => return Ok(()),
+            Err(failure) if failure.code() == Some(404) && kinds::is_optional(kind) => {
+                return Ok(());
+            }
             Err(Failure::Answered {
                 code: 403 | 404, ..
             }) if Instant::now() < settled => sleep(SETTLING / 10).await,

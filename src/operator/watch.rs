@@ -23,6 +23,8 @@ const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// How long after the end that it was asked for a watch may stay silent.
 const SILENCE_GRACE: Duration = Duration::from_secs(2);
+/// How often a kind that is not served is asked for, in case the cluster has been upgraded.
+const UNSERVED_PAUSE: Duration = Duration::from_secs(60);
 /// A list is a consistent read. If this many in a row are from the past, the store was restored from a backup.
 const STALE_LISTS: u32 = 8;
 
@@ -112,8 +114,11 @@ impl Watch {
     async fn list_and_follow(&mut self) -> Result<(), Break> {
         if !self.listed || self.as_leader != self.term.tenure.was_won() {
             (self.listed, self.as_leader) = (false, self.term.tenure.was_won());
-            self.list().await?;
-            (self.listed, self.stale_lists) = (true, 0);
+            self.listed = match self.list().await {
+                Err(cause) if self.is_not_served(&cause) => false,
+                result => result.map(|()| true)?,
+            };
+            self.stale_lists = 0;
             self.term
                 .inputs
                 .send(Input::Listed {
@@ -122,12 +127,24 @@ impl Watch {
                 })
                 .await;
         }
+        if !self.listed {
+            self.setbacks = 0;
+            sleep(UNSERVED_PAUSE).await;
+            return Ok(());
+        }
         let (start, before) = (Instant::now(), self.version.clone());
         let result = self.follow().await;
         if self.version != before || result.is_ok() && start.elapsed() >= LONGEST_PAUSE {
             self.setbacks = 0;
         }
         result
+    }
+
+    /// A kind that has once been listed is never taken for missing, since its objects may still be there.
+    fn is_not_served(&self, cause: &Break) -> bool {
+        kinds::is_optional(self.kind)
+            && self.version.is_empty()
+            && matches!(cause, Break::Failed(failure) if failure.code() == Some(404))
     }
 
     async fn recover(&mut self, cause: Break) {

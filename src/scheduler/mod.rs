@@ -16,7 +16,7 @@ mod queries;
 mod reservation;
 mod state;
 
-pub use diagnosis::{Diagnosis, GangFit, Wait};
+pub use diagnosis::{Diagnosis, GangFit, Prospect, Wait};
 pub use model::*;
 pub use policy::{QueueFigures, StarvedSince};
 pub use state::AuditError;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Scheduler;
-use super::diagnosis::{self, Diagnosis, GangFit, Wait};
+use super::diagnosis::{self, Diagnosis, GangFit, Prospect, Wait};
 use super::model::{
     AppId, AppSpec, Clock, FilterFailure, FilterPlugin, Limit, NodeId, NodeSpec, Obstacle,
     Partition, PendingReason, PodId, PodSpec, PreemptionOutlook, QueueId, QueueSpec, Resources,
@@ -121,6 +121,20 @@ impl<P: FilterPlugin> Scheduler<P> {
 
     pub fn pod(&self, id: PodId) -> &PodSpec {
         &self.state.pod(id).spec
+    }
+
+    /// How many more pods of this one's role must start together.
+    pub fn gang_shortfall(&self, id: PodId) -> usize {
+        let pod = self.pod(id);
+        let shortfall = pod
+            .app
+            .map(|app| self.state.app(app).gang_shortfall(pod.role));
+        shortfall.and_then(|it| it.try_into().ok()).unwrap_or(0)
+    }
+
+    /// For up to `most` pods like this one, if it had these requests.
+    pub fn prospect(&self, pod: PodId, requests: &Resources, most: usize) -> Prospect {
+        diagnosis::prospect(&self.state, &*self.policy, pod, requests, most)
     }
 
     pub fn warning(&self, pod: PodId) -> Option<&Warning> {

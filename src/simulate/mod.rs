@@ -2,6 +2,7 @@
 
 mod budgets;
 mod chart;
+mod claims;
 mod clock;
 mod containers;
 mod jobs;

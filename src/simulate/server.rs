@@ -5,7 +5,7 @@ use std::time::Duration;
 use k8s_openapi::api::core::v1::{Namespace, Node, NodeCondition, Pod};
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::budgets::Budgets;
 use super::script::Script;
@@ -213,6 +213,15 @@ impl Server {
                 version,
                 patch,
             } => self.patch(&self.find(*kind, object, Some(version))?, patch)?,
+            Write::PatchStatus {
+                kind,
+                object,
+                version,
+                status,
+            } => {
+                let key = self.find(*kind, object, Some(version))?;
+                self.patch(&key, &json!({"status": status}))?
+            }
             Write::Event(_) => {}
         }
         Ok(None)
@@ -429,6 +438,8 @@ fn edit(stored: &mut Object, mut new: Object) -> bool {
                     new.active_deadline_seconds,
                 )
         }
+        // Its spec cannot change.
+        (Object::ResourceClaim(_), _) => false,
         (stored, mut new) => {
             *new.metadata_mut() = stored.metadata().clone();
             *stored = new;

@@ -8,6 +8,7 @@ use kube::ResourceExt;
 use serde_json::Value;
 
 use super::START;
+use super::claims::ClaimController;
 use super::jobs::Jobs;
 use super::kinds::Item;
 use super::kubelet::Kubelets;
@@ -56,6 +57,7 @@ pub struct Simulation {
     engine: Engine,
     server: Server,
     kubelets: Kubelets,
+    claims: ClaimController,
     jobs: Jobs,
     network: Network,
     timeline: Timeline,
@@ -452,11 +454,15 @@ impl Simulation {
         loop {
             self.deliver_news();
             for change in self.server.store.take_changes() {
+                (self.claims).observe(&change, &mut self.server.store, self.now);
                 self.kubelets.observe(&change, self.now);
                 self.jobs.observe(&change, self.now);
                 self.timeline.observe(&change, self.now);
                 self.network.publish(change, self.now);
                 self.deliver_news();
+            }
+            if self.server.store.has_changes() {
+                continue;
             }
             let is_due = |alarm: Option<Time>| alarm.is_some_and(|alarm| alarm <= self.now);
             if is_due(self.kubelets.next_alarm()) {

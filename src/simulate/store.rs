@@ -5,6 +5,7 @@ use std::ops::Bound;
 use std::rc::Rc;
 
 use k8s_openapi::api::core::v1::{Node, Pod};
+use k8s_openapi::api::resource::v1::ResourceClaim;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1 as meta;
 use rustc_hash::FxHashMap;
 use slab::Slab;
@@ -82,7 +83,7 @@ macro_rules! typed_access {
 }
 
 impl Store {
-    typed_access!(Pod: pods, Node: nodes, Application: applications, Queue: queues, SchedulerPolicy: policies);
+    typed_access!(Pod: pods, Node: nodes, Application: applications, Queue: queues, SchedulerPolicy: policies, ResourceClaim: claims);
 
     pub fn get(&self, key: &Key) -> Option<&Object> {
         self.by_key.get(key).map(|slot| &*self.objects[*slot])
@@ -206,6 +207,10 @@ impl Store {
             deleted: true,
         });
         owned.unwrap_or_default()
+    }
+
+    pub(super) fn has_changes(&self) -> bool {
+        !self.changes.is_empty()
     }
 
     pub(super) fn take_changes(&mut self) -> Vec<Change> {

@@ -1,6 +1,7 @@
 //! Scheduling, shown on the simulator. Every scenario is also held to the invariants of the property tests.
 
 pub mod build;
+pub mod gear;
 pub mod run;
 
 mod applications;
@@ -11,15 +12,18 @@ mod capacity_limits;
 mod capacity_placement;
 mod capacity_preemption;
 mod deadlocks;
+mod devices;
 mod explanations;
 mod fairness;
 mod field_cases;
 mod gangs;
 mod headroom;
 mod limits;
+mod newer_fields;
 mod nodes;
 mod placement;
 mod preemption;
+mod preferences;
 mod queue_creation;
 mod queue_edits;
 mod reservations;

@@ -76,20 +76,8 @@ pub fn run(options: &Options) -> Result<Vec<Row>> {
 
 /// With no scheduler, the bare client binds.
 fn measure(scheduler: Option<Contestant>, nodes: usize, pods: usize) -> Result<Run> {
-    let (builder, is_kyarn) = (
-        ControlPlane::builder().without_kubelet().without_audit(),
-        scheduler == Some(Kyarn),
-    );
-    let plane = if is_kyarn {
-        builder
-    } else {
-        builder.without_kyarn()
-    }
-    .start();
-    if is_kyarn {
-        objects::add_queues(&plane)?;
-    }
-    objects::add_nodes(&plane, nodes)?;
+    let is_kyarn = scheduler == Some(Kyarn);
+    let plane = objects::empty_cluster(is_kyarn, nodes)?;
     api::create_all(
         &plane,
         PODS,
@@ -144,7 +132,7 @@ fn bind_barely(plane: &ControlPlane, nodes: usize, pods: usize) -> Result<Watch>
     api::post_all(plane, (0..pods).map(binding)).map(|()| watch)
 }
 
-fn await_bindings(watch: &mut Watch, pods: usize) -> Result<Vec<(Instant, Object)>> {
+pub fn await_bindings(watch: &mut Watch, pods: usize) -> Result<Vec<(Instant, Object)>> {
     let (mut seen, mut bound) = (HashSet::new(), Vec::new());
     while bound.len() < pods {
         let (at, pod) = watch

@@ -3,6 +3,7 @@
 mod api;
 pub mod applications;
 pub mod binding;
+pub mod claims;
 mod contestant;
 pub mod latency;
 pub mod objects;

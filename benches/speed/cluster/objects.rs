@@ -82,6 +82,21 @@ pub fn pod(index: usize, scheduler: Contestant, millicores: usize) -> Value {
     pod
 }
 
+/// Nodes with no pods and, for kyarn, its chart and queues.
+pub fn empty_cluster(is_kyarn: bool, nodes: usize) -> Result<ControlPlane> {
+    let builder = ControlPlane::builder().without_kubelet().without_audit();
+    let plane = if is_kyarn {
+        builder
+    } else {
+        builder.without_kyarn()
+    }
+    .start();
+    if is_kyarn {
+        add_queues(&plane)?;
+    }
+    add_nodes(&plane, nodes).map(|()| plane)
+}
+
 /// A cluster that `pods` of kyarn's fill by half.
 pub fn half_full(nodes: usize, pods: usize) -> Result<ControlPlane> {
     let plane = ControlPlane::builder()

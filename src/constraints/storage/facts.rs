@@ -372,13 +372,11 @@ impl Capacity {
     }
 }
 
-/// How many volumes each driver can attach to a node.
+/// The drivers of a node, and how many volumes each can attach to it.
 pub fn attachment_limits(node: &CSINode) -> BTreeMap<String, usize> {
-    let limits = node.spec.drivers.iter().filter_map(|driver| {
-        Some((
-            driver.name.clone(),
-            usize::try_from(driver.allocatable.as_ref()?.count?).ok()?,
-        ))
+    let limits = node.spec.drivers.iter().map(|driver| {
+        let limit = || usize::try_from(driver.allocatable.as_ref()?.count?).ok();
+        (driver.name.clone(), limit().unwrap_or(usize::MAX))
     });
     limits.collect()
 }

@@ -230,12 +230,20 @@ impl Storage {
         if mounts.is_empty() {
             return Ok(());
         }
-        let Some(limits) = self.limits.get(node) else {
+        let limits = self.limits.get(node);
+        let is_missing = |driver: &str| {
+            self.required_drivers.contains(driver)
+                && limits.is_none_or(|it| !it.contains_key(driver))
+        };
+        if !self.required_drivers.is_empty() && self.disks(mounts).any(|disk| is_missing(disk.0)) {
+            return Err(FilterFailure("the lack of its volume's CSI driver"));
+        }
+        let Some(limits) = limits else {
             return Ok(());
         };
         let mut wanted = self
             .disks(mounts)
-            .filter(|disk| limits.contains_key(disk.0))
+            .filter(|disk| limits.get(disk.0).is_some_and(|limit| *limit < usize::MAX))
             .peekable();
         if wanted.peek().is_none() {
             return Ok(());

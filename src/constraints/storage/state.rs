@@ -17,6 +17,8 @@ pub struct Storage {
     pub(super) capacities: BTreeMap<Key, Capacity>,
     /// The drivers that publish their capacity.
     pub(super) metered_drivers: BTreeSet<String>,
+    /// The drivers whose volumes keep a pod off the nodes that lack them.
+    pub(super) required_drivers: BTreeSet<String>,
     /// By node, then by driver.
     pub(super) limits: BTreeMap<String, BTreeMap<String, usize>>,
 
@@ -49,10 +51,14 @@ impl Storage {
             Object::CSIStorageCapacity(capacity) => {
                 self.set_capacity((namespace, name), Capacity::of(capacity))
             }
-            Object::CSIDriver(driver) if driver.spec.storage_capacity == Some(true) => {
-                self.metered_drivers.insert(name)
+            Object::CSIDriver(driver) => {
+                let is_required = driver.spec.prevent_pod_scheduling_if_missing;
+                include(
+                    &mut self.metered_drivers,
+                    &name,
+                    driver.spec.storage_capacity,
+                ) | include(&mut self.required_drivers, &name, is_required)
             }
-            Object::CSIDriver(_) => self.metered_drivers.remove(&name),
             _ => false,
         }
     }
@@ -65,7 +71,10 @@ impl Storage {
             Kind::StorageClass => drop(self.classes.remove(&object.name)),
             Kind::CSINode => drop(self.limits.remove(&object.name)),
             Kind::CSIStorageCapacity => self.remove_capacity(&key),
-            Kind::CSIDriver => _ = self.metered_drivers.remove(&object.name),
+            Kind::CSIDriver => {
+                self.metered_drivers.remove(&object.name);
+                self.required_drivers.remove(&object.name);
+            }
             _ => {}
         }
     }
@@ -132,6 +141,15 @@ impl Storage {
         {
             index.remove(capacity.nodes.anchor(), key);
         }
+    }
+}
+
+/// Says whether that changed the set.
+fn include(set: &mut BTreeSet<String>, name: &str, flag: Option<bool>) -> bool {
+    if flag == Some(true) {
+        set.insert(name.into())
+    } else {
+        set.remove(name)
     }
 }
 

@@ -130,7 +130,7 @@ fn a_spread_leaves_out_nodes_and_pods_as_it_is_told() {
 }
 
 #[test]
-fn gates_and_resource_claims_are_named() {
+fn gates_and_native_gangs_are_named() {
     let mut cluster = Cluster::new();
     let gated = cluster.add("", "schedulingGates: [{name: example.com/quota}]");
     assert_eq!(
@@ -139,11 +139,11 @@ fn gates_and_resource_claims_are_named() {
     );
     assert!(cluster.constraints.set_pod(gated, &pod("", "")));
     assert_eq!(cluster.obstacle(gated), "");
-    let device = cluster.add("", "resourceClaims: [{name: gpu}]");
+    let member = cluster.add("", "schedulingGroup: {podGroupName: ring}");
     assert!(
         cluster
-            .obstacle(device)
-            .starts_with("UnsupportedConstraint: kyarn does not evaluate spec.resourceClaims")
+            .obstacle(member)
+            .starts_with("UnsupportedConstraint: kyarn does not evaluate spec.schedulingGroup")
     );
 }
 

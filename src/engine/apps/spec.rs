@@ -9,7 +9,7 @@ use crate::engine::namespaces::Namespaces;
 use crate::engine::scheduler_handle::SchedulerHandle;
 use crate::index::catalog::{Catalog, TreeQueue};
 use crate::index::confinement::Confinement;
-use crate::index::pod::{node_rules, template_requests};
+use crate::index::pod::node_rules;
 use crate::index::terms::Terms;
 use crate::index::workload::Stated;
 use crate::scheduler::{AppSpec, DEFAULT_PARTITION, Exemption, MASTER, Need, NodeRules, Partition};
@@ -145,7 +145,8 @@ pub fn app_spec(
         let partition =
             defaults.resolve(stated.as_deref(), &rules, role == MASTER, scheduler.terms());
         if let Ok(partition) = partition {
-            let requests = scheduler.terms().charged(template_requests(pod));
+            let requests = scheduler.devices().template_requests(&entry.namespace, pod);
+            let requests = scheduler.terms().charged(requests);
             spec.needs.push(Need {
                 role,
                 shape: scheduler.shape(&requests, rules, partition),

@@ -32,6 +32,7 @@ impl Engine {
             }
             Object::Queue(queue) => self.queues.observe((**queue).clone()),
             Object::SchedulerPolicy(policy) => self.policy.observe((**policy).clone()),
+            other if self.scheduler.devices_mut().observe(other) => {}
             other => {
                 if let Object::Namespace(namespace) = other {
                     let name = namespace.metadata.name.as_deref().unwrap_or_default();
@@ -69,6 +70,7 @@ impl Engine {
             }
             Kind::Queue => self.queues.forget(object),
             Kind::SchedulerPolicy => self.policy.forget(object),
+            _ if self.scheduler.devices_mut().forget(kind, object) => {}
             _ => {
                 if kind == Kind::Namespace {
                     self.namespaces.forget(&object.name);
@@ -110,6 +112,7 @@ impl Engine {
             Some(Purpose::Pod(uid, write)) => self.complete_pod_write(&uid, write, &outcome),
             Some(Purpose::Queue(name)) => self.queues.complete(&name, outcome, &mut self.clock),
             Some(Purpose::Policy) => self.policy.complete(outcome, &mut self.clock),
+            Some(Purpose::Claim(key)) => self.scheduler.devices_mut().complete(&key, &outcome, now),
             None => {}
         }
     }
@@ -160,6 +163,9 @@ impl Engine {
         let node = watched
             .node
             .map(|name| self.nodes.ensure(name, &mut self.scheduler));
+        if !watched.ended {
+            self.scheduler.devices_mut().set_pod(id, pod);
+        }
         let Some(observed) =
             self.pods
                 .observe(id, &watched, node, &mut self.scheduler, &self.clock)

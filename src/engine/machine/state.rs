@@ -56,6 +56,8 @@ impl Engine {
     pub fn next_deadline(&self) -> Option<Time> {
         let has_work = self.scheduler.is_pass_due()
             || self.scheduler.has_new_resources()
+            || self.scheduler.devices().has_changes()
+            || (self.scheduler.devices().next_write_at()).is_some_and(|at| at <= self.clock.now())
             || self.policy.has_changed()
             || self.queues.has_work()
             || self.apps.has_work()
@@ -197,7 +199,7 @@ impl Engine {
 
     pub(super) fn binding_changed(&mut self, id: PodId, change: BindingChange) {
         match change {
-            BindingChange::AwaitsVolumes => self.apps.mark_dirty_by_pod(id, &self.pods),
+            BindingChange::Waits => self.apps.mark_dirty_by_pod(id, &self.pods),
             BindingChange::Released(node) => {
                 self.apps.assume_bound(id, false, &self.pods);
                 if let Some(node) = node {

@@ -1,10 +1,12 @@
 //! One step of the engine, and its stages.
 
 use super::state::Engine;
-use crate::cluster::{Kind, Request};
+use crate::cluster::{Kind, Request, Urgency};
 use crate::engine::apps::AppEntry;
 use crate::engine::clock::Timer;
+use crate::engine::devices::pick_variants;
 use crate::engine::keys::AppKey;
+use crate::engine::outbox::Purpose;
 use crate::engine::reporting::preemption_notice;
 use crate::scheduler::{Decision, PodId};
 use crate::time::Time;
@@ -16,6 +18,7 @@ impl Engine {
         self.fire_timers();
         self.apply_policy(is_first);
         self.apply_queue_edits(is_first);
+        self.settle_devices();
         if self.scheduler.apply_new_resources() {
             self.apps.mark_dirty_where(|app| !app.has_ended());
         }
@@ -26,9 +29,11 @@ impl Engine {
             self.restore_preemption();
         }
         self.schedule();
+        self.settle_devices();
         self.review_waits();
         self.reconcile_applications();
         self.write_pods();
+        self.write_claims();
         self.write_queues();
         self.waits.set_timer(&mut self.clock);
         self.outbox.take_requests()
@@ -56,7 +61,7 @@ impl Engine {
                 Timer::IdleQueues => self.queues.request_cleanup(),
                 Timer::QueueWrites => self.queues.request_report(),
                 // These only ask for a step.
-                Timer::QueueReports | Timer::Waits => {}
+                Timer::QueueReports | Timer::ClaimWrites | Timer::Waits => {}
             }
         }
     }
@@ -90,6 +95,45 @@ impl Engine {
                 self.remove_idle_queues();
             }
         }
+    }
+
+    /// Passes on what has changed about devices: to the nodes that offer them, and the pods that count for them.
+    fn settle_devices(&mut self) {
+        if !self.scheduler.devices().has_changes() {
+            return;
+        }
+        let settled = self.scheduler.constraints_mut().settle_devices();
+        self.nodes.count_devices(settled.nodes, &mut self.scheduler);
+        let namespaces = settled.namespaces.as_ref();
+        if namespaces.is_none_or(|some| !some.is_empty()) {
+            self.apps.mark_dirty_where(|app| {
+                !app.has_ended() && namespaces.is_none_or(|some| some.contains(&*app.namespace))
+            });
+        }
+        if settled.has_freed_devices {
+            self.scheduler.request_pass();
+        }
+        for id in settled.pods {
+            self.recount_pod(id);
+            if self.pods.claims_changed(id) {
+                self.apps.mark_dirty_by_pod(id, &self.pods);
+                self.scheduler.request_pass();
+            }
+        }
+    }
+
+    fn recount_pod(&mut self, id: PodId) {
+        if self.pods.count_devices(id, &mut self.scheduler) {
+            self.show_pod_to_application(id);
+        }
+    }
+
+    fn write_claims(&mut self) {
+        let devices = self.scheduler.devices_mut();
+        for (key, write) in devices.take_writes(self.clock.now()) {
+            (self.outbox).send(Purpose::Claim(key), Urgency::Placement, write);
+        }
+        self.clock.set(Timer::ClaimWrites, devices.next_write_at());
     }
 
     fn remove_idle_queues(&mut self) {
@@ -272,7 +316,15 @@ impl Engine {
         }
         self.admit_applications();
         self.reconcile_newly_admitted_apps();
+        let flexible = pick_variants(&mut self.scheduler);
+        for id in &flexible {
+            self.recount_pod(*id);
+        }
         for decision in self.scheduler.pass(&mut self.clock) {
+            // What is left may suit another variant better.
+            if !flexible.is_empty() && matches!(decision, Decision::Start(..)) {
+                self.scheduler.request_pass();
+            }
             self.carry_out(decision);
         }
         self.waits.note_pass();
@@ -303,6 +355,7 @@ impl Engine {
             Decision::Start(id, node) => {
                 self.apps.charge(id, &mut self.pods, &self.scheduler);
                 self.pods.start_binding(id, node);
+                self.scheduler.devices_mut().commit(id);
                 self.apps.assume_bound(id, true, &self.pods);
             }
             Decision::Warn(id) => {

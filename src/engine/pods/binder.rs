@@ -1,4 +1,4 @@
-//! Sends the writes that bind pods and their volumes.
+//! Sends the writes that bind pods and their volumes, once their devices are allocated.
 
 use std::time::Duration;
 
@@ -6,18 +6,20 @@ use super::binding::{Action, Binding, FollowUp, NO_SCALE_DOWN, SAFE_TO_EVICT};
 use super::table::Pods;
 use crate::api::{Labels, WaitReason, Waiting, labels};
 use crate::cluster::{Outcome, Urgency, Write};
-use crate::constraints::Volumes;
+use crate::constraints::{Allocating, Volumes};
 use crate::engine::clock::{Clock, Timer};
 use crate::engine::outbox::{Outbox, PodWrite, Purpose};
 use crate::engine::scheduler_handle::SchedulerHandle;
 use crate::scheduler::{MASTER, NodeId, NodeState, PodId};
 use crate::time::Time;
 
+/// For devices too.
 const VOLUME_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// A turn in a binding that the pod's application has to hear of.
 pub enum BindingChange {
-    AwaitsVolumes,
+    /// It has a node, and waits for its volumes or devices.
+    Waits,
     /// The binding has failed, and the pod is no longer assumed on the node.
     Released(Option<NodeId>),
 }
@@ -49,6 +51,51 @@ impl Pods {
         if scheduler.node(node).state != NodeState::Open {
             return self.release_node(id, None, scheduler, clock);
         }
+        let why = match scheduler
+            .devices()
+            .progress(id, &scheduler.node(node).traits)
+        {
+            Allocating::Ready => {
+                return self.advance_volumes(id, (node, since), scheduler, clock, outbox);
+            }
+            Allocating::Failed(why) => why,
+            step if clock.now() < since + VOLUME_TIMEOUT => {
+                clock.offer(Timer::Pod(id), since + VOLUME_TIMEOUT);
+                let awaits_release = step == Allocating::AwaitsRelease;
+                let is_news = self.binding_mut(id)?.await_devices(since, awaits_release);
+                return is_news.then_some(BindingChange::Waits);
+            }
+            _ => {
+                let node = scheduler.node_name(node);
+                format!("its devices were not allocated on {node} within 10m")
+            }
+        };
+        let failure = Waiting::new(WaitReason::DevicesNotReady, why);
+        self.release_node(id, Some(failure), scheduler, clock)
+    }
+
+    /// Has a pod that is being bound look at its claims again. Returns true if it still waits for a node instead.
+    pub fn claims_changed(&mut self, id: PodId) -> bool {
+        let Some((record, managed)) = self.get_managed(id) else {
+            return false;
+        };
+        let is_placed = managed
+            .binding
+            .as_ref()
+            .is_some_and(|it| it.node().is_some());
+        let waits = !is_placed && record.node.is_none();
+        self.to_write.extend(is_placed.then_some(id));
+        waits
+    }
+
+    fn advance_volumes(
+        &mut self,
+        id: PodId,
+        (node, since): (NodeId, Time),
+        scheduler: &mut SchedulerHandle,
+        clock: &mut Clock,
+        outbox: &mut Outbox,
+    ) -> Option<BindingChange> {
         let why = match scheduler.plugin().volumes(id) {
             Volumes::Ready => {
                 self.send_bind(id, node, scheduler, outbox);
@@ -84,7 +131,7 @@ impl Pods {
         }
         clock.offer(Timer::Pod(id), since + VOLUME_TIMEOUT);
         let is_news = self.awaiting_volumes.insert(id);
-        is_news.then_some(BindingChange::AwaitsVolumes)
+        is_news.then_some(BindingChange::Waits)
     }
 
     /// Has every pod that waits for its volumes look at them again.
@@ -174,6 +221,7 @@ impl Pods {
         clock.offer(Timer::Pod(id), again);
         self.awaiting_volumes.remove(&id);
         self.drop_charge(id);
+        scheduler.devices_mut().release(id);
         self.resync(id, scheduler, clock);
         Some(BindingChange::Released(node))
     }

@@ -39,6 +39,10 @@ pub struct Binding {
 enum Stage {
     #[default]
     Chosen,
+    Devices {
+        since: Time,
+        awaits_release: bool,
+    },
     Volumes {
         writes_in_flight: usize,
         since: Time,
@@ -54,7 +58,7 @@ enum Stage {
 pub enum Action {
     /// The reply to the Bind was lost.
     Resend,
-    /// The pod's volumes, awaited from `since`, are to be checked before the Bind.
+    /// The pod's devices and volumes, awaited from `since`, are to be checked before the Bind.
     PreBind { since: Time },
 }
 
@@ -86,6 +90,13 @@ impl Binding {
                 WaitReason::VolumeNotReady,
                 "it has a node, and waits for its volumes to be bound there",
             )),
+            Stage::Devices {
+                awaits_release: true,
+                ..
+            } if self.node.is_some() => Some(Waiting::new(
+                WaitReason::DevicesNotReady,
+                "it has a node, and waits for the claim of a pod that has gone to release its devices",
+            )),
             _ => self.failure.clone(),
         }
     }
@@ -104,11 +115,30 @@ impl Binding {
                 writes_in_flight: 0,
                 since,
                 ..
-            } => Action::PreBind { since },
+            }
+            | Stage::Devices { since, .. } => Action::PreBind { since },
             Stage::Sent => Action::Resend,
             Stage::Volumes { .. } | Stage::Answered => return None,
         };
         Some((self.node?, action))
+    }
+
+    /// Says whether that changes why the pod waits.
+    pub(super) fn await_devices(&mut self, since: Time, awaits_release: bool) -> bool {
+        let old = std::mem::replace(
+            &mut self.stage,
+            Stage::Devices {
+                since,
+                awaits_release,
+            },
+        );
+        matches!(
+            old,
+            Stage::Devices {
+                awaits_release: true,
+                ..
+            }
+        ) != awaits_release
     }
 
     pub(super) fn volume_writes_sent(&mut self, writes_in_flight: usize, since: Time) {

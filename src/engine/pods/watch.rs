@@ -123,7 +123,14 @@ impl Pods {
         clock: &Clock,
     ) -> Option<Observed> {
         let (pod, now) = (watched.pod, clock.now());
-        let mut amounts = self.amounts.share(requests(pod));
+        let with_devices = match self.managed(id) {
+            // Its claims are gone, and its application has yet to add up what it held.
+            Some(old) if watched.ended && watched.spec.resource_claims.is_some() => {
+                Some(Amounts::clone(&old.requested))
+            }
+            _ => scheduler.devices().requests(id),
+        };
+        let mut amounts = (self.amounts).share(with_devices.unwrap_or_else(|| requests(pod)));
         if watched.is_managed {
             amounts = self.observe_managed(id, watched, amounts, scheduler, clock)?;
         }
@@ -209,14 +216,30 @@ impl Pods {
             let Some(pod) = self.managed_mut(*id).filter(|it| it.requests != charged) else {
                 return false;
             };
-            let mut spec = scheduler.pod(*id).clone();
-            spec.shape = scheduler.shape(&charged, spec.shape.rules.clone(), spec.shape.partition);
-            scheduler.set_pod(*id, spec);
-            scheduler.note_requests(*id, &charged);
+            recount(*id, &charged, scheduler);
             pod.requests = charged;
             true
         });
         ids
+    }
+
+    /// Has a pod count for the devices that it now does. Returns true if that is a change for its application.
+    pub fn count_devices(&mut self, id: PodId, scheduler: &mut SchedulerHandle) -> bool {
+        let Some(requested) = scheduler.devices().requests(id) else {
+            return false;
+        };
+        let requested = self.amounts.share(requested);
+        let charged = self.charged(&requested, scheduler);
+        let counted = match self.managed_mut(id) {
+            Some(pod) if pod.requested == requested => return false,
+            Some(pod) => {
+                (pod.requested, pod.requests) = (requested, charged.clone());
+                charged
+            }
+            None => requested,
+        };
+        recount(id, &counted, scheduler);
+        self.managed(id).is_some()
     }
 
     /// A pod has its handle until it ends, or a later one takes it.
@@ -353,6 +376,13 @@ impl Pods {
         }
         node
     }
+}
+
+fn recount(id: PodId, requests: &Rc<Amounts>, scheduler: &mut SchedulerHandle) {
+    let mut spec = scheduler.pod(id).clone();
+    spec.shape = scheduler.shape(requests, spec.shape.rules.clone(), spec.shape.partition);
+    scheduler.set_pod(id, spec);
+    scheduler.note_requests(id, requests);
 }
 
 fn scheduled_condition<'a>(pod: &'a Pod, status: &str) -> Option<&'a PodCondition> {

@@ -2,7 +2,9 @@
 
 mod allowance;
 mod nodes;
+mod prospect;
 mod waits;
 
 pub use nodes::{GangFit, count_nodes, gang_fit};
+pub use prospect::{Prospect, prospect};
 pub use waits::{Diagnosis, Wait};

@@ -28,22 +28,23 @@ pub struct Taint {
     pub effect: String,
 }
 
-/// An empty key or effect, or no value, matches any.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+/// An empty key or effect matches any.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Toleration {
     pub key: String,
-    pub value: Option<String>,
+    pub value: Test,
     pub effect: String,
 }
 
 impl Toleration {
-    fn tolerates(&self, taint: &Taint) -> bool {
+    pub fn tolerates(&self, taint: &Taint) -> bool {
+        // Unlike a label, a taint such as 007 is no number.
+        let is_number =
+            || (taint.value.parse::<i64>()).is_ok_and(|it| it.to_string() == taint.value);
         (self.key.is_empty() || self.key == taint.key)
             && (self.effect.is_empty() || self.effect == taint.effect)
-            && self
-                .value
-                .as_ref()
-                .is_none_or(|value| *value == taint.value)
+            && self.value.passes(Some(&taint.value))
+            && (!matches!(self.value, Test::GreaterThan(_) | Test::LessThan(_)) || is_number())
     }
 }
 

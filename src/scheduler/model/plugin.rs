@@ -13,6 +13,21 @@ pub trait FilterPlugin: 'static {
     /// Whether `pod`, which is not placed, may go on `node` if the pods in `without` were gone.
     fn check(&self, pod: PodId, node: NodeId, without: &[PodId]) -> Result<(), FilterFailure>;
 
+    /// Like [`FilterPlugin::check`], for a plan that counts on pods to end: the devices that they have are taken as free.
+    fn check_eventually(
+        &self,
+        pod: PodId,
+        node: NodeId,
+        without: &[PodId],
+    ) -> Result<(), FilterFailure>;
+
+    /// How far `node` is from what `pod` prefers of its neighbours. It is 0 at best, and quickly so for a pod that has
+    /// no such preferences.
+    fn penalty(&self, pod: PodId, node: NodeId) -> u64;
+
+    /// The pod is a victim or is stopping, or no longer is. One that is nominated to its node may count on its devices.
+    fn set_leaving(&mut self, pod: PodId, leaving: bool);
+
     fn place(&mut self, pod: PodId, node: NodeId);
 
     fn unplace(&mut self, pod: PodId, node: NodeId);

@@ -42,6 +42,8 @@ pub struct Settings {
 pub struct NodeSpec {
     pub traits: NodeTraits,
     pub allocatable: Resources,
+    /// The part of that which other nodes reach too, and which one of them adds to the shares.
+    pub repeated: Resources,
     pub partition: Partition,
     pub state: NodeState,
     /// Few pods may run here, so as under a cordon it adds to the shares only what they hold.

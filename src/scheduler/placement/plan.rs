@@ -140,10 +140,13 @@ impl<T> Planner<'_, T> {
         }
         requests.fits(|resource| room(resource) - planned.get(resource))
             && match self.without {
-                Without::Workers => cycle.check(state, id).is_ok(),
+                Without::Workers => {
+                    cycle.check_node_alone(state, id).is_ok()
+                        && state.plugin().check_eventually(pod.id, id, &[]).is_ok()
+                }
                 Without::Anything | Without::OtherApps => {
                     node_filter::check(state, pod, node).is_ok()
-                        && state.plugin().check(pod.id, id, &leaving).is_ok()
+                        && (state.plugin().check_eventually(pod.id, id, &leaving)).is_ok()
                 }
             }
     }

@@ -13,10 +13,12 @@ struct NodeScore {
     fails_masters: bool,
     softly_tainted: bool,
     preference_missed: i64,
+    neighbours_missed: u64,
 }
 
 impl NodeScore {
     fn of(state: &ClusterState, pod: PodId, node: NodeId) -> NodeScore {
+        let neighbours_missed = state.plugin().penalty(pod, node);
         let (pod, node) = (state.pod(pod), state.node(node));
         let rules = &pod.spec.shape.rules;
         let most_preferred: i64 = rules
@@ -29,6 +31,7 @@ impl NodeScore {
             fails_masters: node.spec.suspect && pod.is_master(),
             softly_tainted: !rules.tolerates(&node.spec.traits.soft_taints),
             preference_missed: most_preferred - rules.preference(&node.spec.traits),
+            neighbours_missed,
         }
     }
 }

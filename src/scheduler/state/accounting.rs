@@ -70,9 +70,13 @@ impl<P: FilterPlugin + ?Sized> ClusterState<P> {
 
     pub(super) fn change_pod(&mut self, id: PodId, change: impl FnOnce(&mut Pod)) {
         let (old_node, old_app) = (self.pods[id].node(), self.pods[id].spec.app);
+        let was_leaving = self.pods[id].is_leaving();
         self.count_pod(id, -1);
         change(&mut self.pods[id]);
         self.count_pod(id, 1);
+        if self.pods[id].is_leaving() != was_leaving {
+            self.plugin.set_leaving(id, !was_leaving);
+        }
 
         let (node, app) = (self.pods[id].node(), self.pods[id].spec.app);
         if old_node != node {

@@ -234,7 +234,9 @@ impl ClusterState {
             {
                 let offered = match (node.spec.state, node.spec.set_aside) {
                     (NodeState::NotReady | NodeState::Outside, _) => 0,
-                    (NodeState::Open, false) => (all - foreign.get(resource)).max(0),
+                    (NodeState::Open, false) => {
+                        (all - node.spec.repeated.get(resource) - foreign.get(resource)).max(0)
+                    }
                     _ => own.get(resource).min(all),
                 };
                 capacity.set(resource, offered);

@@ -71,7 +71,9 @@ impl Node {
 
     pub(super) fn current_contribution(&self) -> Resources {
         let offered = |resource| match self.spec.state {
-            NodeState::Open if !self.spec.set_aside => self.own_room(resource),
+            NodeState::Open if !self.spec.set_aside => {
+                self.own_room(resource) - self.spec.repeated.get(resource)
+            }
             NodeState::Open | NodeState::Cordoned => {
                 self.usage.used.get(resource) - self.foreign.get(resource)
             }

@@ -123,7 +123,7 @@ fn victims_are_those_whose_going_lets_the_pod_run() {
 }
 
 #[test]
-fn a_gate_holds_a_pod_and_a_resource_claim_is_refused_by_name() {
+fn a_gate_or_a_missing_resource_claim_holds_a_pod() {
     let scene = Scene::new("gates");
     scene.node("a", 4);
     scene.node("b", 2);
@@ -150,8 +150,8 @@ fn a_gate_holds_a_pod_and_a_resource_claim_is_refused_by_name() {
         scene.runs("device");
     } else {
         assert_eq!(
-            scene.record("device").waits_for("spec.resourceClaims")["reason"],
-            "UnsupportedConstraint"
+            scene.record("device").waits_for("gpu does not exist")["reason"],
+            "DevicesNotReady"
         );
         scene.assert_unbound("device");
     }

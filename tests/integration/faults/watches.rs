@@ -49,7 +49,11 @@ fn nothing_is_written_before_every_kind_is_listed(plane: &ControlPlane) -> Repli
             .proxy
             .calls(|call| call.name.starts_with("watch"))
             .len()
-            >= 11
+            >= if crate::support::on_kubernetes_1_33() {
+                11
+            } else {
+                15
+            }
             && replica.proxy.count("list csinodes") > 5
     });
     assert_eq!(replica.operator.get("/readyz").unwrap().0, 503);

@@ -48,7 +48,15 @@ impl Scene {
     pub fn new(name: &'static str) -> Scene {
         static SHARED: Mutex<Weak<Stage>> = Mutex::new(Weak::new());
         let mut shared = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
-        let start = || Stage::start(ControlPlane::builder().controllers().scheduler().start());
+        let start = || {
+            Stage::start(
+                ControlPlane::builder()
+                    .controllers()
+                    .scheduler()
+                    .alpha_devices()
+                    .start(),
+            )
+        };
         let stage = shared.upgrade().unwrap_or_else(start);
         *shared = Arc::downgrade(&stage);
         drop(shared);
@@ -71,12 +79,17 @@ impl Scene {
     }
 
     pub fn restart_operator(&self) {
+        self.while_operator_is_down(|| {});
+    }
+
+    pub fn while_operator_is_down(&self, act: impl FnOnce()) {
         let mut operator = self
             .stage
             .operator
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
         drop(operator.take());
+        act();
         *operator = Some(self.operator());
     }
 

@@ -35,6 +35,8 @@ pub enum Situation {
     BarePodsFinish,
     WorkOutlivesNode,
     DeadlockBroken,
+    VictimWithDevices,
+    ClaimAwaitsUndoing,
 }
 
 #[derive(Debug, Default)]

@@ -11,6 +11,7 @@ use kyarn::simulate::{Ending, Event, Simulation};
 use serde_json::Value;
 
 use crate::properties::invariants::{Invariants, holds_node};
+use crate::properties::ledger;
 
 /// Takes objects, and lists of them.
 macro_rules! scenario {
@@ -41,7 +42,8 @@ impl Scenario {
             .any(|object| object["kind"] == "PodDisruptionBudget");
         Run {
             simulation,
-            invariants: Invariants::new(false, budgets),
+            invariants: (!self.0.iter().any(|object| object["kind"] == "DeviceClass"))
+                .then(|| Invariants::new(false, budgets)),
             restarts: false,
         }
     }
@@ -49,7 +51,8 @@ impl Scenario {
 
 pub struct Run {
     pub simulation: Simulation,
-    invariants: Invariants,
+    /// `None` where there are devices, which have invariants of their own.
+    invariants: Option<Invariants>,
     restarts: bool,
 }
 
@@ -113,9 +116,11 @@ impl Run {
 
     fn advance(&mut self, limit: Option<u64>) -> Ending {
         let check = |simulation: &Simulation| {
-            self.invariants
-                .check(simulation)
-                .unwrap_or_else(|fault| panic!("{fault}"))
+            let checked = match &mut self.invariants {
+                Some(invariants) => invariants.check(simulation),
+                None => ledger::check(simulation, false),
+            };
+            checked.unwrap_or_else(|fault| panic!("{fault}"))
         };
         self.simulation
             .run_watched(limit.map(Duration::from_secs), check)

@@ -34,7 +34,7 @@ pub use command::{Outcome, cluster_script, helm, run, run_with_input, tool};
 pub use gateway::{Gateway, Speaker};
 pub use kubelet::{Ending, node};
 pub use operator::{OPERATOR_NAMESPACE, Operator, Write, free_address, http_get};
-pub use plane::{Builder, ControlPlane};
+pub use plane::{Builder, ControlPlane, has_no_devices};
 pub use python::python_environment;
 pub use user::User;
 pub use wait::{PATIENCE, last_lines, poll};

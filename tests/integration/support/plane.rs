@@ -10,7 +10,8 @@ use tempfile::TempDir;
 use tokio::task::JoinHandle;
 
 use super::{
-    Ending, OPERATOR_NAMESPACE, RUNTIME, User, block_on, cluster_script, helm, kubelet, run,
+    Ending, OPERATOR_NAMESPACE, RUNTIME, User, block_on, cluster_script, helm, kubelet,
+    on_kubernetes_1_33, run,
 };
 
 /// By default: etcd and the API server, the chart without its pods, a stand-in kubelet, and no nodes.
@@ -18,6 +19,7 @@ use super::{
 pub struct Builder {
     controllers: bool,
     scheduler: bool,
+    alpha_devices: bool,
     without_kyarn: bool,
     without_kubelet: bool,
     without_audit: bool,
@@ -38,6 +40,14 @@ impl Builder {
     pub fn scheduler(self) -> Self {
         Self {
             scheduler: true,
+            ..self
+        }
+    }
+
+    /// Turns on what Kubernetes 1.34 has behind feature gates: device taints, and extended resources that a class backs.
+    pub fn alpha_devices(self) -> Self {
+        Self {
+            alpha_devices: !on_kubernetes_1_33(),
             ..self
         }
     }
@@ -86,6 +96,7 @@ impl Builder {
         let flags = [
             ("--controllers", self.controllers),
             ("--scheduler", self.scheduler),
+            ("--alpha-devices", self.alpha_devices),
             ("--audit", !self.without_audit),
         ];
         let mut script = cluster_script();
@@ -351,6 +362,18 @@ impl ControlPlane {
             },
         );
     }
+}
+
+/// True on Kubernetes 1.33, where all that a test of devices can show is that their API is not served.
+pub fn has_no_devices(plane: &ControlPlane) -> bool {
+    let is_served = plane
+        .request(Method::GET, "/apis/resource.k8s.io/v1", &Value::Null)
+        .is_ok();
+    assert_eq!(is_served, !on_kubernetes_1_33());
+    if !is_served {
+        eprintln!("NOT RUN: Kubernetes 1.33 has no resource.k8s.io/v1");
+    }
+    !is_served
 }
 
 impl Drop for ControlPlane {

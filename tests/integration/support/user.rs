@@ -167,6 +167,10 @@ fn url(kind: &str, name: &str) -> String {
         "schedulerpolicy" => ("apis/kyarn.io/v1alpha1", "schedulerpolicies".to_owned()),
         "job" | "cronjob" => ("apis/batch/v1", format!("{kind}s")),
         "deployment" | "replicaset" | "statefulset" => ("apis/apps/v1", format!("{kind}s")),
+        "deviceclass" => ("apis/resource.k8s.io/v1", "deviceclasses".to_owned()),
+        "resourceclaim" | "resourceclaimtemplate" | "resourceslice" => {
+            ("apis/resource.k8s.io/v1", format!("{kind}s"))
+        }
         "lease" => ("apis/coordination.k8s.io/v1", "leases".to_owned()),
         "pod"
         | "node"

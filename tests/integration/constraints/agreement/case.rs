@@ -74,12 +74,16 @@ impl Case {
         object["apiVersion"] = match kind {
             "PersistentVolume" | "PersistentVolumeClaim" => "v1",
             "RuntimeClass" => "node.k8s.io/v1",
+            "ResourceClaim" | "ResourceSlice" => "resource.k8s.io/v1",
             _ => "storage.k8s.io/v1",
         }
         .into();
         object["metadata"]["name"] = name.into();
         object["metadata"]["labels"][CASE_LABEL] = self.name.clone().into();
-        if matches!(kind, "PersistentVolumeClaim" | "CSIStorageCapacity") {
+        if matches!(
+            kind,
+            "PersistentVolumeClaim" | "CSIStorageCapacity" | "ResourceClaim"
+        ) {
             object["metadata"]["namespace"] = NAMESPACES[0].0.into();
         }
         self.objects.push(object);

@@ -57,7 +57,7 @@ pub fn of_kube_scheduler(plane: &ControlPlane, cases: &[Case]) -> Option<Vec<Ver
     cases.iter().map(verdict).collect()
 }
 
-fn stored<K>(plane: &ControlPlane) -> Vec<Object>
+pub fn stored<K>(plane: &ControlPlane) -> Vec<Object>
 where
     K: Resource<DynamicType = ()> + Clone + Debug + DeserializeOwned + Into<Object>,
 {
@@ -84,11 +84,14 @@ fn snapshot(plane: &ControlPlane) -> impl Iterator<Item = Object> {
     kinds.into_iter().flat_map(|list| list(plane))
 }
 
-/// Shows the engine everything, with the unbound pods as its own, and sees what it asks to have written.
-pub fn of_kyarn(plane: &ControlPlane, cases: &[Case]) -> Vec<Verdict> {
-    let now = Time::from(jiff::Timestamp::now());
+pub fn case_of(name: &str) -> String {
+    name.split('-').next().unwrap().to_owned()
+}
+
+/// An engine that has been shown everything, with the unbound pods as its own.
+pub fn engine_shown(plane: &ControlPlane, more: impl Iterator<Item = Object>, now: Time) -> Engine {
     let mut engine = Engine::default();
-    for mut object in snapshot(plane) {
+    for mut object in snapshot(plane).chain(more) {
         if let Object::Pod(pod) = &mut object
             && let Some(spec) = pod.spec.as_mut().filter(|spec| spec.node_name.is_none())
         {
@@ -96,8 +99,14 @@ pub fn of_kyarn(plane: &ControlPlane, cases: &[Case]) -> Vec<Verdict> {
         }
         engine.observe(&object, now);
     }
+    engine
+}
+
+/// Sees what the engine asks to have written.
+pub fn of_kyarn(plane: &ControlPlane, cases: &[Case]) -> Vec<Verdict> {
+    let now = Time::from(jiff::Timestamp::now());
+    let mut engine = engine_shown(plane, std::iter::empty(), now);
     let mut verdicts: BTreeMap<String, BTreeSet<_>> = BTreeMap::new();
-    let case_of = |name: &str| name.split('-').next().unwrap().to_owned();
     loop {
         for request in engine.step(now) {
             match request.write {

@@ -1,0 +1,414 @@
+//! Pods with claims to devices: what they count for, and what is refused.
+
+use serde_json::{Value, json};
+
+use super::build::*;
+use super::gear::*;
+use super::run::*;
+use crate::properties::ledger::results;
+
+/// Nodes of 16 slots, with so many big and small devices.
+fn machines(sizes: &[(u32, u32)]) -> Vec<Object> {
+    let machines = sizes.iter().zip(1..).flat_map(|((big, small), number)| {
+        let name = format!("n{number}");
+        [node(&name, 16), slice(&name, *big, *small)]
+    });
+    machines.chain(classes()).collect()
+}
+
+fn one_big() -> Object {
+    template("one", asking(&["big 1"]))
+}
+
+/// The big and the small devices that a queue counts.
+fn used(run: &Run, queue: &str) -> [i128; 2] {
+    [BIG, SMALL].map(|resource| run.queue(queue).figures.used.get(resource))
+}
+
+#[test]
+fn devices_count_in_shares_and_maximums() {
+    let work = ["a", "b", "c"].map(|name| app(name, name).workers(12, 1).claiming("one"));
+    let tree = [
+        queue("a", "weight: 3"),
+        queue("b", "weight: 1"),
+        queue("c", &format!("maxResources: {{{BIG}: 1}}")),
+    ];
+    scenario![machines(&[(5, 0), (4, 0)]), one_big(), tree, work].check(|run| {
+        assert_eq!(run.at(10).pods(["a", "b", "c"]), [6, 2, 1]);
+        assert_eq!(used(run, "root"), [9, 0]);
+        assert_eq!(run.waits("c"), Some(WaitReason::QueueMaxExceeded));
+        assert_eq!(run.waits("b"), Some(WaitReason::NoRoom));
+        assert!(
+            run.message("b").contains("too few free devices"),
+            "{}",
+            run.message("b")
+        );
+    });
+}
+
+#[test]
+fn a_minimum_of_devices_is_taken_back_from_the_pods_that_have_the_right_ones() {
+    let mut pair = asking(&["big 2"]);
+    pair["constraints"] = json!([{"matchAttribute": format!("{DRIVER}/numa")}]);
+    let work = [
+        app("hog", "a").workers(4, 1).claiming("one").stops_in(10),
+        app("plain", "a").workers(4, 1).at(5),
+        app("owed", "b").workers(1, 1).claiming("pair").at(20),
+    ];
+    let tree = [
+        min_preemption(5),
+        queue("a", ""),
+        queue("b", &format!("minResources: {{{BIG}: 2}}")),
+    ];
+    scenario![
+        machines(&[(4, 0)]),
+        one_big(),
+        template("pair", pair),
+        tree,
+        work
+    ]
+    .check(|run| {
+        assert_eq!(
+            run.at(30).at(45).end().pods(["hog", "plain", "owed"]),
+            [2, 4, 1]
+        );
+        assert_eq!((run.evictions(), run.starts("owed")), (2, vec![50]));
+    });
+}
+
+#[test]
+fn a_queue_takes_its_capacity_of_devices_back() {
+    let policy = capacity_policy(
+        "betweenQueues: true, totalPerRound: 1, naturalTerminationFactor: 1, maxIgnoredOverCapacity: 0",
+    );
+    let work = [("a", 0), ("b", 20)]
+        .map(|(name, at)| app(name, name).workers(8, 1).claiming("one").at(at));
+    let tree = queues(&["a", "b"], "capacity: 50, userLimit: {factor: -1}");
+    scenario![machines(&[(4, 0), (4, 0)]), one_big(), policy, tree, work].check(|run| {
+        assert_eq!(run.at(10).pods(["a", "b"]), [8, 0]);
+        assert_eq!(run.at(30).end().pods(["a", "b"]), [4, 4]);
+    });
+}
+
+#[test]
+fn a_gang_has_no_claim_allocated_until_all_of_it_fits() {
+    let late = [node("n2", 16), slice("n2", 2, 0).at(60)];
+    scenario![
+        machines(&[(2, 0)]),
+        late,
+        one_big(),
+        app("x", "").gang(4, 1).claiming("one")
+    ]
+    .check(|run| {
+        let claims: Vec<_> = run.at(30).simulation.store().claims().collect();
+        assert!(claims.len() == 4 && claims.iter().all(|it| results(it).is_empty()));
+        assert_eq!(run.end().starts("x"), [60; 4]);
+    });
+}
+
+#[test]
+fn a_large_claim_gets_a_reservation_against_small_ones() {
+    let small = (0..4).map(|n| {
+        app(&format!("s{n}"), "a")
+            .workers(50, 1)
+            .tasks("parallelism: 1")
+            .claiming("one")
+            .runs(40)
+            .at(n * 10)
+    });
+    let large = app("large", "b").workers(1, 1).claiming("four").at(35);
+    let templates = [one_big(), template("four", asking(&["big 4"]))];
+    let mut run = scenario![
+        machines(&[(4, 0)]),
+        templates,
+        queues(&["a", "b"], ""),
+        small,
+        large
+    ]
+    .start();
+    assert_eq!(run.at(300).starts("large"), [70]);
+}
+
+#[test]
+fn a_shared_claim_counts_once_for_as_long_as_any_pod_has_it() {
+    let shared = [
+        claim("team", asking(&["big 4"])),
+        claim("ring", asking(&["big 2"])),
+    ];
+    let work = [
+        app("first", "a").workers(1, 1).sharing("team").runs(20),
+        app("others", "b")
+            .workers(3, 1)
+            .sharing("team")
+            .runs(40)
+            .at(5),
+        app("gang", "c").gang(6, 1).sharing("ring").runs(30),
+    ];
+    let tree = [
+        queue("a", ""),
+        queue("b", ""),
+        queue("c", &format!("maxResources: {{{BIG}: 2}}")),
+    ];
+    scenario![machines(&[(2, 0), (4, 0)]), shared, tree, work].check(|run| {
+        assert_eq!(run.at(10).nodes("others"), ["n2"; 3]);
+        assert_eq!(run.starts("gang"), [0; 6]);
+        assert_eq!(["a", "b", "c"].map(|it| used(run, it)[0]), [4, 0, 2]);
+        run.at(25);
+        assert_eq!(["a", "b"].map(|it| used(run, it)[0]), [0, 4]);
+        run.assert_all_finish();
+    });
+}
+
+#[test]
+fn a_pod_takes_the_first_alternative_that_the_nodes_and_its_queue_have_room_for() {
+    let either = template("either", asking(&["big 2", "small 1"]));
+    for (spec, expected) in [
+        (String::new(), [4, 3]),
+        (format!("maxResources: {{{BIG}: 3}}"), [2, 3]),
+    ] {
+        let work = app("x", "q").workers(8, 1).claiming("either");
+        scenario![
+            machines(&[(0, 3), (4, 0)]),
+            either.clone(),
+            queue("q", &spec),
+            work
+        ]
+        .check(|run| assert_eq!(used(run.at(5), "q"), expected));
+    }
+    let fewer = template("fewer", asking(&["big 2", "big 1"]));
+    scenario![
+        machines(&[(4, 0)]),
+        fewer,
+        app("x", "").gang(4, 1).claiming("fewer")
+    ]
+    .check(|run| assert_eq!(run.at(5).starts("x"), [0; 4]));
+}
+
+#[test]
+fn all_counts_for_as_many_as_the_node_has() {
+    let (all, limit) = (
+        template("all", asking(&["big All"])),
+        format!("maxResources: {{{BIG}: 7}}"),
+    );
+    scenario![
+        machines(&[(8, 0), (2, 0), (4, 0)]),
+        all,
+        queue("q", &limit),
+        app("x", "q").workers(3, 1).claiming("all")
+    ]
+    .check(|run| {
+        assert_eq!(run.at(5).nodes("x"), ["n2", "n3"]);
+        assert_eq!(used(run, "q"), [6, 0]);
+    });
+}
+
+#[test]
+fn devices_that_every_node_reaches_are_in_the_shares_once() {
+    let network = slice("fabric", 4, 0).spec("nodeName: null, allNodes: true");
+    let work = [("a", 0), ("b", 20)]
+        .map(|(name, at)| app(name, name).workers(6, 1).claiming("one").at(at));
+    scenario![
+        nodes(3, 16),
+        classes(),
+        network,
+        one_big(),
+        queues(&["a", "b"], ""),
+        work
+    ]
+    .check(|run| {
+        assert_eq!(run.at(30).pods(["a", "b"]), [4, 0]);
+        assert_eq!(run.queue("b").figures.fair_share.get(BIG), 2);
+    });
+}
+
+#[test]
+fn an_extended_resource_comes_from_a_plugin_or_from_a_claim_that_init_containers_borrow_from() {
+    let (two, plugin) = (format!("cpu: 1, {BIG}: 2"), format!("cpu: 4, {BIG}: 2"));
+    let init = format!(
+        "initContainers: [{{name: prepare, image: busybox, resources: {{limits: {{{BIG}: 3}}}}}}]"
+    );
+    let work = [
+        app("wide", "q").workers(1, &*two).pod_spec(&init),
+        app("x", "q").workers(3, &*two).at(1),
+        app("by-class", "q").workers(2, &*format!("{SMALL}: 1")),
+    ];
+    scenario![
+        machines(&[(5, 1)]),
+        node("plugin", &*plugin),
+        queue("q", ""),
+        work
+    ]
+    .check(|run| {
+        assert_eq!(run.at(5).nodes("x"), ["n1", "plugin"]);
+        assert_eq!(used(run, "q"), [7, 1]);
+        let status = json!(run.live_pods("wide")[0].status);
+        let mappings = status["extendedResourceClaimStatus"]["requestMappings"]
+            .as_array()
+            .unwrap();
+        let mapped: Vec<_> = mappings
+            .iter()
+            .map(|it| [&it["containerName"], &it["requestName"]])
+            .collect();
+        assert_eq!(
+            json!(mapped),
+            json!([
+                ["prepare", "request-0"],
+                ["main", "request-0"],
+                ["prepare", "request-1"]
+            ])
+        );
+    });
+}
+
+#[test]
+fn a_taint_rule_keeps_claims_off_devices_that_they_do_not_tolerate() {
+    let rule = resource("DeviceTaintRule", "hot")
+        .spec("deviceSelector: {device: big-1}, taint: {key: hot, effect: NoSchedule}");
+    let mut tolerant = asking(&["big 1"]);
+    tolerant["requests"][0]["exactly"]["tolerations"] =
+        json!([{"key": "hot", "operator": "Exists"}]);
+    let work = [
+        app("x", "").workers(4, 1).claiming("one"),
+        app("hardy", "").workers(1, 1).claiming("hardy").at(5),
+    ];
+    scenario![
+        machines(&[(2, 0), (2, 0)]),
+        rule.deleted_at(20),
+        one_big(),
+        template("hardy", tolerant),
+        work
+    ]
+    .check(|run| {
+        assert_eq!(run.at(10).pods(["x", "hardy"]), [2, 1]);
+        assert_eq!(run.at(30).pods(["x", "hardy"]), [3, 1]);
+        let allocated = run.simulation.store().claims().flat_map(results);
+        assert_eq!(allocated.filter(|it| it.tolerations.is_some()).count(), 1);
+    });
+}
+
+/// Why a pod waits whose claim has `changes` in its request, on a node whose one device has `device`.
+fn wait_with(changes: Value, device: Value) -> (WaitReason, String) {
+    let claim =
+        template("t", asking(&["big 1"])).merge("/spec/spec/devices/requests/0/exactly", changes);
+    let devices = slice("n1", 1, 0).merge("/spec/devices/0", device);
+    let mut run = scenario![
+        node("n1", 4),
+        classes(),
+        devices,
+        claim,
+        app("x", "").workers(1, 1).claiming("t")
+    ]
+    .start();
+    (
+        run.end().waits("x").expect("it waits"),
+        run.message("x").into(),
+    )
+}
+
+fn selecting(expression: &str) -> Value {
+    json!({"selectors": [{"cel": {"expression": expression}}]})
+}
+
+#[test]
+fn what_is_not_evaluated_is_refused_by_name() {
+    let in_requests = [
+        (
+            "so many operations",
+            selecting(&format!(
+                "{}true{}",
+                "[1, 2, 3, 4, 5, 6, 7, 8].all(a, ".repeat(4),
+                ")".repeat(4)
+            )),
+        ),
+        (
+            "deep",
+            selecting(&format!(
+                "{}true{}",
+                r"(r'\' + ')' == '' || ".repeat(99),
+                ")".repeat(99)
+            )),
+        ),
+        ("adminAccess", json!({"adminAccess": true})),
+        (
+            "capacity.requests",
+            json!({"capacity": {"requests": {"memory": "1Gi"}}}),
+        ),
+        (
+            "derivedAttributes",
+            json!({"derivedAttributes": [{"name": "a", "expression": "1"}]}),
+        ),
+        ("allocationMode \"Some\"", json!({"allocationMode": "Some"})),
+        ("the function isURL", selecting("isURL(device.driver)")),
+        (
+            "a message",
+            selecting("google.protobuf.BoolValue{value: true}"),
+        ),
+        ("deep", selecting(&format!("{}1 > 0", "1 + ".repeat(240)))),
+        (
+            "deep",
+            selecting(&format!("{}true{}", "(".repeat(240), ")".repeat(240))),
+        ),
+    ];
+    let in_devices = [
+        (
+            "consumesCounters",
+            json!([{"counterSet": "a", "counters": {}}]),
+        ),
+        ("allowMultipleAllocations", json!(true)),
+        ("bindingConditions", json!(["attached"])),
+        ("nodeAllocatableResources", json!({"cpu": {}})),
+    ];
+    let waits = (in_requests
+        .map(|(words, changes)| (words, wait_with(changes, json!({}))))
+        .into_iter())
+    .chain(in_devices.map(|(field, value)| (field, wait_with(json!({}), json!({field: value})))));
+    for (words, (reason, message)) in waits {
+        assert!(
+            reason == WaitReason::UnsupportedConstraint && message.contains(words),
+            "{words}: {message}"
+        );
+    }
+    let mut distinct = asking(&["big 1"]);
+    distinct["constraints"] = json!([{"distinctAttribute": format!("{DRIVER}/numa")}]);
+    let mut run = scenario![
+        machines(&[(1, 0)]),
+        template("t", distinct),
+        app("x", "").workers(1, 1).claiming("t")
+    ]
+    .start();
+    assert!(run.end().message("x").contains("distinctAttribute"));
+}
+
+#[test]
+fn a_selector_that_fails_and_what_is_missing_are_named() {
+    for (words, changes) in [
+        (
+            "colour",
+            selecting("device.attributes['gpu.example.com'].colour == 'red'"),
+        ),
+        ("a selector fails", selecting("[[1]][0] in {1: 1}")),
+        (
+            "the DeviceClass huge does not exist",
+            json!({"deviceClassName": "huge"}),
+        ),
+    ] {
+        let (reason, message) = wait_with(changes, json!({}));
+        assert!(
+            reason == WaitReason::DevicesNotReady && message.contains(words),
+            "{words}: {message}"
+        );
+    }
+    scenario![
+        machines(&[(1, 0)]),
+        one_big().at(30),
+        app("x", "").workers(1, 1).claiming("one")
+    ]
+    .check(|run| {
+        assert!(
+            run.at(10)
+                .message("x")
+                .contains("ResourceClaimTemplate one does not exist")
+        );
+        assert_eq!(run.end().starts("x"), [30]);
+    });
+}
