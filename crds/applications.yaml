@@ -3360,7 +3360,9 @@ spec:
                 - user
                 type: object
               priority:
-                description: "Higher goes first: it orders a fifo queue, and breaks ties elsewhere. Default: 0."
+                description: |-
+                  Higher goes first: it orders a fifo queue, and breaks ties elsewhere. Default: its PriorityClass's, if the
+                  SchedulerPolicy says so, or else 0.
                 format: int32
                 maximum: 2147483647.0
                 minimum: -2147483648.0
@@ -3393,6 +3395,31 @@ spec:
                 required:
                 - kind
                 - name
+                type: object
+              topology:
+                description: Keeps all its pods, the master included, in one rack, zone or the like.
+                properties:
+                  preferred:
+                    description: |-
+                      Node labels, the narrowest first. The pods share the value of the first for which there is room, and start all
+                      the same if there is none.
+                    items:
+                      maxLength: 317
+                      pattern: >-
+                        $ the key of a node label, such as topology.kubernetes.io/zone
+                        |^[-A-Za-z0-9_./]+$
+                      type: string
+                    maxItems: 8
+                    type: array
+                  required:
+                    description: >-
+                      A node label, such as a rack's. The pods run only on nodes that have one and
+                      the same value of it.
+                    maxLength: 317
+                    pattern: >-
+                      $ the key of a node label, such as topology.kubernetes.io/zone
+                      |^[-A-Za-z0-9_./]+$
+                    type: string
                 type: object
               ttlAfterFinished:
                 description: |-
@@ -6662,6 +6689,33 @@ spec:
                       required:
                       - spec
                       type: object
+                    topology:
+                      description: >-
+                        Keeps the group's pods in one rack, zone or the like. An edit holds for the
+                        pods that are made after it.
+                      properties:
+                        preferred:
+                          description: |-
+                            Node labels, the narrowest first. The pods share the value of the first for which there is room, and start all
+                            the same if there is none.
+                          items:
+                            maxLength: 317
+                            pattern: >-
+                              $ the key of a node label, such as topology.kubernetes.io/zone
+                              |^[-A-Za-z0-9_./]+$
+                            type: string
+                          maxItems: 8
+                          type: array
+                        required:
+                          description: >-
+                            A node label, such as a rack's. The pods run only on nodes that have one and
+                            the same value of it.
+                          maxLength: 317
+                          pattern: >-
+                            $ the key of a node label, such as topology.kubernetes.io/zone
+                            |^[-A-Za-z0-9_./]+$
+                          type: string
+                      type: object
                   required:
                   - name
                   - template
@@ -6995,7 +7049,9 @@ spec:
                 description: Why it ended as it did, or why its last attempt failed.
                 type: string
               effectivePriority:
-                description: "Capacity model: the priority in force, where a default or a cap makes it differ from spec.priority."
+                description: |-
+                  The priority in force, where a PriorityClass, or the Capacity model's default or cap, makes it differ from
+                  spec.priority.
                 format: int32
                 maximum: 2147483647.0
                 minimum: -2147483648.0

@@ -488,6 +488,10 @@ spec:
                         - Paused
                         - Stopped
                         type: string
+                      usageHalfLife:
+                        maxLength: 32
+                        pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                        type: string
                       userLimit:
                         properties:
                           factor:
@@ -883,6 +887,10 @@ spec:
                         - Paused
                         - Stopped
                         type: string
+                      usageHalfLife:
+                        maxLength: 32
+                        pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                        type: string
                       userLimit:
                         properties:
                           factor:
@@ -1260,6 +1268,10 @@ spec:
                         - Paused
                         - Stopped
                         type: string
+                      usageHalfLife:
+                        maxLength: 32
+                        pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                        type: string
                       userLimit:
                         properties:
                           factor:
@@ -1636,6 +1648,10 @@ spec:
                         - Running
                         - Paused
                         - Stopped
+                        type: string
+                      usageHalfLife:
+                        maxLength: 32
+                        pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                         type: string
                       userLimit:
                         properties:
@@ -2066,6 +2082,13 @@ spec:
                 enum:
                 - Parent
                 - Leaf
+                type: string
+              usageHalfLife:
+                description: |-
+                  On a parent: what its children have held in the past counts in their order, half as much after each such time.
+                  Default: 0s, so that only the present counts.
+                maxLength: 32
+                pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                 type: string
               userLimit:
                 description: "Capacity model: what one user may hold of a leaf."
@@ -2625,6 +2648,10 @@ spec:
                             - Paused
                             - Stopped
                             type: string
+                          usageHalfLife:
+                            maxLength: 32
+                            pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                            type: string
                           userLimit:
                             properties:
                               factor:
@@ -3020,6 +3047,10 @@ spec:
                             - Paused
                             - Stopped
                             type: string
+                          usageHalfLife:
+                            maxLength: 32
+                            pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                            type: string
                           userLimit:
                             properties:
                               factor:
@@ -3397,6 +3428,10 @@ spec:
                             - Paused
                             - Stopped
                             type: string
+                          usageHalfLife:
+                            maxLength: 32
+                            pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                            type: string
                           userLimit:
                             properties:
                               factor:
@@ -3773,6 +3808,10 @@ spec:
                             - Running
                             - Paused
                             - Stopped
+                            type: string
+                          usageHalfLife:
+                            maxLength: 32
+                            pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
                             type: string
                           userLimit:
                             properties:
@@ -4191,6 +4230,13 @@ spec:
                     - Parent
                     - Leaf
                     type: string
+                  usageHalfLife:
+                    description: |-
+                      On a parent: what its children have held in the past counts in their order, half as much after each such time.
+                      Default: 0s, so that only the present counts.
+                    maxLength: 32
+                    pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
                   userLimit:
                     description: "Capacity model: what one user may hold of a leaf."
                     properties:
@@ -4413,6 +4459,31 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                       description: The minimum in force, with percentages worked out.
                       type: object
+                    pastUsage:
+                      description: What it has held lately, if its parent has a usageHalfLife.
+                      properties:
+                        average:
+                          additionalProperties:
+                            format: double
+                            type: number
+                          default: {}
+                          description: "By resource, what it has held on average up to that time: CPUs, bytes or devices."
+                          type: object
+                        halfLife:
+                          description: The parent's usageHalfLife.
+                          maxLength: 32
+                          pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                          type: string
+                        time:
+                          description: >-
+                            When its usage last changed. Since then the average has moved towards what it
+                            holds.
+                          format: date-time
+                          type: string
+                      required:
+                      - halfLife
+                      - time
+                      type: object
                     starvedSince:
                       description: >-
                         When its running preemption timeouts began, so that they outlast a restart of
@@ -4528,6 +4599,31 @@ spec:
                       type: number
                   type: object
                 description: The same figures for each named partition.
+                type: object
+              pastUsage:
+                description: What it has held lately, if its parent has a usageHalfLife.
+                properties:
+                  average:
+                    additionalProperties:
+                      format: double
+                      type: number
+                    default: {}
+                    description: "By resource, what it has held on average up to that time: CPUs, bytes or devices."
+                    type: object
+                  halfLife:
+                    description: The parent's usageHalfLife.
+                    maxLength: 32
+                    pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
+                  time:
+                    description: >-
+                      When its usage last changed. Since then the average has moved towards what it
+                      holds.
+                    format: date-time
+                    type: string
+                required:
+                - halfLife
+                - time
                 type: object
               path:
                 default: ""

@@ -116,6 +116,15 @@ spec:
                   Fail the pods of a Job, a Spark driver or the like when no queue takes them, so that their submitter ends. Pods
                   with restartPolicy Always stay Pending. Default: false, so that all stay Pending.
                 type: boolean
+              gpuResources:
+                description: |-
+                  The resources that nodes are kept for: other pods go to such nodes last, and pods pack on them. An empty list
+                  turns that off. Default: any with "gpu" in its name, nvidia.com/mig-*, google.com/tpu, aws.amazon.com/neuron*
+                  and habana.ai/gaudi.
+                items:
+                  type: string
+                maxItems: 64
+                type: array
               localityDelay:
                 description: "How long a pod with preferred node affinity waits for a node that it prefers. Default: 0s."
                 maxLength: 32
@@ -886,6 +895,13 @@ spec:
                     - Paused
                     - Stopped
                     type: string
+                  usageHalfLife:
+                    description: |-
+                      On a parent: what its children have held in the past counts in their order, half as much after each such time.
+                      Default: 0s, so that only the present counts.
+                    maxLength: 32
+                    pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                    type: string
                   userLimit:
                     description: "Capacity model: what one user may hold of a leaf."
                     properties:
@@ -938,6 +954,9 @@ spec:
                 - Fair
                 - Capacity
                 type: string
+              usePriorityClass:
+                description: "Give an application that states no priority that of its pods' PriorityClass. Default: false."
+                type: boolean
               userLimits:
                 description: Limits on each user, over all queues.
                 properties:
@@ -1082,6 +1101,14 @@ spec:
                       Fail the pods of a Job, a Spark driver or the like when no queue takes them, so that their submitter ends. Pods
                       with restartPolicy Always stay Pending. Default: false, so that all stay Pending.
                     type: boolean
+                  gpuResources:
+                    description: |-
+                      The resources that nodes are kept for: other pods go to such nodes last, and pods pack on them. An empty list
+                      turns that off. Default: any with "gpu" in its name, nvidia.com/mig-*, google.com/tpu, aws.amazon.com/neuron*
+                      and habana.ai/gaudi.
+                    items:
+                      type: string
+                    type: array
                   localityDelay:
                     description: "How long a pod with preferred node affinity waits for a node that it prefers. Default: 0s."
                     maxLength: 32
@@ -1810,6 +1837,13 @@ spec:
                         - Paused
                         - Stopped
                         type: string
+                      usageHalfLife:
+                        description: |-
+                          On a parent: what its children have held in the past counts in their order, half as much after each such time.
+                          Default: 0s, so that only the present counts.
+                        maxLength: 32
+                        pattern: $ a duration such as 30s, 5m or 1h30m |^([0-9]+(\.[0-9]+)?(ms|s|m|h|d))+$
+                        type: string
                       userLimit:
                         description: "Capacity model: what one user may hold of a leaf."
                         properties:
@@ -1841,6 +1875,9 @@ spec:
                     - Fair
                     - Capacity
                     type: string
+                  usePriorityClass:
+                    description: "Give an application that states no priority that of its pods' PriorityClass. Default: false."
+                    type: boolean
                   userLimits:
                     description: Limits on each user, over all queues.
                     properties:

@@ -18,11 +18,12 @@ macro_rules! with_kinds {
         use k8s_openapi::api::resource::v1::{
             DeviceClass, DeviceTaintRule, ResourceClaim, ResourceClaimTemplate, ResourceSlice,
         };
+        use k8s_openapi::api::scheduling::v1::PriorityClass;
         use k8s_openapi::api::storage::v1::{CSIDriver, CSINode, CSIStorageCapacity, StorageClass};
         use $crate::api::{Application, Queue, SchedulerPolicy};
 
         $then! {
-            SchedulerPolicy, Queue, Namespace, Node, StorageClass, CSIDriver, CSINode, CSIStorageCapacity,
+            SchedulerPolicy, Queue, PriorityClass, Namespace, Node, StorageClass, CSIDriver, CSINode, CSIStorageCapacity,
             PersistentVolume, PersistentVolumeClaim, DeviceClass, DeviceTaintRule, ResourceSlice,
             ResourceClaimTemplate, ResourceClaim, Application, Pod
         }

@@ -55,6 +55,8 @@ enum Benchmark {
     Latency,
     /// The core against Hadoop's Fair Scheduler
     Hadoop,
+    /// The same work with a GPU resource on every node, against none
+    Gpus,
     /// The core's time and memory for each pod, at ten times the size
     Growth,
     /// Choosing victims, at ten times the size
@@ -84,6 +86,7 @@ impl Benchmark {
             Benchmark::Claims => cluster::claims::run(options),
             Benchmark::Latency => cluster::latency::run(options),
             Benchmark::Hadoop => core::hadoop::run(options),
+            Benchmark::Gpus => core::hadoop::gpus(options),
             Benchmark::Growth => core::growth::run(options),
             Benchmark::Victims => core::pressure::victims(options),
             Benchmark::Full => core::pressure::full(options),

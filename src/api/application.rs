@@ -5,7 +5,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{ApplicationStatus, Span, Template, TemplateSize, TooLarge, YarnSpec};
+use super::{
+    ApplicationStatus, Span, Template, TemplateSize, TooLarge, Topology, YarnSpec, labels,
+};
 
 /// The work to run, and the queue to run it in.
 #[skip_serializing_none]
@@ -32,7 +34,8 @@ pub struct ApplicationSpec {
     /// The submitter's groups; the first is the primary group.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub groups: Vec<String>,
-    /// Higher goes first: it orders a fifo queue, and breaks ties elsewhere. Default: 0.
+    /// Higher goes first: it orders a fifo queue, and breaks ties elsewhere. Default: its PriorityClass's, if the
+    /// SchedulerPolicy says so, or else 0.
     pub priority: Option<i32>,
     /// How often the master may fail before the application does. Default: 2.
     pub max_attempts: Option<u32>,
@@ -51,6 +54,8 @@ pub struct ApplicationSpec {
     pub memory_growth_factor: Option<f64>,
     /// True ends the application as KILLED, and keeps the record.
     pub kill: Option<bool>,
+    /// Keeps all its pods, the master included, in one rack, zone or the like.
+    pub topology: Option<Topology>,
     /// The pod that starts first and leads the application.
     pub master: Option<Master>,
     /// Groups of tasks, which start once the master runs.
@@ -84,6 +89,17 @@ impl ApplicationSpec {
             sizes.push(template.size());
         }
         TemplateSize::check_together(&sizes)
+    }
+
+    pub fn group(&self, name: &str) -> Option<&WorkerGroup> {
+        self.workers.iter().find(|group| group.name == name)
+    }
+
+    pub fn template_of(&self, role: &str) -> Option<&Template> {
+        match role {
+            labels::MASTER_ROLE => self.master.as_ref().map(|master| &master.template),
+            _ => self.group(role).map(|group| &group.template),
+        }
     }
 
     pub fn max_attempts(&self) -> u32 {
@@ -138,6 +154,8 @@ pub struct WorkerGroup {
     pub parallelism: Option<u32>,
     /// Above 0: that many tasks start together, or none does. Default: 0.
     pub min_available: Option<u32>,
+    /// Keeps the group's pods in one rack, zone or the like. An edit holds for the pods that are made after it.
+    pub topology: Option<Topology>,
     /// How often each task may be retried after failing. A preemption is not a failure. Default: 3.
     pub max_retries: Option<u32>,
     /// Groups that must finish first.
@@ -150,6 +168,11 @@ pub struct WorkerGroup {
 impl WorkerGroup {
     pub fn count(&self) -> u32 {
         self.count.unwrap_or(1)
+    }
+
+    /// The most tasks that ever run together.
+    pub fn at_once(&self) -> u32 {
+        self.count().min(self.parallelism.unwrap_or(u32::MAX))
     }
 
     pub fn max_retries(&self) -> u32 {

@@ -28,7 +28,8 @@ pub struct ApplicationStatus {
     pub placed_by: Option<String>,
     /// The value of spec.queue that this placement answered. A different one asks for a move.
     pub requested_queue: Option<String>,
-    /// Capacity model: the priority in force, where a default or a cap makes it differ from spec.priority.
+    /// The priority in force, where a PriorityClass, or the Capacity model's default or cap, makes it differ from
+    /// spec.priority.
     pub effective_priority: Option<i32>,
     /// Why the application, or some of its pods, cannot start.
     pub waiting: Option<Waiting>,

@@ -50,6 +50,11 @@ pub const PRIORITY: &str = "kyarn.io/priority";
 pub const LIFETIME: &str = "kyarn.io/lifetime";
 pub const PARTITION: &str = "kyarn.io/partition";
 pub const MIN_AVAILABLE: &str = "kyarn.io/min-available";
+/// Annotation: a topology as JSON, for the pods of one role.
+pub const TOPOLOGY: &str = "kyarn.io/topology";
+/// Kueue's annotations for the same, each with the key of one node label.
+pub const KUEUE_REQUIRED_TOPOLOGY: &str = "kueue.x-k8s.io/podset-required-topology";
+pub const KUEUE_PREFERRED_TOPOLOGY: &str = "kueue.x-k8s.io/podset-preferred-topology";
 
 /// Label, `"true"`, on the Queues and Applications that kyarn makes.
 pub const MANAGED: &str = "kyarn.io/managed";

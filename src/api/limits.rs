@@ -14,6 +14,9 @@ pub const NAME_LENGTH: usize = 63;
 /// The characters in the name of a user or of one of their groups, on an Application or on a pod.
 pub const IDENTITY_LENGTH: usize = 512;
 pub const USER_GROUPS: usize = 1024;
+pub const LABEL_KEY_LENGTH: usize = 317;
+/// The labels that one topology may prefer.
+pub const TOPOLOGY_LEVELS: usize = 8;
 pub const WORKER_GROUPS: usize = 32;
 /// The containers of one template, and likewise its init containers.
 pub const CONTAINERS: usize = 128;

@@ -18,6 +18,7 @@ mod resources;
 pub mod schema;
 mod size;
 mod template;
+mod topology;
 mod waiting;
 mod yarn;
 
@@ -36,6 +37,7 @@ pub use queue::*;
 pub use resources::*;
 pub use size::*;
 pub use template::*;
+pub use topology::*;
 pub use waiting::*;
 pub use yarn::*;
 

@@ -58,6 +58,12 @@ pub struct PolicySpec {
     /// Spread (the default) puts a pod on the emptiest node that fits; Pack on the fullest, so that others can be
     /// scaled down.
     pub node_order: Option<NodeOrder>,
+    /// The resources that nodes are kept for: other pods go to such nodes last, and pods pack on them. An empty list
+    /// turns that off. Default: any with "gpu" in its name, nvidia.com/mig-*, google.com/tpu, aws.amazon.com/neuron*
+    /// and habana.ai/gaudi.
+    pub gpu_resources: Option<Vec<String>>,
+    /// Give an application that states no priority that of its pods' PriorityClass. Default: false.
+    pub use_priority_class: Option<bool>,
     /// How long a pod with preferred node affinity waits for a node that it prefers. Default: 0s.
     pub locality_delay: Option<Span>,
     /// Mark masters so that Karpenter and cluster-autoscaler leave their nodes alone. False marks them, and the workers
@@ -86,6 +92,19 @@ pub struct PolicySpec {
 impl PolicySpec {
     pub fn is_capacity(&self) -> bool {
         self.queue_model == Some(QueueModel::Capacity)
+    }
+
+    pub fn is_gpu(&self, resource: &str) -> bool {
+        const OTHERS: [&str; 4] = [
+            "nvidia.com/mig-",
+            "google.com/tpu",
+            "aws.amazon.com/neuron",
+            "habana.ai/gaudi",
+        ];
+        match &self.gpu_resources {
+            Some(listed) => listed.iter().any(|name| name == resource),
+            None => resource.contains("gpu") || OTHERS.iter().any(|it| resource.starts_with(it)),
+        }
     }
 }
 

@@ -65,6 +65,9 @@ pub struct QueueSettings {
     pub scheduling_policy: Option<SchedulingPolicy>,
     /// Weigh each application by the logarithm of its memory demand, instead of equally. Inherited. Default: false.
     pub size_based_weight: Option<bool>,
+    /// On a parent: what its children have held in the past counts in their order, half as much after each such time.
+    /// Default: 0s, so that only the present counts.
+    pub usage_half_life: Option<Span>,
     /// How many applications may run at once in the queue and all below it. The rest wait.
     pub max_running_apps: Option<u32>,
     /// How many applications may wait to start in the queue and all below it. Further ones are refused.
@@ -317,6 +320,20 @@ pub struct QueueFigures {
     pub summary: Option<QueueSummary>,
     /// When its running preemption timeouts began, so that they outlast a restart of the operator.
     pub starved_since: Option<StarvedSince>,
+    /// What it has held lately, if its parent has a usageHalfLife.
+    pub past_usage: Option<PastUsage>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PastUsage {
+    /// By resource, what it has held on average up to that time: CPUs, bytes or devices.
+    #[serde(default)]
+    pub average: BTreeMap<String, f64>,
+    /// When its usage last changed. Since then the average has moved towards what it holds.
+    pub time: Time,
+    /// The parent's usageHalfLife.
+    pub half_life: Span,
 }
 
 #[skip_serializing_none]

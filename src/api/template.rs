@@ -48,7 +48,7 @@ impl Template {
         }
     }
 
-    /// The template without volumes, others' annotations, and what its containers run. The outline is kept.
+    /// The template without volumes, annotations that kyarn does not read, and what its containers run. The outline is kept.
     pub fn outline(&self) -> &PodTemplateSpec {
         self.0.outline.get_or_init(|| {
             let mut template = self.decode();
@@ -57,7 +57,12 @@ impl Template {
                 .as_mut()
                 .and_then(|it| it.annotations.as_mut())
             {
-                annotations.retain(|key, _| key.starts_with(labels::PREFIX));
+                let kueues = [
+                    labels::KUEUE_REQUIRED_TOPOLOGY,
+                    labels::KUEUE_PREFERRED_TOPOLOGY,
+                ];
+                annotations
+                    .retain(|key, _| key.starts_with(labels::PREFIX) || kueues.contains(&&**key));
             }
             if let Some(spec) = &mut template.spec {
                 spec.volumes = None;

@@ -179,6 +179,7 @@ impl Args {
             parallelism: self.parallelism,
             min_available: self.min_available,
             max_retries: self.max_retries,
+            topology: None,
             after: Vec::new(),
             template: self.template().into(),
         });

@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::rc::Rc;
 
+use k8s_openapi::api::scheduling::v1::PriorityClass;
+
 use super::clock::{Clock, Timer};
-use crate::api::{Amounts, NodeCount, PolicySpec};
+use crate::api::{Amounts, NodeCount, PastUsage, PolicySpec};
+use crate::cluster::ObjectRef;
 use crate::constraints::{Constraints, Devices};
 use crate::index::catalog::Catalog;
 use crate::index::node::{NodeFacts, Offer};
@@ -31,6 +34,8 @@ pub struct SchedulerHandle {
     unknown_requests: BTreeMap<PodId, Rc<Amounts>>,
     /// How many resources had a position when those were last looked at.
     resources_applied: usize,
+    /// A partition has gained or lost a resource since then, which may change where pods go.
+    offers_changed: bool,
 }
 
 impl Deref for SchedulerHandle {
@@ -133,6 +138,8 @@ impl SchedulerHandle {
 
     pub fn set_node(&mut self, id: NodeId, spec: NodeSpec) {
         if *self.scheduler.node(id) != spec {
+            let is_news = (self.terms.offers).node_changed(self.scheduler.node(id), &spec);
+            self.offers_changed |= is_news && !self.terms.policy().partitions.is_empty();
             self.scheduler.set_node(id, spec);
             self.pass_due = true;
         }
@@ -189,7 +196,7 @@ impl SchedulerHandle {
     }
 
     pub fn has_new_resources(&self) -> bool {
-        self.resources_applied != self.terms.resource_count()
+        self.offers_changed || self.resources_applied != self.terms.resource_count()
     }
 
     /// Brings the pods that asked for a resource before it was known up to date. Returns true if any has become known.
@@ -197,7 +204,7 @@ impl SchedulerHandle {
         if !self.has_new_resources() {
             return false;
         }
-        self.resources_applied = self.terms.resource_count();
+        (self.resources_applied, self.offers_changed) = (self.terms.resource_count(), false);
         for (id, requests) in std::mem::take(&mut self.unknown_requests) {
             let mut spec = self.scheduler.pod(id).clone();
             spec.shape = self.shape(&requests, spec.shape.rules.clone(), spec.shape.partition);
@@ -269,6 +276,26 @@ impl SchedulerHandle {
 
     pub fn restore_timers(&mut self, queue: QueueId, partition: Partition, since: StarvedSince) {
         self.scheduler.restore_timers(queue, partition, since);
+    }
+
+    pub fn restore_past_usage(
+        &mut self,
+        queue: QueueId,
+        partition: Partition,
+        stored: &PastUsage,
+        used: &Amounts,
+    ) {
+        let past = self.terms.past_usage(stored, used);
+        self.scheduler.restore_past_usage(queue, partition, past);
+    }
+
+    /// Says whether that is news.
+    pub fn observe_priority_class(&mut self, class: &PriorityClass) -> bool {
+        self.terms.priority_classes.observe(class)
+    }
+
+    pub fn forget_priority_class(&mut self, class: &ObjectRef) {
+        self.terms.priority_classes.forget(&class.name, &class.uid);
     }
 
     pub fn restore_warnings(&mut self, warnings: Vec<(PodId, Warning)>, now: Time) {

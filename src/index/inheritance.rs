@@ -21,7 +21,7 @@ pub fn in_force(
     if own.is_none() {
         settings.max_resources = parent.and_then(|parent| parent.max_child_resources.clone());
     }
-    fill!(defaults => scheduling_policy, max_child_resources);
+    fill!(defaults => scheduling_policy, max_child_resources, usage_half_life);
     // A limit meant for each queue would bind the whole cluster on root, so there it takes a declaration.
     if own.is_some() || parent.is_some() {
         fill!(defaults => weight, min_resources, max_resources, partitions, max_running_apps, max_pending_apps, max_am_share);

@@ -11,6 +11,8 @@ pub mod node;
 pub mod owner;
 pub mod placement;
 pub mod pod;
+pub mod priority_class;
 pub mod terms;
+pub mod topology;
 pub mod validation;
 pub mod workload;

@@ -214,6 +214,8 @@ pub fn node_rules(spec: &PodSpec) -> NodeRules {
         tolerations: (spec.tolerations.iter().flatten())
             .map(|it| toleration(&it.key, &it.operator, &it.value, &it.effect))
             .collect(),
+        topology: None,
+        never_preempts: spec.preemption_policy.as_deref() == Some("Never"),
     };
     if let Some(os) = &spec.os {
         require_os(&mut rules, &os.name);

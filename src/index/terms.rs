@@ -1,12 +1,16 @@
 //! Translates between the names in objects and the positions that the scheduler uses, under the policy in force.
 
 mod capacity;
+mod offers;
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use self::offers::Offers;
+use super::capacity_inheritance::may_use;
 use super::node::{NodeFacts, Offer};
+use super::priority_class::PriorityClasses;
 use crate::api::{
     self, Amounts, Bound, Bounds, Labels, OTHER_RESOURCES, PolicySpec, QueueSettings, QueueState,
 };
@@ -20,6 +24,8 @@ use crate::scheduler::{DEFAULT_PARTITION, PODS, Test, has_labels};
 pub const UNKNOWN_RESOURCE: &str = "a resource that no node offers";
 /// Kubernetes keeps names that begin with `system:` from real users.
 const NAMESPACE_AS_USER: &str = "system:namespace:";
+/// Any node has these, so a partition that lacks them has only no nodes yet.
+const ON_EVERY_NODE: [&str; 3] = [api::CPU, api::MEMORY, "ephemeral-storage"];
 
 pub struct Terms {
     policy: PolicySpec,
@@ -27,6 +33,8 @@ pub struct Terms {
     positions: FxHashMap<String, usize>,
     /// By position; the default partition has no name. Names stay when they are no longer declared.
     partitions: Vec<String>,
+    pub offers: Offers,
+    pub priority_classes: PriorityClasses,
 }
 
 impl Default for Terms {
@@ -36,6 +44,8 @@ impl Default for Terms {
             resources: Vec::new(),
             positions: FxHashMap::default(),
             partitions: vec![String::new()],
+            offers: Offers::default(),
+            priority_classes: PriorityClasses::default(),
         };
         for name in ["pods", api::CPU, api::MEMORY] {
             terms.resource(name);
@@ -184,12 +194,13 @@ impl Terms {
     }
 
     /// A pod's partition: the one it names, or that its own or its queue's selectors imply, else the one that it
-    /// inherits or its queue's default. `Err` is a name that no partition has.
+    /// inherits or its queue's default. Those two, and the default partition, give way to the only one that offers what the
+    /// pod requests. `Err` is a name that no partition has.
     pub fn partition_for<'a>(
         &self,
         stated: Option<&'a str>,
         inherited: Option<&'a str>,
-        rules: &NodeRules,
+        (rules, requests): (&NodeRules, impl FnOnce() -> Amounts),
         queue: &'a QueueSettings,
         is_master: bool,
     ) -> Result<Partition, &'a str> {
@@ -220,16 +231,78 @@ impl Terms {
                     .all(|(key, value)| demands(key, value))
             })
         };
-        stated
-            .map(by_name)
-            .or_else(|| implied().map(|(partition, _)| Ok(partition)))
-            .or_else(|| {
-                inherited
-                    .or(queue.default_partition.as_deref())
-                    .filter(|name| !name.is_empty())
-                    .map(by_name)
-            })
-            .unwrap_or(Ok(DEFAULT_PARTITION))
+        let implied = || implied().map(|(partition, _)| Ok(partition));
+        if let Some(chosen) = stated.map(by_name).or_else(implied) {
+            return chosen;
+        }
+        let usual = inherited.or(queue.default_partition.as_deref());
+        let usual = usual.filter(|name| !name.is_empty()).map(by_name);
+        let usual = usual.unwrap_or(Ok(DEFAULT_PARTITION))?;
+        // Nothing tells what a partition that an autoscaler has emptied would offer.
+        let is_unknown = usual != DEFAULT_PARTITION && !self.is_offered(usual, api::CPU);
+        if is_unknown || self.policy.partitions.is_empty() {
+            return Ok(usual);
+        }
+        Ok(self.sole_supplier(&requests(), queue).unwrap_or(usual))
+    }
+
+    /// The partition that alone offers one of the resources, if the queue may use it.
+    fn sole_supplier(&self, requests: &Amounts, queue: &QueueSettings) -> Option<Partition> {
+        let mut special =
+            (requests.0.keys()).filter(|name| !ON_EVERY_NODE.contains(&name.as_str()));
+        let only = special.find_map(|resource| {
+            let all = self
+                .partitions()
+                .map(|(it, _)| it)
+                .chain([DEFAULT_PARTITION]);
+            let mut suppliers = all.filter(|it| self.is_offered(*it, resource));
+            suppliers.next().filter(|_| suppliers.next().is_none())
+        })?;
+        let is_open = only == DEFAULT_PARTITION
+            || !self.policy.is_capacity()
+            || may_use(queue, self.partition_name(only));
+        is_open.then_some(only)
+    }
+
+    /// By a node, or by what the policy says that the partition may grow to.
+    fn is_offered(&self, partition: Partition, resource: &str) -> bool {
+        let declared = self.partitions().find(|(it, _)| *it == partition);
+        let full_size = declared.map_or(&self.policy.cluster_resources, |(_, it)| {
+            &it.cluster_resources
+        });
+        full_size.get(resource) > 0
+            || (self.positions.get(resource)).is_some_and(|it| self.offers.has(partition, *it))
+    }
+
+    /// In the units that people use, to six digits. Those come back from JSON as they were.
+    pub fn stored_usage(&self, past: &scheduler::PastUsage) -> api::PastUsage {
+        let shared = past.average.iter().enumerate().skip(PODS + 1);
+        let average = shared.filter_map(|(resource, average)| {
+            let name = self.resource_name(resource);
+            let rounded: f64 = format!("{:.5e}", average / unit(name)).parse().ok()?;
+            (rounded >= 1e-6).then(|| (name.into(), rounded))
+        });
+        api::PastUsage {
+            average: average.collect(),
+            time: past.at,
+            half_life: api::Span(past.half_life),
+        }
+    }
+
+    /// `used` is what the status that has `stored` shows as held.
+    pub fn past_usage(&mut self, stored: &api::PastUsage, used: &Amounts) -> scheduler::PastUsage {
+        let mut average = Vec::new();
+        for (name, amount) in stored.average.iter().take(api::limits::RESOURCES) {
+            let resource = self.resource(name);
+            average.resize(average.len().max(resource + 1), 0.0);
+            average[resource] = amount.clamp(0.0, u64::MAX as f64) * unit(name);
+        }
+        scheduler::PastUsage {
+            average,
+            at: stored.time,
+            held: self.resources(used),
+            half_life: stored.half_life.0,
+        }
     }
 
     pub fn node_spec(&mut self, node: &NodeFacts, suspect: bool) -> NodeSpec {
@@ -251,6 +324,7 @@ impl Terms {
         let mut allocatable = self.resources(&node.allocatable);
         allocatable.set(PODS, node.max_pods.into());
         NodeSpec {
+            gpus: self.gpus_among(&allocatable),
             traits: node.traits.clone(),
             allocatable,
             repeated: Resources::default(),
@@ -270,6 +344,12 @@ impl Terms {
                 node.repeated.set(resource, repeated);
             }
         }
+        node.gpus = self.gpus_among(&node.allocatable);
+    }
+
+    fn gpus_among(&self, offered: &Resources) -> Vec<usize> {
+        let resources = offered.shared().map(|(resource, _)| resource);
+        (resources.filter(|it| self.policy.is_gpu(self.resource_name(*it)))).collect()
     }
 
     /// `settings` are those in force, with inheritance and defaults applied.
@@ -294,6 +374,8 @@ impl Terms {
                 .map(|name| self.entitlement(settings, name))
                 .collect(),
             size_based_weight: settings.size_based_weight.unwrap_or(false),
+            usage_half_life: (settings.usage_half_life.map(|span| span.0))
+                .filter(|it| !it.is_zero()),
             paused: settings.state == Some(QueueState::Paused),
             max_running_apps: settings.max_running_apps,
             max_am_share: Some(
@@ -372,4 +454,9 @@ impl Terms {
         }
         portions
     }
+}
+
+/// How many of the scheduler's amounts make one of a resource.
+fn unit(resource: &str) -> f64 {
+    if resource == api::CPU { 1000.0 } else { 1.0 }
 }

@@ -108,6 +108,11 @@ impl PodBuilder<'_> {
                     annotate(labels::AVOID_NODES, failed_on.join(","));
                     annotate(labels::AVOID_UNTIL, Time::default().to_string());
                 }
+                let group = self.application.spec.group(self.role);
+                let topology = group.and_then(|it| it.topology.as_ref());
+                if let Some(json) = topology.and_then(|it| serde_json::to_string(it).ok()) {
+                    annotate(labels::TOPOLOGY, json);
+                }
                 annotate(labels::INDEX, identity.index.to_string());
                 let history = [
                     (labels::FAILURES, identity.failures),
@@ -216,10 +221,11 @@ fn confined(mut pod: Pod, confinement: Confinement) -> Pod {
     pod
 }
 
-/// kyarn may state any user on a pod and the template's author may not, so of kyarn's keys only the partition passes.
+/// kyarn may state any user on a pod and the template's author may not, so of kyarn's keys only those about nodes pass.
 fn permitted(stated: Option<Labels>) -> Labels {
     let mut permitted = stated.unwrap_or_default();
-    permitted.retain(|key, _| !key.starts_with(labels::PREFIX) || key == labels::PARTITION);
+    let own = [labels::PARTITION, labels::TOPOLOGY];
+    permitted.retain(|key, _| !key.starts_with(labels::PREFIX) || own.contains(&key.as_str()));
     permitted
 }
 

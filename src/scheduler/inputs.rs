@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use super::Scheduler;
 use super::model::{
-    AppId, AppSpec, FilterPlugin, NodeId, NodeRules, NodeSpec, Partition, PodId, PodSpec, QueueId,
-    QueueSpec, Resources, Settings, Shape, Warning,
+    AppId, AppSpec, FilterPlugin, NodeId, NodeRules, NodeSpec, Partition, PastUsage, PodId,
+    PodSpec, QueueId, QueueSpec, Resources, Settings, Shape, Warning,
 };
 use super::policy::admission;
 use super::policy::{CapacityPolicy, FairPolicy, PassContext, StarvedSince};
@@ -141,6 +141,11 @@ impl<P: FilterPlugin> Scheduler<P> {
         self.refresh_shares();
         self.policy
             .restore_timers(&self.state, queue, partition, since);
+    }
+
+    /// Takes over a queue's past usage from before a restart.
+    pub fn restore_past_usage(&mut self, queue: QueueId, partition: Partition, past: PastUsage) {
+        self.state.restore_past(queue, partition, past);
     }
 
     /// Takes over the warnings from before a restart, and the room that they hold. The next pass

@@ -68,6 +68,7 @@ impl<P: FilterPlugin> Scheduler<P> {
         self.clock.set(now);
         let mut decisions = Vec::new();
 
+        self.state.age_usage(&self.clock);
         self.refresh();
         self.review_nominations(&mut decisions);
         self.allocate(&mut decisions);
@@ -84,6 +85,9 @@ impl<P: FilterPlugin> Scheduler<P> {
         self.end_stalls();
         self.preemption
             .warn_and_evict(&mut self.state, &self.clock, &mut decisions);
+        if !decisions.is_empty() {
+            self.state.age_usage(&self.clock);
+        }
 
         Pass {
             decisions,

@@ -1,6 +1,7 @@
 //! What the scheduler can be asked. The queries that take `&mut self` make trials, and roll them back.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use super::Scheduler;
 use super::diagnosis::{self, Diagnosis, GangFit, Prospect, Wait};
@@ -9,6 +10,7 @@ use super::model::{
     Partition, PendingReason, PodId, PodSpec, PreemptionOutlook, QueueId, QueueSpec, Resources,
     Warning,
 };
+use super::placement::cohort;
 use super::policy::{PassContext, PendingPod, QueueFigures, admission, limits};
 use super::state::{AuditError, ClusterState};
 
@@ -67,6 +69,34 @@ impl<P: FilterPlugin> Scheduler<P> {
 
     pub fn figures(&self, id: QueueId, partition: Partition) -> QueueFigures {
         self.policy.figures(&self.state, id, partition)
+    }
+
+    /// The longest half-life with which a queue's usage, or that of a queue above it, counts.
+    pub fn usage_half_life(&self, id: QueueId) -> Option<Duration> {
+        let above = self.state.queue(id).path.iter().filter(|it| **it != id);
+        above.filter_map(|it| self.queue(*it).usage_half_life).max()
+    }
+
+    /// The highest queue of the application that has lately used more, for its size, than a sibling with work.
+    pub fn behind_for_past_usage(&self, app: AppId, partition: Partition) -> Option<QueueId> {
+        let state: &ClusterState = &self.state;
+        let load = |queue| self.policy.past_load(state, queue, partition);
+        let pairs = state.leaf_of(app).path.windows(2);
+        let mut counted = pairs.filter(|it| self.queue(it[0]).usage_half_life.is_some());
+        let found = counted.find(|pair| {
+            let siblings = state.queue(pair[0]).children.iter();
+            let mut rivals = siblings.filter(|it| state.queue_in(**it, partition).active > 0);
+            rivals.any(|it| load(*it) < load(pair[1]))
+        });
+        found.map(|pair| pair[1])
+    }
+
+    /// The labels whose value a waiting pod must share with others, each with the value that those have settled on.
+    pub fn required_domains(&self, app: AppId, pod: PodId) -> Vec<(&str, Option<&str>)> {
+        let state: &ClusterState = &self.state;
+        let rules = cohort::of(state, PendingPod::new(state, app, pod));
+        let required = rules.filter_map(|(cohort, rule)| Some((cohort, rule.required()?)));
+        (required.map(|(own, key)| (key, cohort::home(state, app, own, key)))).collect()
     }
 
     /// Whether a new application in this leaf would get a running slot, its user's limit aside.

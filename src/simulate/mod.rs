@@ -12,6 +12,7 @@ mod load;
 mod manifest;
 mod network;
 mod pods;
+mod priority;
 mod replay;
 mod report;
 mod schema;

@@ -19,7 +19,7 @@ const SETTINGS: [(&str, Place); 8] = [
     ("broken", Place::Node),
 ];
 /// The keys that users write on pods and namespaces.
-const STATED: [&str; 8] = [
+const STATED: [&str; 9] = [
     labels::QUEUE,
     labels::USER,
     labels::GROUPS,
@@ -28,6 +28,7 @@ const STATED: [&str; 8] = [
     labels::PARTITION,
     labels::MIN_AVAILABLE,
     labels::PARENT,
+    labels::TOPOLOGY,
 ];
 
 /// What a piece of metadata belongs to.

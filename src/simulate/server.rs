@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::budgets::Budgets;
 use super::script::Script;
 use super::store::{Key, Store, stamp};
-use super::{kinds, pods};
+use super::{kinds, pods, priority};
 use crate::api::labels::CHARGE;
 use crate::api::{Labels, Notice, pod_condition};
 use crate::cluster::{Kind, Object, ObjectRef, Outcome, Status, Write};
@@ -61,6 +61,7 @@ impl Server {
                 now,
             );
         }
+        priority::apply_class(&mut object, &self.store);
         self.store.insert(object, now)
     }
 
@@ -307,6 +308,7 @@ impl Server {
             metadata.generation,
         ) = (None, None, None);
         apply_defaults(&mut object, now);
+        priority::apply_class(&mut object, &self.store);
         Ok(self.store.insert(object, now))
     }
 

@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 
 use super::sheet::{Cell, Fields, Link, Table, age, cells};
 use super::{App, Container, NodeView, QueueTree, QueueView, ids};
-use crate::api::{Acl, Amounts, Attempt, CPU, MEMORY, QueueFigures, State, readable};
+use crate::api::{
+    Acl, Amount, Amounts, Attempt, CPU, MEMORY, QueueFigures, State, is_bytes, readable,
+};
 use crate::lifecycle::exit_meaning;
 use crate::time::Time;
 
@@ -245,7 +247,39 @@ pub(super) fn queue_with(queue: &QueueView, shares: Fields, limits: Fields) -> F
                 .into(),
         ),
     ];
-    [identity, shares, counts, limits, rest].concat()
+    [identity, shares, past_usage(queue), counts, limits, rest].concat()
+}
+
+/// Only for a queue whose past usage counts.
+fn past_usage(queue: &QueueView) -> Fields {
+    let named = queue.status.partitions.iter();
+    let named = named.map(|(name, figures)| (format!(" in {name}"), figures));
+    let all = [(String::new(), &queue.status.figures)]
+        .into_iter()
+        .chain(named);
+    let parts: Vec<_> = all
+        .filter_map(|(place, figures)| {
+            let past = figures.past_usage.as_ref()?;
+            let amounts = past
+                .average
+                .iter()
+                .map(|(name, average)| match is_bytes(name) {
+                    true => format!("{name} {}", readable(name, *average as Amount)),
+                    false => format!("{name} {average:.2}"),
+                });
+            let amounts = amounts.reduce(|all, next| format!("{all}, {next}"));
+            let (amounts, time) = (
+                amounts.unwrap_or("0".into()),
+                Cell::time(Some(past.time)).text,
+            );
+            Some(format!(
+                "{amounts}{place} at {time}, with a half-life of {}",
+                past.half_life
+            ))
+        })
+        .collect();
+    let field = (!parts.is_empty()).then(|| ("Past Usage", parts.join("; ").into()));
+    field.into_iter().collect()
 }
 
 /// `3`, or `3/10` where there is a limit.

@@ -2,6 +2,7 @@
 
 mod controllers;
 mod flink;
+mod gpu_clusters;
 mod labels;
 mod launchers;
 mod mistakes;

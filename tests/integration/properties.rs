@@ -14,6 +14,7 @@ mod devices;
 mod dice;
 mod ending;
 mod generate;
+mod gpu_clusters;
 mod grounds;
 pub mod invariants;
 pub mod ledger;
@@ -24,6 +25,7 @@ mod referee;
 mod seeds;
 mod shares;
 mod size;
+mod topology;
 mod victims;
 mod waits;
 

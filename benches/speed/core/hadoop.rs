@@ -1,4 +1,4 @@
-//! Fill and churn, against Hadoop's Fair Scheduler.
+//! Fill and churn, against Hadoop's Fair Scheduler, and with GPUs against none.
 
 use std::process::Command;
 use std::time::Duration;
@@ -58,8 +58,26 @@ pub fn run(options: &Options) -> Result<Vec<Row>> {
     ])
 }
 
+/// Every node has eight GPUs, and the two larger kinds of container ask for one and two.
+pub fn gpus(options: &Options) -> Result<Vec<Row>> {
+    let nodes = options.scaled(1000) * 10;
+    let [with, without] = options.alternate([Some(true), Some(false)], |has_gpus| {
+        fill_and_churn(World::with_gpus(nodes, NODE, false, has_gpus))
+            .inspect(|run| eprintln!("  {run:.3?}"))
+    })?;
+    let work = format!("Core: fill and churn {} nodes with GPUs", count(nodes));
+    let row = Row::new(work, "allocations/s", with.iter().map(Run::rate));
+    Ok(vec![
+        row.against("no GPUs", without.iter().map(Run::rate))
+            .target(Target::AtLeast(0.9)),
+    ])
+}
+
 fn kyarn(nodes: usize) -> Result<Run> {
-    let mut world = World::new(nodes, NODE, false);
+    fill_and_churn(World::new(nodes, NODE, false))
+}
+
+fn fill_and_churn(mut world: World) -> Result<Run> {
     world.submit(CONTAINERS_PER_APP, |_| true);
     let fill = |world: &mut World| -> Result<(usize, Duration)> {
         let filled = world.fill()?;

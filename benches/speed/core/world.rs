@@ -16,6 +16,7 @@ use crate::shares;
 pub type Size = [i32; 3];
 
 pub const NODE: Size = [110, 16, 64];
+const GPU: usize = MEMORY + 1;
 const CONTAINERS: [Size; 4] = [[1, 1, 2], [1, 1, 4], [1, 2, 8], [1, 4, 16]];
 /// In CPUs: a largest container at each level of the tree.
 const SLACK: f64 = 12.0;
@@ -29,6 +30,7 @@ pub struct World {
     /// When the last pass asked for another.
     pub deadline: Option<Time>,
     leaves: Vec<QueueId>,
+    has_gpus: bool,
     /// By id.
     free: Vec<Size>,
     pods: Vec<Pod>,
@@ -43,18 +45,24 @@ struct Pod {
     waits: bool,
 }
 
-fn resources([pods, cpus, gibibytes]: Size) -> Resources {
+/// With GPUs there is one to two CPUs. So they never run out first, and the books need not count them.
+fn resources([pods, cpus, gibibytes]: Size, has_gpus: bool) -> Resources {
     [
         (PODS, pods.into()),
         (CPU, Amount::from(cpus) * 1000),
         (MEMORY, Amount::from(gibibytes) << 30),
     ]
     .into_iter()
+    .chain(has_gpus.then_some((GPU, Amount::from(cpus / 2))))
     .collect()
 }
 
 impl World {
     pub fn new(nodes: usize, size: Size, preemption: bool) -> World {
+        World::with_gpus(nodes, size, preemption, false)
+    }
+
+    pub fn with_gpus(nodes: usize, size: Size, preemption: bool, has_gpus: bool) -> World {
         let mut scheduler = Scheduler::<Constraints>::default();
         scheduler.configure(Settings {
             preemption,
@@ -66,12 +74,13 @@ impl World {
                 name: format!("node-{node}"),
                 ..NodeTraits::default()
             };
-            let (id, allocatable) = (scheduler.add_node(), resources(size));
+            let (id, allocatable) = (scheduler.add_node(), resources(size, has_gpus));
             scheduler.set_node(
                 id,
                 NodeSpec {
                     traits,
                     allocatable,
+                    gpus: Vec::from_iter(has_gpus.then_some(GPU)),
                     state: NodeState::Open,
                     ..NodeSpec::default()
                 },
@@ -84,6 +93,7 @@ impl World {
             now: Time::default(),
             deadline: None,
             leaves,
+            has_gpus,
             free,
             pods: Vec::new(),
             held,
@@ -138,10 +148,13 @@ impl World {
             gangs: Vec::new(),
             thinning_gangs: Vec::new(),
             needs: Vec::new(),
+            topology: None,
         });
-        let shape = self
-            .scheduler
-            .shape(resources(self.container(app)), NodeRules::default(), 0);
+        let shape = self.scheduler.shape(
+            resources(self.container(app), self.has_gpus),
+            NodeRules::default(),
+            0,
+        );
         for _ in 0..pods {
             let pod = self
                 .scheduler

@@ -10,6 +10,7 @@ pub fn edits() -> Edits {
     bounds(&mut edits);
     shape(&mut edits);
     workers(&mut edits);
+    topologies(&mut edits);
     yarn(&mut edits);
     for template in ["spec.master.template", "spec.workers.*.template"] {
         edits.set(template, json!({"required": ["spec"]}));
@@ -181,6 +182,22 @@ fn workers(edits: &mut Edits) {
            || !(a.name in b.after) && self.all(c, !has(c.after) || !(a.name in c.after && c.name in b.after))))",
         "groups wait for each other in a circle, so none could start: remove one name from after",
     );
+}
+
+fn topologies(edits: &mut Edits) {
+    let pattern = hinted(
+        "the key of a node label, such as topology.kubernetes.io/zone",
+        "^[-A-Za-z0-9_./]+$",
+    );
+    let key = json!({"pattern": pattern, "maxLength": limits::LABEL_KEY_LENGTH});
+    for topology in ["spec.topology", "spec.workers.*.topology"] {
+        edits.set(&format!("{topology}.required"), key.clone());
+        edits.set(&format!("{topology}.preferred.*"), key.clone());
+        edits.set(
+            &format!("{topology}.preferred"),
+            json!({"maxItems": limits::TOPOLOGY_LEVELS}),
+        );
+    }
 }
 
 fn yarn(edits: &mut Edits) {

@@ -63,6 +63,7 @@ pub fn policy_edits() -> Edits {
         "spec.capacity.minimumAllocation",
         json!({"maxProperties": limits::RESOURCES}),
     );
+    edits.set("spec.gpuResources", json!({"maxItems": limits::RESOURCES}));
     edits.set("spec.minimumCharge", json!({"maxProperties": 2}));
     edits.set(
         "spec.partitions",

@@ -4,7 +4,7 @@
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 
 use super::entry::AppEntry;
-use super::spec::PartitionDefaults;
+use super::spec::{PartitionDefaults, requests_of};
 use super::table::Applications;
 use crate::api::{Amounts, PolicySpec, QueueSettings, ROOT, labels};
 use crate::engine::keys::AppKey;
@@ -216,10 +216,17 @@ impl AppEntry {
             .filter_map(|(template, is_master)| {
                 let rules = node_rules(template.spec.as_ref()?);
                 let stated = stated(template);
-                (defaults.resolve(stated.as_deref(), &rules, is_master, terms)).ok()
+                (defaults.resolve(
+                    stated.as_deref(),
+                    (&rules, || requests_of(template)),
+                    is_master,
+                    terms,
+                ))
+                .ok()
             });
         let of_pods = self.pods.iter().filter_map(|id| {
-            let (workload, pod) = (&pods.live(*id)?.workload, scheduler.pod(*id));
+            let (managed, pod) = (pods.live(*id)?, scheduler.pod(*id));
+            let workload = &managed.workload;
             if pod.phase.node().is_some() {
                 // It matters to a move. A new application is not refused for pods that were there before it.
                 return self.id().map(|_| pod.shape.partition);
@@ -227,7 +234,7 @@ impl AppEntry {
             let (stated, is_master) = (&workload.stated, workload.role == labels::MASTER_ROLE);
             (defaults.resolve(
                 stated.partition.as_deref(),
-                &pod.shape.rules,
+                (&pod.shape.rules, || self.deciding_requests(managed)),
                 is_master,
                 terms,
             ))

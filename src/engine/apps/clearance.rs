@@ -93,7 +93,7 @@ impl AppEntry {
         let spec = scheduler.pod(id);
         let partition = defaults?.resolve(
             stated.partition.as_deref(),
-            &spec.shape.rules,
+            (&spec.shape.rules, || self.deciding_requests(managed)),
             spec.role == MASTER,
             scheduler.terms(),
         );

@@ -58,7 +58,10 @@ impl Applications {
             settings.map(|queue| PartitionDefaults::inheriting(inherited.as_deref(), queue));
         let (lifecycle, state) = (entry.lifecycle.as_mut()?, &mut entry.state);
         let placement = state.placement.as_ref()?;
-        let stated_priority = lifecycle.application().spec.priority;
+        let spec = &lifecycle.application().spec;
+        let effective_priority = settings
+            .map(|queue| priority(Some(spec), queue, scheduler.terms()))
+            .filter(|priority| *priority != spec.priority.unwrap_or(0));
         let step = lifecycle.step(Context {
             now,
             application_id: &state.application_id,
@@ -66,9 +69,7 @@ impl Applications {
             runnable,
             waiting: state.waits.waiting.clone(),
             lifetime: lifetime(lifecycle.application(), settings, policy),
-            effective_priority: settings
-                .map(|queue| priority(stated_priority, queue, policy))
-                .filter(|priority| *priority != stated_priority.unwrap_or(0)),
+            effective_priority,
             avoidance: &policy.master_avoidance,
             node_health: &|name| nodes.health(name),
             confinement: &|template, is_master| match &defaults {

@@ -51,7 +51,8 @@ impl Applications {
             }
             return None;
         }
-        let mut record = Application::new(&entry.name, entry.record_spec(pod, namespaces)?);
+        let mut record =
+            Application::new(&entry.name, entry.record_spec(pod, namespaces, scheduler)?);
         record.metadata.namespace = Some(entry.namespace.to_string());
         if let Some(mark) = Submitted::mark(pod) {
             record
@@ -159,7 +160,8 @@ impl AppEntry {
             && application.spec.source.is_some()
             && application.spec.kill != Some(true)
             && self.status()?.launch_time.is_none()
-            && self.record_spec(self.record_source(pod, pods)?, namespaces)? != application.spec
+            && self.record_spec(self.record_source(pod, pods)?, namespaces, scheduler)?
+                != application.spec
             && self
                 .pods
                 .iter()
@@ -175,7 +177,12 @@ impl AppEntry {
         })
     }
 
-    fn record_spec(&self, pod: &Managed, namespaces: &Namespaces) -> Option<ApplicationSpec> {
+    fn record_spec(
+        &self,
+        pod: &Managed,
+        namespaces: &Namespaces,
+        scheduler: &SchedulerHandle,
+    ) -> Option<ApplicationSpec> {
         let Origin::Foreign(source) = &pod.workload.origin else {
             return None;
         };
@@ -183,11 +190,14 @@ impl AppEntry {
         let of_owner = || self.owner_queue.as_ref()?.answer.clone()?;
         stated.queue = stated.queue.or_else(of_owner);
         let stated = namespaces.with_defaults(&self.namespace, &stated);
+        let uses_class = scheduler.terms().policy().use_priority_class == Some(true);
         Some(ApplicationSpec {
             queue: stated.queue,
             user: stated.user,
             groups: stated.groups,
-            priority: stated.priority,
+            priority: stated
+                .priority
+                .or(pod.class_priority.filter(|_| uses_class)),
             lifetime: stated.lifetime,
             source: Some(source.clone()),
             ..ApplicationSpec::default()

@@ -100,5 +100,6 @@ pub fn remnant_spec(queue: QueueId, since: Time) -> AppSpec {
         gangs: Vec::new(),
         thinning_gangs: Vec::new(),
         needs: Vec::new(),
+        topology: None,
     }
 }

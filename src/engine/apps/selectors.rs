@@ -95,7 +95,12 @@ impl AppEntry {
             scheduler.terms(),
         );
         let partition = defaults
-            .resolve(stated, &spec.shape.rules, is_master, terms)
+            .resolve(
+                stated,
+                (&spec.shape.rules, || self.deciding_requests(pod)),
+                is_master,
+                terms,
+            )
             .ok()?;
         if has_stale_selectors(pod, defaults, partition, is_master, terms) {
             return Some(Write::Delete {

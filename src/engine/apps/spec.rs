@@ -4,13 +4,15 @@ use k8s_openapi::api::core::v1::PodTemplateSpec;
 
 use super::entry::AppEntry;
 use super::ids::id_position;
-use crate::api::{PolicySpec, QueueSettings, State};
+use crate::api::{Amounts, ApplicationSpec, QueueSettings, State, Template, WorkerGroup};
 use crate::engine::namespaces::Namespaces;
+use crate::engine::pods::Managed;
 use crate::engine::scheduler_handle::SchedulerHandle;
 use crate::index::catalog::{Catalog, TreeQueue};
 use crate::index::confinement::Confinement;
-use crate::index::pod::node_rules;
+use crate::index::pod::{node_rules, template_requests};
 use crate::index::terms::Terms;
+use crate::index::topology;
 use crate::index::workload::Stated;
 use crate::scheduler::{AppSpec, DEFAULT_PARTITION, Exemption, MASTER, Need, NodeRules, Partition};
 
@@ -60,9 +62,14 @@ impl<'a> PartitionDefaults<'a> {
             .as_ref()
             .and_then(|it| Stated::of(it).partition);
         let rules = template.spec.as_ref().map(node_rules).unwrap_or_default();
-        self.resolve(stated.as_deref(), &rules, is_master, terms)
-            .map(|partition| self.confinement_in(partition, is_master, terms))
-            .unwrap_or_default()
+        self.resolve(
+            stated.as_deref(),
+            (&rules, || requests_of(template)),
+            is_master,
+            terms,
+        )
+        .map(|partition| self.confinement_in(partition, is_master, terms))
+        .unwrap_or_default()
     }
 
     pub fn confinement_in(
@@ -77,13 +84,36 @@ impl<'a> PartitionDefaults<'a> {
     pub fn resolve(
         &self,
         stated: Option<&str>,
-        rules: &NodeRules,
+        pod: (&NodeRules, impl FnOnce() -> Amounts),
         is_master: bool,
         terms: &Terms,
     ) -> Result<Partition, UnknownPartition> {
         terms
-            .partition_for(stated, self.inherited, rules, self.queue, is_master)
+            .partition_for(stated, self.inherited, pod, self.queue, is_master)
             .map_err(|name| UnknownPartition(name.into()))
+    }
+}
+
+pub fn requests_of(template: &PodTemplateSpec) -> Amounts {
+    template
+        .spec
+        .as_ref()
+        .map(template_requests)
+        .unwrap_or_default()
+}
+
+impl AppEntry {
+    /// The requests that decide on a pod's partition. A pod that kyarn made has the selectors of its template's, and would
+    /// be made again for ever if what a webhook adds led it to another.
+    pub(super) fn deciding_requests(&self, pod: &Managed) -> Amounts {
+        let spec = self
+            .application()
+            .filter(|_| self.is_own(pod))
+            .map(|it| &it.spec);
+        match spec.and_then(|spec| spec.template_of(&pod.workload.role)) {
+            Some(template) => requests_of(template.outline()),
+            None => Amounts::clone(&pod.requests),
+        }
     }
 }
 
@@ -115,7 +145,12 @@ pub fn app_spec(
         ends_at: entry.status().and_then(|status| status.expiry_time),
         gangs: vec![0; entry.state.roles.len() + 1],
         home: defaults
-            .resolve(None, &NodeRules::default(), false, scheduler.terms())
+            .resolve(
+                None,
+                (&NodeRules::default(), Amounts::default),
+                false,
+                scheduler.terms(),
+            )
             .unwrap_or(DEFAULT_PARTITION),
         ..initial_spec(entry, queue, scheduler.terms())
     };
@@ -141,9 +176,17 @@ pub fn app_spec(
             .metadata
             .as_ref()
             .and_then(|it| Stated::of(it).partition);
-        let rules = node_rules(pod);
+        let group = entry.application().and_then(|it| it.spec.group(needs.role));
+        let rules = NodeRules {
+            topology: topology::of_pod(
+                template.metadata.as_ref().unwrap_or(&Default::default()),
+                group.and_then(|it| it.topology.as_ref()),
+            ),
+            ..node_rules(pod)
+        };
+        let wants = (&rules, || template_requests(pod));
         let partition =
-            defaults.resolve(stated.as_deref(), &rules, role == MASTER, scheduler.terms());
+            defaults.resolve(stated.as_deref(), wants, role == MASTER, scheduler.terms());
         if let Ok(partition) = partition {
             let requests = scheduler.devices().template_requests(&entry.namespace, pod);
             let requests = scheduler.terms().charged(requests);
@@ -151,6 +194,7 @@ pub fn app_spec(
                 role,
                 shape: scheduler.shape(&requests, rules, partition),
                 uncreated: needs.uncreated,
+                at_once: group.map_or(1, WorkerGroup::at_once),
             });
         }
     }
@@ -162,11 +206,11 @@ pub fn app_spec(
 
 /// What is known of an application before its lifecycle's first step.
 pub fn initial_spec(entry: &AppEntry, queue: &TreeQueue, terms: &Terms) -> AppSpec {
-    let stated = entry.application().and_then(|it| it.spec.priority);
+    let stated = entry.application().map(|it| &it.spec);
     AppSpec {
         queue: queue.id,
         user: terms.user(entry.user(), &entry.namespace),
-        priority: priority(stated, &queue.settings, terms.policy()),
+        priority: priority(stated, &queue.settings, terms),
         attempt: entry
             .status()
             .and_then(|status| status.attempts.last())
@@ -184,14 +228,27 @@ pub fn initial_spec(entry: &AppEntry, queue: &TreeQueue, terms: &Terms) -> AppSp
         gangs: Vec::new(),
         thinning_gangs: Vec::new(),
         needs: Vec::new(),
+        topology: stated.and_then(|it| topology::of_application(it.topology.as_ref()?)),
     }
 }
 
 /// The priority in force, with the Capacity model's default and cap applied.
-pub fn priority(stated: Option<i32>, queue: &QueueSettings, policy: &PolicySpec) -> i32 {
+pub fn priority(spec: Option<&ApplicationSpec>, queue: &QueueSettings, terms: &Terms) -> i32 {
+    let policy = terms.policy();
+    let stated = spec.and_then(|spec| spec.priority.or_else(|| class_priority(spec, terms)));
     if !policy.is_capacity() {
         return stated.unwrap_or(0);
     }
     let cap = policy.capacity.max_application_priority.unwrap_or(i32::MAX);
     stated.or(queue.default_priority).unwrap_or(0).min(cap)
+}
+
+/// That of the master's PriorityClass, or else the highest of the workers'.
+fn class_priority(spec: &ApplicationSpec, terms: &Terms) -> Option<i32> {
+    terms.policy().use_priority_class.filter(|is_on| *is_on)?;
+    let of = |template: &Template| {
+        (terms.priority_classes).of_template(template.outline().spec.as_ref()?)
+    };
+    let of_master = spec.master.as_ref().and_then(|it| of(&it.template));
+    of_master.or_else(|| spec.workers.iter().filter_map(|it| of(&it.template)).max())
 }

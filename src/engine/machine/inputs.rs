@@ -32,6 +32,11 @@ impl Engine {
             }
             Object::Queue(queue) => self.queues.observe((**queue).clone()),
             Object::SchedulerPolicy(policy) => self.policy.observe((**policy).clone()),
+            Object::PriorityClass(class) => {
+                if self.scheduler.observe_priority_class(class) {
+                    self.priority_classes_changed();
+                }
+            }
             other if self.scheduler.devices_mut().observe(other) => {}
             other => {
                 if let Object::Namespace(namespace) = other {
@@ -70,6 +75,10 @@ impl Engine {
             }
             Kind::Queue => self.queues.forget(object),
             Kind::SchedulerPolicy => self.policy.forget(object),
+            Kind::PriorityClass => {
+                self.scheduler.forget_priority_class(object);
+                self.priority_classes_changed();
+            }
             _ if self.scheduler.devices_mut().forget(kind, object) => {}
             _ => {
                 if kind == Kind::Namespace {
@@ -211,6 +220,12 @@ impl Engine {
         self.take_pod_from_application(id);
         if let Some(node) = self.pods.remove(id, &mut self.scheduler, &mut self.clock) {
             self.nodes.drop_if_unused(node, &mut self.scheduler);
+        }
+    }
+
+    fn priority_classes_changed(&mut self) {
+        if self.scheduler.terms().policy().use_priority_class == Some(true) {
+            self.apps.mark_dirty_where(AppEntry::is_active);
         }
     }
 

@@ -49,6 +49,8 @@ pub struct Managed {
     pub requests: Rc<Amounts>,
     /// What it asks for.
     pub(super) requested: Rc<Amounts>,
+    /// The priority of its PriorityClass.
+    pub class_priority: Option<i32>,
     pub unbound: Option<Rc<Unbound>>,
     /// Its gates and rules about nodes, while kyarn's gate is among the gates.
     pub gated: Option<Box<PodSpec>>,

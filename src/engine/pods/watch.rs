@@ -14,6 +14,7 @@ use crate::engine::clock::{Clock, Timer};
 use crate::engine::scheduler_handle::SchedulerHandle;
 use crate::index::pod::{node_rules, requests, time_limits};
 use crate::index::workload::Workload;
+use crate::index::{priority_class, topology};
 use crate::lifecycle::PodFacts;
 use crate::scheduler::{NodeId, PodId, PodSpec};
 use crate::time::Time;
@@ -140,6 +141,9 @@ impl Pods {
             None => node_rules(watched.spec),
             Some(_) => spec.shape.rules.clone(),
         };
+        if watched.is_managed {
+            rules.topology = topology::of_pod(&pod.metadata, None);
+        }
         let unbound = self.managed(id).and_then(|it| it.unbound.as_ref());
         if let Some(added) = unbound.and_then(|it| it.confinement.as_ref()) {
             added.take_from(&mut rules);
@@ -303,6 +307,7 @@ impl Pods {
                     .map(Box::from),
                 awaited: false,
             },
+            class_priority: priority_class::of_pod(watched.spec),
             first_seen,
             workload,
             labelled,

@@ -137,6 +137,13 @@ impl<'a> StatusBuilder<'a> {
             .map(|spec| doubts(spec, policy))
             .unwrap_or_default();
         doubts.extend(self.work_in_parent(path, queue));
+        let half_life = queue
+            .origin
+            .spec()
+            .and_then(|it| it.settings.usage_half_life);
+        if half_life.is_some() && !queue.is_parent {
+            doubts.push("spec.usageHalfLife is for the children of a parent, and this is a leaf; set it on the parent".into());
+        }
         let doubtful = implausible(&doubts, self.now);
         let figures = |partition| {
             let mut figures = self.scheduler.figures(queue.id, partition);
@@ -249,6 +256,8 @@ impl<'a> StatusBuilder<'a> {
                 fair_share: since.fair_share,
                 application_share: since.app_share,
             }),
+            past_usage: (figures.past_usage.as_ref())
+                .map(|it| self.scheduler.terms().stored_usage(it)),
             fair_share,
             used,
         }

@@ -69,7 +69,7 @@ impl Queues {
         is_due
     }
 
-    /// Takes over the starvation timers that an earlier leader stored.
+    /// Takes over the starvation timers and the past usage that an earlier leader stored.
     pub fn restore_timers(&self, scheduler: &mut SchedulerHandle) {
         for (_, stored) in self.catalog.objects() {
             let Some((status, queue)) = stored
@@ -87,6 +87,9 @@ impl Queues {
                 .chain([(DEFAULT_PARTITION, &status.figures)])
                 .collect();
             for (partition, figures) in figures {
+                if let Some(past) = &figures.past_usage {
+                    scheduler.restore_past_usage(queue.id, partition, past, &figures.used);
+                }
                 if let Some(since) = &figures.starved_since {
                     let since = StarvedSince {
                         min_share: since.min_share,

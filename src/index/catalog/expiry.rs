@@ -6,6 +6,8 @@ use crate::api::ROOT;
 use crate::scheduler::{FilterPlugin, Scheduler};
 use crate::time::{Earliest, Time};
 
+const HALF_LIVES_KEPT: u32 = 4;
+
 impl TreeQueue {
     /// Idle, and kept by no declaration.
     fn is_loose(&self) -> bool {
@@ -51,7 +53,10 @@ impl Catalog {
             if queue.children > 0 || path == ROOT {
                 continue;
             }
-            let until = idle_since + queue.expiry.unwrap_or_default();
+            // Its past usage goes with it, and to pause between two jobs must not wipe that out.
+            let fading = scheduler.usage_half_life(queue.id).unwrap_or_default();
+            let fading = fading.saturating_mul(HALF_LIVES_KEPT);
+            let until = idle_since + queue.expiry.unwrap_or_default().max(fading);
             if until > now {
                 again.offer(until);
                 continue;

@@ -6,8 +6,9 @@ use std::str::FromStr;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
 use crate::api::labels::{GROUPS, LIFETIME, MIN_AVAILABLE, PARTITION, PRIORITY, QUEUE, USER};
+use crate::api::labels::{KUEUE_PREFERRED_TOPOLOGY, KUEUE_REQUIRED_TOPOLOGY, TOPOLOGY};
 use crate::api::limits::{self, IDENTITY_LENGTH, USER_GROUPS};
-use crate::api::{Span, WaitReason, Waiting};
+use crate::api::{Span, Topology, WaitReason, Waiting};
 
 // An annotation can be far longer than a record or a message may be.
 const LONGEST_PARTITION: usize = 253;
@@ -34,6 +35,7 @@ impl Stated {
             metadata,
             error: None,
         };
+        reader.check_topology();
         Stated {
             queue: reader.read(QUEUE, "a queue, such as root.analytics", |text| {
                 name(text, limits::QUEUE_PATH_LENGTH)
@@ -101,6 +103,17 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
+    /// A topology goes into the pod's shape. One that cannot be read must hold the pod, and not let it run anywhere.
+    fn check_topology(&mut self) {
+        let example = r#"JSON such as {"required": "example.com/rack"}"#;
+        self.read(TOPOLOGY, example, parse::<Topology>);
+        for key in [KUEUE_REQUIRED_TOPOLOGY, KUEUE_PREFERRED_TOPOLOGY] {
+            self.read(key, "the key of a node label", |text| {
+                Topology::is_label_key(text).then_some(())
+            });
+        }
+    }
+
     fn read<T>(
         &mut self,
         key: &str,

@@ -9,7 +9,7 @@ use crate::scheduler::model::{
 use crate::scheduler::placement::{CycleState, gang, score};
 use crate::scheduler::policy::{PassContext, PendingPod, QueueWalk};
 use crate::scheduler::reservation::Reservations;
-use crate::scheduler::state::{Ask, ClusterState, Room};
+use crate::scheduler::state::{Ask, ClusterState, Order, Room};
 
 pub struct Loan<'a> {
     pub cx: PassContext<'a>,
@@ -43,7 +43,11 @@ impl Loan<'_> {
         state.refresh_index(self.lender, Room::Now);
         let index = state.partition(self.lender).index(Room::Now);
         let mut waiting = state.partition(DEFAULT_PARTITION).waiting.values();
-        waiting.any(|it| index.best(&it.shape.requests, false, |_| true).is_some())
+        waiting.any(|it| {
+            index
+                .best(&it.shape.requests, Order::Filling, |_| true)
+                .is_some()
+        })
     }
 
     /// Nodes on which room is reserved are not idle.

@@ -8,7 +8,7 @@ use crate::scheduler::placement::gang::Likeness;
 use crate::scheduler::placement::{CycleState, gang, node_filter};
 use crate::scheduler::policy::{PassContext, PendingPod, admission, limits};
 use crate::scheduler::reservation::Reservations;
-use crate::scheduler::state::{Ask, ClusterState, Room};
+use crate::scheduler::state::{Ask, ClusterState, Order, Room};
 
 /// How many nodes with room are asked why they do not take a pod.
 const NODES_ASKED: usize = 16;
@@ -192,10 +192,16 @@ impl Diagnosis {
             pod.leaf,
             pod.under_am_rules,
         );
-        let has_node = *self
-            .could_ever_run
-            .entry(likeness)
-            .or_insert_with(|| node_filter::could_ever_run(state, pod, |_| true));
+        let find_node = || node_filter::could_ever_run(state, pod, |_| true);
+        // The nodes of a pod with a topology depend on where its own application is.
+        let has_node = if pod.has_topology {
+            find_node()
+        } else {
+            *self
+                .could_ever_run
+                .entry(likeness)
+                .or_insert_with(find_node)
+        };
         let partition = state.partition(pod.partition);
         let can_grow = partition.full_size != partition.capacity;
         match limits::check(state, cx.policy, pod) {
@@ -215,6 +221,7 @@ impl Diagnosis {
                 );
             }
             Ok(()) if !has_node => return Err(PendingReason::NoSuitableNode),
+            Ok(()) if pod.has_topology => return Ok(()),
             Ok(()) => {}
         }
 
@@ -223,15 +230,16 @@ impl Diagnosis {
         let shape = &state.pod(pod.id).spec.shape;
         let with_room = self.with_room.entry(shape.id).or_insert_with(|| {
             let mut nodes = Vec::new();
-            state
-                .partition(pod.partition)
-                .index(Room::Now)
-                .best(&shape.requests, false, |node| {
+            state.partition(pod.partition).index(Room::Now).best(
+                &shape.requests,
+                Order::Filling,
+                |node| {
                     if shape.rules.check(&state.node(node).spec.traits).is_ok() {
                         nodes.push(node);
                     }
                     nodes.len() >= NODES_ASKED
-                });
+                },
+            );
             nodes
         });
         let mut first_reason = PendingReason::NoRoom;

@@ -5,12 +5,14 @@ mod capacity_spec;
 mod clock;
 mod decision;
 mod node_rules;
+mod past_usage;
 mod plugin;
 mod queue_table;
 mod reason;
 mod resources;
 mod shape;
 mod spec;
+mod topology;
 
 pub use arena::{AppId, Arena, Id, NodeId, PodId, QueueId};
 pub use capacity_spec::{
@@ -22,6 +24,7 @@ pub use decision::{Cause, Decision, Pass, PodGroup, Warning};
 pub use node_rules::{
     FilterFailure, NodeRules, NodeTerm, NodeTraits, Taint, Test, Toleration, has_labels,
 };
+pub use past_usage::PastUsage;
 pub use plugin::FilterPlugin;
 pub use queue_table::QueueTable;
 pub use reason::{Obstacle, PendingReason, PreemptionOutlook, Quota};
@@ -31,3 +34,4 @@ pub use spec::{
     AppSpec, Avoid, Entitlement, Exemption, MASTER, Need, NodeSpec, NodeState, Phase, PodSpec,
     Portion, Portions, QueueSpec, Role, SchedulingPolicy, Settings, TimeLimits,
 };
+pub use topology::{Domain, Topology};

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::topology::Topology;
+
 /// What pods' rules look at on a node.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct NodeTraits {
@@ -99,6 +101,10 @@ pub struct NodeRules {
     /// Preferred node affinity, with weights.
     pub preferred: Vec<(i32, NodeTerm)>,
     pub tolerations: Vec<Toleration>,
+    /// How close the pod keeps to the others of its role that ask for the same.
+    pub topology: Option<Topology>,
+    /// The pod takes no node that others would have to be evicted from.
+    pub never_preempts: bool,
 }
 
 impl NodeRules {

@@ -75,6 +75,8 @@ pub enum Quota {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum PreemptionOutlook {
     SwitchedOff,
+    /// The pod's own preemption policy is Never.
+    Forbidden,
     NoTimeout,
     /// The pod's queue has a timeout, but is not below what that protects.
     NotShort,

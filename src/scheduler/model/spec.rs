@@ -10,6 +10,7 @@ use super::capacity_spec::{CapacityQueue, CapacitySettings};
 use super::node_rules::{FilterFailure, NodeTraits};
 use super::resources::{Amount, Limit, Resources};
 use super::shape::{Partition, Shape};
+use super::topology::Topology;
 use crate::time::Time;
 
 /// A pod's role within its application, as a position in [`AppSpec::gangs`].
@@ -44,6 +45,8 @@ pub struct NodeSpec {
     pub allocatable: Resources,
     /// The part of that which other nodes reach too, and which one of them adds to the shares.
     pub repeated: Resources,
+    /// Those of its resources that the node is kept for.
+    pub gpus: Vec<usize>,
     pub partition: Partition,
     pub state: NodeState,
     /// Few pods may run here, so as under a cordon it adds to the shares only what they hold.
@@ -76,6 +79,8 @@ pub struct QueueSpec {
     /// By partition.
     pub entitlements: Vec<Entitlement>,
     pub size_based_weight: bool,
+    /// The past usage of the queue's children counts, and fades at this rate. It is never zero.
+    pub usage_half_life: Option<Duration>,
     pub paused: bool,
     pub max_running_apps: Option<u32>,
     pub max_am_share: Option<f64>,
@@ -144,6 +149,8 @@ pub struct AppSpec {
     /// The gangs of which a pod has succeeded. Their pods end one by one, so they never count as broken.
     pub thinning_gangs: Vec<Role>,
     pub needs: Vec<Need>,
+    /// How close all its pods keep to each other.
+    pub topology: Option<Topology>,
 }
 
 /// The limits under which an application's launcher holds a slot. To wait for one of those could be to wait for ever.
@@ -167,6 +174,8 @@ pub struct Need {
     pub shape: Rc<Shape>,
     /// How many could run now, but do not exist yet.
     pub uncreated: u32,
+    /// The most that ever run at once.
+    pub at_once: u32,
 }
 
 #[derive(Clone, Debug, PartialEq)]

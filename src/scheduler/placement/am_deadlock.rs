@@ -9,20 +9,23 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::node_filter;
+use super::{cohort, node_filter};
 use crate::scheduler::model::{
-    Amount, AppId, MASTER, NodeId, Partition, QueueId, Resources, Role, Shape,
+    Amount, AppId, MASTER, NodeId, Partition, QueueId, Resources, Role, Shape, Topology,
 };
 use crate::scheduler::policy::{PendingPod, QueuePolicy, limits};
-use crate::scheduler::state::ClusterState;
+use crate::scheduler::state::{ClusterState, Cohort};
 
 /// Answers for one master. Nodes that look alike to it get one answer.
 #[derive(Default)]
 pub struct DeadlockCheck {
-    answers: FxHashMap<(Resources, Vec<bool>), bool>,
+    answers: FxHashMap<(Resources, Vec<Standing>), bool>,
     /// Whether the application could not finish even alone.
     hopeless: Option<bool>,
 }
+
+/// What a node is to one kind of worker: whether it suits them, and which of their domains it is in.
+type Standing = (bool, [Option<String>; 2]);
 
 impl DeadlockCheck {
     /// An application that could not finish even alone is let through where it keeps no other from
@@ -43,8 +46,11 @@ impl DeadlockCheck {
             .allocatable
             .iter()
             .map(|(resource, _)| (resource, node.room_beside_masters(resource)));
-        let suits = worker_needs(state, master.app)
-            .map(|(_, shape)| shape.rules.check(&node.spec.traits).is_ok());
+        let suits = worker_needs(state, master.app).map(|(_, shape)| {
+            let keys = required_keys(state, master.app, shape);
+            let domains = keys.map(|key| cohort::label(node, key?).map(String::from));
+            (shape.rules.check(&node.spec.traits).is_ok(), domains)
+        });
         let answer = self.answers.entry((room.collect(), suits.collect()));
         *answer.or_insert_with(|| {
             let mut future = Future::new(state, policy, Start::Today);
@@ -62,13 +68,25 @@ impl DeadlockCheck {
 
 /// Applications that share this can finish beside the same masters.
 #[derive(PartialEq, Eq, Hash)]
-pub struct Needs(QueueId, Option<Rc<str>>, SmallVec<[(u64, Amount); 2]>);
+pub struct Needs(
+    QueueId,
+    Option<Rc<str>>,
+    SmallVec<[(u64, Amount); 2]>,
+    Option<AppId>,
+);
 
 impl Needs {
     pub fn of(state: &ClusterState, id: AppId) -> Needs {
         let app = state.app(id);
         let workers = worker_needs(state, id).map(|(role, shape)| (shape.id, app.gang_size(role)));
-        Needs(app.spec.queue, app.spec.user.clone(), workers.collect())
+        // An application with a topology depends on where its own master is.
+        let own = app.spec.topology.as_ref().map(|_| id);
+        Needs(
+            app.spec.queue,
+            app.spec.user.clone(),
+            workers.collect(),
+            own,
+        )
     }
 }
 
@@ -112,6 +130,16 @@ fn worker_needs(state: &ClusterState, id: AppId) -> impl Iterator<Item = (Role, 
     planned.chain(waiting).filter(|(role, _)| *role != MASTER)
 }
 
+/// The labels whose value such workers must share: with their whole application, and with each other.
+fn required_keys<'a>(
+    state: &'a ClusterState,
+    app: AppId,
+    shape: &'a Shape,
+) -> [Option<&'a str>; 2] {
+    [&state.app(app).spec.topology, &shape.rules.topology]
+        .map(|rule| rule.as_ref().and_then(Topology::required))
+}
+
 /// Something that masters take room from.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Scope {
@@ -132,6 +160,8 @@ struct Future<'a> {
     policy: &'a dyn QueuePolicy,
     start: Start,
     changes: FxHashMap<Scope, Resources>,
+    /// The master that has been added.
+    newcomer: Option<(AppId, NodeId)>,
 }
 
 impl<'a> Future<'a> {
@@ -141,12 +171,16 @@ impl<'a> Future<'a> {
             policy,
             start,
             changes: FxHashMap::default(),
+            newcomer: None,
         }
     }
 
     /// Adds a master (1), or takes it away (-1).
     fn count_master(&mut self, master: PendingPod, node: NodeId, times: Amount) {
         let state = self.state;
+        if times > 0 {
+            self.newcomer = Some((master.app, node));
+        }
         let partition = state.node(node).spec.partition;
         let queues = state
             .queue(master.leaf)
@@ -245,18 +279,41 @@ impl<'a> Future<'a> {
         })
     }
 
-    fn nodes_leave_room(&self, app: AppId, shape: &Shape, mut pods: Amount) -> bool {
+    /// The value of a label that the application's master ties its workers to.
+    fn home(&self, app: AppId, key: &str) -> Option<&'a str> {
+        match self.newcomer {
+            Some((own, node)) if own == app => cohort::label(self.state.node(node), key),
+            _ if self.start == Start::Today => {
+                cohort::home(self.state, app, Cohort::Application, key)
+            }
+            _ => None,
+        }
+    }
+
+    fn nodes_leave_room(&self, app: AppId, shape: &Shape, together: Amount) -> bool {
         let labels = &self.state.leaf_of(app).spec.node_labels;
+        let keys = required_keys(self.state, app, shape);
+        let home = keys[0].and_then(|key| self.home(app, key));
+        let (mut anywhere, mut by_domain) = (together, FxHashMap::default());
         for (id, node) in self.state.open_nodes(shape.partition) {
-            if shape.rules.check(&node.spec.traits).is_ok() && node.spec.traits.has_all(labels) {
-                let masters = self.masters(&Scope::Node(id));
-                pods -= shape
-                    .requests
-                    .count_in(|resource| node.own_room(resource) - masters.get(resource))
-                    .min(pods);
-                if pods == 0 {
-                    return true;
-                }
+            let domain = keys.map(|key| cohort::label(node, key?));
+            if shape.rules.check(&node.spec.traits).is_err()
+                || !node.spec.traits.has_all(labels)
+                || domain.map(|it| it.is_some()) != keys.map(|it| it.is_some())
+                || home.is_some() && domain[0] != home
+            {
+                continue;
+            }
+            let pods = match keys {
+                [None, None] => &mut anywhere,
+                _ => by_domain.entry(domain).or_insert(together),
+            };
+            let masters = self.masters(&Scope::Node(id));
+            *pods -= (shape.requests)
+                .count_in(|resource| node.own_room(resource) - masters.get(resource))
+                .min(*pods);
+            if *pods == 0 {
+                return true;
             }
         }
         false

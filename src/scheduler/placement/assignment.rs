@@ -2,13 +2,15 @@
 //!
 //! Pods that are alike can take nodes in any order. Others can get in each other's way, so when the
 //! first try fails, the most constrained pod goes first and earlier choices are revised, a bounded
-//! number of times.
+//! number of times. Pods with a topology go through that once for each domain that is tried.
 
 use crate::scheduler::model::{NodeId, PendingReason};
 use crate::scheduler::policy::PendingPod;
-use crate::scheduler::state::{ClusterState, Transaction};
+use crate::scheduler::state::{ClusterState, Cohort, Transaction};
 
-use super::node_filter;
+use super::layout::layouts;
+use super::survey::Horizon;
+use super::{cohort, node_filter};
 
 /// How many choices are taken back before the search gives up.
 const BACKTRACKS: usize = 64;
@@ -37,6 +39,59 @@ pub trait Assigner {
 
 /// On success the pods are on their nodes in `trial`; otherwise it is as it was.
 pub fn assign(
+    trial: &mut Transaction<'_>,
+    group: &[PendingPod],
+    horizon: Horizon<'_>,
+    assigner: &mut impl Assigner,
+) -> Result<(), Unassigned> {
+    if !group.iter().any(|pod| pod.has_topology) {
+        return assign_nodes(trial, group, assigner);
+    }
+    let whole = Some(Cohort::Application);
+    in_some_layout(trial, whole, group, horizon, |outer, group| {
+        let (mut trial, mut done) = (outer.begin(), 0);
+        for (cohort, pods) in cohort::split(&trial, group) {
+            let on_nodes = |trial: &mut Transaction<'_>, pods: &[PendingPod]| {
+                assign_nodes(trial, pods, &mut *assigner)
+            };
+            in_some_layout(&mut trial, cohort, &pods, horizon, on_nodes).map_err(|failure| {
+                Unassigned {
+                    assigned: done + failure.assigned,
+                    ..failure
+                }
+            })?;
+            done += pods.len();
+        }
+        trial.commit();
+        Ok(())
+    })
+}
+
+fn in_some_layout(
+    trial: &mut Transaction<'_>,
+    cohort: Option<Cohort>,
+    pods: &[PendingPod],
+    horizon: Horizon<'_>,
+    mut attempt: impl FnMut(&mut Transaction<'_>, &[PendingPod]) -> Result<(), Unassigned>,
+) -> Result<(), Unassigned> {
+    let no_room = |assigned| Unassigned {
+        reason: PendingReason::NoRoom,
+        assigned,
+    };
+    let mut failure = no_room(0);
+    for layout in layouts(trial, cohort, pods, horizon).map_err(no_room)? {
+        match attempt(trial, &layout.apply(pods)) {
+            Err(next) if next.reason.is_about_nodes() => {
+                failure.reason = failure.reason.min(next.reason);
+                failure.assigned = failure.assigned.max(next.assigned);
+            }
+            settled => return settled,
+        }
+    }
+    Err(failure)
+}
+
+fn assign_nodes(
     trial: &mut Transaction<'_>,
     group: &[PendingPod],
     assigner: &mut impl Assigner,

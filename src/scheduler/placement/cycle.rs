@@ -1,6 +1,7 @@
 //! One pod's view of the nodes at one moment.
 
 use super::am_deadlock::DeadlockCheck;
+use super::cohort;
 use super::node_filter::{self, could_ever_run, failure_order};
 use crate::scheduler::model::{NodeId, PendingReason, PodId};
 use crate::scheduler::policy::{PassContext, PendingPod};
@@ -84,6 +85,7 @@ impl<'a> CycleState<'a> {
     ) -> Result<(), PendingReason> {
         let (pod, node) = (state.pod(self.pod.id), state.node(id));
         if !node.is_open_in(self.pod.partition)
+            || !cohort::is_tried(state, self.pod, node)
             || node_filter::check(state, self.pod, node).is_err()
         {
             return Err(PendingReason::NoRoom);

@@ -10,12 +10,13 @@ use super::am_deadlock::Needs;
 use super::assignment::{Assigner, assign, is_uniform};
 use super::cycle::CycleState;
 use super::score;
+use super::survey::Horizon;
 use crate::scheduler::model::{
     Amount, AppId, Decision, Need, NodeId, Partition, PendingReason, PodGroup, PodId, Resources,
     Role,
 };
 use crate::scheduler::policy::{PassContext, PendingPod, QueuePolicy, admission, limits};
-use crate::scheduler::state::{AppUsage, Ask, ClusterState, Restriction, Room, Transaction};
+use crate::scheduler::state::{AppUsage, Ask, ClusterState, Order, Restriction, Room, Transaction};
 use crate::time::Time;
 
 /// Why nothing came of a try to start a group, or to preempt for it.
@@ -146,6 +147,7 @@ impl Likeness {
     pub fn of(state: &ClusterState, group: &[PendingPod]) -> Option<Likeness> {
         let (first, pod) = group.first().map(|first| (first, state.pod(first.id)))?;
         let is_typical = is_uniform(state, group)
+            && !first.has_topology
             && state.app(first.app).restriction == Restriction::None
             && pod.spec.shape.rules.preferred.is_empty()
             && group
@@ -223,8 +225,18 @@ pub fn place<'s>(
     };
     let cx = cx.with_order(&order);
 
+    // A survey of the domains looks at every node, which a full cluster can be spared.
+    if let Some(first) = group.first().filter(|first| first.has_topology) {
+        limits::check(state, cx.policy, *first)?;
+        state.refresh_index(first.partition, Room::Now);
+        let index = state.partition(first.partition).index(Room::Now);
+        (index.best(state.pod(first.id).requests(), Order::Filling, |_| true))
+            .ok_or(PendingReason::NoRoom)?;
+    }
+
     let mut trial = state.begin();
-    assign(&mut trial, group, &mut Placer { cx, find }).map_err(|failure| failure.reason)?;
+    assign(&mut trial, group, Horizon::Now, &mut Placer { cx, find })
+        .map_err(|failure| failure.reason)?;
     Ok(trial)
 }
 

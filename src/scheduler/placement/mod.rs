@@ -2,11 +2,15 @@
 
 pub mod am_deadlock;
 mod assignment;
+pub mod cohort;
 mod cycle;
 pub mod gang;
+pub mod layout;
 pub mod node_filter;
 pub mod plan;
 pub mod score;
+mod survey;
 
 pub use assignment::is_uniform;
 pub use cycle::CycleState;
+pub use survey::Horizon;

@@ -1,10 +1,11 @@
 //! The rules about nodes that hold whatever else runs there.
 
+use super::cohort;
 use crate::scheduler::model::FilterFailure;
 use crate::scheduler::policy::PendingPod;
 use crate::scheduler::state::{ClusterState, Node, Pod};
 
-/// The pod's own rules about nodes, and its queue's.
+/// The pod's own rules about nodes, its queue's, and the domains that it is required to be in.
 pub fn check(state: &ClusterState, pending: PendingPod, node: &Node) -> Result<(), FilterFailure> {
     let (pod, queue) = (state.pod(pending.id), &state.queue(pending.leaf).spec);
     let traits = &node.spec.traits;
@@ -13,6 +14,8 @@ pub fn check(state: &ClusterState, pending: PendingPod, node: &Node) -> Result<(
         Err(FilterFailure("its queue's nodeSelector"))
     } else if pod.is_master() && !traits.has_all(&queue.master_node_labels) {
         Err(FilterFailure("its queue's masterNodeSelector"))
+    } else if pending.has_topology {
+        cohort::check(state, pending, node)
     } else {
         Ok(())
     }

@@ -2,10 +2,11 @@
 
 use super::assignment::{Assigner, assign};
 use super::cycle::CycleState;
-use super::node_filter;
-use crate::scheduler::model::{AppId, NodeId, PendingReason, PodId, Resources};
+use super::survey::Horizon;
+use super::{cohort, node_filter};
+use crate::scheduler::model::{Amount, AppId, NodeId, PendingReason, PodId, Resources};
 use crate::scheduler::policy::{PassContext, PendingPod, limits};
-use crate::scheduler::state::{ClusterState, Plan, Room, Transaction};
+use crate::scheduler::state::{ClusterState, Node, Order, Plan, Room, Transaction};
 
 /// Whose leaving a plan counts on.
 #[derive(Clone, Copy, PartialEq)]
@@ -15,6 +16,15 @@ pub enum Without {
     Anything,
     /// The pods of other applications.
     OtherApps,
+}
+
+impl Without {
+    fn room(self, node: &Node, resource: usize) -> Amount {
+        match self {
+            Without::Workers => node.room_beside_masters(resource),
+            Without::Anything | Without::OtherApps => node.own_room(resource),
+        }
+    }
 }
 
 /// The emptiest nodes that could take the pods, one for each, among those that pass `test`.
@@ -27,14 +37,18 @@ pub fn plan(
     test: impl Fn(NodeId) -> bool,
 ) -> Result<Vec<NodeId>, usize> {
     let mut planner = Planner { cx, without, test };
-    if let [only] = group {
+    if let [only] = group
+        && !only.has_topology
+    {
         return planner
             .find(state, *only, &[])
             .map(|node| vec![node])
             .map_err(|_| 0);
     }
     let mut trial = state.begin();
-    assign(&mut trial, group, &mut planner).map_err(|failure| failure.assigned)?;
+    let room = |_: &ClusterState, node: &Node| node.rooms(|node, it| without.room(node, it));
+    assign(&mut trial, group, Horizon::Later(&room), &mut planner)
+        .map_err(|failure| failure.assigned)?;
     Ok(group
         .iter()
         .filter_map(|pod| trial.pod(pod.id).node())
@@ -118,11 +132,8 @@ impl<T> Planner<'_, T> {
     fn could_take(&self, state: &ClusterState, cycle: &mut CycleState<'_>, id: NodeId) -> bool {
         let (pod, node) = (cycle.pod, state.node(id));
         let requests = state.pod(pod.id).requests();
-        let room = |resource| match self.without {
-            Without::Workers => node.room_beside_masters(resource),
-            Without::Anything | Without::OtherApps => node.own_room(resource),
-        };
-        if !requests.fits(room) {
+        let room = |resource| self.without.room(node, resource);
+        if !requests.fits(room) || !cohort::is_tried(state, pod, node) {
             return false;
         }
         let (mut planned, mut leaving) = (Resources::default(), Vec::new());
@@ -165,7 +176,7 @@ impl<T: Fn(NodeId) -> bool> Assigner for Planner<'_, T> {
         let mut cycle = CycleState::new(state, self.cx, pod);
         state.refresh_index(pod.partition, Room::Now);
         let index = state.partition(pod.partition).index(Room::Now);
-        let found = index.best(&Resources::default(), false, |node| {
+        let found = index.best(&Resources::default(), Order::Emptiest, |node| {
             !excluded.contains(&node)
                 && (self.test)(node)
                 && self.could_take(state, &mut cycle, node)

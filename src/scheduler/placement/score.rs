@@ -4,7 +4,7 @@ use ordered_float::OrderedFloat;
 
 use super::node_filter::failure_order;
 use crate::scheduler::model::{NodeId, Partition, PodId};
-use crate::scheduler::state::{ClusterState, Room};
+use crate::scheduler::state::{ClusterState, Order, Room};
 
 /// How far a node is from the pod's first choice. Lower is better, and the default is ideal.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,7 +61,7 @@ pub fn best_node_in(
     let shape = &state.pod(pod).spec.shape;
     let index = state.partition(partition).index(room);
     let mut second_choices = Vec::new();
-    let first_choice = index.best(&shape.requests, state.settings().pack, |node| {
+    let first_choice = index.best(&shape.requests, Order::Filling, |node| {
         if !accept(node) {
             return false;
         }
@@ -79,9 +79,8 @@ pub fn best_of(
     pod: PodId,
     nodes: impl Iterator<Item = NodeId>,
 ) -> Option<NodeId> {
-    let direction = if state.settings().pack { -1.0 } else { 1.0 };
     nodes.min_by_key(|node| {
-        let load = OrderedFloat(state.node(*node).load() * direction);
+        let load = OrderedFloat(state.node(*node).cost(state.settings().pack));
         (NodeScore::of(state, pod, *node), load)
     })
 }

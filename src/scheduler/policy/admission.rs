@@ -16,7 +16,7 @@ pub fn admit_apps(state: &mut ClusterState, policy: &dyn QueuePolicy) -> Vec<App
     }
     // These go first: the launchers that wait for them hold slots meanwhile.
     let mut exempt: Vec<_> = state.exempt_apps().collect();
-    exempt.sort_by_key(|app| state.app(*app).rank().by_age());
+    exempt.sort_by_key(|app| (state.app(*app).spec.since, state.app(*app).spec.position));
     for app in exempt {
         if check_limits(state, app).is_ok() {
             state.set_slot(app, Slot::Held);
@@ -24,7 +24,9 @@ pub fn admit_apps(state: &mut ClusterState, policy: &dyn QueuePolicy) -> Vec<App
         }
     }
     let head = |state: &ClusterState, app: AppId, line: usize| {
-        Reverse((state.app(app).rank().by_age(), app, line))
+        // These are of different leaves, so priority does not count.
+        let spec = &state.app(app).spec;
+        Reverse(((spec.since, spec.position), app, line))
     };
     let (mut lines, mut heads) = (Vec::new(), BinaryHeap::new());
     for (leaf, queue) in state.queues() {

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::pending::PendingPod;
 use crate::scheduler::model::{
-    AppId, Cause, Clock, Limit, PODS, Partition, PreemptionOutlook, QueueId, Resources,
+    AppId, Cause, Clock, Limit, PODS, Partition, PastUsage, PreemptionOutlook, QueueId, Resources,
 };
 use crate::scheduler::state::{Changes, ClusterState, Rank};
 use crate::time::Time;
@@ -131,6 +131,9 @@ pub trait QueuePolicy {
     // Order
 
     fn queue_key(&self, state: &ClusterState, queue: QueueId, partition: Partition) -> SortKey;
+
+    /// What the queue has held lately, for its weight or its capacity. Only siblings can be compared by it.
+    fn past_load(&self, state: &ClusterState, queue: QueueId, partition: Partition) -> f64;
 
     fn app_key(&self, state: &ClusterState, app: AppId, partition: Partition) -> SortKey;
 
@@ -324,6 +327,13 @@ pub struct Loss {
     pub has_master: bool,
 }
 
+/// Where past usage counts, work that cannot shrink to its queue's share runs in turns instead. A turn is over once the
+/// queue's past usage has come half way from its share to what it holds, which takes a half-life. Both are given as
+/// multiples of the share.
+pub fn has_had_its_turn(past: f64, held: f64) -> bool {
+    past >= f64::midpoint(1.0, held)
+}
+
 /// When a victim may be taken.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Resort {
@@ -365,4 +375,5 @@ pub struct QueueFigures {
     pub below_fair: bool,
     /// Only the timers that lead to preemption.
     pub starved_since: StarvedSince,
+    pub past_usage: Option<PastUsage>,
 }

@@ -43,7 +43,7 @@ impl VictimRank {
                 .map(|(_, pod)| exit_delay(state, *pod))
                 .unwrap_or_default(),
             excess: Reverse(cx.policy.victim_key(state, app, partition)),
-            rank: Reverse(state.app(app).rank()),
+            rank: Reverse(state.rank_across_queues(app, partition)),
             app,
         }
     }

@@ -8,6 +8,7 @@
 mod above_max;
 mod broken_gangs;
 mod candidates;
+mod clearing;
 mod deadlock;
 mod lingering;
 mod nominate;

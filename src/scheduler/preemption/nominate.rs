@@ -3,13 +3,12 @@
 use rustc_hash::FxHashSet;
 
 use super::candidates::VictimCandidates;
+use super::clearing::Clearing;
 use super::lingering::{Hastener, is_in_the_way};
-use super::nomination::{NominatedPod, Nomination};
-use super::search::VictimSearch;
+use super::nomination::Nomination;
 use super::victim::VictimFilter;
 use super::warnings::Warnings;
 use crate::scheduler::model::{AppId, Partition, Phase, PodId, TimeLimits};
-use crate::scheduler::placement::CycleState;
 use crate::scheduler::placement::gang::{self, Failure, Likeness};
 use crate::scheduler::policy::{
     PassContext, PendingPod, QueueWalk, Round, Starvation, admission, limits,
@@ -147,6 +146,9 @@ impl<'a> Nominator<'a> {
             ..
         } = *self;
         let &first = group.first().ok_or(Failure::NoNode)?;
+        if (group.iter()).any(|pod| state.pod(*pod).spec.shape.rules.never_preempts) {
+            return Err(Failure::NotEntitled);
+        }
         let total = state.total_requests(group);
         let starved = cx
             .policy
@@ -181,37 +183,22 @@ impl<'a> Nominator<'a> {
         let candidates = self
             .candidates
             .get_or_insert_with(|| VictimCandidates::new(state, cx, filter, partition));
-        let (mut trial, mut nomination) = (state.begin(), Nomination::default());
-        for id in group {
-            let pod = PendingPod::new(&trial, app, *id);
-            let mut search = VictimSearch::new(
-                CycleState::new(&trial, cx, pod),
-                &likeness.0,
-                filter,
-                warnings,
-            )
-            .only_prompt_victims(is_let_down);
-            let Some((node, victims)) = search.make_room(&mut trial, candidates) else {
-                break;
-            };
-            trial.nominate(*id, node);
-            for victim in victims.iter() {
-                candidates.update(&trial, victim.app());
-            }
-            nomination.pods.push(NominatedPod {
-                id: *id,
-                node,
-                victims,
-            });
-        }
+        let mut clearing = Clearing {
+            cx,
+            starved: &likeness.0,
+            filter,
+            warnings,
+            only_prompt_victims: is_let_down,
+            candidates,
+        };
+        let mut trial = state.begin();
+        let nomination = clearing.run(&mut trial, &pending).unwrap_or_default();
 
         let has_nodes = nomination.pods.len() == group.len()
             && (nomination.has_victims() || !likeness.0.needs_victims);
         if !has_nodes || !admission::secure_slot(&mut trial, app) {
             drop(trial);
-            for victim in nomination.victims() {
-                candidates.update(state, victim.app());
-            }
+            clearing.rank_again(state, &nomination);
             // Another application's search would not pass over this one's pods, but those are not
             // above their share.
             if is_typical && !has_nodes {

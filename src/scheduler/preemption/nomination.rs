@@ -9,7 +9,7 @@ use super::warnings::Warnings;
 use crate::scheduler::model::{Amount, AppId, Decision, NodeId, Partition, PodGroup, PodId, Role};
 use crate::scheduler::placement::{CycleState, gang};
 use crate::scheduler::policy::{PassContext, Round, limits};
-use crate::scheduler::state::{ClusterState, Plan, Room, Slot, Transaction};
+use crate::scheduler::state::{ClusterState, Order, Plan, Room, Slot, Transaction};
 
 #[derive(Default)]
 pub struct Nomination {
@@ -216,6 +216,6 @@ fn has_room_anywhere(state: &mut ClusterState, pod: PodId) -> bool {
     state.refresh_index(partition, Room::Now);
     let index = state.partition(partition).index(Room::Now);
     index
-        .best(state.pod(pod).requests(), false, |_| true)
+        .best(state.pod(pod).requests(), Order::Filling, |_| true)
         .is_some()
 }

@@ -314,6 +314,9 @@ impl Preemption {
         if !state.settings().preemption {
             return PreemptionOutlook::SwitchedOff;
         }
+        if pod.spec.shape.rules.never_preempts {
+            return PreemptionOutlook::Forbidden;
+        }
         let partition = pod.spec.shape.partition;
         match cx
             .policy

@@ -15,7 +15,7 @@ use super::warnings::Warnings;
 use crate::scheduler::model::{AppId, NodeId, PodId, Resources};
 use crate::scheduler::placement::{CycleState, score};
 use crate::scheduler::policy::{Resort, SortKey, Starvation, limits};
-use crate::scheduler::state::{Ask, ClusterState, Pod, Room, Transaction};
+use crate::scheduler::state::{Ask, ClusterState, Node, Pod, Room, Transaction};
 use crate::time::Time;
 
 /// How many workable nodes are compared before the cheapest is taken.
@@ -39,7 +39,7 @@ pub struct VictimSearch<'a> {
 
 /// What clearing a node costs. Lower is better.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-struct Cost {
+pub struct Cost {
     masters: usize,
     guarded: bool,
     exit_delay: Duration,
@@ -290,7 +290,7 @@ impl<'a> VictimSearch<'a> {
                 continue;
             };
 
-            let cost = self.cost(state, &victims);
+            let cost = self.cost(state, victims.iter());
             if cost.masters == 0 {
                 let is_ideal = best.is_none()
                     && cost.exit_delay.is_zero()
@@ -305,7 +305,11 @@ impl<'a> VictimSearch<'a> {
 
     /// Whether the pod would fit if every possible victim went. Far quicker than trying them out.
     fn could_clear(&self, state: &ClusterState, id: NodeId) -> bool {
-        let node = state.node(id);
+        let room = self.room_if_cleared(state, state.node(id));
+        self.requests(state).fits(|resource| room.get(resource))
+    }
+
+    pub fn room_if_cleared(&self, state: &ClusterState, node: &Node) -> Resources {
         let may_go = |pod: &&Pod| {
             pod.is_staying()
                 && pod
@@ -320,11 +324,14 @@ impl<'a> VictimSearch<'a> {
             .filter(may_go)
             .map(Pod::requests)
             .sum();
-        self.requests(state)
-            .fits(|resource| node.future_room(resource) + freed.get(resource))
+        node.rooms(|node, resource| node.future_room(resource) + freed.get(resource))
     }
 
-    fn cost(&self, state: &ClusterState, victims: &Victims) -> Cost {
+    pub fn cost<'v>(
+        &self,
+        state: &ClusterState,
+        victims: impl Iterator<Item = &'v Victim>,
+    ) -> Cost {
         let mut cost = Cost {
             masters: 0,
             guarded: false,
@@ -333,7 +340,7 @@ impl<'a> VictimSearch<'a> {
             work_lost: 0.0,
             pods: 0,
         };
-        for victim in victims.iter() {
+        for victim in victims {
             let rank = self.rank(state, victim.app());
             cost.masters += usize::from(state.pod(victim.lead()).is_master());
             cost.guarded |= rank.guarded;

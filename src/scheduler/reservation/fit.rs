@@ -6,7 +6,7 @@ use super::reservations::Reservations;
 use crate::scheduler::model::{AppId, NodeId, PendingReason, PodId, Shape};
 use crate::scheduler::placement::{CycleState, gang, is_uniform, score};
 use crate::scheduler::policy::{PassContext, PendingPod, Ties};
-use crate::scheduler::state::{ClusterState, Room};
+use crate::scheduler::state::{ClusterState, Order, Room};
 
 /// For each shape that has found no node, the nodes that another pod of that shape might still get.
 /// It holds for one walk through the queues, during which room only shrinks.
@@ -25,8 +25,8 @@ impl FeasibleNodes {
         }
         let suits = |node| shape.rules.check(&state.node(node).spec.traits).is_ok();
         let index = state.partition(shape.partition).index(Room::Now);
-        let found =
-            state.ruled_out(shape).is_none() && index.best(&shape.requests, false, suits).is_some();
+        let found = state.ruled_out(shape).is_none()
+            && index.best(&shape.requests, Order::Filling, suits).is_some();
         if !found {
             self.0.insert(shape.id, Vec::new());
         }

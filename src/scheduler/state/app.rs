@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 
-use super::pod::Pod;
+use super::pod::{Cohort, Pod};
 use super::usage::ResourceUsage;
 use crate::scheduler::model::{
     Amount, AppId, AppSpec, MASTER, NodeId, PODS, Partition, Phase, PodId, QueueSpec, Resources,
@@ -34,6 +34,8 @@ pub struct App {
     pub(super) present: Vec<Amount>,
     /// By role, how many pods run, whether or not they are victims.
     pub(super) running: Vec<Amount>,
+    /// How many pods of each cohort hold a node, or are nominated to it. One that is stuck there is left out.
+    pub(super) homes: BTreeMap<(Cohort, NodeId), Amount>,
     /// Whether the application is in the cluster's `changed_apps`.
     pub(super) changed: bool,
 }
@@ -158,6 +160,7 @@ impl App {
             are_gangs_split: false,
             last_start: Time::default(),
             running: Vec::new(),
+            homes: BTreeMap::new(),
             changed: false,
             spec,
             pods: FxHashSet::default(),
@@ -243,6 +246,27 @@ impl App {
         staying.map(|(_, pod)| *pod)
     }
 
+    /// The nodes on which a cohort has pods.
+    pub fn nodes_of(&self, cohort: Cohort) -> impl Iterator<Item = NodeId> + '_ {
+        let own = (cohort, NodeId(0))..=(cohort, NodeId(u32::MAX));
+        self.homes.range(own).map(|((_, node), _)| *node)
+    }
+
+    fn count_home(&mut self, pod: &Pod, times: Amount) {
+        let is_stuck = matches!(pod.spec.phase, Phase::Stuck(_));
+        let Some(node) = pod.node().filter(|_| !is_stuck) else {
+            return;
+        };
+        let whole = self.spec.topology.as_ref().map(|_| Cohort::Application);
+        for cohort in (whole.into_iter()).chain(Cohort::group(pod.spec.role, &pod.spec.shape)) {
+            let pods = self.homes.entry((cohort, node)).or_default();
+            *pods += times;
+            if *pods == 0 {
+                self.homes.remove(&(cohort, node));
+            }
+        }
+    }
+
     pub(super) fn partition_mut(&mut self, partition: Partition) -> &mut AppUsage {
         if self.partitions.len() <= partition {
             // Most applications use one partition, and a vector would start with room for four.
@@ -261,6 +285,7 @@ impl App {
         if matches!(pod.spec.phase, Phase::Placed(_)) {
             count_role(&mut self.running, pod.spec.role, times);
         }
+        self.count_home(pod, times);
         let part = self.partition_mut(partition);
         part.usage.count(pod, times);
         if pod.is_waiting() {

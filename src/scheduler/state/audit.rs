@@ -11,7 +11,7 @@ use std::rc::Rc;
 use super::app::{App, Ask, Slot};
 use super::cluster::ClusterState;
 use super::partition::TaintedNodes;
-use super::pod::{Plan, Pod};
+use super::pod::{Cohort, Plan, Pod};
 use super::queue::Queue;
 use super::usage::ResourceUsage;
 use super::waiting::WaitingShape;
@@ -398,6 +398,19 @@ impl ClusterState {
             not_zero(&app.running),
             count_roles(rows, is_running),
         )?;
+
+        let mut homes = BTreeMap::new();
+        for row in among(rows, &[Nominated, Staying, Leaving]) {
+            let own = row.pod.spec.shape.rules.topology.as_ref();
+            let cohorts = [
+                app.spec.topology.is_some().then_some(Cohort::Application),
+                own.map(|it| Cohort::Group(row.pod.spec.role, it.id)),
+            ];
+            for home in cohorts.into_iter().filter_map(|it| it.zip(row.node)) {
+                *homes.entry(home).or_default() += 1;
+            }
+        }
+        same(id, "the cohorts' nodes", &app.homes, &homes)?;
 
         let is_idle = rows.is_empty() && app.spec.needs.iter().all(|need| need.uncreated == 0);
         let mut by_partition = group_by(rows, |row| Some(row.partition));

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::app::{App, AppUsage, AppWeigher};
+use super::app::{App, AppUsage, AppWeigher, Rank};
 use super::census::{Census, NodeCounts};
 use super::node::Node;
 use super::node_index::Entry;
@@ -29,6 +29,8 @@ pub struct ClusterState<P: ?Sized = dyn FilterPlugin> {
     pub(super) partitions: Vec<PartitionState>,
     pub(super) queues: Arena<QueueId, Queue>,
     pub(super) root: QueueId,
+    /// The queues whose children's past usage counts.
+    pub(super) remembering: BTreeSet<QueueId>,
     pub(super) apps: Arena<AppId, App>,
     pub(super) pods: Arena<PodId, Pod>,
     pub(super) shapes: Shapes,
@@ -71,6 +73,7 @@ impl<P: FilterPlugin> ClusterState<P> {
             partitions: vec![PartitionState::default()],
             queues,
             root,
+            remembering: BTreeSet::new(),
             apps: Arena::default(),
             pods: Arena::default(),
             shapes: Shapes::default(),
@@ -141,7 +144,7 @@ impl<P: ?Sized> ClusterState<P> {
 
     /// Brings a partition's index of nodes up to date; a search needs that first.
     pub fn refresh_index(&mut self, partition: Partition, room: Room) {
-        let part = &mut self.partitions[partition];
+        let (part, pack) = (&mut self.partitions[partition], self.settings.pack);
         let (index, room): (_, fn(&Node, usize) -> Amount) = match room {
             Room::Now => (&mut part.index, Node::room),
             Room::Future => (&mut part.future_index, Node::future_room),
@@ -154,7 +157,7 @@ impl<P: ?Sized> ClusterState<P> {
             Some(Entry {
                 width: node.spec.allocatable.width(),
                 room: move |resource| room(node, resource),
-                load: || node.load(),
+                keys: move || [node.load(), node.cost(pack)],
             })
         });
     }
@@ -223,6 +226,16 @@ impl<P: ?Sized> ClusterState<P> {
 
     pub fn launched_apps(&self) -> impl Iterator<Item = AppId> + '_ {
         self.launched.iter().copied()
+    }
+
+    /// An application's rank, for a tie with one of another queue. Priority does not reach across queues, so it counts
+    /// only as a distance from the highest in the leaf.
+    pub fn rank_across_queues(&self, id: AppId, partition: Partition) -> Rank {
+        let mut rank = self.apps[id].rank();
+        let first = self.leaf_of(id).partitions[partition].active_apps.first();
+        let highest = first.map_or(rank.priority, |(first, _)| first.priority);
+        rank.priority.0 = rank.priority.0.saturating_sub(highest.0);
+        rank
     }
 
     pub fn exempt_apps(&self) -> impl Iterator<Item = AppId> + '_ {

@@ -25,6 +25,11 @@ impl<P: FilterPlugin> ClusterState<P> {
         for (_, queue) in self.queues.iter_mut() {
             queue.partitions.resize_with(count, QueueUsage::default);
         }
+        if self.settings.pack != settings.pack {
+            for (id, node) in self.nodes.iter() {
+                self.partitions[node.spec.partition].outdate(id);
+            }
+        }
         self.settings = settings;
         self.note_new_configuration();
     }
@@ -128,6 +133,7 @@ impl<P: FilterPlugin> ClusterState<P> {
             self.count_app(*app, -1);
         }
         self.count_pods(&pods, -1);
+        self.set_remembering(id, spec.usage_half_life.is_some());
         self.queues[id].spec = spec;
         self.count_pods(&pods, 1);
         for app in &apps {
@@ -148,6 +154,7 @@ impl<P: FilterPlugin> ClusterState<P> {
     pub fn remove_queue(&mut self, id: QueueId) {
         if let Some(parent) = self.queues[id].parent() {
             self.queues[parent].children.retain(|child| *child != id);
+            self.remembering.remove(&id);
             self.queues.remove(id);
             self.note_new_configuration();
         }
@@ -181,7 +188,7 @@ impl<P: FilterPlugin> ClusterState<P> {
             (_, false) => Slot::None,
         };
         let mut moved = Vec::new();
-        if moves {
+        if moves || app.spec.topology.is_some() != spec.topology.is_some() {
             moved.extend(&app.pods);
         }
 

@@ -4,6 +4,7 @@
 //! through a [`Transaction`].
 
 mod accounting;
+mod ageing;
 mod app;
 mod audit;
 mod census;
@@ -12,6 +13,7 @@ mod inputs;
 mod node;
 mod node_index;
 mod partition;
+mod past;
 mod pod;
 mod queue;
 mod transaction;
@@ -22,7 +24,9 @@ pub use app::{App, AppUsage, AppWeigher, Ask, Rank, Restriction, Slot};
 pub use audit::AuditError;
 pub use cluster::ClusterState;
 pub use node::Node;
+pub use node_index::Order;
 pub use partition::{Changes, Room, TaintedNodes};
-pub use pod::{Plan, Pod};
+pub use past::Past;
+pub use pod::{Cohort, Plan, Pod};
 pub use transaction::Transaction;
 pub use usage::ResourceUsage;

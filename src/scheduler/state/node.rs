@@ -8,6 +8,9 @@ use crate::scheduler::model::{
     Amount, CPU, MEMORY, NodeSpec, NodeState, PODS, Partition, PodId, Resources,
 };
 
+/// More than CPU and memory can add to a node's load.
+const TIER: f64 = 16.0;
+
 #[derive(Default)]
 pub struct Node {
     pub spec: NodeSpec,
@@ -60,8 +63,47 @@ impl Node {
         self.own_room(resource) - self.usage.am_committed.get(resource)
     }
 
-    /// How full the node is, reservations included. The number of pods only breaks ties.
+    /// One kind of room, in every resource of which there is any.
+    pub fn rooms(&self, room: impl Fn(&Node, usize) -> Amount) -> Resources {
+        let offered = self.spec.allocatable.iter();
+        (offered.map(|(resource, _)| (resource, room(self, resource).max(0)))).collect()
+    }
+
+    /// How far the node is from empty; lower is emptier. Nodes with GPUs come after the others, by the GPUs taken.
     pub fn load(&self) -> f64 {
+        let taken = self.spec.gpus.iter().map(|gpu| {
+            let taken = self.usage.projected.float(*gpu) + self.reserved.float(*gpu);
+            TIER * TIER * (1.0 + taken / self.spec.allocatable.float(*gpu).max(1.0))
+        });
+        taken.fold(self.fullness(), |load, more| load + more)
+    }
+
+    /// The node's place in the order in which nodes are filled; lower goes first.
+    ///
+    /// Nodes with GPUs come last, and of those the one with the fewest free first. That is the tightest fit for a pod
+    /// that asks for GPUs, and where one that does not strands the fewest. GPUs that a reservation waits for come last.
+    pub fn cost(&self, pack: bool) -> f64 {
+        if self.spec.gpus.is_empty() {
+            return if pack {
+                -self.fullness()
+            } else {
+                self.fullness()
+            };
+        }
+        let free = self.spec.gpus.iter().map(|gpu| {
+            let all = self.spec.allocatable.float(*gpu);
+            let awaited = if self.reserved.get(*gpu) > 0 {
+                all
+            } else {
+                0.0
+            };
+            (all - self.usage.projected.float(*gpu)).max(0.0) + awaited
+        });
+        TIER * (2.0 + free.sum::<f64>()) - self.fullness()
+    }
+
+    /// By CPU and memory, reservations included. The number of pods only breaks ties.
+    fn fullness(&self) -> f64 {
         let part = |resource| {
             (self.usage.projected.float(resource) + self.reserved.float(resource))
                 / self.spec.allocatable.float(resource).max(1.0)

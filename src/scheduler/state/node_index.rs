@@ -1,9 +1,9 @@
-//! Finds the emptiest or fullest node with room, without looking at every node.
+//! Finds the first node in some order that has room, without looking at every node.
 //!
-//! The index is a binary tree over the nodes' ids. Each branch knows the most room of each resource below it, and the range of
-//! loads, so a search skips branches that are too full or cannot beat the best node so far.
+//! The index is a binary tree over the nodes' ids. Each branch knows the most room of each resource below it, and the lowest
+//! keys, so a search skips branches that are too full or cannot beat the best node so far.
 //!
-//! On a large, nearly full cluster the emptiest nodes often lack room, and lead a search astray. So requests that prove
+//! On a large, nearly full cluster the first nodes often lack room, and lead a search astray. So requests that prove
 //! costly get a view of their own, which counts only the nodes that they fit.
 
 use std::cell::Cell;
@@ -14,10 +14,20 @@ use crate::scheduler::model::{Amount, Id, NodeId, PODS, Resources};
 
 /// The room of a slot that holds no usable node: not even an empty request fits.
 const ABSENT: i64 = -1;
-const NO_LOADS: (f64, f64) = (f64::INFINITY, f64::NEG_INFINITY);
+const NO_KEYS: Keys = [f64::INFINITY; 2];
 const MOST_VIEWS: usize = 8;
 /// A search that visits more branches than this could have used a view.
 const USUAL_VISITS: usize = 64;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Order {
+    Emptiest,
+    /// The order in which nodes are filled.
+    Filling,
+}
+
+/// A node's place in each [`Order`]. Lower goes first.
+type Keys = [f64; 2];
 
 #[derive(Default)]
 pub struct NodeIndex {
@@ -25,7 +35,7 @@ pub struct NodeIndex {
     leaves: usize,
     width: usize,
     room: Vec<i64>,
-    loads: Vec<(f64, f64)>,
+    keys: Vec<Keys>,
     outdated: Vec<NodeId>,
     is_outdated: Vec<bool>,
     /// Oldest first.
@@ -41,13 +51,13 @@ pub(super) struct Entry<R, L> {
     pub width: usize,
     /// By resource.
     pub room: R,
-    pub load: L,
+    pub keys: L,
 }
 
 #[derive(PartialEq)]
 struct Query {
     request: SmallVec<[(usize, i64); 8]>,
-    fullest: bool,
+    order: Order,
 }
 
 struct View {
@@ -78,7 +88,7 @@ impl NodeIndex {
     pub(super) fn refresh<R, L>(&mut self, describe: impl Fn(NodeId) -> Option<Entry<R, L>>)
     where
         R: Fn(usize) -> Amount,
-        L: Fn() -> f64,
+        L: Fn() -> Keys,
     {
         let widths = self
             .outdated
@@ -96,9 +106,7 @@ impl NodeIndex {
                     .as_ref()
                     .map_or(ABSENT, |node| narrow((node.room)(resource)));
             }
-            self.loads[leaf] = node
-                .map(|node| (node.load)())
-                .map_or(NO_LOADS, |load| (load, load));
+            self.keys[leaf] = node.map_or(NO_KEYS, |node| (node.keys)());
             let mut branch = leaf / 2;
             while branch > 0 && self.join_children(branch) {
                 branch /= 2;
@@ -149,17 +157,12 @@ impl NodeIndex {
 
     /// No node below the branch that has room is better than this. Lower is better, and infinity means none.
     fn bound(&self, query: &Query, branch: usize) -> f64 {
-        let (room, (least, most)) = (&self.room[branch * self.width..], self.loads[branch]);
-        match query.fullest {
-            _ if query
-                .request
-                .iter()
-                .any(|(resource, amount)| room[*resource] < *amount) =>
-            {
-                f64::INFINITY
-            }
-            true => -most,
-            false => least,
+        let room = &self.room[branch * self.width..];
+        let mut request = query.request.iter();
+        if request.any(|(resource, amount)| room[*resource] < *amount) {
+            f64::INFINITY
+        } else {
+            self.keys[branch][query.order as usize]
         }
     }
 
@@ -168,15 +171,15 @@ impl NodeIndex {
         self.width = width;
         self.views.clear();
         self.room = vec![ABSENT; 2 * self.leaves * width];
-        self.loads = vec![NO_LOADS; 2 * self.leaves];
+        self.keys = vec![NO_KEYS; 2 * self.leaves];
         self.outdated = (0..self.is_outdated.len()).map(NodeId::from_slot).collect();
     }
 
     /// Recomputes a branch from its children, and says whether it changed.
     fn join_children(&mut self, branch: usize) -> bool {
-        let (left, right) = (self.loads[2 * branch], self.loads[2 * branch + 1]);
-        let loads = (left.0.min(right.0), left.1.max(right.1));
-        let mut changed = std::mem::replace(&mut self.loads[branch], loads) != loads;
+        let (left, right) = (self.keys[2 * branch], self.keys[2 * branch + 1]);
+        let keys = [left[0].min(right[0]), left[1].min(right[1])];
+        let mut changed = std::mem::replace(&mut self.keys[branch], keys) != keys;
         let (above, below) = self.room.split_at_mut(2 * branch * self.width);
         let (left, right) = below.split_at(self.width);
         for ((room, left), right) in above[branch * self.width..].iter_mut().zip(left).zip(right) {
@@ -186,12 +189,12 @@ impl NodeIndex {
         changed
     }
 
-    /// The emptiest (or fullest) node that has room for `request` and that `accept` takes. If there is none, `accept`
+    /// The first node that has room for `request` and that `accept` takes. If there is none, `accept`
     /// has seen every node with room.
     pub fn best(
         &self,
         request: &Resources,
-        fullest: bool,
+        order: Order,
         accept: impl FnMut(NodeId) -> bool,
     ) -> Option<NodeId> {
         if self.leaves == 0 || request.iter().any(|(resource, _)| resource >= self.width) {
@@ -204,7 +207,7 @@ impl NodeIndex {
         wanted.push((PODS, narrow(request.get(PODS))));
         let query = Query {
             request: wanted,
-            fullest,
+            order,
         };
         let view = self.views.iter().find(|view| view.query == query);
         let mut search = Search {
@@ -284,7 +287,7 @@ mod tests {
                 Some(Entry {
                     width: room.width(),
                     room: |resource| room.get(resource),
-                    load: || load(room),
+                    keys: || [load(room), -load(room)],
                 })
             });
 
@@ -296,7 +299,12 @@ mod tests {
                 .map(NodeId)
                 .filter(|node| accepts(*node) && fits(node));
             let expected = fitting.map(rank).reduce(f64::min);
-            assert_eq!(index.best(&request, fullest, accepts).map(rank), expected);
+            let order = if fullest {
+                Order::Filling
+            } else {
+                Order::Emptiest
+            };
+            assert_eq!(index.best(&request, order, accepts).map(rank), expected);
         }
         assert!(!index.views.is_empty());
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::scheduler::model::{MASTER, NodeId, Phase, PodSpec, Resources};
+use crate::scheduler::model::{MASTER, NodeId, Phase, PodSpec, Resources, Role, Shape};
 use crate::time::Time;
 
 pub struct Pod {
@@ -17,6 +17,24 @@ pub enum Plan {
     Nominated(NodeId),
     /// The pod runs, and is to be evicted.
     Victim,
+}
+
+/// The pods of an application that one topology keeps together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cohort {
+    Application,
+    /// Those of a role whose own topology has this id.
+    Group(Role, u64),
+}
+
+impl Cohort {
+    pub fn group(role: Role, shape: &Shape) -> Option<Cohort> {
+        Some(Cohort::Group(role, shape.rules.topology.as_ref()?.id))
+    }
+
+    pub fn includes(self, role: Role, shape: &Shape) -> bool {
+        self == Cohort::Application || Cohort::group(role, shape) == Some(self)
+    }
 }
 
 impl Pod {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::app::Rank;
+use super::past::Past;
 use super::usage::ResourceUsage;
 use crate::scheduler::model::{Amount, AppId, PODS, QueueId, QueueSpec};
 
@@ -30,6 +31,8 @@ pub struct Queue {
 #[derive(Default)]
 pub struct QueueUsage {
     pub usage: ResourceUsage,
+    /// Kept only below a parent that has a half-life of usage.
+    pub past: Option<Box<Past>>,
     /// What each user holds and asks for. Kept only in a leaf that limits its users.
     pub users: FxHashMap<Rc<str>, ResourceUsage>,
     /// How many applications in and below the queue have a share.

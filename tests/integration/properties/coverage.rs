@@ -37,6 +37,10 @@ pub enum Situation {
     DeadlockBroken,
     VictimWithDevices,
     ClaimAwaitsUndoing,
+    EvictionForDomain,
+    WaitForDomain,
+    WaitForPastUsage,
+    WaitWithoutPreempting,
 }
 
 #[derive(Debug, Default)]

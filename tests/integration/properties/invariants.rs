@@ -11,7 +11,7 @@ use kyarn::api::{
 use kyarn::simulate::{Event, EventType, Simulation};
 
 use super::cluster::{Cluster, Member, has_ended, matches};
-use super::waits;
+use super::{topology, waits};
 
 /// Longer than the engine can stay unaware of a change, over a faulty network.
 pub const LAG: Duration = Duration::from_secs(60);
@@ -127,6 +127,7 @@ impl Invariants {
             }
         }
         check_masters(&cluster)?;
+        topology::check(&cluster)?;
         if in_step {
             check_usage(&cluster, &figures)?;
             self.check_debts(&cluster)?;

@@ -19,6 +19,8 @@ use super::victims::Instant;
 pub struct Referee {
     /// The operator sees the cluster late, so the state that it decided on is not known.
     lagging: bool,
+    /// Claims may be withheld, as past usage and preemptionPolicy do. Each eviction must still have its grounds.
+    withholds_claims: bool,
     budgets: Vec<Labels>,
     books: Books,
     clocks: Clocks,
@@ -32,6 +34,13 @@ impl Referee {
             lagging,
             budgets,
             ..Referee::default()
+        }
+    }
+
+    pub fn of_evictions_alone(budgets: Vec<Labels>) -> Referee {
+        Referee {
+            withholds_claims: true,
+            ..Referee::new(false, budgets)
         }
     }
 
@@ -50,7 +59,7 @@ impl Referee {
         if has(&[EventType::Applied, EventType::Deleted, EventType::Moved]) {
             self.last_edit = Some(now);
         }
-        if !self.lagging {
+        if !self.lagging && !self.withholds_claims {
             self.check_lull(now, coverage)?;
         }
         let cluster = Cluster::of(simulation.store());

@@ -1,11 +1,14 @@
 //! No pod waits while it fits, unless what its reason names really holds it.
 
+use std::collections::BTreeMap;
+
 use kube::ResourceExt;
 use kyarn::api::WaitReason::*;
 use kyarn::api::{Amounts, Application, PolicySpec, QueueState, State, Waiting, lineage};
 
 use super::cluster::{Cluster, Member, Room, gang_size, matches};
 use super::invariants::{Figures, require};
+use super::topology;
 
 const INVARIANT: &str = "nothing waits without cause";
 
@@ -209,14 +212,23 @@ fn fits(cluster: &Cluster, member: &Member) -> bool {
     let plain = spec.affinity.is_none()
         && !steered
         && !member.pod.labels().contains_key("kyarn.io/partition");
-    plain
-        && cluster
-            .nodes
-            .values()
-            .filter(is_open)
-            .map(places)
-            .sum::<i128>()
-            >= party(cluster, member)
+    let ties = topology::ties(cluster, member);
+    let mut by_domain = BTreeMap::<_, i128>::new();
+    for room in cluster.nodes.values().filter(is_open) {
+        let domain = ties.iter().map(|(key, taken)| {
+            let value = room.node.labels().get(key)?;
+            taken.iter().all(|it| *it == Some(value)).then_some(value)
+        });
+        if let Some(domain) = domain.collect::<Option<Vec<_>>>() {
+            *by_domain.entry(domain).or_default() += places(room);
+        }
+    }
+    // An application's first pods pass over a domain that could never hold its later ones.
+    let spec = &member.application.unwrap().spec;
+    let chooses_for_others = (spec.topology.as_ref()).is_some_and(|it| it.required.is_some())
+        && ties[0].1.is_empty()
+        && spec.templates().count() > 1;
+    plain && !chooses_for_others && by_domain.values().any(|it| *it >= party(cluster, member))
 }
 
 fn is_held(cluster: &Cluster, figures: &Figures, member: &Member, waiting: &Waiting) -> bool {

@@ -89,6 +89,21 @@ pub fn capacity_policy(preemption: &str) -> Object {
     ))
 }
 
+/// The policy of each queue model, for a story that is the same under both.
+pub fn both_models(spec: &str) -> [Object; 2] {
+    [policy(spec), capacity_policy("").spec(spec)]
+}
+
+/// The same with preemption at once, up to every queue's whole share.
+pub fn both_models_preempting() -> [Vec<Object>; 2] {
+    let at_once = "betweenQueues: true, naturalTerminationFactor: 1, totalPerRound: 1";
+    [vec![fair_preemption(0)], vec![capacity_policy(at_once)]]
+}
+
+pub fn priority_class(name: &str, text: &str) -> Object {
+    object("scheduling.k8s.io/v1", "PriorityClass", name).merge("", fields(text))
+}
+
 /// An empty `queue` names none.
 pub fn app(name: &str, queue: &str) -> Object {
     let spec = if queue.is_empty() {
@@ -220,6 +235,14 @@ impl Object {
     pub fn pod_labels(self, text: &str) -> Object {
         let template = self.template.clone();
         self.merge(&template, json!({"metadata": {"labels": fields(text)}}))
+    }
+
+    pub fn pod_annotations(self, text: &str) -> Object {
+        let template = self.template.clone();
+        self.merge(
+            &template,
+            json!({"metadata": {"annotations": fields(text)}}),
+        )
     }
 
     pub fn runs(self, seconds: u64) -> Object {

@@ -127,7 +127,9 @@ impl<'a> Explanations<'a> {
             return Vec::new();
         }
         let pod = scheduler.pod(wait.pod);
-        if pod.avoid.is_some()
+        let is_tied = !scheduler.required_domains(app, wait.pod).is_empty();
+        if is_tied
+            || pod.avoid.is_some()
             || wait.together > 1
             || scheduler.plugin().equivalence_key(wait.pod).is_some()
         {

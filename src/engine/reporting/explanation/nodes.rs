@@ -37,7 +37,8 @@ impl Explainer<'_> {
                     String::new()
                 };
                 let message = format!(
-                    "even when empty, the nodes could hold only {pods} of {name} ({requested}){why}"
+                    "even when empty, the nodes could hold only {pods} of {name} ({requested}){}{why}",
+                    self.domains(subject)
                 );
                 let remedy = match one_to_a_node || self.has_rules(subject) {
                     true => "a smaller gang, looser constraints, or more nodes",
@@ -55,9 +56,10 @@ impl Explainer<'_> {
                     }
                     _ => "other pods ending, or more nodes",
                 };
+                let (place, turn) = (self.domains(subject), self.past_usage(subject));
                 Waiting::new(
                     WaitReason::NoRoom,
-                    format!("there is no room for {name} ({requested}){why}"),
+                    format!("there is no room for {name} ({requested}){place}{turn}{why}"),
                 )
                 .with_remedy(remedy)
             }
@@ -82,7 +84,8 @@ impl Explainer<'_> {
                     .with_id(holder)
                     .map(|it| format!("{}/{}", it.namespace, it.name))?;
                 let message = format!(
-                    "the room for {name} ({requested}) is reserved for a larger request of {holder}"
+                    "the room for {name} ({requested}) is reserved for a larger request of {holder}{}",
+                    self.past_usage(subject)
                 );
                 Waiting::new(WaitReason::RoomReserved, message)
                     .with_remedy("that request starting, the reservation expiring, or more room")
@@ -110,6 +113,27 @@ impl Explainer<'_> {
         let pod = subject.wait.pod;
         self.scheduler.plugin().equivalence_key(pod).is_some()
             || self.scheduler.rules_exclude_a_node(pod)
+    }
+
+    /// Where a topology confines the pods, if it does.
+    fn domains(&self, subject: &Subject<'_>) -> String {
+        let required = self
+            .scheduler
+            .required_domains(subject.app, subject.wait.pod);
+        let phrases = required.into_iter().map(|(key, value)| match value {
+            Some(value) => format!(" in {key}={value}, where its other pods are"),
+            None => format!(" within one {key}"),
+        });
+        phrases.collect::<Vec<_>>().join(", and")
+    }
+
+    fn past_usage(&self, subject: &Subject<'_>) -> String {
+        let partition = self.scheduler.pod(subject.wait.pod).shape.partition;
+        let behind = self.scheduler.behind_for_past_usage(subject.app, partition);
+        behind.map_or_else(String::new, |queue| {
+            let queue = self.catalog.path_of(queue, subject.leaf);
+            format!("; {queue} has lately used more than a sibling, which counts against it (usageHalfLife)")
+        })
     }
 
     /// The waits that time alone ends.

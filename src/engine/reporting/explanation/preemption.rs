@@ -61,6 +61,7 @@ fn outlook(subject: &Subject<'_>, scheduler: &SchedulerHandle) -> String {
         }
         _ if !could_help(subject) => "it would not help: no eviction lifts what holds it".into(),
         PreemptionOutlook::SwitchedOff => "never: it is switched off in the SchedulerPolicy".into(),
+        PreemptionOutlook::Forbidden => "never: its preemptionPolicy is Never".into(),
         PreemptionOutlook::NoTimeout if is_capacity => {
             "never: the SchedulerPolicy does not set preemption.capacity.betweenQueues or withinQueues".into()
         }

@@ -34,5 +34,6 @@ pub fn of(contest: Contest<'_>, id: QueueId) -> QueueFigures {
         user_limit: of_users.map(|it| calculator.limit(&it.limit(None, &demand.active_users))),
         below_fair: usage.pending.get(PODS) > 0 && calculator.requested(&usage.pending).all(lacks),
         starved_since: StarvedSince::default(),
+        past_usage: state.past_usage(id, tree.partition),
     }
 }

@@ -13,10 +13,19 @@ use crate::scheduler::state::{AppUsage, ClusterState, Rank};
 /// Queues with access to the partition go first, and of those the ones with a capacity. Priority decides among those on
 /// the same side of their capacity.
 pub fn queue_key(tree: Tree<'_>, id: QueueId) -> SortKey {
-    queue_key_at(tree, id, &tree.usage(id).projected)
+    queue_key_with_past(tree, id, &tree.usage(id).projected)
 }
 
-/// The place that the queue would have if it held `held`.
+/// Past usage never changes which side of its capacity a queue is on, since that is its guarantee.
+pub fn queue_key_with_past(tree: Tree<'_>, id: QueueId, held: &Resources) -> SortKey {
+    let mut key = queue_key_at(tree, id, held);
+    if let Some(utilization) = tree.utilization_with_past(id, held) {
+        key.ratios[1] = OrderedFloat(f64::from(utilization as f32));
+    }
+    key
+}
+
+/// The place that the queue would have if it held `held`, past usage aside.
 pub fn queue_key_at(tree: Tree<'_>, id: QueueId, held: &Resources) -> SortKey {
     // In single precision, equal fractions of different capacities come out equal.
     let utilization = f64::from(tree.utilization(id, held) as f32);
@@ -70,7 +79,10 @@ pub fn victim_key(tree: Tree<'_>, id: AppId) -> SortKey {
     SortKey {
         class: 2 * u8::from(has_borrowed) + u8::from(!tree.has_capacity(leaf)),
         ratios: [OrderedFloat(utilization), in_leaf.ratios[0]],
-        rank: in_leaf.rank,
+        rank: match is_fifo(state, leaf) {
+            true => state.rank_across_queues(id, tree.partition),
+            false => in_leaf.rank,
+        },
     }
 }
 

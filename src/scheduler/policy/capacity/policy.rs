@@ -159,6 +159,11 @@ impl QueuePolicy for CapacityPolicy {
         order::queue_key(self.ledger.tree(state, partition), queue)
     }
 
+    fn past_load(&self, state: &ClusterState, queue: QueueId, partition: Partition) -> f64 {
+        let tree = self.ledger.tree(state, partition);
+        (tree.utilization_with_past(queue, &Resources::default())).unwrap_or(0.0)
+    }
+
     fn app_key(&self, state: &ClusterState, app: AppId, _: Partition) -> SortKey {
         order::app_key(state, app)
     }

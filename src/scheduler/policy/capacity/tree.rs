@@ -50,13 +50,27 @@ impl<'a> Tree<'a> {
 
     /// How much of the queue's capacity `usage` is; of the partition, for a queue with none.
     pub fn utilization(self, queue: QueueId, usage: &Resources) -> f64 {
+        self.of_capacity(queue, self.calculator().share(usage))
+    }
+
+    /// The same of `usage` and the queue's past usage together. `None` where that does not count.
+    pub fn utilization_with_past(self, queue: QueueId, usage: &Resources) -> Option<f64> {
+        let past = self.state.queue_in(queue, self.partition).past.as_ref()?;
+        let calculator = self.calculator();
+        let share = |it| (usage.float(it) + past.get(it)) / calculator.size.float(it);
+        let largest = calculator.resources().map(share).fold(0.0, f64::max);
+        Some(self.of_capacity(queue, largest))
+    }
+
+    /// `share` is a fraction of the partition.
+    fn of_capacity(self, queue: QueueId, share: f64) -> f64 {
         let calculator = self.calculator();
         if !self.has_capacity(queue) {
-            return calculator.share(usage);
+            return share;
         }
         let capacity = calculator.share(&self.of(queue).truncated_capacity);
         let least = calculator.share(calculator.minimum_allocation());
-        calculator.share(usage) / capacity.max(least).max(f64::MIN_POSITIVE)
+        share / capacity.max(least).max(f64::MIN_POSITIVE)
     }
 
     /// Whether `held` is more than `times` the queue's fraction of some resource that does not count. Pods must fit

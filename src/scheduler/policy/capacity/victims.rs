@@ -5,9 +5,11 @@
 
 use super::claims::Contest;
 use super::excess::{is_above_capacity, tolerance};
-use super::order::queue_key_at;
+use super::order::{queue_key_at, queue_key_with_past};
 use crate::scheduler::model::{AppId, Cause, QueueId, Resources};
-use crate::scheduler::policy::queue_policy::{Loss, Resort, Starvation, StarvedSide};
+use crate::scheduler::policy::queue_policy::{
+    Loss, Resort, Starvation, StarvedSide, has_had_its_turn,
+};
 
 impl Contest<'_> {
     fn is_above_capacity(self, queue: QueueId) -> bool {
@@ -51,7 +53,21 @@ impl Contest<'_> {
                 .is_some_and(|(own, other)| {
                     let left = tree.usage(other).projected.minus(loss);
                     self.place(own) < queue_key_at(tree, other, &left)
+                        && (starved.side(depth).guaranteed || self.past_allows(own, other, &left))
                 })
+    }
+
+    /// Past usage only ever takes a claim away, so evictions end as they do without it.
+    fn past_allows(self, own: QueueId, other: QueueId, left: &Resources) -> bool {
+        let tree = self.tree;
+        let Some(past) = tree.utilization_with_past(other, &Resources::default()) else {
+            return true;
+        };
+        let held = tree.utilization(other, &tree.usage(other).projected);
+        let keeps_capacity = !tree.has_capacity(other) || tree.utilization(other, left) >= 1.0;
+        queue_key_with_past(tree, own, &tree.usage(own).committed_all())
+            < queue_key_with_past(tree, other, left)
+            && (keeps_capacity || has_had_its_turn(past, held))
     }
 
     /// The depth of both sides in a contest with pods in or below `queue`.

@@ -6,7 +6,7 @@ use super::ratios::Ratios;
 use crate::scheduler::model::{AppId, MEMORY, QueueId, QueueSpec, Resources, SchedulingPolicy};
 use crate::scheduler::policy::division::size_based_weight;
 use crate::scheduler::policy::queue_policy::SortKey;
-use crate::scheduler::state::{ClusterState, Rank, ResourceUsage};
+use crate::scheduler::state::{ClusterState, Past, Rank, ResourceUsage};
 
 /// Earlier classes go first, whatever their ratios.
 #[derive(Clone, Copy)]
@@ -19,6 +19,8 @@ enum Class {
 /// A queue or an application, as YARN's comparators see it.
 struct Schedulable<'a> {
     usage: &'a ResourceUsage,
+    /// It adds to the usage wherever weights decide.
+    past: Option<&'a Past>,
     min: &'a Resources,
     weight: f64,
     rank: Rank,
@@ -28,6 +30,7 @@ pub fn queue_key(ratios: Ratios<'_>, id: QueueId) -> SortKey {
     let (queue, share) = (ratios.state.queue(id), ratios.share(id));
     let schedulable = Schedulable {
         usage: &queue.partitions[ratios.partition].usage,
+        past: queue.partitions[ratios.partition].past.as_deref(),
         min: &share.min,
         weight: share.weight,
         rank: Rank {
@@ -50,6 +53,7 @@ pub fn app_key(
     let part = state.app_in(id, partition);
     let schedulable = Schedulable {
         usage: &part.usage,
+        past: None,
         min: &Resources::default(),
         weight: part.activity.weight(),
         rank: state.app(id).rank(),
@@ -95,7 +99,7 @@ impl Schedulable<'_> {
         let usage = self.usage.projected.float(MEMORY);
         let demand = self.usage.used.float(MEMORY) + self.usage.pending.float(MEMORY);
         let due = self.min.float(MEMORY).min(demand);
-        let (class, [weighted, _]) = self.weighted([usage, 0.0]);
+        let (class, [weighted, _]) = self.weighted([usage + self.past(MEMORY), 0.0]);
         if usage < due {
             (Class::BelowMinimum, [usage / due, weighted])
         } else {
@@ -106,6 +110,11 @@ impl Schedulable<'_> {
     fn by_dominant_resource(&self, capacity: &Resources) -> (Class, [f64; 2]) {
         let usage = &self.usage.projected;
         let part = |resource: usize| usage.float(resource) / capacity.float(resource).max(1.0);
+        let by_weight = || {
+            let part = |it: usize| (usage.float(it) + self.past(it)) / capacity.float(it).max(1.0);
+            let largest = two_largest(capacity.shared().map(|(resource, _)| resource), part);
+            self.weighted(largest.map(|resource| resource.map_or(0.0, part)))
+        };
         // Only resources that the minimum names count for it, or a minimum of GPUs alone would
         // never apply.
         let [dominant, next] = two_largest(self.min.shared().map(|(resource, _)| resource), part);
@@ -113,10 +122,18 @@ impl Schedulable<'_> {
             let ratio = |resource: Option<usize>| {
                 resource.map_or(0.0, |r| usage.float(r) / self.min.float(r))
             };
-            return (Class::BelowMinimum, [dominant, next].map(ratio));
+            // Queues that hold nothing tie, and must still take turns.
+            let second = match self.past {
+                Some(_) => by_weight().1[0],
+                None => ratio(next),
+            };
+            return (Class::BelowMinimum, [ratio(dominant), second]);
         }
-        let largest = two_largest(capacity.shared().map(|(resource, _)| resource), part);
-        self.weighted(largest.map(|resource| resource.map_or(0.0, part)))
+        by_weight()
+    }
+
+    fn past(&self, resource: usize) -> f64 {
+        self.past.map_or(0.0, |past| past.get(resource))
     }
 
     fn weighted(&self, usage: [f64; 2]) -> (Class, [f64; 2]) {

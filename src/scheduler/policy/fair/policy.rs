@@ -178,6 +178,7 @@ impl QueuePolicy for FairPolicy {
             user_limit: None,
             below_fair,
             starved_since,
+            past_usage: state.past_usage(id, partition),
         }
     }
 
@@ -202,6 +203,10 @@ impl QueuePolicy for FairPolicy {
 
     fn queue_key(&self, state: &ClusterState, queue: QueueId, partition: Partition) -> SortKey {
         order::queue_key(self.ratios(state, partition), queue)
+    }
+
+    fn past_load(&self, state: &ClusterState, queue: QueueId, partition: Partition) -> f64 {
+        (self.ratios(state, partition)).with_past(queue, &Resources::default())
     }
 
     fn app_key(&self, state: &ClusterState, app: AppId, partition: Partition) -> SortKey {

@@ -19,12 +19,17 @@ pub fn is_over(ratio: f64, mark: f64) -> bool {
 
 /// The largest usage / share over the resources that `policy` compares. Whoever is due nothing is
 /// always above their share.
-fn ratio(usage: &Resources, share: &Share, fraction: f64, policy: SchedulingPolicy) -> f64 {
+fn ratio(
+    usage: impl Fn(usize) -> f64,
+    share: &Share,
+    fraction: f64,
+    policy: SchedulingPolicy,
+) -> f64 {
     let compared = match policy {
         SchedulingPolicy::Fair => MEMORY..MEMORY + 1,
         SchedulingPolicy::Drf | SchedulingPolicy::Fifo => CPU..share.width(),
     };
-    let ratios = compared.map(|resource| usage.float(resource) / (share.get(resource) * fraction));
+    let ratios = compared.map(|resource| usage(resource) / (share.get(resource) * fraction));
     // No usage of no share is NaN, which `max` passes over.
     let largest = ratios.fold(f64::NAN, f64::max);
     if largest.is_nan() {
@@ -89,7 +94,19 @@ impl<'a> Ratios<'a> {
     }
 
     pub fn of_queue_by(self, queue: QueueId, usage: &Resources, policy: SchedulingPolicy) -> f64 {
-        ratio(usage, &self.share(queue).fair, 1.0, policy)
+        ratio(|it| usage.float(it), &self.share(queue).fair, 1.0, policy)
+    }
+
+    /// The ratio of `usage` and the queue's past usage together.
+    pub fn with_past(self, queue: QueueId, usage: &Resources) -> f64 {
+        let past = self.state.queue_in(queue, self.partition).past.as_ref();
+        let both = |it| usage.float(it) + past.map_or(0.0, |past| past.get(it));
+        ratio(
+            both,
+            &self.share(queue).fair,
+            1.0,
+            self.parent_policy(queue),
+        )
     }
 
     /// An application's ratio within its leaf if it held `usage`.
@@ -99,7 +116,7 @@ impl<'a> Ratios<'a> {
 
     pub fn of_app_by(self, app: AppId, usage: &Resources, policy: SchedulingPolicy) -> f64 {
         let share = &self.share(self.state.app(app).spec.queue).fair;
-        ratio(usage, share, self.app_fraction(app), policy)
+        ratio(|it| usage.float(it), share, self.app_fraction(app), policy)
     }
 
     /// The fraction of its leaf's share that an application is due.

@@ -5,7 +5,9 @@
 
 use super::ratios::{Ratios, is_over, is_under, min_ratio};
 use crate::scheduler::model::{AppId, Cause, QueueId, Resources, SchedulingPolicy};
-use crate::scheduler::policy::queue_policy::{Loss, Resort, Starvation, StarvedSide};
+use crate::scheduler::policy::queue_policy::{
+    Loss, Resort, Starvation, StarvedSide, has_had_its_turn,
+};
 
 /// The starved pods' side in a contest with pods in or below `queue`, and the depth of both sides.
 fn contest(ratios: Ratios<'_>, starved: &Starvation, queue: QueueId) -> (StarvedSide, usize) {
@@ -61,10 +63,20 @@ pub fn reason_for_loss(
         of_minimum(queue, &ratios.projected(*queue).minus(&loss.total))
             .is_none_or(|ratio| !is_under(ratio, 1.0))
     };
+    let in_turn = |resort| {
+        let own = *ratios
+            .state
+            .queue(starved.leaf)
+            .path
+            .get(depth)
+            .unwrap_or(&side);
+        (cause == Cause::MinShare || past_allows(ratios, own, side, &loss.total, resort))
+            .then_some((cause, resort))
+    };
     if queues.iter().all(keeps_minimum)
         && (cause == Cause::MinShare || keeps_share(ratios, side, &loss.total))
     {
-        return Some((cause, Resort::Ordinary));
+        return in_turn(Resort::Ordinary);
     }
     let exceeds_minimum = |queue: &QueueId| {
         of_minimum(queue, &loss.indivisible).is_some_and(|ratio| is_over(ratio, 1.0))
@@ -74,7 +86,38 @@ pub fn reason_for_loss(
         && queues
             .iter()
             .all(|queue| keeps_minimum(queue) || exceeds_minimum(queue));
-    is_oversized.then_some((cause, Resort::Last))
+    is_oversized.then(|| in_turn(Resort::Last))?
+}
+
+/// Past usage only ever takes a claim away, so evictions end as they do without it. A side that is below its minimum
+/// keeps its claim.
+fn past_allows(
+    ratios: Ratios<'_>,
+    own: QueueId,
+    other: QueueId,
+    loss: &Resources,
+    resort: Resort,
+) -> bool {
+    let (holds, other_holds) = (ratios.projected(own), ratios.projected(other));
+    if ratios
+        .state
+        .queue_in(other, ratios.partition)
+        .past
+        .is_none()
+        || min_ratio(holds, &ratios.share(own).min, loss).is_some_and(|it| is_under(it, 1.0))
+    {
+        return true;
+    }
+    match resort {
+        Resort::Ordinary => !is_over(
+            ratios.with_past(own, holds),
+            ratios.with_past(other, &other_holds.minus(loss)),
+        ),
+        Resort::Last => has_had_its_turn(
+            ratios.with_past(other, &Resources::default()),
+            ratios.of_queue(other, other_holds),
+        ),
+    }
 }
 
 pub fn may_preempt_below(ratios: Ratios<'_>, starved: &Starvation, queue: QueueId) -> bool {

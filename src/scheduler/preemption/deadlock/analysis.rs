@@ -114,8 +114,10 @@ impl Analysis<'_> {
             let is_plain = |group: &PodGroup| {
                 let mut roles = group.iter().map(|pod| state.pod(*pod).spec.role);
                 let first = roles.next();
+                let pods = PendingPod::group(state, *app, group);
                 roles.all(|role| Some(role) == first)
-                    && is_uniform(state, &PendingPod::group(state, *app, group))
+                    && is_uniform(state, &pods)
+                    && pods.iter().all(|pod| !pod.has_topology)
             };
             stuck.contains(app) || !self.groups(state, *app).iter().any(is_plain)
         })
@@ -139,10 +141,9 @@ impl Analysis<'_> {
             trial.vacate(pod);
         }
         holders.sort_by_key(|holder| {
-            (
-                holder.work_lost,
-                std::cmp::Reverse(trial.app(holder.app).rank()),
-            )
+            let partition = trial.node(holder.node).spec.partition;
+            let rank = trial.rank_across_queues(holder.app, partition);
+            (holder.work_lost, std::cmp::Reverse(rank))
         });
 
         let (mut choices, mut helpable, mut idle) =
