@@ -7048,6 +7048,28 @@ spec:
               diagnostics:
                 description: Why it ended as it did, or why its last attempt failed.
                 type: string
+              earlierQueues:
+                description: The latest queues that it was moved out of, earliest first.
+                items:
+                  properties:
+                    queue:
+                      description: Its full path.
+                      type: string
+                    resourceSeconds:
+                      additionalProperties:
+                        format: double
+                        type: number
+                      description: The application's resourceSeconds at that time.
+                      type: object
+                    until:
+                      description: When the application left it.
+                      format: date-time
+                      type: string
+                  required:
+                  - queue
+                  - until
+                  type: object
+                type: array
               effectivePriority:
                 description: |-
                   The priority in force, where a PriorityClass, or the Capacity model's default or cap, makes it differ from

@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::api::{ApplicationStatus, Labels, PolicyStatus, QueueStatus};
+use crate::time::Time;
 
 /// Brings the watched kinds into scope, and calls a macro with their names.
 macro_rules! with_kinds {
@@ -204,6 +205,15 @@ pub struct OwnerStatus {
     pub job_status: Value,
     pub job_deployment_status: Value,
     pub ray_cluster_name: Value,
+}
+
+/// How far the history has got.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Archived {
+    /// It has every application that ended before this, with its pods and their logs.
+    pub until: Time,
+    /// How long after its end any other is kept, whatever its `ttlAfterFinished`.
+    pub hold: Duration,
 }
 
 /// The kind of object that an Event is about.

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::{agent, api, cli, escape, gateway, import, launcher, operator, simulate, web};
+use crate::{agent, api, cli, escape, gateway, history, import, launcher, operator, simulate, web};
 
 /// The name under which kubectl finds kyarn as a plugin.
 const PLUGIN: &str = "kubectl-kyarn";
@@ -41,6 +41,8 @@ enum Command {
     Gateway(Box<gateway::Args>),
     /// Serve the shuffle and the logs of the gateway's containers on one node, and clean up after them
     Agent(agent::Args),
+    /// Keep applications, their pods, logs and usage after Kubernetes has forgotten them
+    History(history::Args),
     /// Print the custom resource definitions
     Crds,
     /// Print the completion script for a shell
@@ -82,6 +84,7 @@ impl Kyarn {
             Command::Launch(args) => return launcher::run(args),
             Command::Gateway(args) => gateway::run(*args, self.context)?,
             Command::Agent(args) => agent::run(args, self.context)?,
+            Command::History(args) => history::run(args, self.context)?,
             Command::Crds => io::stdout().write_all(api::schema::crds_yaml()?.as_bytes())?,
             Command::Completion { shell } => {
                 // Generating straight to standard output would panic on a closed pipe.

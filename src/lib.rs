@@ -6,6 +6,7 @@
 
 pub mod agent;
 pub mod api;
+pub mod archive;
 pub mod cli;
 pub mod client;
 pub mod cluster;
@@ -15,6 +16,7 @@ pub mod engine;
 mod escape;
 pub mod gateway;
 pub mod hadoop;
+pub mod history;
 pub mod import;
 pub mod index;
 pub mod launcher;

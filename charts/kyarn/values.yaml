@@ -65,6 +65,34 @@ serve:
   # The name of a Secret of the type kubernetes.io/tls in the release's namespace. With one, it speaks HTTPS.
   tlsSecret: ""
 
+# Keeps applications, their pods, logs and usage after Kubernetes has forgotten them: see docs/history.md.
+history:
+  enabled: false
+  # Groups that may ask it. It tells each caller only what Kubernetes lets them read.
+  callers: ["system:authenticated"]
+  # How long records wait in the cluster while it is down.
+  hold: 24h
+  keepRecords: 400d
+  keepLogs: 30d
+  # Of the end of each container's log, and of all logs once compressed.
+  logSize: 10Mi
+  allLogsSize: 10Gi
+  # An object store for the logs, such as s3://bucket/prefix. Default: the volume.
+  logs: ""
+  # A Secret whose keys become its environment: KYARN_HISTORY_DATABASE for PostgreSQL, and the object store's AWS_,
+  # GOOGLE_ or AZURE_ settings.
+  secret: ""
+  # For a cloud's workload identity.
+  serviceAccountAnnotations: {}
+  # Uninstalling keeps the claim that the chart makes.
+  volume:
+    size: 20Gi
+    storageClassName: ""
+    existingClaim: ""
+  extraArgs: []
+  resources:
+    requests: {cpu: 50m, memory: 256Mi}
+
 # A ResourceManager for Hadoop's own clients. A submission is a shell command in somebody's name: see docs/yarn-gateway.md.
 gateway:
   enabled: false

@@ -26,6 +26,8 @@ tool() {
     cni) package=cni-plugins version=1.3.0 ;;
     kind) package=kind version=0.31.0 fits="version 0.3" ;;
     prometheus) package=prometheus version=2.34.0 fits="version " ;;
+    postgres | initdb) package=postgresql version=18.6 fits="(PostgreSQL) 1" ;;
+    weed) package=seaweedfs version=4.18 fits=" 4.18 " ask=version ;;
     shellcheck) package=shellcheck version=0.11.0 fits="version: 0." ;;
     actionlint) package=actionlint version=1.7.12 fits="1.7." ;;
     *) bad_usage "no pinned program is named '$name'" ;;
@@ -81,6 +83,7 @@ from_release() {
     prometheus)
       url=$github/prometheus/prometheus/releases/download/v$version/prometheus-$version.$os-$arch.tar.gz
       sums=${url%/*}/sha256sums.txt member=prometheus-$version.$os-$arch/$name ;;
+    postgresql | seaweedfs) die "put $name on PATH, or install micromamba" ;;
     shellcheck) die "put shellcheck on PATH; its releases come with no checksums" ;;
     actionlint)
       url=$github/rhysd/actionlint/releases/download/v$version/actionlint_${version}_${os}_$arch.tar.gz

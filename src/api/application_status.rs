@@ -62,6 +62,9 @@ pub struct ApplicationStatus {
     pub resource_seconds: BTreeMap<String, f64>,
     /// The time that resourceSeconds is counted up to. Since then it has grown at the rate of allocated.
     pub resource_seconds_at: Option<Time>,
+    /// The latest queues that it was moved out of, earliest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_queues: Vec<EarlierQueue>,
     /// Why it ended as it did, or why its last attempt failed.
     pub diagnostics: Option<String>,
     /// When it was submitted. Its lifetime runs from then.
@@ -186,6 +189,18 @@ pub struct PreemptedPod {
     pub evicted: bool,
     /// For whom, and why.
     pub message: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct EarlierQueue {
+    /// Its full path.
+    pub queue: String,
+    /// When the application left it.
+    pub until: Time,
+    /// The application's resourceSeconds at that time.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub resource_seconds: BTreeMap<String, f64>,
 }
 
 /// The type of the condition that tells of a queue which was named and not found.

@@ -41,6 +41,7 @@ pub const ATTEMPTS: u32 = 1000;
 pub const TASK_RETRIES: u32 = 1000;
 pub const MEMORY_GROWTH_FACTOR: u32 = 10;
 pub const ATTEMPTS_KEPT: usize = 20;
+pub const MOVES_KEPT: usize = 20;
 pub const PREEMPTIONS_KEPT: usize = 20;
 /// The finished workers whose pods, and so logs, an Application keeps.
 pub const FINISHED_PODS_KEPT: usize = 500;

@@ -9,6 +9,7 @@ use clap::ArgGroup;
 use super::connection::{Connection, Place};
 use super::like_yarn::{self, Style};
 use super::output::{self, Output};
+use super::past::Past;
 use crate::api::{Span, State};
 use crate::client::{Scope, now};
 use crate::escape::one_line;
@@ -84,6 +85,8 @@ pub struct Args {
     #[command(flatten)]
     style: Style,
     #[command(flatten)]
+    past: Past,
+    #[command(flatten)]
     output: Output,
     #[command(flatten)]
     place: Place,
@@ -156,6 +159,9 @@ impl Args {
             cluster.apps(&scope).await?
         };
         let mut apps = filter.apply(&apps);
+        if !unfinished {
+            self.past.add_to(&mut apps, cluster, &scope, &filter).await;
+        }
         Order::Started.sort(&mut apps, now());
         self.output.format.show(&apps, || {
             if self.style.like_yarn {

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::like_yarn::Style;
-use crate::client::{Cause, Cluster, Scope};
+use super::output::remark;
+use crate::client::{Cause, Cluster, Failure, HistoryUse, Scope};
 use crate::view::{App, ids::Id};
 
 #[derive(clap::Args)]
@@ -40,6 +41,10 @@ pub struct Connection {
 impl Place {
     pub async fn connect(&self, context: Option<String>) -> Result<Connection> {
         let cluster = Cluster::connect(self.kubeconfig.as_deref(), context).await?;
+        let cluster = cluster.with_history(HistoryUse {
+            most_pods: usize::MAX,
+            warn: remark,
+        });
         Ok(Connection {
             namespace: self
                 .namespace
@@ -123,7 +128,14 @@ impl Connection {
             );
         }
         match found.as_slice() {
-            [] => bail!("there is no application {name} in any namespace"),
+            [] => {
+                let message = format!("there is no application {name} in any namespace");
+                let unknown = Err(Failure::new(Cause::NotFound, message));
+                Ok(self
+                    .cluster
+                    .or_past_named(unknown, &Scope::All, name)
+                    .await?)
+            }
             [app] => Ok(App::clone(app)),
             several => {
                 let references: Vec<_> = several.iter().map(|app| app.reference()).collect();

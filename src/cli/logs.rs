@@ -182,7 +182,7 @@ pub struct Reader<'a> {
 /// The log of one container of a pod.
 struct Log {
     namespace: String,
-    pod: String,
+    pod: Container,
     container: String,
     label: String,
 }
@@ -190,7 +190,7 @@ struct Log {
 fn logs_of<'a>(app: &'a App, pod: &'a Container) -> impl Iterator<Item = Log> + 'a {
     pod.started.iter().map(|container| Log {
         namespace: app.namespace.clone(),
-        pod: pod.pod.clone(),
+        pod: pod.clone(),
         container: container.clone(),
         label: if pod.started.len() > 1 {
             format!("{}/{container}", pod.pod)
@@ -246,12 +246,12 @@ impl Reader<'_> {
                 .filter(|pod| is_wanted(&app, pod))
                 .flat_map(|pod| logs_of(&app, pod));
             let unread: Vec<_> = logs
-                .filter(|log| !begun.contains(&(log.pod.clone(), log.container.clone())))
+                .filter(|log| !begun.contains(&(log.pod.uid.clone(), log.container.clone())))
                 .collect();
             let room = STREAMS_AT_ONCE - streams.len();
             let is_last = app.status.state.is_final() && unread.len() <= room;
             for log in unread.into_iter().take(room) {
-                begun.insert((log.pod.clone(), log.container.clone()));
+                begun.insert((log.pod.uid.clone(), log.container.clone()));
                 streams.push(self.copy(log, true));
             }
             let copying = async {
@@ -305,7 +305,11 @@ impl Reader<'_> {
             tail_lines,
             ..LogParams::default()
         };
-        let mut stream = pin!(self.cluster.log(&log.namespace, &log.pod, &params).await?);
+        let mut stream = pin!(
+            self.cluster
+                .log_of(&log.namespace, &log.pod, &params)
+                .await?
+        );
         let prefix = if follow {
             format!("[{}] ", log.label)
         } else {

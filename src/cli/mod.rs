@@ -10,6 +10,7 @@ mod login;
 mod logs;
 mod node;
 mod output;
+mod past;
 mod queue;
 mod submit;
 mod top;
@@ -41,7 +42,7 @@ pub enum Command {
     Node(node::Args),
     /// Watch the queues and the applications that run and wait
     Top(top::Args),
-    /// Report resource-seconds by queue, user, namespace or application
+    /// Report resource-seconds by queue, user, namespace, application, day or month
     Usage(usage::Args),
     /// Write a Hadoop token file for the YARN gateway, in the name that Kubernetes knows you by
     Login(login::Args),

@@ -2,24 +2,24 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
 use super::connection::Place;
 use super::output::{self, Format};
 use crate::api::{CPU, MEMORY, Span, is_bytes};
-use crate::client::{Scope, now};
+use crate::client::{Cause, Scope, now};
 use crate::escape::one_line;
 use crate::time::Time;
-use crate::view::Filter;
 use crate::view::sheet::{Cell, Table};
-use crate::view::usage::{Grouping, Usage, add_up};
+use crate::view::usage::{Grouping, Report, Usage};
 
 const GIB: f64 = 1_073_741_824.0;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Each application counts whole, at the time when it ended; one that runs counts as of now. \
-    Applications whose records are deleted are not counted: the operator's log has a summary of each."
+    after_help = "With a history, or by day or month (UTC), resources count when they were held. \
+    Otherwise each application counts whole, at the time when it ended, and one that runs as of now. \
+    Deleted applications are counted only with a history."
 )]
 pub struct Args {
     /// What to add up by; several may be given
@@ -73,25 +73,28 @@ impl Args {
     pub async fn run(self, context: Option<String>) -> Result<()> {
         let connection = self.place.connect(context).await?;
         let scope = connection.wide_scope().await?;
-        let (queues, users) = (
-            connection.queue_paths(self.queue.as_deref()).await?,
-            self.user.into_iter().collect(),
-        );
-        let mut apps = Filter {
-            queues,
-            users,
-            ..Filter::default()
-        }
-        .apply(&connection.cluster.apps(&scope).await?);
+        let report = Report {
+            by: self.by.clone(),
+            queues: connection.queue_paths(self.queue.as_deref()).await?,
+            users: self.user.into_iter().collect(),
+            since: self.since,
+            until: self.until,
+        };
+        // Figures that lack the deleted applications would look as good as true ones.
+        let past = connection.cluster.past_usage(&scope, &report).await;
+        let past = past.map_err(|failure| match failure.cause {
+            Cause::Unreachable => {
+                anyhow!("{failure}; KYARN_HISTORY=off counts only what the cluster still has")
+            }
+            _ => failure.into(),
+        })?;
+        let rows = match past {
+            Some(rows) => rows,
+            None => report.of_records(&connection.cluster.apps(&scope).await?, now()),
+        };
         if scope != Scope::All {
             output::remark(&format!("Only applications in {scope} are counted."));
         }
-        let now = now();
-        apps.retain(|app| {
-            let at = app.status.finish_time.unwrap_or(now);
-            self.since.is_none_or(|since| at >= since) && self.until.is_none_or(|until| at < until)
-        });
-        let rows = add_up(&apps, &self.by, now);
         match self.output {
             Form::Text => output::print(&output::table(&table(&rows, &self.by, true))),
             Form::Csv => output::print(&csv(&table(&rows, &self.by, false))?),

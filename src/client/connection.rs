@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use kube::config::{AuthInfo, KubeConfigOptions, Kubeconfig};
@@ -9,6 +10,7 @@ use kube::core::Status;
 use kube::{Client, Config};
 
 use super::failure::{Cause, Failure, Result};
+use super::link::{HistoryUse, Link};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 pub(super) const CALL_TIMEOUT: Duration = Duration::from_secs(30);
@@ -16,7 +18,9 @@ pub(super) const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 #[derive(Clone)]
 pub struct Cluster {
     pub(super) client: Client,
-    config: std::sync::Arc<Config>,
+    pub(super) config: Arc<Config>,
+    /// `None` for one that reads only what Kubernetes has.
+    pub(super) history: Option<Arc<Link>>,
 }
 
 fn unusable(error: impl std::fmt::Display) -> Failure {
@@ -50,7 +54,14 @@ impl Cluster {
         Ok(Cluster {
             client,
             config: config.into(),
+            history: None,
         })
+    }
+
+    /// From now on, what Kubernetes no longer has is looked for in the history, if the cluster has one.
+    pub fn with_history(mut self, manner: HistoryUse) -> Cluster {
+        self.history = Some(Arc::new(Link::new(manner)));
+        self
     }
 
     /// A connection to the same cluster, with `token` in place of every credential that this one has.
@@ -61,7 +72,11 @@ impl Cluster {
             ..AuthInfo::default()
         };
         config.headers.clear();
-        Cluster::new(config)
+        let cluster = Cluster::new(config)?;
+        Ok(match &self.history {
+            Some(link) => cluster.with_history(link.manner),
+            None => cluster,
+        })
     }
 
     pub fn client(&self) -> Client {

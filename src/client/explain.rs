@@ -28,6 +28,7 @@ impl Cluster {
                 app.namespace
             ));
         }
+        explanation.notes.extend(self.note_on_past(app).await);
         if !explanation.has_rivals() {
             return Ok(explanation);
         }
@@ -105,7 +106,7 @@ impl Cluster {
         };
         let mut bytes = Vec::new();
         let log = self
-            .log(namespace, &pod.pod, &params)
+            .log_of(namespace, pod, &params)
             .await
             .map_err(|failure| failure.message)?;
         std::pin::pin!(log)

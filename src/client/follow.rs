@@ -16,6 +16,7 @@ use tokio::time::timeout;
 use super::connection::CALL_TIMEOUT;
 use super::pages::Listed;
 use super::{Cluster, Result};
+use crate::api::labels::SCHEDULER_NAME;
 use crate::view::{App, StoredApp};
 
 const PAUSE_BEFORE_RELIST: Duration = Duration::from_secs(2);
@@ -53,6 +54,18 @@ impl Cluster {
         let api = self.within::<Pod>(Some(&namespace));
         let params = ListParams::default().labels(&labels);
         self.follow(api, params, tell).await;
+    }
+
+    pub async fn follow_all_apps<T: From<StoredApp>>(self, tell: impl FnMut(Change<T>)) {
+        let api = self.everywhere::<StoredApp>();
+        self.follow(api, ListParams::default(), tell).await;
+    }
+
+    /// The pods that name kyarn as their scheduler, once they have a node.
+    pub async fn follow_placed_pods<T: From<Pod>>(self, tell: impl FnMut(Change<T>)) {
+        let fields = format!("spec.schedulerName={SCHEDULER_NAME},spec.nodeName!=");
+        let (api, params) = (self.everywhere::<Pod>(), ListParams::default());
+        self.follow(api, params.fields(&fields), tell).await;
     }
 
     /// Never ends. Only a failed list is reported: after a failed watch the next list will tell, so a user who may

@@ -100,6 +100,11 @@ impl Cluster {
     }
 
     pub async fn app_named(&self, namespace: &str, name: &str) -> Result<App> {
+        let live = self.live_app(namespace, name).await;
+        self.or_past_named(live, &Scope::one(namespace), name).await
+    }
+
+    async fn live_app(&self, namespace: &str, name: &str) -> Result<App> {
         let unknown = || {
             Failure::new(
                 Cause::NotFound,
@@ -124,7 +129,7 @@ impl Cluster {
 
     /// The application of this name, or else the record of a source that has it: the one that has not ended, or the latest.
     pub async fn app_or_record(&self, namespace: &str, name: &str) -> Result<App> {
-        let unknown = match self.app_named(namespace, name).await {
+        let unknown = match self.live_app(namespace, name).await {
             Err(failure) if failure.cause == Cause::NotFound && is_name(namespace) => failure,
             result => return result,
         };
@@ -132,7 +137,7 @@ impl Cluster {
         records.retain(|app| app.source_name.as_deref() == Some(name));
         records.sort_by_key(|app| (!app.status.state.is_final(), app.start_time));
         match records.as_slice() {
-            [] => Err(unknown),
+            [] => (self.or_past_named(Err(unknown), &Scope::one(namespace), name)).await,
             [.., other, last] if !other.status.state.is_final() => Err(Failure::new(
                 Cause::NotFound,
                 format!("{name} could be {} or {}; say which", other.name, last.name),
@@ -151,16 +156,16 @@ impl Cluster {
                 format!("there is no application {} in {scope}", id.application),
             )
         };
-        found
-            .into_iter()
-            .next()
-            .map(Arc::unwrap_or_clone)
-            .ok_or_else(unknown)
+        let live = found.into_iter().next().map(Arc::unwrap_or_clone);
+        (self.or_past_with_id(live.ok_or_else(unknown), scope, &id.application)).await
     }
 
     /// The application again, unless it has been deleted or replaced.
     pub async fn reread(&self, app: &App) -> Result<App> {
-        match self.app_named(&app.namespace, &app.name).await {
+        if app.deletion_time.is_some() {
+            return Ok(app.clone());
+        }
+        match self.live_app(&app.namespace, &app.name).await {
             Ok(current) if current.uid == app.uid => Ok(current),
             Err(failure) if failure.cause != Cause::NotFound => Err(failure),
             _ => Err(Failure::new(
@@ -220,6 +225,10 @@ impl Cluster {
     }
 
     pub async fn containers(&self, app: &App) -> Result<Vec<Container>> {
+        // Those that the cluster has under its name may be a later namesake's.
+        if app.deletion_time.is_some() {
+            return Ok(Container::of_application(app, self.past_pods(app).await?));
+        }
         // Pods made from a template carry the application's name, but those that its master makes need not.
         let selectors = match app.has_source {
             true => vec![String::new()],
@@ -240,6 +249,7 @@ impl Cluster {
                 .await?,
             );
         }
+        self.add_past_pods(app, &mut pods).await;
         Ok(Container::of_application(app, pods))
     }
 

@@ -17,7 +17,7 @@ use super::run::Run;
 use super::store::Store;
 use super::yarn;
 use crate::api::{Application, ApplicationStatus, State, WaitReason, Waiting, creation_time};
-use crate::cluster::Outcome;
+use crate::cluster::{Archived, Outcome};
 use crate::time::Time;
 
 /// How long a record that kyarn made stays after its end, unless it says otherwise.
@@ -38,6 +38,8 @@ pub struct Lifecycle {
     holds: Holds,
     /// How long a master that another controller made keeps off the nodes that failed its predecessors.
     max_wait: Duration,
+    /// `None` in a cluster that has no history.
+    pub archived: Option<Archived>,
 }
 
 enum Work {
@@ -56,6 +58,7 @@ impl Lifecycle {
             work: None,
             holds: Holds::default(),
             max_wait: Duration::ZERO,
+            archived: None,
         }
     }
 
@@ -282,7 +285,9 @@ impl Lifecycle {
             Some(ttl) => self.pods.counts().roles.is_empty().then_some(ttl),
             None => self.pods.all().all(|pod| pod.gone).then_some(RECORD_TTL),
         };
-        Some(self.status.finish_time? + ttl?)
+        let (end, ttl) = (self.status.finish_time?, ttl?);
+        let unarchived = self.archived.filter(|it| it.until <= end);
+        Some(end + unarchived.map_or(ttl, |it| it.hold.max(ttl)))
     }
 
     pub fn complete(&mut self, ticket: Ticket, outcome: Outcome, now: Time) {

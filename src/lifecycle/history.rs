@@ -5,7 +5,9 @@ use std::time::Duration;
 use super::ending::{Cause, Ending, KILLED_BY_SCHEDULER, KILLED_FOR_MEMORY, PREEMPTED};
 use super::interface::Placement;
 use super::pods::TrackedPod;
-use crate::api::{ApplicationStatus, Attempt, Condition, FinalStatus, QUEUE_FOUND, State, limits};
+use crate::api::{
+    ApplicationStatus, Attempt, Condition, EarlierQueue, FinalStatus, QUEUE_FOUND, State, limits,
+};
 use crate::retry::back_off;
 use crate::time::Time;
 
@@ -101,6 +103,7 @@ impl History for ApplicationStatus {
             .chain(of_attempts)
             .flatten()
             .chain(&mut self.failure_times)
+            .chain(self.earlier_queues.iter_mut().map(|it| &mut it.until))
         {
             *time = now.min(*time);
         }
@@ -177,7 +180,17 @@ impl History for ApplicationStatus {
                 missing_queue,
             } => {
                 self.state = self.state.max(State::Accepted);
-                self.queue = Some(queue.clone());
+                if let Some(left) = self.queue.replace(queue.clone())
+                    && left != *queue
+                    && self.resource_seconds_at.is_some()
+                {
+                    self.earlier_queues.push(EarlierQueue {
+                        queue: left,
+                        until: now,
+                        resource_seconds: self.resource_seconds_until(now),
+                    });
+                    keep_latest(&mut self.earlier_queues, limits::MOVES_KEPT);
+                }
                 self.placed_by = Some(placed_by.clone());
                 self.requested_queue.clone_from(requested_queue);
                 for (type_, reason, why) in [

@@ -140,6 +140,10 @@ impl Api {
         })
     }
 
+    pub fn client(&self) -> kube::Client {
+        self.client.clone()
+    }
+
     pub async fn call(&self, call: &Call) -> Result<Bytes, Failure> {
         self.call_within(self.patience * 3, call).await
     }

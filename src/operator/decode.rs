@@ -9,7 +9,7 @@ use crate::trim::trimmed;
 /// An object as the server sent it, read as far as its identity.
 pub struct Stored {
     kind: Kind,
-    json: String,
+    pub json: String,
     pub object: ObjectRef,
     pub version: String,
 }

@@ -15,7 +15,7 @@ use super::spool::Spool;
 use super::tenure::Tenure;
 use super::user_metrics::UserUsage;
 use super::{kinds, summary};
-use crate::cluster::{Kind, Object, ObjectRef, Outcome, Request, RequestId};
+use crate::cluster::{Archived, Kind, Object, ObjectRef, Outcome, Request, RequestId};
 use crate::engine::{Engine, Occurrence};
 use crate::time::Time;
 
@@ -50,6 +50,7 @@ pub enum Input {
         as_leader: bool,
     },
     Outcome(RequestId, Outcome),
+    Archived(Archived),
     /// Answered with whether every kind has been listed.
     Probe(oneshot::Sender<bool>),
     Scrape(oneshot::Sender<String>),
@@ -276,6 +277,7 @@ impl Driver {
                     info!("scheduling");
                 }
             }
+            Input::Archived(archived) => self.engine.set_archived(archived),
             Input::Outcome(id, outcome) => self.engine.complete(id, outcome, now),
         }
         self.changed = true;

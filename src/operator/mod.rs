@@ -16,6 +16,7 @@ mod calls;
 mod clock;
 mod decode;
 mod driver;
+mod handover;
 mod kinds;
 mod known;
 mod lease;
@@ -45,6 +46,7 @@ use tracing_subscriber::EnvFilter;
 
 use self::api::Api;
 use self::driver::Input;
+use self::handover::Handover;
 use self::known::Known;
 use self::lease::Elector;
 use self::metrics::Metrics;
@@ -54,6 +56,7 @@ use self::term::Term;
 use crate::api::Span;
 use crate::constraints::is_evaluating_selector;
 use crate::signal::stop_signal;
+use crate::time::Time;
 
 /// How long writes in flight may take to end at shutdown.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
@@ -80,6 +83,17 @@ pub struct Args {
     /// Lead at once, with no Lease. Safe only if no other operator runs
     #[arg(long, conflicts_with_all = ["lease_namespace", "lease_name"])]
     no_leader_election: bool,
+    /// The namespace of `kyarn history`, in which to leave it what is deleted [default: there is no history]
+    #[arg(long, value_name = "NAMESPACE", value_parser = object_name)]
+    history_namespace: Option<String>,
+    /// How long records wait in the cluster for a history that is down
+    #[arg(
+        long,
+        value_name = "DURATION",
+        default_value = "24h",
+        requires = "history_namespace"
+    )]
+    history_hold: Span,
 }
 
 fn object_name(text: &str) -> Result<String, &'static str> {
@@ -141,6 +155,8 @@ async fn operate(
     if let Some(address) = args.listen {
         server::spawn(address, inputs.clone()).await?;
     }
+    let handover = (args.history_namespace)
+        .map(|namespace| Handover::start(api.clone(), namespace, args.history_hold.0));
     let mut stopped = pin!(stop_signal()?);
     let mut elector =
         (!args.no_leader_election).then(|| Elector::new(api.clone(), &namespace, &args.lease_name));
@@ -154,6 +170,7 @@ async fn operate(
             inputs: inputs.clone(),
             known: Known::default(),
             tenure,
+            handover: handover.clone(),
         });
         let mut tasks = begin(&term).await;
         let cause = tokio::select! {
@@ -177,6 +194,11 @@ async fn begin(term: &Rc<Term>) -> JoinSet<&'static str> {
         })
         .await;
     let mut tasks = JoinSet::new();
+    if let Some(handover) = &term.handover {
+        // Before any object, so that none expires early.
+        term.inputs.send(handover.archived(Time::default())).await;
+        tasks.spawn_local(handover.clone().follow_progress(term.inputs.clone()));
+    }
     tasks.spawn_local(writer::run(term.clone(), received));
     for kind in kinds::ALL {
         tasks.spawn_local(watch::run(term.clone(), *kind));
@@ -190,6 +212,9 @@ async fn shut_down(term: &Term, elector: Option<Elector>) {
     let quiet = timeout(SHUTDOWN_GRACE, term.tenure.resign()).await.is_ok();
     if quiet && let Some(elector) = elector {
         elector.release().await;
+    }
+    if let Some(handover) = &term.handover {
+        let _ = timeout(SHUTDOWN_GRACE, handover.flush()).await;
     }
     // The last outcomes may have finished applications, whose summaries are yet to be printed.
     term.inputs.ask(Input::Probe).await;

@@ -1,7 +1,10 @@
 //! What the watches and the writer of one term share.
 
+use std::rc::Rc;
+
 use super::api::Api;
 use super::driver::Inputs;
+use super::handover::Handover;
 use super::known::Known;
 use super::tenure::Tenure;
 
@@ -10,4 +13,6 @@ pub struct Term {
     pub inputs: Inputs,
     pub known: Known,
     pub tenure: Tenure,
+    /// `None` in a cluster that has no history.
+    pub handover: Option<Rc<Handover>>,
 }

@@ -249,6 +249,9 @@ impl Watch {
             self.show(&stored).await;
         }
         if event.r#type == "DELETED" {
+            if let Some(handover) = &self.term.handover {
+                handover.note(self.kind, &stored.json);
+            }
             self.term
                 .inputs
                 .send(Input::Forget(self.kind, vec![stored.object.clone()]))

@@ -13,17 +13,18 @@ use crate::api::{
 use crate::time::Time;
 
 /// An Application, read without its pod templates.
-#[derive(Clone, Debug, Deserialize, kube::Resource)]
+#[derive(Clone, Debug, Serialize, Deserialize, kube::Resource)]
 #[resource(inherit = Application)]
 pub struct StoredApp {
     metadata: ObjectMeta,
     #[serde(default)]
     spec: StoredSpec,
     #[serde(default)]
-    status: ApplicationStatus,
+    pub status: ApplicationStatus,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[serde_with::skip_serializing_none]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct StoredSpec {
     keep_containers_across_attempts: Option<bool>,
@@ -49,6 +50,9 @@ pub struct App {
     pub priority: i32,
     /// The percentage of its tasks that have succeeded.
     pub progress: f64,
+    /// Present if only the history has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deletion_time: Option<Time>,
     #[serde(flatten)]
     pub status: ApplicationStatus,
     /// The start time, known even before the operator writes it to the status.
@@ -110,6 +114,7 @@ impl From<StoredApp> for App {
                 .unwrap_or(0),
             stated_queue: spec.queue,
             progress: progress(&status),
+            deletion_time: None,
             status,
         }
     }

@@ -53,8 +53,11 @@ pub struct Container {
     pub started: Vec<String>,
     #[serde(skip)]
     pub scheduled_by_kyarn: bool,
+    /// Whether only the history has it.
     #[serde(skip)]
-    uid: String,
+    pub is_deleted: bool,
+    #[serde(skip)]
+    pub uid: String,
     /// The number that the gateway gave its latest container.
     #[serde(skip)]
     number: Option<u64>,
@@ -119,6 +122,7 @@ impl From<Pod> for Container {
             scheduled_by_kyarn: spec.and_then(|spec| spec.scheduler_name.as_deref())
                 == Some(labels::SCHEDULER_NAME),
             pod: pod.metadata.name.clone().unwrap_or_default(),
+            is_deleted: false,
             uid: pod.metadata.uid.clone().unwrap_or_default(),
             workload,
             charged_to: Charge::of(&pod.metadata).map(|charge| charge.application),

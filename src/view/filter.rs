@@ -11,7 +11,8 @@ use crate::api::{self, CPU, MEMORY, State};
 use crate::time::Time;
 
 /// An empty list lets every application through; of a list's values, any one must match.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Filter {
     /// `None` is every state.
     pub states: Option<Vec<State>>,
@@ -72,6 +73,12 @@ fn mentions(app: &App, words: &[String]) -> bool {
     if words.is_empty() {
         return true;
     }
+    let text = searched_text(app);
+    words.iter().all(|word| text.contains(word))
+}
+
+/// What a search looks for its words in.
+pub fn searched_text(app: &App) -> String {
     let reason = app
         .wait_reason()
         .map(|reason| reason.to_string())
@@ -90,9 +97,9 @@ fn mentions(app: &App, words: &[String]) -> bool {
     let mut text = parts.join(" ").to_lowercase();
     // A worker's end is told only in words, and people look for the one that kubectl shows.
     if text.contains("killed for memory") {
-        text += " oomkilled";
+        text.insert_str(0, "oomkilled ");
     }
-    words.iter().all(|word| text.contains(word))
+    text
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -6,17 +6,9 @@ use std::sync::{Mutex, PoisonError};
 use crate::client::{Failure, Result};
 use crate::time::Time;
 use crate::view::QueueTree;
+use crate::view::levels::{Key, Level, levels};
 
 pub const WINDOW_MILLIS: i64 = 3_600_000;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Level {
-    pub used: f32,
-    pub share: f32,
-}
-
-/// Queue, partition and resource.
-type Key = (String, Option<String>, String);
 
 #[derive(Default)]
 pub struct History(Mutex<Records>);
@@ -92,32 +84,6 @@ impl History {
             .map(|time| level(*time).unwrap_or_default())
             .collect()
     }
-}
-
-fn levels(tree: &QueueTree) -> HashMap<Key, Level> {
-    let mut levels = HashMap::new();
-    for partition in tree.all_partitions() {
-        for resource in tree.resources(partition) {
-            for queue in tree.all() {
-                let figures = queue.figures(partition);
-                let level = Level {
-                    used: figures.used.get(resource) as f32,
-                    share: tree.measure().amounts(figures).get(resource) as f32,
-                };
-                if level != Level::default() {
-                    levels.insert(
-                        (
-                            queue.path().into(),
-                            partition.map(String::from),
-                            resource.into(),
-                        ),
-                        level,
-                    );
-                }
-            }
-        }
-    }
-    levels
 }
 
 #[cfg(test)]

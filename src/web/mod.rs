@@ -24,12 +24,13 @@ pub use self::routes::route_names;
 use self::server::Server;
 use self::session::Sessions;
 use self::tls::Tls;
-use crate::client::{Cluster, now};
+use crate::client::{Cluster, HistoryUse, now};
 use crate::signal::stop_signal;
 
 use crate::view::QueueTree;
 
 const SAMPLE_INTERVAL: Duration = Duration::from_secs(5);
+const PAST_PODS_SHOWN: usize = 2000;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -78,6 +79,11 @@ async fn serve(args: Args, context: Option<String>) -> Result<()> {
         .map(|(certificate, key)| Tls::load(certificate, key))
         .transpose()?;
     let cluster = Cluster::connect(args.kubeconfig.as_deref(), context).await?;
+    // A page says for itself what it lacks.
+    let cluster = cluster.with_history(HistoryUse {
+        most_pods: PAST_PODS_SHOWN,
+        warn: |_| (),
+    });
     let server = Arc::new(Server {
         needs_token: args.needs_token(),
         has_tls: tls.is_some(),

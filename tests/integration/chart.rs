@@ -172,6 +172,29 @@ fn the_gateway_is_off_by_default_and_takes_the_arguments_that_the_chart_gives_it
 }
 
 #[test]
+fn one_value_turns_the_history_on_and_both_programs_take_its_arguments() {
+    assert!(!template(&[]).ok().contains("kyarn-history"));
+    let all = objects(&["--set=history.enabled=true"]);
+    assert_eq!(count(&all, "PersistentVolumeClaim"), 1);
+    assert_eq!(count(&all, "Deployment"), 2);
+    for deployment in all.iter().filter(|it| it["kind"] == "Deployment") {
+        let args = &deployment["spec"]["template"]["spec"]["containers"][0]["args"];
+        let args: Vec<String> = serde_json::from_value(args.clone()).unwrap();
+        let told = |arg: &String| arg == "history" || arg == "--history-namespace=kyarn-system";
+        assert!(args.iter().any(told), "{args:?}");
+        // It gets as far as looking for a cluster.
+        let (mut kyarn, data) = (
+            Command::new(env!("CARGO_BIN_EXE_kyarn")),
+            tempfile::tempdir().unwrap(),
+        );
+        let data = format!("={}", data.path().display());
+        kyarn.args(args.iter().map(|arg| arg.replace("=/data", &data)));
+        run(kyarn.env("KUBECONFIG", "/dev/null").arg("--context=none")).refused("kubeconfig");
+    }
+    template(&["--set=history.enabled=true,history.keepLogs=a-week"]).refused("keepLogs");
+}
+
+#[test]
 fn a_real_server_takes_every_object_under_the_restricted_pod_standard() {
     let plane = ControlPlane::builder().without_kyarn().start();
     let restricted = json!({"pod-security.kubernetes.io/warn": "restricted"});
@@ -183,6 +206,7 @@ fn a_real_server_takes_every_object_under_the_restricted_pod_standard() {
         "--set=serve.enabled=true,priorityClassName=high,nodeSelector.pool=system,tolerations[0].operator=Exists",
         "--set=imagePullSecrets[0].name=registry,podLabels.team=platform,podAnnotations.note=x,extraArgs[0]=--help",
         "--set=admission.requireSchedulerIn[0]=etl",
+        "--set=history.enabled=true,history.secret=stores,history.logs=s3://logs,history.serviceAccountAnnotations.a=b",
         GATEWAY,
         "--set=gateway.containers.hadoopConfig.slaves=none,gateway.networkPolicy.clients[0].ipBlock.cidr=192.0.2.0/24",
     ]);

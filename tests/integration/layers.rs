@@ -30,6 +30,7 @@ const ORDER: &[&str] = &[
     "lifecycle",
     "engine",
     "view",
+    "archive",
     "signal",
     "client",
     "hadoop",
@@ -42,6 +43,7 @@ const ORDER: &[&str] = &[
     "web",
     "gateway",
     "agent",
+    "history",
     "command",
 ];
 const FIRST_WITH_EFFECTS: &str = "signal";

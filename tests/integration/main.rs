@@ -16,6 +16,7 @@ mod founding;
 mod frameworks;
 mod gateway;
 mod hadoop;
+mod history;
 mod import;
 mod launcher;
 mod layers;

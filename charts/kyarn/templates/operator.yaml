@@ -34,6 +34,10 @@ spec:
             {{- with .Values.monitoring.userMetrics }}
             - --user-metrics={{ int . }}
             {{- end }}
+            {{- if .Values.history.enabled }}
+            - --history-namespace={{ .Release.Namespace }}
+            - --history-hold={{ .Values.history.hold }}
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}

@@ -48,6 +48,7 @@ impl Applications {
     ) -> Option<Stepped> {
         let now = clock.now();
         self.dirty.remove(&key);
+        let archived = self.archived;
         let entry = self.get_mut(key)?;
         let queue = entry.queue().and_then(|path| catalog.get(path));
         let (settings, policy) = (queue.map(|it| &it.settings), scheduler.terms().policy());
@@ -58,6 +59,7 @@ impl Applications {
             settings.map(|queue| PartitionDefaults::inheriting(inherited.as_deref(), queue));
         let (lifecycle, state) = (entry.lifecycle.as_mut()?, &mut entry.state);
         let placement = state.placement.as_ref()?;
+        lifecycle.archived = archived;
         let spec = &lifecycle.application().spec;
         let effective_priority = settings
             .map(|queue| priority(Some(spec), queue, scheduler.terms()))

@@ -11,7 +11,7 @@ use super::founding::Submitted;
 use super::ids::IdIssuer;
 use super::waits::{ReasonKey, ReviewNeed};
 use crate::api::{self, Amounts, Application, State, Waiting, labels};
-use crate::cluster::ObjectRef;
+use crate::cluster::{Archived, ObjectRef};
 use crate::engine::keys::{AppKey, Incarnation};
 use crate::engine::pace::ReportInterval;
 use crate::engine::pods::Pods;
@@ -43,6 +43,7 @@ pub struct Applications {
     pub(super) newly_admitted: Vec<AppId>,
     pub(super) incarnations: u64,
     pub(super) ids: IdIssuer,
+    pub(super) archived: Option<Archived>,
 }
 
 impl Applications {
@@ -219,6 +220,18 @@ impl Applications {
             if test(entry) {
                 self.dirty.insert(AppKey(key));
             }
+        }
+    }
+
+    /// Applications that were kept for the history may go now.
+    pub fn set_archived(&mut self, archived: Archived) {
+        let before = self.archived.replace(archived).map(|it| it.until);
+        let newly = before.unwrap_or_default()..archived.until;
+        if !newly.is_empty() {
+            self.mark_dirty_where(|entry| {
+                let end = entry.status().and_then(|status| status.finish_time);
+                end.is_some_and(|end| newly.contains(&end))
+            });
         }
     }
 

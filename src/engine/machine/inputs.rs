@@ -3,7 +3,7 @@
 use k8s_openapi::api::core::v1::Pod;
 
 use super::state::Engine;
-use crate::cluster::{Kind, Object, ObjectRef, Outcome, RequestId};
+use crate::cluster::{Archived, Kind, Object, ObjectRef, Outcome, RequestId};
 use crate::engine::apps::AppEntry;
 use crate::engine::orphans::orphaned_application;
 use crate::engine::outbox::{PodWrite, Purpose};
@@ -50,6 +50,11 @@ impl Engine {
                 }
             }
         }
+    }
+
+    /// Once told this, the engine deletes no expired Application that the history has yet to store.
+    pub fn set_archived(&mut self, archived: Archived) {
+        self.apps.set_archived(archived);
     }
 
     /// An object was deleted. A driver that has its last state observes that first.

@@ -12,8 +12,9 @@ use serde_with::As;
 use serde_with::NoneAsEmptyString;
 
 use super::parts::{self, PAGE_SIZE, href, url};
-use super::{APPLICATIONS, Page, Viewer, bars, page, scope_note};
+use super::{APPLICATIONS, Page, Viewer, bars, page, past, scope_note};
 use crate::api::{CPU, MEMORY, ROOT, State, lineage, readable};
+use crate::archive::Search;
 use crate::client::{Cause, Failure, now};
 use crate::time::Time;
 use crate::view::sheet::{Cell, Link, age};
@@ -124,6 +125,17 @@ async fn show(session: &Session, query: Query) -> Page {
     let counts =
         STATES.map(|(state, _)| apps.iter().filter(|app| app.status.state == state).count());
     apps.retain(|app| query.state.is_none_or(|state| app.status.state == state));
+    let search_past = Search {
+        filter: Filter {
+            states: query.state.map(|state| vec![state]),
+            ..filter
+        },
+        order: query.sort.unwrap_or_default(),
+        reverse: query.reverse == Some(true),
+        ..Search::default()
+    };
+    let past = past::extend(session, &mut apps, &search_past, query.page).await;
+    let counts = past.counts(STATES.map(|it| it.0), counts);
     query.sort.unwrap_or_default().sort(&mut apps, now);
     if query.reverse == Some(true) {
         apps.reverse();
@@ -143,19 +155,20 @@ async fn show(session: &Session, query: Query) -> Page {
             } }
             @if shown.is_empty() { p.empty { "No application matches." } }
             (pager)
+            (past.note())
         }
     };
     Ok(page(Some(session), APPLICATIONS, "Applications", content))
 }
 
-fn state_tabs(query: &Query, counts: &[usize]) -> Markup {
+fn state_tabs(query: &Query, (all, counts): &(String, Vec<String>)) -> Markup {
     let each = STATES
         .iter()
         .zip(counts)
-        .map(|((state, name), count)| (Some(*state), *name, *count));
+        .map(|((state, name), count)| (Some(*state), *name, count));
     html! {
         nav.tabs aria-label="States" {
-            @for (state, name, count) in std::iter::once((None, "All", counts.iter().sum())).chain(each) {
+            @for (state, name, count) in std::iter::once((None, "All", all)).chain(each) {
                 a href=(query.but(|query| query.state = state)) aria-current=[(state == query.state).then_some("true")] {
                     (name) " " span.quiet { (count) }
                 }

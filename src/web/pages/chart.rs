@@ -5,13 +5,14 @@ use maud::{Markup, html};
 use super::bars::swatch;
 use super::parts::resource_title;
 use crate::api::{Amount, ROOT};
+use crate::archive::{ChartSpan, Levels};
 use crate::client::now;
 use crate::time::Time;
 use crate::view::sheet::{age, rough};
 use crate::view::{QueueTree, QueueView};
 use crate::web::history::{History, WINDOW_MILLIS};
 
-const STEPS: i64 = 240;
+const STEPS: i64 = ChartSpan::STEPS;
 const HEIGHT: f32 = 100.0;
 /// There are this many colours; further children are drawn as one.
 const LAYERS: usize = 6;
@@ -22,13 +23,15 @@ struct Layer<'a> {
     used: Vec<f32>,
 }
 
+/// It draws `past`, from the cluster's history, or else what this server has seen.
 pub fn recent_usage(
     history: &History,
+    past: Option<&Levels>,
     tree: &QueueTree,
     queue: &QueueView,
     partition: Option<&str>,
 ) -> Markup {
-    let since = match history.since() {
+    let since = match past.map_or_else(|| history.since(), |it| Ok(it.start)) {
         Ok(since) => since,
         Err(None) => return html! {},
         Err(Some(failure)) => {
@@ -36,7 +39,7 @@ pub fn recent_usage(
         }
     };
     let end = now();
-    let start = since.max(Time(end.0 - WINDOW_MILLIS));
+    let start = past.map_or(since.max(Time(end.0 - WINDOW_MILLIS)), |it| it.start);
     let times: Vec<_> = (0..=STEPS)
         .map(|step| Time(start.0 + (end.0 - start.0) * step / STEPS))
         .collect();
@@ -47,7 +50,9 @@ pub fn recent_usage(
     html! {
         .charts {
             @for resource in tree.resources(partition) {
-                @let levels = |queue: &QueueView| history.at(queue.path(), partition, resource, &times);
+                @let levels = |queue: &QueueView| past.map_or_else(
+                    || history.at(queue.path(), partition, resource, &times),
+                    |past| past.of(queue.path(), resource));
                 @let used = |queue: &QueueView| levels(queue).iter().map(|level| level.used).collect::<Vec<_>>();
                 @let share: Vec<_> = levels(queue).iter().map(|level| level.share).collect();
                 @let has_share = tree.measure().amount(queue.figures(partition), resource).is_some();

@@ -6,6 +6,7 @@ mod bars;
 mod chart;
 pub mod nodes;
 mod parts;
+mod past;
 pub mod queues;
 
 use axum::Extension;

@@ -12,11 +12,12 @@ use serde::{Deserialize, Serialize};
 use super::parts::{self, badge, href, resource_title, url};
 use super::{APPLICATIONS, Page, QUEUES, Viewer, bars, chart, page};
 use crate::api::ROOT;
+use crate::archive::ChartSpan;
 use crate::client::{Cause, Failure, permitted};
 use crate::view::capacity::{Percentages, counted, percent, report::Report, used_capacity};
 use crate::view::sheet::{Link, rough};
 use crate::view::{QueueTree, QueueView, ShareStatus, dominant_share, report};
-use crate::web::{extract, server::Server};
+use crate::web::{extract, server::Server, session::Session};
 
 /// In a tree with more queues than this, families start folded.
 const UNFOLDED_ROWS: usize = 200;
@@ -29,6 +30,7 @@ struct Query {
     /// The queues that are folded or unfolded against the default, one a line: no path has a line break.
     toggled: Option<String>,
     page: Option<usize>,
+    span: Option<ChartSpan>,
 }
 
 impl Query {
@@ -70,13 +72,14 @@ pub async fn tree(State(server): State<Arc<Server>>, Extension(session): Viewer,
         },
     );
     let view = View::new(&tree, &query, uri.path())?;
+    let charts = view.charts(&server, &session).await;
     let content = html! {
         h1.unseen { "Queues" }
         @if !tree.is_reported() { p.note { "No queue has figures yet. Is kyarn's operator running?" } }
         (view.partitions())
         (view.tiles())
         (view.table())
-        (chart::recent_usage(&server.history, &tree, view.top, view.partition))
+        (charts)
     };
     Ok(page(Some(&session), QUEUES, "Queues", content))
 }
@@ -103,6 +106,7 @@ pub async fn one(State(server): State<Arc<Server>>, Extension(session): Viewer, 
         let figures = report::queue_figures(&tree, queue);
         (report::queue(queue), vec![("Figures", figures)])
     };
+    let charts = view.charts(&server, &session).await;
     let content = html! {
         .heading {
             h1 { (queue.path()) " " (view.standing(queue)) }
@@ -110,7 +114,7 @@ pub async fn one(State(server): State<Arc<Server>>, Extension(session): Viewer, 
         }
         (view.partitions())
         (view.table())
-        (chart::recent_usage(&server.history, &tree, queue, view.partition))
+        (charts)
         @for (heading, table) in &tables { (parts::card(heading, table)) }
         section.card { h2 { "Settings" } (parts::fields(&fields)) }
     };
@@ -139,6 +143,25 @@ impl<'a> View<'a> {
             starts_folded,
             percentages: (tree.is_capacity()).then(|| Percentages::of_all(tree, partition)),
         })
+    }
+
+    async fn charts(&self, server: &Server, session: &Session) -> Markup {
+        let span = self.query.span.unwrap_or_default();
+        let past = (session.cluster).past_levels(self.top.path(), self.partition, span);
+        let past = past.await;
+        let levels = past.as_ref().ok().and_then(Option::as_ref);
+        html! {
+            @if let Err(failure) = &past { p.note { "This is only what the server has seen itself: " (failure.message) } }
+            @if levels.is_some() {
+                nav.tabs aria-label="Time charted" {
+                    @for other in ChartSpan::ALL {
+                        a href=(url(self.here, Query { span: Some(other), ..self.query.clone() }))
+                            aria-current=[(other == span).then_some("true")] { "Last " (other) }
+                    }
+                }
+            }
+            (chart::recent_usage(&server.history, levels, self.tree, self.top, self.partition))
+        }
     }
 
     fn partitions(&self) -> Markup {

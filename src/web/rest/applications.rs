@@ -12,8 +12,9 @@ use serde_json::{Value, json};
 
 use super::application_info::{AppInfo, attempt_info, millis};
 use super::forms::read_body;
-use super::{Answer, Parameters, Viewer, bad_request};
+use super::{Answer, Parameters, Viewer, bad_request, past};
 use crate::api::FinalStatus;
+use crate::archive::Search;
 use crate::client::{Result, now};
 use crate::view::{Filter, Order, parse_states};
 
@@ -99,6 +100,19 @@ pub async fn list(Extension(session): Viewer, uri: Uri, headers: HeaderMap) -> R
         .and_then(|limit| usize::try_from(limit).ok())
         .unwrap_or(usize::MAX);
     let (mut apps, now) = (filter.apply(&all), now());
+    let bounds = |period: &RangeInclusive<i64>| {
+        Some((*period.start(), *period.end())).filter(|it| *it != (0, i64::MAX))
+    };
+    let search = Search {
+        filter,
+        name: parameters.one("name").map(String::from),
+        or_stem: true,
+        started: bounds(&started),
+        finished: bounds(&finished),
+        final_status,
+        ..Search::default()
+    };
+    let warning = past::extend(&session, &mut apps, &search, limit).await;
     apps.retain(|app| {
         !app.id().is_empty()
             && started.contains(&app.start_time.0)
@@ -115,10 +129,8 @@ pub async fn list(Extension(session): Viewer, uri: Uri, headers: HeaderMap) -> R
         .take(limit)
         .map(|app| AppInfo::new(app, &queues, &site, now))
         .collect();
-    Ok(Json(Apps {
-        apps: AppList { app },
-    })
-    .into_response())
+    let apps = AppList { app };
+    Ok((warning, Json(Apps { apps })).into_response())
 }
 
 pub async fn statistics(Extension(session): Viewer, uri: Uri) -> Answer {

@@ -5,6 +5,7 @@ pub mod applications;
 mod capacity;
 pub mod cluster;
 pub mod forms;
+mod past;
 mod submission;
 pub mod submit;
 

@@ -18,6 +18,7 @@
 mod agent;
 mod command;
 mod gateway;
+mod history;
 mod kubelet;
 mod operator;
 mod plane;
@@ -32,6 +33,7 @@ use std::sync::LazyLock;
 pub use agent::{Agent, shuffle_request, write_file, write_output};
 pub use command::{Outcome, cluster_script, helm, run, run_with_input, tool};
 pub use gateway::{Gateway, Speaker};
+pub use history::{History, Postgres, S3, deleted_app};
 pub use kubelet::{Ending, node};
 pub use operator::{OPERATOR_NAMESPACE, Operator, Write, free_address, http_get};
 pub use plane::{Builder, ControlPlane, has_no_devices};

@@ -32,7 +32,11 @@ impl Reply {
 
 impl Server {
     pub fn start(user: &User, flags: &[&str]) -> Server {
-        let mut command = user.command(env!("CARGO_BIN_EXE_kyarn"));
+        Server::run(user.command(env!("CARGO_BIN_EXE_kyarn")), user, flags)
+    }
+
+    /// `command` is `kyarn`, with the user's kubeconfig.
+    pub fn run(mut command: Command, user: &User, flags: &[&str]) -> Server {
         command
             .args(["serve", "--listen", "127.0.0.1:0"])
             .args(flags)

@@ -1,0 +1,321 @@
+//! Reads each container's log to its end, and puts it on the shelf.
+//!
+//! A kubelet removes the log of a deleted pod as soon as its containers stop, whatever finalizers it has. So a log is
+//! followed from the first sign that its pod will go, and, for as many as there are places, from the start.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering};
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use futures::AsyncBufReadExt;
+use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
+use kube::ResourceExt;
+use kube::api::LogParams;
+use tokio::sync::{Semaphore, SemaphorePermit, watch};
+use tokio::task::block_in_place;
+use tokio::time::{sleep, timeout};
+use tracing::{debug, warn};
+
+use super::ring::Ring;
+use super::shelf::{LogName, Shelf};
+use crate::api::{Notice, creation_time};
+use crate::client::{Cluster, now};
+use crate::retry::back_off;
+use crate::time::Time;
+
+const LEAVING_AT_ONCE: usize = 1000;
+const ENDED_AT_ONCE: usize = 16;
+const SAVES_AT_ONCE: usize = 4;
+/// How often the log of a container that has stopped is asked for.
+const TRIES: u32 = 6;
+/// How long after a log's end the pod's status may say that the container has stopped.
+const STATUS_LAG: Duration = Duration::from_secs(15);
+/// How long a log may go on after that. One from a lost node never ends.
+const LAST_WORDS: Duration = Duration::from_secs(60);
+/// What a kubelet gives, as if it were the log, once it has removed the container.
+const REMOVED: &[u8] = b"unable to retrieve container logs for ";
+
+pub struct Reader {
+    cluster: Cluster,
+    shelf: Arc<Shelf>,
+    folder: PathBuf,
+    log_size: u64,
+    keep: Duration,
+    running: Semaphore,
+    leaving: Semaphore,
+    ended: Semaphore,
+    saves: Semaphore,
+}
+
+/// Where a container stands.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Stage {
+    /// From 1.
+    run: i64,
+    stopped: Option<Time>,
+    is_leaving: bool,
+    is_gone: bool,
+}
+
+impl Stage {
+    fn is_past(&self, run: i64) -> bool {
+        self.stopped.is_some() || self.is_gone || self.run != run
+    }
+}
+
+/// Its task ends some time after this is dropped.
+struct Capture {
+    stage: watch::Sender<Stage>,
+    /// The last run whose log is stored, or cannot be had.
+    settled: Arc<AtomicI64>,
+}
+
+impl Drop for Capture {
+    fn drop(&mut self) {
+        self.stage.send_modify(|stage| stage.is_gone = true);
+    }
+}
+
+pub struct Captures {
+    reader: Arc<Reader>,
+    /// By the pod's UID, and the container's name.
+    pods: HashMap<String, HashMap<String, Capture>>,
+}
+
+impl Captures {
+    pub fn new(reader: Reader) -> Captures {
+        Captures {
+            reader: reader.into(),
+            pods: HashMap::new(),
+        }
+    }
+
+    pub fn observe(&mut self, uid: &str, pod: &Pod) {
+        let Some(status) = &pod.status else { return };
+        let has_ended = matches!(status.phase.as_deref(), Some("Succeeded" | "Failed"));
+        let mut conditions = status.conditions.iter().flatten();
+        let is_leaving = pod.metadata.deletion_timestamp.is_some()
+            || Notice::of(pod).is_some()
+            || conditions.any(|it| it.type_ == "DisruptionTarget" && it.status == "True");
+        let containers = (status.container_statuses.iter())
+            .chain(&status.init_container_statuses)
+            .flatten();
+        for container in containers {
+            let Some(stage) = stage_of(container, has_ended, is_leaving) else {
+                continue;
+            };
+            let captures = self.pods.entry(uid.into()).or_default();
+            let capture = captures.entry(container.name.clone()).or_insert_with(|| {
+                let name = LogName {
+                    namespace: pod.namespace().unwrap_or_default(),
+                    pod: pod.name_any(),
+                    pod_uid: uid.into(),
+                    container: container.name.clone(),
+                    created: creation_time(&pod.metadata),
+                };
+                let ((stage, stages), settled) = (watch::channel(stage), Arc::default());
+                tokio::spawn((self.reader.clone()).tend(name, stages, Arc::clone(&settled)));
+                Capture { stage, settled }
+            });
+            (capture.stage).send_if_modified(|old| std::mem::replace(old, stage) != stage);
+        }
+    }
+
+    pub fn retain(&mut self, exists: impl Fn(&str) -> bool) {
+        self.pods.retain(|uid, _| exists(uid));
+    }
+
+    pub fn forget(&mut self, uid: &str) {
+        self.pods.remove(uid);
+    }
+
+    /// When the first container stopped whose log is still to be stored.
+    pub fn oldest_unsettled(&self) -> Option<Time> {
+        let captures = self.pods.values().flat_map(HashMap::values);
+        let unsettled = captures.filter_map(|capture| {
+            let stage = *capture.stage.borrow();
+            (stage.stopped).filter(|_| capture.settled.load(Ordering::Relaxed) < stage.run)
+        });
+        unsettled.min()
+    }
+}
+
+/// `None` for one that has never started.
+fn stage_of(container: &ContainerStatus, has_ended: bool, is_leaving: bool) -> Option<Stage> {
+    let state = container.state.as_ref()?;
+    let earlier = (container.last_state.as_ref()).and_then(|it| it.terminated.as_ref());
+    let stopped = match (&state.running, state.terminated.as_ref().or(earlier)) {
+        (Some(_), _) => has_ended.then(now),
+        (None, Some(end)) => Some(end.finished_at.as_ref().map_or_else(now, |at| at.0.into())),
+        (None, None) => return None,
+    };
+    Some(Stage {
+        run: i64::from(container.restart_count) + 1,
+        stopped,
+        is_leaving,
+        is_gone: false,
+    })
+}
+
+/// The stage once it is as wanted, or the pod is gone.
+async fn until(stages: &mut watch::Receiver<Stage>, wanted: impl Fn(&Stage) -> bool) -> Stage {
+    let _ = stages.wait_for(|it| it.is_gone || wanted(it)).await;
+    *stages.borrow()
+}
+
+impl Reader {
+    /// `folder` is for the logs being read. `followed` is how many are read while nothing threatens their pods.
+    pub fn new(
+        cluster: Cluster,
+        shelf: Arc<Shelf>,
+        folder: PathBuf,
+        (log_size, keep, followed): (u64, Duration, u16),
+    ) -> Reader {
+        Reader {
+            cluster,
+            shelf,
+            folder,
+            log_size,
+            keep,
+            running: Semaphore::new(followed.into()),
+            leaving: Semaphore::new(LEAVING_AT_ONCE),
+            ended: Semaphore::new(ENDED_AT_ONCE),
+            saves: Semaphore::new(SAVES_AT_ONCE),
+        }
+    }
+
+    async fn tend(
+        self: Arc<Self>,
+        name: LogName,
+        mut stages: watch::Receiver<Stage>,
+        settled: Arc<AtomicI64>,
+    ) {
+        // The run, and the length, of what is stored of a log that broke off.
+        let (mut failures, mut tries, mut partial) = (0, 0, (0, 0));
+        loop {
+            let done = settled.load(Ordering::Relaxed);
+            until(&mut stages, |it| it.run > done).await;
+            let (turn, stage) = (self.turn(&mut stages).await, *stages.borrow());
+            // Its name may be another pod's by now.
+            if stage.is_gone {
+                return;
+            }
+            let outcome = self.capture(&name, stage, &mut stages, &mut partial).await;
+            drop(turn);
+            if let Err(error) = outcome {
+                let LogName { namespace, pod, .. } = &name;
+                failures += 1;
+                tries += u32::from(stage.stopped.is_some());
+                if tries < TRIES {
+                    debug!(namespace, pod, "cannot read a log yet: {error:#}");
+                    let pause = back_off(failures, Duration::from_millis(250), STATUS_LAG);
+                    let _ = timeout(pause, until(&mut stages, |it| *it != stage)).await;
+                    continue;
+                }
+                warn!(namespace, pod, "a log cannot be read: {error:#}");
+            }
+            (failures, tries) = (0, 0);
+            settled.store(stage.run, Ordering::Relaxed);
+        }
+    }
+
+    /// A backlog of ended pods holds up no pod that is about to go.
+    async fn turn(&self, stages: &mut watch::Receiver<Stage>) -> Option<SemaphorePermit<'_>> {
+        loop {
+            let stage = *stages.borrow();
+            let places = match stage {
+                Stage { is_gone: true, .. } => return None,
+                Stage {
+                    is_leaving: true, ..
+                } => &self.leaving,
+                Stage { stopped: None, .. } => &self.running,
+                _ => &self.ended,
+            };
+            tokio::select! {
+                place = places.acquire() => return place.ok(),
+                _ = until(stages, |it| *it != stage) => {}
+            }
+        }
+    }
+
+    /// Succeeds once the whole log of the run is stored.
+    async fn capture(
+        &self,
+        name: &LogName,
+        stage: Stage,
+        stages: &mut watch::Receiver<Stage>,
+        partial: &mut (i64, u64),
+    ) -> Result<()> {
+        if let Some(stopped) = stage.stopped
+            && (stopped + self.keep < now()
+                || (self.shelf.runs(name).await).is_ok_and(|runs| runs >= stage.run))
+        {
+            return Ok(());
+        }
+        let file = format!("{}-{}", name.pod_uid, name.container);
+        let mut ring = Ring::new(&self.folder.join(file), self.log_size)?;
+        let mut outcome = tokio::select! {
+            outcome = self.read(name, &mut ring) => outcome,
+            () = async { until(stages, |it| it.is_past(stage.run)).await; sleep(LAST_WORDS).await } => {
+                Err(anyhow::anyhow!("it did not end with its container"))
+            }
+        };
+        if outcome.is_ok() {
+            let stop = timeout(STATUS_LAG, until(stages, |it| it.is_past(stage.run))).await;
+            outcome = stop.map(drop).map_err(|_| anyhow::anyhow!("it was cut"));
+        }
+        let so_far = if partial.0 == stage.run { partial.1 } else { 0 };
+        if outcome.is_ok() || ring.written > so_far {
+            self.save(name, &ring, outcome.is_ok().then_some(stage.run))
+                .await?;
+            *partial = (stage.run, ring.written);
+        }
+        outcome
+    }
+
+    async fn read(&self, name: &LogName, ring: &mut Ring) -> Result<()> {
+        let params = LogParams {
+            container: Some(name.container.clone()),
+            follow: true,
+            ..LogParams::default()
+        };
+        let mut log = pin!(
+            self.cluster
+                .log(&name.namespace, &name.pod, &params)
+                .await?
+        );
+        loop {
+            let bytes = log.fill_buf().await?;
+            let length = bytes.len();
+            if length == 0 {
+                return Ok(());
+            } else if ring.written == 0 && bytes.starts_with(REMOVED) {
+                bail!("its container has been removed");
+            }
+            ring.push(bytes)?;
+            log.consume_unpin(length);
+        }
+    }
+
+    /// It goes on until the shelf takes it: this may be the only copy. `runs` is `None` for a log that broke off.
+    async fn save(&self, name: &LogName, ring: &Ring, runs: Option<i64>) -> Result<()> {
+        for failures in 1.. {
+            let turn = self.saves.acquire().await?;
+            let mut log = block_in_place(|| ring.contents())?;
+            if runs.is_none() {
+                log.extend(b"\n[kyarn: the rest of this log could not be read]\n");
+            }
+            let Err(error) = self.shelf.save(name, log, runs).await else {
+                break;
+            };
+            drop(turn);
+            warn!(name.namespace, name.pod, "cannot store a log: {error:#}");
+            sleep(back_off(failures, Duration::from_secs(1), LAST_WORDS)).await;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,154 @@
+//! The history's HTTP interface, which is for kyarn's own commands and `kyarn serve`.
+
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use http::{HeaderMap, StatusCode};
+use serde::de::DeserializeOwned;
+use tokio::sync::Semaphore;
+use tracing::warn;
+
+use super::access::{Access, Right};
+use super::database::Database;
+use super::shelf::Shelf;
+use super::{levels, search, usage};
+use crate::archive::{
+    ABOUT, About, AppsQuestion, LOGIN_HEADER, LevelsQuestion, LogQuestion, PodsQuestion, Problem,
+    Question, UsageQuestion,
+};
+use crate::client::{Cause, Failure, now};
+use crate::view::Filter;
+
+/// The values in all of a filter's lists.
+const MOST_TERMS: usize = 200;
+
+pub struct Server {
+    pub access: Access,
+    pub database: Database,
+    pub shelf: Arc<Shelf>,
+    /// Fewer than the database has connections, so that questions never keep records from being stored.
+    pub turns: Semaphore,
+}
+
+struct Refusal(StatusCode, String);
+
+impl From<Failure> for Refusal {
+    fn from(failure: Failure) -> Refusal {
+        let status = match failure.cause {
+            Cause::Unauthenticated => StatusCode::UNAUTHORIZED,
+            Cause::Forbidden => StatusCode::FORBIDDEN,
+            Cause::Refused => StatusCode::BAD_REQUEST,
+            _ => StatusCode::BAD_GATEWAY,
+        };
+        Refusal(status, failure.message)
+    }
+}
+
+/// The cause may name a host or a bucket, so only the log has it.
+impl From<anyhow::Error> for Refusal {
+    fn from(error: anyhow::Error) -> Refusal {
+        warn!("cannot answer: {error:#}");
+        let problem = "it cannot read its store; see its log";
+        Refusal(StatusCode::INTERNAL_SERVER_ERROR, problem.into())
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        (self.0, Json(Problem { problem: self.1 })).into_response()
+    }
+}
+
+type Answer = Result<Response, Refusal>;
+type Shared = State<Arc<Server>>;
+
+pub fn router(server: Arc<Server>) -> Router {
+    let namespace = server.access.namespace.clone();
+    let about = async move || Json(About { namespace });
+    Router::new()
+        .route("/healthz", get("ok\n"))
+        .route(ABOUT, post(about))
+        .route(AppsQuestion::PATH, post(applications))
+        .route(PodsQuestion::PATH, post(pods))
+        .route(LogQuestion::PATH, post(log))
+        .route(UsageQuestion::PATH, post(report))
+        .route(LevelsQuestion::PATH, post(chart))
+        .with_state(server)
+}
+
+fn secret(headers: &HeaderMap) -> &[u8] {
+    headers.get(LOGIN_HEADER).map_or(&[], |it| it.as_bytes())
+}
+
+fn read<Q: DeserializeOwned>(body: &[u8]) -> Result<Q, Refusal> {
+    let bad = |error| format!("the history cannot read the question: {error}");
+    serde_json::from_slice(body).map_err(|error| Refusal(StatusCode::BAD_REQUEST, bad(error)))
+}
+
+fn bounded(lists: &[&[String]]) -> Result<(), Refusal> {
+    if lists.iter().map(|list| list.len()).sum::<usize>() <= MOST_TERMS {
+        return Ok(());
+    }
+    let problem = format!("the history takes at most {MOST_TERMS} values to filter by");
+    Err(Refusal(StatusCode::BAD_REQUEST, problem))
+}
+
+fn json_text(text: String) -> Answer {
+    Ok(([("content-type", "application/json")], text).into_response())
+}
+
+async fn applications(State(server): Shared, headers: HeaderMap, body: Bytes) -> Answer {
+    let question: AppsQuestion = read(&body)?;
+    let Filter {
+        queues,
+        users,
+        types,
+        tags,
+        words,
+        ..
+    } = &question.search.filter;
+    bounded(&[queues, users, types, tags, words])?;
+    let (right, asked) = (Right::Applications, question.namespaces.clone());
+    let reach = server.access.check(secret(&headers), right, asked).await?;
+    let _turn = server.turns.acquire().await;
+    json_text(search::applications(&server.database, &question, &reach).await?)
+}
+
+async fn pods(State(server): Shared, headers: HeaderMap, body: Bytes) -> Answer {
+    let question: PodsQuestion = read(&body)?;
+    let (right, asked) = (Right::Pods, Some(vec![question.namespace.clone()]));
+    let reach = server.access.check(secret(&headers), right, asked).await?;
+    let _turn = server.turns.acquire().await;
+    json_text(search::pods(&server.database, &question, &reach).await?)
+}
+
+async fn log(State(server): Shared, headers: HeaderMap, body: Bytes) -> Answer {
+    let question: LogQuestion = read(&body)?;
+    let (right, asked) = (Right::Logs, Some(vec![question.namespace.clone()]));
+    let reach = server.access.check(secret(&headers), right, asked).await?;
+    let _turn = server.turns.acquire().await;
+    let problem = "the history does not have its log: it has expired, or could not be read in time";
+    let log = server.shelf.read(&question, &reach).await?;
+    (log.map(IntoResponse::into_response)).ok_or(Refusal(StatusCode::NOT_FOUND, problem.into()))
+}
+
+async fn report(State(server): Shared, headers: HeaderMap, body: Bytes) -> Answer {
+    let UsageQuestion { namespaces, report } = read(&body)?;
+    bounded(&[&report.queues, &report.users])?;
+    let right = Right::Applications;
+    let reach = (server.access.check(secret(&headers), right, namespaces)).await?;
+    let _turn = server.turns.acquire().await;
+    let rows = usage::add_up(&server.database, &report, &reach, now()).await?;
+    Ok(Json(rows).into_response())
+}
+
+async fn chart(State(server): Shared, headers: HeaderMap, body: Bytes) -> Answer {
+    let question: LevelsQuestion = read(&body)?;
+    (server.access.check(secret(&headers), Right::Queues, None)).await?;
+    let _turn = server.turns.acquire().await;
+    Ok(Json(levels::read(&server.database, &question, now()).await?).into_response())
+}

@@ -1,0 +1,226 @@
+//! The history is killed, or is down while things end and are deleted.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use http::Method;
+use serde_json::{Value, json};
+
+use super::harness::Server;
+use super::stage::*;
+use crate::support::{ControlPlane, History, Operator};
+
+const APPS: usize = 16;
+
+/// Applications end, expire and are deleted while the history is killed again and again. The operator's own summaries say
+/// what it must have.
+pub fn survives_kills(plane: &ControlPlane, operator: &Operator, history: &mut History) {
+    plane.namespace("churn");
+    let seed = fastrand::u64(..);
+    eprintln!("the kills have the seed {seed}");
+    let mut dice = fastrand::Rng::with_seed(seed);
+    let name = |number| format!("churn/app-{number}");
+    for number in 0..APPS {
+        let mut app = tasks(
+            &name(number),
+            "batch",
+            2,
+            json!({"sim.kyarn.io/runs-for": "300ms"}),
+        );
+        app["spec"]["ttlAfterFinished"] = if number % 2 == 0 { "0s" } else { "1h" }.into();
+        plane.create("yapp", &app);
+        // The time is the test's input: from before its database is open to well after its lists.
+        std::thread::sleep(Duration::from_millis(dice.u64(0..900)));
+        history.respawn(plane);
+        for ended in plane.list("yapp", "") {
+            if ended["spec"]["ttlAfterFinished"] == "1h" && ended["status"]["state"] == "FINISHED" {
+                delete(
+                    plane,
+                    &format!("churn/{}", ended["metadata"]["name"].as_str().unwrap()),
+                );
+            }
+        }
+    }
+    let summaries = plane.until("all have ended", || {
+        let log = operator.log();
+        let lines = log
+            .lines()
+            .filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let ours = lines.filter(|line| line["namespace"] == "churn");
+        let all: BTreeMap<_, _> = ours
+            .map(|it| (it["name"].as_str().unwrap().to_owned(), it))
+            .collect();
+        (all.len() == APPS).then_some(all)
+    });
+    for number in 0..APPS {
+        if number % 2 == 0 {
+            plane.wait_for("yapp", &name(number), "/metadata", Value::Null);
+        }
+        delete(plane, &name(number));
+    }
+    catch_up(plane);
+    plane.eventually("no deletion waits", || history.batches(plane) == 0);
+
+    let listed = json(history, plane, "app -list -appStates FINISHED -n churn");
+    assert_eq!(listed.as_array().unwrap().len(), APPS, "{listed}");
+    let by_app = json(history, plane, "usage -n churn --by application");
+    assert_eq!(by_app.as_array().unwrap().len(), APPS);
+    for ((name, summary), row) in summaries.iter().zip(by_app.as_array().unwrap()) {
+        assert_eq!(row["application"], format!("churn/{name}"));
+        assert_eq!(row["applications"], 1);
+        assert!(cpu_seconds(summary) > 0.0);
+        assert_close(cpu_seconds(row), cpu_seconds(summary));
+        let pods = json(history, plane, &format!("container -list churn/{name}"));
+        let exits = pods
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|pod| &pod["exitStatus"]);
+        assert_eq!(exits.collect::<Vec<_>>(), [0, 0], "{pods}");
+    }
+    // Those that were left to expire have waited for their logs to be read.
+    for number in (0..APPS).step_by(2) {
+        let logs = history.kyarn(plane, &format!("logs {}", name(number))).ok();
+        assert_eq!(logs.matches(" stops\n").count(), 2, "{logs}");
+    }
+    // This comes from the sums of days, and not from each application's charges.
+    let total = &json(history, plane, "usage -n churn --by namespace")[0];
+    assert_eq!(total["applications"], APPS);
+    assert_close(
+        cpu_seconds(total),
+        summaries.values().map(cpu_seconds).sum(),
+    );
+}
+
+fn run_and_end(plane: &ControlPlane, reference: &str) {
+    let mut app = tasks(
+        reference,
+        "batch",
+        1,
+        json!({"sim.kyarn.io/runs-for": "100ms"}),
+    );
+    app["spec"]["ttlAfterFinished"] = "0s".into();
+    plane.create("yapp", &app);
+    plane.wait_for("yapp", reference, "/status/state", "FINISHED");
+}
+
+fn run_endlessly(plane: &ControlPlane, reference: &str) -> String {
+    plane.create("yapp", &tasks(reference, "batch", 1, json!({})));
+    let app = plane.wait_for("yapp", reference, "/status/state", "RUNNING");
+    pods_of(plane, app["metadata"]["name"].as_str().unwrap()).remove(0)
+}
+
+#[test]
+fn while_it_is_down_work_goes_on_and_records_wait_for_a_bounded_time() {
+    let plane = plane("cpu=4,memory=16Gi");
+    let mut history = History::of_chart(&plane);
+    let first_operator = operator(&plane, "1h");
+    run_and_end(&plane, "etl/expired");
+    let evicted = run_endlessly(&plane, "etl/deleted");
+    let eviction =
+        json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": evicted}});
+    let path = format!("/api/v1/namespaces/etl/pods/{evicted}/eviction");
+    plane.request(Method::POST, &path, &eviction).unwrap();
+    plane.wait_for("pod", &format!("etl/{evicted}"), "/metadata", Value::Null);
+
+    // Through the cluster, a tenant gets as far as the Service, which has no pod here.
+    let endpoints = json!({"metadata": {"name": "kyarn-history"}});
+    let path = "/api/v1/namespaces/kyarn-system/endpoints";
+    plane.request(Method::POST, path, &endpoints).unwrap();
+    let mira = plane.editor("mira", &[], "etl");
+    mira.kyarn(&["usage", "-n", "etl"])
+        .refused("no endpoints available for service");
+    let live = history.kyarn(&mira, "container -list etl/deleted");
+    assert_says(
+        &live.stderr,
+        &["Deleted pods are left out: cannot ask the history"],
+    );
+    live.ok();
+    history
+        .kyarn(&mira, "app -status etl/unknown")
+        .refused("cannot ask the history");
+    let mut off = history.client(&mira);
+    crate::support::run(off.env("KYARN_HISTORY", "off").args(["usage", "-n", "etl"])).ok();
+    let server = Server::run(history.client(&plane), &plane, &[]);
+    assert_says(
+        &server.get("/cluster/apps", &[]).body,
+        &["etl/expired", "Deleted applications are left out"],
+    );
+    assert_says(
+        &server.get("/ws/v1/cluster/apps", &[]).head,
+        &["warning: 199 kyarn"],
+    );
+    assert_says(
+        &server.get("/cluster/scheduler", &[]).body,
+        &["only what the server has seen"],
+    );
+
+    delete(&plane, "etl/deleted");
+    plane.eventually("deletions wait", || history.batches(&plane) > 0);
+    assert!(!plane.get("yapp", "etl/expired").is_null());
+    history.start(&plane);
+    plane.wait_for("yapp", "etl/expired", "/metadata", Value::Null);
+    delete(&plane, "etl/expired");
+    assert_says(
+        &history.kyarn(&mira, "logs etl/expired").ok(),
+        &[" stops\n"],
+    );
+    let deleted = json(&history, &mira, "app -status etl/deleted");
+    assert_eq!(deleted["state"], "KILLED");
+    assert!(cpu_seconds(&deleted) > 0.0);
+    assert!(each(&json(&history, &mira, "container -list etl/deleted"), "pod").contains(&evicted));
+    let logs = format!("logs etl/deleted --container-id {evicted}");
+    history
+        .kyarn(&mira, &logs)
+        .refused("the history does not have its log");
+
+    // A pod that vanishes with no warning leaves its log, since that was followed from the start.
+    let pod = run_endlessly(&plane, "etl/forced");
+    catch_up(&plane);
+    let path = format!("/api/v1/namespaces/etl/pods/{pod}?gracePeriodSeconds=0");
+    plane.request(Method::DELETE, &path, &Value::Null).unwrap();
+    plane.eventually("its log is kept", || {
+        let logs = history.kyarn(&mira, &format!("logs etl/forced --container-id {pod}"));
+        logs.stdout
+            .contains(&format!("{pod} starts\n{pod} stops\n"))
+    });
+
+    // With neither process there to see a deletion, the application ends when the history last saw it.
+    catch_up(&plane);
+    history.kill();
+    drop(first_operator);
+    let killed = jiff::Timestamp::now();
+    delete(&plane, "etl/forced");
+    history.start(&plane);
+    let forced = plane.until("it is missed", || {
+        let all = json(&history, &mira, "app -list -appStates KILLED -n etl");
+        all.as_array()
+            .unwrap()
+            .iter()
+            .find(|it| it["name"] == "forced")
+            .cloned()
+    });
+    assert!(
+        forced["finishTime"]
+            .as_str()
+            .unwrap()
+            .parse::<jiff::Timestamp>()
+            .unwrap()
+            < killed
+    );
+    let usage = json(&history, &mira, "usage -n etl --by application");
+    assert_eq!(
+        each(&usage, "application"),
+        ["etl/deleted", "etl/expired", "etl/forced"]
+    );
+    assert_close(cpu_seconds(&usage[0]), cpu_seconds(&deleted));
+    assert_close(cpu_seconds(&usage[2]), cpu_seconds(&forced));
+
+    history.kill();
+    let impatient = operator(&plane, "2s");
+    run_and_end(&plane, "etl/lost");
+    plane.wait_for("yapp", "etl/lost", "/metadata", Value::Null);
+    plane.eventually("its deletion is given up", || {
+        impatient.log().contains("they are lost") && history.batches(&plane) == 0
+    });
+}
