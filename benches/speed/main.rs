@@ -5,6 +5,7 @@ mod cluster;
 mod core;
 mod engines;
 mod gateway;
+mod history;
 mod process;
 mod shares;
 mod shuffle;
@@ -75,6 +76,8 @@ enum Benchmark {
     Gateway,
     /// The agent's shuffle, against Hadoop's handler
     Shuffle,
+    /// Pages and reports from a history of a million applications, in SQLite and in PostgreSQL
+    History,
     /// Whole MapReduce and Spark jobs on real kubelets, against a real YARN. It runs only if it is named
     Engines,
 }
@@ -96,6 +99,7 @@ impl Benchmark {
             Benchmark::Tenant => cluster::tenant::run(options),
             Benchmark::Gateway => gateway::run(options),
             Benchmark::Shuffle => shuffle::run(options),
+            Benchmark::History => history::run(options),
             Benchmark::Engines => engines::run(options),
         }
     }
