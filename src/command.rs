@@ -79,7 +79,7 @@ impl Kyarn {
             Command::Cluster(command) => return cli::run(*command, self.context),
             Command::Serve(args) => web::run(args, self.context)?,
             Command::Import(args) => import::run(args)?,
-            Command::Simulate(args) => simulate::run(args)?,
+            Command::Simulate(args) => simulate::run(args, self.context)?,
             Command::Operator(args) => operator::run(args, self.context)?,
             Command::Launch(args) => return launcher::run(args),
             Command::Gateway(args) => gateway::run(*args, self.context)?,

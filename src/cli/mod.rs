@@ -19,6 +19,7 @@ mod usage;
 use std::process::ExitCode;
 
 pub use self::arguments::with_long_flags;
+pub use self::usage::moment;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -53,7 +53,7 @@ enum Form {
     Yaml,
 }
 
-fn moment(text: &str) -> Result<Time, &'static str> {
+pub fn moment(text: &str) -> Result<Time, &'static str> {
     let ago = |span: Span| {
         Time(
             now()

@@ -41,8 +41,10 @@ use std::time::Duration;
 use anyhow::Context;
 
 use crate::api::Span;
+use crate::cli::moment;
 use crate::cluster::Object;
 use crate::escape::printable;
+use crate::time::Time;
 
 use chart::Chart;
 use replay::{Comparison, Plan};
@@ -56,6 +58,13 @@ pub struct Args {
     /// or for the one to /ws/v1/cluster/nodes
     #[arg(long, value_name = "REPLY")]
     replay: Vec<PathBuf>,
+    /// Run again what the cluster of the current kubeconfig was given from this time on, as it and its history have it:
+    /// a date (UTC), an RFC 3339 time, or a duration ago such as 24h
+    #[arg(long, value_name = "TIME", value_parser = moment, conflicts_with = "replay")]
+    replay_since: Option<Time>,
+    /// Up to, but not at, this time
+    #[arg(long, value_name = "TIME", value_parser = moment, requires = "replay_since")]
+    replay_until: Option<Time>,
     /// In a replay, the longest that a worker runs before the next takes its place [default: its application's whole run]
     #[arg(long, value_name = "TIME", value_parser = task_time)]
     task_time: Option<Duration>,
@@ -102,8 +111,10 @@ fn task_time(text: &str) -> anyhow::Result<Duration> {
 const LARGE_RUN: usize = 300;
 const LARGE_RUN_REPORT_INTERVAL: Duration = Duration::from_secs(120);
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub fn run(args: Args, context: Option<String>) -> anyhow::Result<()> {
     let period = (!args.replay.is_empty()).then(|| replay::read_replies(&args.replay));
+    let own = |since| replay::read_history(since, args.replay_until, context);
+    let period = period.or_else(|| args.replay_since.map(own));
     let plan = period.map(|period| Plan::new(period?, args.task_time));
     let mut plan = plan.transpose()?;
     let replayed = plan.as_mut().map(|it| std::mem::take(&mut it.manifests));

@@ -1,10 +1,7 @@
 //! `kyarn history`, against a real API server, SQLite, PostgreSQL and an S3 server.
 
-#[path = "web/harness.rs"] // TEMP
-mod harness;
 mod kubelet;
 mod live;
 mod meter;
 mod outages;
 mod stage;
-mod stored; // TEMP

@@ -3,10 +3,10 @@
 use http::Method;
 use serde_json::{Value, json};
 
-use super::harness::Server;
 use super::outages::survives_kills;
 use super::stage::*;
 use crate::support::{ControlPlane, History, OPERATOR_NAMESPACE, Postgres, S3, User, run};
+use crate::web::harness::Server;
 
 const QUEUES: &str = "
 {apiVersion: kyarn.io/v1alpha1, kind: SchedulerPolicy, metadata: {name: default}, spec: {preemption: {waitTimeBeforeKill: 1s}}}

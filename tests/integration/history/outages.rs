@@ -6,9 +6,9 @@ use std::time::Duration;
 use http::Method;
 use serde_json::{Value, json};
 
-use super::harness::Server;
 use super::stage::*;
 use crate::support::{ControlPlane, History, Operator};
+use crate::web::harness::Server;
 
 const APPS: usize = 16;
 

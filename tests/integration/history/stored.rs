@@ -13,11 +13,14 @@ use serde_json::{Value, json};
 use super::kubelet::LINES;
 use super::live::serve;
 use super::stage::*;
-use crate::support::{ControlPlane, History, Postgres, User, deleted_app, project_path, run};
+use crate::support::{
+    ControlPlane, History, Postgres, User, deleted_app, project_path, run, run_with_input,
+};
 
 static PLANE: LazyLock<ControlPlane> = LazyLock::new(|| plane("cpu=64,memory=64Gi"));
 /// 2026-01-30T00:00:00Z.
 const START: i64 = 1_769_731_200;
+const QUEUES: [&str; 5] = ["root.a", "root.a2", "root.b.x", "root.b.y", "root.b-c"];
 const FOREVER: &str = "--keep-records=36500d";
 
 /// One of several on the control plane, with an admin's rights.
@@ -28,12 +31,11 @@ fn admitted(name: &str) -> History {
 
 fn apps() -> Vec<Value> {
     let mut dice = fastrand::Rng::with_seed(1);
-    let queues = ["root.a", "root.a2", "root.b.x", "root.b.y", "root.b-c"];
     let app = |number| {
         let owner = (
             ["etl", "bi"][dice.usize(..2)],
             ["mira", "Sam", "o'neil?"][dice.usize(..3)],
-            queues[dice.usize(..5)],
+            QUEUES[dice.usize(..5)],
         );
         deleted_app(
             number,
@@ -76,6 +78,7 @@ fn both_databases_search_as_the_cluster_does_and_report_what_was_held_when() {
         );
         searches_agree(&history, &apps);
         reports_agree(&history, &apps);
+        a_period_is_replayed(&history, &apps);
 
         // These are older than the namespace, so they may be an earlier tenant's.
         let tenant = PLANE.editor(name, &[], "etl");
@@ -180,6 +183,16 @@ fn searches_agree(history: &History, apps: &[Value]) {
             .map(|it| it[1].to_owned())
             .collect::<Vec<_>>()
     };
+    let mut spark = deleted_app(998, ("default", "noor", "root.z"), START - 86_400 * 90, 60);
+    spark["object"]["metadata"]["name"] = "pythonpi-0123456789".into();
+    spark["object"]["spec"]["source"] = json!({"kind": "Spark", "name": "spark-0a1b"});
+    history.hand_over(&PLANE, &[spark]);
+    for name in ["PythonPi", "spark-0a1b"] {
+        let found = server
+            .get(&format!("/ws/v1/cluster/apps?name={name}"), &[])
+            .json();
+        assert_eq!(each(&found["apps"]["app"], "name"), ["pythonpi-0123456789"]);
+    }
     let words = vec!["SAM".into(), "job-1".into()];
     assert_eq!(
         on_page("search=SAM+job-1"),
@@ -291,6 +304,59 @@ fn reports_agree(history: &History, apps: &[Value]) {
         assert!(!wanted.is_empty());
         assert_eq!(found.collect::<BTreeMap<Vec<_>, _>>(), wanted, "{line}");
     }
+}
+
+fn a_period_is_replayed(history: &History, apps: &[Value]) {
+    let (since, until) = ("2026-01-31T00:00:00Z", "2026-01-31T03:00:00Z");
+    let statuses = apps.iter().map(|app| &app["object"]["status"]);
+    let wanted: Vec<_> = statuses
+        .filter(|it| (since..until).contains(&it["startTime"].as_str().unwrap()))
+        .collect();
+    let replay = |cpus: u32| {
+        let node = json!({"apiVersion": "v1", "kind": "Node", "metadata": {"name": "n"}, "status": {"allocatable": {"cpu": cpus, "memory": "64Gi"}}});
+        let queue = |path| json!({"apiVersion": "kyarn.io/v1alpha1", "kind": "Queue", "metadata": {"name": path}, "spec": {}});
+        let manifests = QUEUES
+            .map(queue)
+            .into_iter()
+            .chain([node])
+            .map(|it| format!("---\n{it}\n"));
+        let mut simulate = history.client(&PLANE);
+        simulate.args([
+            "simulate",
+            "-",
+            "-o",
+            "json",
+            "--replay-since",
+            since,
+            "--replay-until",
+            until,
+        ]);
+        serde_json::from_str::<Value>(
+            &run_with_input(&mut simulate, &manifests.collect::<String>()).ok(),
+        )
+        .unwrap()
+    };
+    let longest_wait = |result: &Value| {
+        let queues = result["replay"]["queues"].as_object().unwrap().values();
+        queues
+            .map(|it| it["replayed"]["longestWaitSeconds"].as_f64().unwrap())
+            .fold(0.0, f64::max)
+    };
+    let (roomy, tight) = (replay(64), replay(2));
+    let replayed = roomy["applications"].as_array().unwrap();
+    assert!(
+        wanted.len() > 2 && replayed.len() == wanted.len(),
+        "{roomy}"
+    );
+    assert_close(
+        replayed.iter().map(|it| cpu_seconds(&it["status"])).sum(),
+        wanted.into_iter().map(cpu_seconds).sum(),
+    );
+    assert!(
+        longest_wait(&roomy) == 0.0 && longest_wait(&tight) > 60.0,
+        "{}",
+        tight["replay"]
+    );
 }
 
 /// The fixture is what version 1 of the schema held. It is never made again.
