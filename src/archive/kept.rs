@@ -88,7 +88,12 @@ pub fn reduced_app(mut app: StoredApp) -> StoredApp {
 /// It has no command, environment or termination message, and only kyarn's own annotations.
 pub fn reduced_pod(mut pod: Pod) -> Pod {
     let annotations = pod.metadata.annotations.take().into_iter().flatten();
-    let shown = [labels::CHARGE, labels::CONTAINER, labels::ALLOCATION, labels::PARENT];
+    let shown = [
+        labels::CHARGE,
+        labels::CONTAINER,
+        labels::ALLOCATION,
+        labels::PARENT,
+    ];
     let annotations: Labels = annotations
         .filter(|(key, value)| shown.contains(&&**key) && value.len() <= LONGEST_ANNOTATION)
         .collect();

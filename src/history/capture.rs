@@ -258,7 +258,13 @@ impl Reader {
         }
         let file = format!("{}-{}", name.pod_uid, name.container);
         let mut ring = Ring::new(&self.folder.join(file), self.log_size)?;
+        let mut reprieve = stages.clone();
+        let is_spared = |it: &Stage| !it.is_leaving && !it.is_past(stage.run);
         let mut outcome = tokio::select! {
+            // Its place is for pods that are about to go.
+            Ok(()) = async { reprieve.wait_for(is_spared).await.map(drop) }, if stage.is_leaving => {
+                bail!("its warning was withdrawn")
+            }
             outcome = self.read(name, &mut ring) => outcome,
             () = async { until(stages, |it| it.is_past(stage.run)).await; sleep(LAST_WORDS).await } => {
                 Err(anyhow::anyhow!("it did not end with its container"))

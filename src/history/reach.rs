@@ -11,6 +11,13 @@ pub enum Reach {
 }
 
 impl Reach {
+    /// As `restrict`, for applications that another index finds sooner. The CASE keeps SQLite off that of namespaces.
+    pub fn sift(&self, sql: &mut Sql) {
+        sql.push("AND CASE WHEN 1 = 1", args![]);
+        self.restrict(sql, "started", 1);
+        sql.push("THEN 1 END = 1", args![]);
+    }
+
     /// Adds the condition. `column` is a time, rounded down to `unit`.
     pub fn restrict(&self, sql: &mut Sql, column: &'static str, unit: i64) {
         let Reach::Some(namespaces) = self else {

@@ -84,7 +84,10 @@ async fn recent_since(transaction: &mut Transaction, period: Option<(i64, i64)>)
 fn conditions(question: &AppsQuestion, reach: &Reach, is_postgres: bool) -> Sql {
     let (search, filter) = (&question.search, &question.search.filter);
     let mut sql = Sql::new("WHERE gone >= ?", args![question.only_deleted]);
-    reach.restrict(&mut sql, "started", 1);
+    match search.id.is_some() || search.name.is_some() {
+        true => reach.sift(&mut sql),
+        false => reach.restrict(&mut sql, "started", 1),
+    }
     if let Some(states) = &filter.states {
         let states: Vec<_> = states.iter().map(ToString::to_string).collect();
         sql.push("AND state IN", args![]).list(&states);

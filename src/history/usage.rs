@@ -104,7 +104,7 @@ impl Reading<'_> {
              FROM charges c CROSS JOIN applications a WHERE a.uid = c.uid AND hour >= ? AND hour < ?",
             args![floor(since, HOUR), until],
         );
-        self.narrow(&mut sql);
+        self.reach.sift(&mut sql);
         let rows: Vec<ChargeRow> = self.transaction.rows(sql).await?;
         for (namespace, name, user, queue, resource, from, to, seconds) in rows {
             let stretch = Stretch {
@@ -121,7 +121,7 @@ impl Reading<'_> {
             "SELECT namespace, name, username, queue, finished FROM applications WHERE finished >= ? AND finished < ?",
             args![since.max(1), until],
         );
-        self.narrow(&mut sql);
+        self.reach.sift(&mut sql);
         let rows: Vec<(String, String, String, String, i64)> = self.transaction.rows(sql).await?;
         for (namespace, name, user, queue, end) in rows {
             (self.tally).count(payer(&namespace, &name, &user), undotted(&queue), end);
@@ -135,7 +135,7 @@ impl Reading<'_> {
             "SELECT record, ledger FROM applications a CROSS JOIN records r WHERE r.uid = a.uid AND active = 1",
             args![],
         );
-        self.narrow(&mut sql);
+        self.reach.sift(&mut sql);
         for (record, ledger) in self.transaction.rows::<(String, String)>(sql).await? {
             let app = App::from(serde_json::from_str::<StoredApp>(&record)?);
             let mut ledger: Ledger = serde_json::from_str(&ledger)?;
@@ -148,13 +148,6 @@ impl Reading<'_> {
             }
         }
         Ok(())
-    }
-
-    /// The tally picks out the users and queues. The CASE keeps SQLite from going by the index of namespaces.
-    fn narrow(&self, sql: &mut Sql) {
-        let mut condition = Sql::new("AND CASE WHEN 1 = 1", args![]);
-        self.reach.restrict(&mut condition, "started", 1);
-        sql.append(&condition).push("THEN 1 END = 1", args![]);
     }
 }
 

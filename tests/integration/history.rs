@@ -5,3 +5,4 @@ mod live;
 mod meter;
 mod outages;
 mod stage;
+mod stored;
