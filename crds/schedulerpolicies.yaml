@@ -113,8 +113,9 @@ spec:
                 type: object
               failRefusedPods:
                 description: |-
-                  Fail the pods of a Job, a Spark driver or the like when no queue takes them, so that their submitter ends. Pods
-                  with restartPolicy Always stay Pending. Default: false, so that all stay Pending.
+                  Fail the pods of a Job, a Spark driver or the like when no queue takes them or their application is killed, so
+                  that their submitter ends. Pods with restartPolicy Always stay Pending.
+                  Default: false, so that all stay Pending.
                 type: boolean
               gpuResources:
                 description: |-
@@ -993,7 +994,7 @@ spec:
             description: Whether the policy is in force.
             properties:
               conditions:
-                description: "Ready: the spec is in force."
+                description: "Ready: the spec is in force. Plausible (when False): a setting is unlikely to be what was meant."
                 items:
                   properties:
                     lastTransitionTime:
@@ -1098,8 +1099,9 @@ spec:
                     type: object
                   failRefusedPods:
                     description: |-
-                      Fail the pods of a Job, a Spark driver or the like when no queue takes them, so that their submitter ends. Pods
-                      with restartPolicy Always stay Pending. Default: false, so that all stay Pending.
+                      Fail the pods of a Job, a Spark driver or the like when no queue takes them or their application is killed, so
+                      that their submitter ends. Pods with restartPolicy Always stay Pending.
+                      Default: false, so that all stay Pending.
                     type: boolean
                   gpuResources:
                     description: |-

@@ -796,7 +796,7 @@ spec:
     - name: strangers
       expression: >-
         variables.maps.map(maps, maps.map(amounts, amounts.filter(name,
-        !(name in ['cpu', 'memory', 'ephemeral-storage', 'pods', '*']) && !name.contains('/') && !name.startsWith('hugepages-'))
+        !(name in ['cpu', 'memory', 'ephemeral-storage', 'pods', '*']) && (!name.contains('/') || name == 'yarn.io/gpu') && !name.startsWith('hugepages-'))
         .join(', ')).filter(names, names != '').join(', ')).filter(names, names != '').join(', ')
   validations:
     - expression: >-
