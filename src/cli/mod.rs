@@ -19,7 +19,7 @@ mod usage;
 use std::process::ExitCode;
 
 pub use self::arguments::with_long_flags;
-pub use self::usage::moment;
+pub use self::usage::{check_period, moment};
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 
 use super::connection::Place;
 use super::output::{self, Format};
@@ -69,8 +69,19 @@ pub fn moment(text: &str) -> Result<Time, &'static str> {
         .ok_or("write it like 2026-01-31, 2026-01-31T09:00:00Z or 24h")
 }
 
+/// One that ends before it begins would read as a period in which nothing ran.
+pub fn check_period(since: Option<Time>, until: Option<Time>) -> Result<()> {
+    match since.zip(until) {
+        Some((since, until)) if until < since => {
+            bail!("the period ends at {until}, before it begins at {since}")
+        }
+        _ => Ok(()),
+    }
+}
+
 impl Args {
     pub async fn run(self, context: Option<String>) -> Result<()> {
+        check_period(self.since, self.until)?;
         let connection = self.place.connect(context).await?;
         let scope = connection.wide_scope().await?;
         let report = Report {

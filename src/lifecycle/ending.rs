@@ -19,19 +19,19 @@ pub const KILLED_AFTER_COMPLETION: i32 = -107;
 pub fn exit_meaning(status: i32) -> Option<&'static str> {
     Some(match status {
         ABORTED => {
-            "a master that was lost, stopped from outside or never started, whatever its pod's own code"
+            "a container that was lost, stopped from outside or never started, whatever its pod's own code"
         }
         PREEMPTED => {
-            "a master that was preempted; its pod's own code is that of the signal, usually 143 or 137"
+            "a container that was preempted; its pod's own code is that of the signal, usually 143 or 137"
         }
         KILLED_FOR_MEMORY => {
-            "a master that was killed for memory; its pod's own code, 137, is that of SIGKILL"
+            "a container that was killed for memory; its pod's own code, 137, is that of SIGKILL"
         }
         KILLED_BY_SCHEDULER => {
-            "a master that kyarn stopped; its pod's own code is that of the signal, usually 143 or 137"
+            "a container that kyarn stopped; its pod's own code is that of the signal, usually 143 or 137"
         }
         KILLED_AFTER_COMPLETION => {
-            "a master that was stopped once its workers had finished, whatever its pod's own code"
+            "a container that was stopped once its workers had finished, whatever its pod's own code"
         }
         _ => return None,
     })

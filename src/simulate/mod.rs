@@ -41,7 +41,7 @@ use std::time::Duration;
 use anyhow::Context;
 
 use crate::api::Span;
-use crate::cli::moment;
+use crate::cli::{check_period, moment};
 use crate::cluster::Object;
 use crate::escape::printable;
 use crate::time::Time;
@@ -112,6 +112,7 @@ const LARGE_RUN: usize = 300;
 const LARGE_RUN_REPORT_INTERVAL: Duration = Duration::from_secs(120);
 
 pub fn run(args: Args, context: Option<String>) -> anyhow::Result<()> {
+    check_period(args.replay_since, args.replay_until)?;
     let period = (!args.replay.is_empty()).then(|| replay::read_replies(&args.replay));
     let own = |since| replay::read_history(since, args.replay_until, context);
     let period = period.or_else(|| args.replay_since.map(own));

@@ -91,7 +91,7 @@ fn page(session: Option<&Session>, section: &str, title: &str, content: Markup) 
 
 pub fn failure(failure: &Failure, session: Option<&Session>) -> Html<String> {
     let title = match failure.cause {
-        Cause::Unreachable => "The cluster cannot be reached",
+        Cause::Unreachable => "No answer",
         Cause::NotInstalled => "kyarn is not installed",
         Cause::Unauthenticated | Cause::Forbidden => "Not allowed",
         Cause::NotFound => "Not found",

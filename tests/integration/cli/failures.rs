@@ -178,3 +178,13 @@ fn bad_usage_exits_with_2() {
         outcome.refused(reason);
     }
 }
+
+#[test]
+fn a_period_that_ends_before_it_begins_is_refused() {
+    for line in [
+        "usage --since 2027-01-01 --until 2026-01-01",
+        "simulate /dev/null --replay-since 2027-01-01 --replay-until 2026-01-01",
+    ] {
+        assert_one_line(kyarn(&FROZEN.plane, line), "before it begins");
+    }
+}
