@@ -22,10 +22,13 @@ pub struct Ledger {
     end: Option<(Time, String)>,
 }
 
+/// Since, until and seconds.
+type Held = (i64, i64, f64);
+
 #[derive(Default)]
 pub struct Postings {
-    /// By UID, hour, queue and resource: since, until and seconds.
-    charges: BTreeMap<(String, i64, String, String), (i64, i64, f64)>,
+    /// By UID, hour, queue and resource.
+    charges: BTreeMap<(String, i64, String, String), Held>,
     /// By day, namespace, user, queue and resource.
     days: BTreeMap<(i64, String, String, String, String), f64>,
 }

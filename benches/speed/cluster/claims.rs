@@ -28,7 +28,7 @@ pub fn run(options: &Options) -> Result<Vec<Row>> {
         count(pods),
         count(nodes)
     );
-    let row = Row::new(work, "binds/s", ours).against(&KubeScheduler.to_string(), theirs);
+    let row = Row::new(work, "binds/s", ours).against(KubeScheduler.to_string(), theirs);
     Ok(vec![row.target(Target::AtLeast(2.0))])
 }
 

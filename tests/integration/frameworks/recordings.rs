@@ -8,8 +8,11 @@ use serde_json::{Value, json};
 use super::stage::{Scene, text};
 use crate::support::{Ending, project_path};
 
-/// Each recording, with the kind, final state and attempts of each application that it must make.
-const RECORDINGS: [(&str, &[(&str, &str, usize)]); 8] = [
+/// The kind of an application's source, its final state and its attempts.
+type Expected = (&'static str, &'static str, usize);
+
+/// Each recording, with the applications that it must make.
+const RECORDINGS: [(&str, &[Expected]); 8] = [
     ("apache-guide", &[("SparkApplication", "FINISHED", 1)]),
     ("argo-failed", &[("Workflow", "FAILED", 1)]),
     ("argo-steps", &[("Workflow", "FINISHED", 1)]),
