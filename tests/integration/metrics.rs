@@ -113,7 +113,8 @@ impl Prometheus {
 #[test]
 fn prometheus_answers_the_dashboard_and_raises_alerts() {
     let plane = ControlPlane::start();
-    let mut leader = Replica::start(&plane, ELECTED);
+    const WITH_USERS: &[&str] = &[ELECTED[0], "--user-metrics=5"];
+    let mut leader = Replica::start(&plane, WITH_USERS);
     plane.eventually("the first leads", || leader.leads());
     let mut standby = Replica::start(&plane, ELECTED);
     let prometheus =
