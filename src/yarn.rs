@@ -2,6 +2,18 @@
 
 use std::fmt;
 
+/// Every state that YARN has for an application, in its order.
+pub const STATES: [&str; 8] = [
+    "NEW",
+    "NEW_SAVING",
+    "SUBMITTED",
+    "ACCEPTED",
+    "RUNNING",
+    "FINISHED",
+    "FAILED",
+    "KILLED",
+];
+
 /// A master is container 1 of its attempt, as on YARN.
 pub const MASTER_CONTAINER: u64 = 1;
 

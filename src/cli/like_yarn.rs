@@ -10,19 +10,10 @@ use crate::time::Time;
 use crate::view::sheet::{Cell, Fields};
 use crate::view::units::{megabytes, resource_seconds, timeout_text, vcores};
 use crate::view::{App, Container, NodeView, QueueTree, QueueView, ids, report};
+use crate::yarn::STATES;
 
 /// YARN's word for what it cannot tell.
 pub const UNKNOWN: &str = "N/A";
-const STATES: [&str; 8] = [
-    "NEW",
-    "NEW_SAVING",
-    "SUBMITTED",
-    "ACCEPTED",
-    "RUNNING",
-    "FINISHED",
-    "FAILED",
-    "KILLED",
-];
 const STATES_BY_DEFAULT: [&str; 3] = ["SUBMITTED", "ACCEPTED", "RUNNING"];
 const UTILIZATION: [&str; 2] = [
     "Resource Utilization by Node",

@@ -17,17 +17,7 @@ use crate::api::FinalStatus;
 use crate::archive::Search;
 use crate::client::{Result, now};
 use crate::view::{Filter, Order, parse_states};
-
-const YARN_STATES: [&str; 8] = [
-    "NEW",
-    "NEW_SAVING",
-    "SUBMITTED",
-    "ACCEPTED",
-    "RUNNING",
-    "FINISHED",
-    "FAILED",
-    "KILLED",
-];
+use crate::yarn::STATES;
 
 #[derive(Serialize)]
 struct Apps<'a> {
@@ -143,7 +133,7 @@ pub async fn statistics(Extension(session): Viewer, uri: Uri) -> Answer {
         }
     };
     let (states, types) = (
-        or(parameters.list("states"), &YARN_STATES),
+        or(parameters.list("states"), &STATES),
         or(parameters.list("applicationTypes"), &["*"]),
     );
     parse_states(&states).map_err(bad_request)?;
