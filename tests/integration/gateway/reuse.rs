@@ -58,8 +58,11 @@ fn a_pod_runs_the_next_container_only_while_nobody_else_waits() {
     let node_manager = master.node_manager.clone().unwrap();
     let _: StopContainersResponse = node_manager.call("stopContainers", &stop);
     let launch = master.start(&second, "two");
+    // Any of the ask's three pods may have been the one to get the node.
+    let pod = first.id.unwrap().id();
+    let expected = format!("_01_{}", 1_000_000 + pod);
     assert!(
-        launch.container_id.ends_with("_01_1000002"),
+        launch.container_id.ends_with(&expected),
         "{}",
         launch.container_id
     );
