@@ -105,7 +105,7 @@ struct Secrets {
 
 #[serde_as]
 #[derive(Default, Deserialize)]
-#[serde(bound = "T: Deserialize<'de>", deny_unknown_fields)]
+#[serde(bound = "T: Deserialize<'de> + Default", deny_unknown_fields)]
 struct Map<T> {
     #[serde_as(as = "OneOrMany<_>")]
     #[serde(default = "Vec::new")]
@@ -115,6 +115,8 @@ struct Map<T> {
 #[derive(Deserialize)]
 struct Entry<T> {
     key: String,
+    /// An empty element of XML reads as absent.
+    #[serde(default)]
     value: T,
 }
 

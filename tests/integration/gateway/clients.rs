@@ -4,6 +4,7 @@ use kyarn::hadoop::messages::{YarnApplicationState as State, *};
 use serde_json::json;
 
 use super::stage::*;
+use crate::support::Speaker;
 
 const QUEUES: &str = "
 {apiVersion: kyarn.io/v1alpha1, kind: Queue, metadata: {name: root}, spec: {aclSubmitApps: {}}}
@@ -14,6 +15,8 @@ apiVersion: kyarn.io/v1alpha1
 kind: Queue
 metadata: {name: etl}
 spec: {aclSubmitApps: {users: [mira]}, aclAdministerApps: {groups: [ops]}}
+---
+{apiVersion: kyarn.io/v1alpha1, kind: Queue, metadata: {name: urgent}, spec: {aclAdministerApps: {groups: [ops]}}}
 ---
 {apiVersion: kyarn.io/v1alpha1, kind: Queue, metadata: {name: closed}, spec: {}}
 ";
@@ -107,6 +110,24 @@ fn only_its_user_and_its_queues_administrators_change_an_application() {
     );
     owner.call::<()>(method, &moving("etl"));
     stage.eventually("it has moved", || stage.report(id).queue() == "root.etl");
+
+    // An administrator of both queues moves it to where its user may not, and that gives its user no way back in.
+    let administrator = stage.client("omar");
+    let is_kept_out = |mover: &Speaker, name: &str, queue: &str| {
+        let refusal = mover.refusal(method, &moving(queue));
+        let words =
+            format!("the user {name} in the namespace default may not submit to root.{queue}");
+        assert!(refusal.contains(&words), "{refusal}");
+    };
+    is_kept_out(&owner, "mira", "urgent");
+    is_kept_out(&administrator, "omar", "closed");
+    for (mover, queue) in [(&administrator, "urgent"), (&owner, "etl")] {
+        mover.call::<()>(method, &moving(queue));
+        stage.eventually("it has moved", || {
+            stage.report(id).queue() == format!("root.{queue}")
+        });
+    }
+    is_kept_out(&owner, "mira", "urgent");
 
     let request = UpdateApplicationPriorityRequest {
         application_id: id,

@@ -226,6 +226,99 @@ fn a_submission_over_rest_runs_as_its_caller_in_a_namespace_that_is_theirs() {
 }
 
 #[test]
+fn a_submission_in_xml_is_read_as_one_in_json() {
+    let site = Site::start();
+    let caller = format!(
+        "Authorization: Bearer {}",
+        site.token("edit", "edit", "default")
+    );
+    let post = |path: &str, body: &str| {
+        let headers = [
+            &caller,
+            "Accept: application/xml",
+            "Content-Type: application/xml",
+        ];
+        (site.server).send(
+            "POST",
+            &format!("/ws/v1/cluster/apps{path}"),
+            &headers,
+            body,
+        )
+    };
+    let (root, new) = kyarn::view::xml::read(&post("/new-application", "").body).unwrap();
+    assert_eq!(root, "NewApplication");
+    let id = new["application-id"].as_str().unwrap();
+    let submission = format!(
+        r#"<?xml version="1.0" encoding="UTF-8" standalone="yes"?>
+        <application-submission-context>
+          <application-id>{id}</application-id>
+          <application-name>R&amp;D</application-name>
+          <priority>3</priority>
+          <am-container-spec>
+            <local-resources><entry><key>app.jar</key><value>
+              <resource>hdfs://names:8020/app.jar</resource><type>FILE</type><visibility>APPLICATION</visibility>
+              <size>1</size><timestamp>7</timestamp>
+            </value></entry></local-resources>
+            <environment>
+              <entry><key>CLASSPATH</key><value>./*&lt;CPS&gt;lib</value></entry>
+              <entry><key>EMPTY</key><value></value></entry>
+            </environment>
+            <commands><command><![CDATA[run 1><LOG_DIR>/stdout]]></command></commands>
+            <service-data/>
+            <credentials><tokens/><secrets><entry><key>word</key><value>c3dvcmQ</value></entry></secrets></credentials>
+            <application-acls/>
+          </am-container-spec>
+          <unmanaged-AM>false</unmanaged-AM>
+          <max-app-attempts>3</max-app-attempts>
+          <resource><memory>2048</memory><vCores>2</vCores></resource>
+          <application-tags><tag>one</tag><tag>two</tag></application-tags>
+        </application-submission-context>"#
+    );
+    for (right, wrong, why) in [
+        ("</resource>\n", "\n", "not a submission in JSON or XML"),
+        ("2048", "much", "resource.memory"),
+        ("?>", r#"?><!DOCTYPE a [<!ENTITY b "c">]>"#, "DTD"),
+    ] {
+        let reply = post("", &submission.replace(right, wrong));
+        let is_told = reply.body.contains("<RemoteException>") && reply.body.contains(why);
+        assert!(reply.status == 400 && is_told, "{reply:?}");
+    }
+    let reply = post("", &submission);
+    assert_eq!(reply.status, 202, "{reply:?}");
+
+    let name = format!("default/{}", id.replace('_', "-"));
+    let spec = site.stage.get("yapp", &name)["spec"].take();
+    assert_eq!(
+        json!([
+            spec["priority"],
+            spec["maxAttempts"],
+            spec["yarn"]["name"],
+            spec["yarn"]["tags"]
+        ]),
+        json!([3, 3, "R&D", ["one", "two"]])
+    );
+    let listed: GetApplicationsResponse = site.stage.client("mira").call("getApplications", &());
+    let id = listed.applications[0].application_id.unwrap();
+    let context = site.stage.launch_master(id, 1).launch.context.unwrap();
+    let environment = context.environment.iter().map(|it| (it.key(), it.value()));
+    assert_eq!(
+        environment.collect::<Vec<_>>(),
+        [("CLASSPATH", "./*<CPS>lib"), ("EMPTY", "")]
+    );
+    assert_eq!(context.command, ["run 1><LOG_DIR>/stdout"]);
+    assert_eq!(
+        context.local_resources[0]
+            .value
+            .as_ref()
+            .unwrap()
+            .timestamp(),
+        7
+    );
+    let credentials = Credentials::from_bytes(context.tokens()).unwrap();
+    assert_eq!(credentials.secrets["word"], b"sword");
+}
+
+#[test]
 fn the_tracking_url_leads_those_who_may_see_it_to_the_master_and_then_to_its_history() {
     let site = Site::start();
     let (master, heard) = site.master_with_pages();
