@@ -210,7 +210,7 @@ pub struct OwnerStatus {
 /// How far the history has got.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Archived {
-    /// It has every application that ended before this, with its pods and their logs.
+    /// It has every application that ended before this, with its pods and, unless it says otherwise, their logs.
     pub until: Time,
     /// How long after its end any other is kept, whatever its `ttlAfterFinished`.
     pub hold: Duration,

@@ -22,7 +22,7 @@ const LAST_DAY: i64 = 1_775_779_200;
 const SECONDS_HELD: i64 = 600;
 
 /// What each shows, its query, and whether it finds a full page.
-const PAGES: [(&str, &str, bool); 7] = [
+const PAGES: [(&str, &str, bool); 9] = [
     ("a user", "user=user7", true),
     (
         "a large queue, failed",
@@ -37,6 +37,12 @@ const PAGES: [(&str, &str, bool); 7] = [
     ),
     ("a common word", "search=dept3", true),
     ("a word that is nowhere", "search=nowhere", false),
+    ("two letters that are nowhere", "search=zq", false),
+    (
+        "a rare word, an id",
+        "search=application_1767225600000_0077",
+        true,
+    ),
     (
         "a large queue, by elapsed time",
         "queue=root.dept3&sort=elapsed",

@@ -2,15 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::api::{FinalStatus, Span};
+use crate::api::FinalStatus;
 use crate::time::Time;
 use crate::view::levels::Level;
 use crate::view::usage::Report;
 use crate::view::{Filter, Order};
 
-/// The header with the secret whose digest names the caller's Login.
-pub const LOGIN_HEADER: &str = "kyarn-login";
-pub const LOGIN_LIFETIME: Span = Span::seconds(300);
 /// The most applications or pods in one answer.
 pub const MOST_ANSWERED: usize = 5000;
 
@@ -26,13 +23,14 @@ macro_rules! questions {
 
 questions!(
     AppsQuestion: "/v1/applications", PodsQuestion: "/v1/pods", LogQuestion: "/v1/log",
-    UsageQuestion: "/v1/usage", LevelsQuestion: "/v1/levels"
+    UsageQuestion: "/v1/usage", LevelsQuestion: "/v1/levels", PodQuestion: "/v1/pod",
+    ChoicesQuestion: "/v1/choices"
 );
 
-/// The one answer that needs no Login.
+/// The one answer that needs no secret. It comes only while the database answers too.
 #[derive(Serialize, Deserialize)]
 pub struct About {
-    /// Where callers create their Logins.
+    /// Where callers say who they are.
     pub namespace: String,
 }
 
@@ -83,6 +81,27 @@ pub struct PodsQuestion {
     pub only_deleted: bool,
     pub offset: usize,
     pub limit: usize,
+}
+
+/// Answered with a list of `Kept<Pod>`: the latest that had the name, if any did.
+#[derive(Serialize, Deserialize)]
+pub struct PodQuestion {
+    pub namespace: String,
+    pub name: String,
+}
+
+/// Answered with [`Choices`].
+#[derive(Serialize, Deserialize)]
+pub struct ChoicesQuestion {
+    pub namespaces: Namespaces,
+}
+
+/// What deleted applications can be filtered by.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Choices {
+    pub queues: Vec<String>,
+    pub users: Vec<String>,
+    pub types: Vec<String>,
 }
 
 /// Answered with the log's bytes.

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::connection::{Connection, Place};
 use super::output::{self, Output};
-use crate::client::{now, permitted};
+use crate::client::{Scope, now, permitted};
 use crate::escape::one_line;
 use crate::view::{App, Explanation};
 
@@ -37,17 +37,17 @@ async fn owner_of_pod(connection: &Connection, reference: &str) -> Option<App> {
     let (namespace, name) = reference
         .split_once('/')
         .unwrap_or((&connection.namespace, reference));
-    let pod = connection
-        .cluster
-        .container(namespace, name)
-        .await
-        .ok()
-        .filter(|pod| pod.scheduled_by_kyarn)?;
-    connection
-        .cluster
-        .app_named(namespace, pod.application())
-        .await
-        .ok()
+    let cluster = &connection.cluster;
+    match cluster.container(namespace, name).await {
+        Ok(pod) if pod.scheduled_by_kyarn => {
+            (cluster.app_named(namespace, pod.application()).await).ok()
+        }
+        Ok(_) => None,
+        Err(_) => {
+            let id = cluster.past_owner(namespace, name).await.ok()??;
+            cluster.app_with_id(&Scope::one(namespace), &id).await.ok()
+        }
+    }
 }
 
 pub async fn explain(connection: &Connection, app: &App, log_lines: u32) -> Result<Explanation> {

@@ -15,7 +15,7 @@ use super::connection::Place;
 use super::output;
 use crate::client::{Cause, Cluster, Failure, permitted};
 use crate::escape::printable;
-use crate::view::{App, Container, ids::Id};
+use crate::view::{App, Container, ContainerState, ids::Id};
 
 const POLL: Duration = Duration::from_millis(500);
 const SLOWEST_POLL: Duration = Duration::from_secs(10);
@@ -126,11 +126,19 @@ impl Args {
         if self.follow {
             return reader.follow(app, is_wanted, |_| ()).await.map(drop);
         }
-        pods.retain(|pod| is_wanted(&app, pod) && !pod.started.is_empty());
+        let others = pods.extract_if(.., |pod| !is_wanted(&app, pod)).count();
+        let first = pods.first().cloned();
+        pods.retain(|pod| !pod.started.is_empty());
         if pods.is_empty() {
-            let why = why_no_log(&app, self.container_id.as_deref());
+            let why = match first {
+                Some(pod) => why_unstarted(&pod),
+                None => {
+                    let has_history = connection.cluster.has_history().await;
+                    why_no_pod(&app, self.container_id.as_deref(), others, has_history)
+                }
+            };
             bail!(
-                "{} has no such pod with a log: {why}; see kyarn explain {0}",
+                "there is no such log of {0}: {why}; see kyarn explain {0}",
                 app.reference()
             );
         }
@@ -160,16 +168,46 @@ impl Args {
     }
 }
 
-fn why_no_log(app: &App, pod: Option<&str>) -> String {
+/// `pod` is the first of those that are asked for.
+fn why_unstarted(pod: &Container) -> String {
+    let state = match (pod.state, &pod.node) {
+        (ContainerState::Complete, _) => "ended before it could".into(),
+        (_, Some(node)) => format!("is starting on {node}"),
+        (_, None) => "waits for a node".to_owned(),
+    };
+    let detail = pod.diagnostics.as_ref().map(|it| format!(" ({it})"));
+    format!(
+        "none has started, and pod {} {state}{}",
+        pod.pod,
+        detail.unwrap_or_default()
+    )
+}
+
+/// `others` is the number of its pods that were not asked for.
+fn why_no_pod(app: &App, pod: Option<&str>, others: usize, has_history: bool) -> String {
     let status = &app.status;
     let mut victims = status.preemptions.iter().filter(|it| it.evicted);
-    match victims.rfind(|it| pod.is_none_or(|pod| it.pod == pod)) {
-        Some(victim) => format!("{} was preempted, and its log went with it", victim.pod),
+    let victim = victims.rfind(|it| pod.map_or(others == 0, |pod| it.pod == pod));
+    let history = match has_history {
+        true => "the history has given nothing",
+        false => "the cluster has no history",
+    };
+    match victim {
+        Some(victim) => format!(
+            "{} was preempted, and its log went with it: {history}",
+            victim.pod
+        ),
+        None if others > 0 => format!(
+            "none of its pods is the one asked for, and kyarn container -list {} shows them",
+            app.reference()
+        ),
         None if status.launch_time.is_some() => {
-            "none has started, or those that ran are gone".into()
+            format!("its pods have been deleted, and {history}")
         }
-        None if status.state.is_final() => "none ran, or they are gone".into(),
-        None => "none has started".into(),
+        None if status.state.is_final() => {
+            format!("it ended as {} before any pod ran", status.state)
+        }
+        None => "none has started, since it has no pod yet".into(),
     }
 }
 

@@ -1,31 +1,31 @@
 //! Finds the history, and asks it in the user's name.
 //!
-//! No Kubernetes credential goes to it. The user creates a Login, which the API server accepts only in their own name,
-//! and shows the history the secret that the Login is named after.
+//! No Kubernetes credential goes to it. The user shows it a secret, whose digest the API server has taken in their name.
 
 use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use bytes::Bytes;
-use http::StatusCode;
-use http::header::CONTENT_TYPE;
+use k8s_openapi::api::core::v1::ConfigMap;
 use k8s_openapi::api::rbac::v1::ClusterRole;
 use kube::ResourceExt;
+use kube::api::PostParams;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout};
 
-use super::link::{Door, Link, Route};
-use super::{Cause, Cluster, Failure, Result, permitted};
-use crate::api::{Login, LoginIdentifier, LoginSpec};
-use crate::archive::{self, ABOUT, About, LOGIN_HEADER, LOGIN_LIFETIME, Problem, Question};
+use super::link::{Door, Link};
+use super::route::{Route, decoded, silence, unreachable};
+use super::{Cause, Cluster, Result, permitted};
+use crate::archive::{self, CALLER_MAP, Caller, Question};
 
 const VARIABLE: &str = "KYARN_HISTORY";
-/// Well within a Login's lifetime.
+/// Well within the time for which the history remembers a caller.
 const DOOR_KEPT: Duration = Duration::from_secs(120);
 const ABSENCE_KEPT: Duration = Duration::from_secs(30);
 /// For this long after a failure nobody waits for another.
 const OUTAGE_KEPT: Duration = Duration::from_secs(3);
+/// For a history that lives. One that does not is given up much sooner.
 pub(super) const PATIENCE: Duration = Duration::from_secs(15);
 
 /// reqwest brings no cryptography of its own.
@@ -36,59 +36,6 @@ pub(super) const PATIENCE: Duration = Duration::from_secs(15);
 pub fn install_tls_provider() {
     // It fails only if there is one already.
     let _ = rustls::crypto::ring::default_provider().install_default();
-}
-
-fn unreachable(why: impl std::fmt::Display) -> Failure {
-    Failure::new(Cause::Unreachable, format!("cannot ask the history: {why}"))
-}
-
-fn decoded<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
-    serde_json::from_slice(body).map_err(|error| unreachable(format!("a garbled answer: {error}")))
-}
-
-impl Route {
-    async fn post(&self, path: &str, secret: &str, body: Vec<u8>) -> Result<Bytes> {
-        let sent = self.exchange(path, secret, body).await;
-        let (status, body) = sent.map_err(|error| unreachable(error.root_cause()))?;
-        if status.is_success() {
-            return Ok(body);
-        }
-        let Ok(Problem { problem }) = serde_json::from_slice(&body) else {
-            // It is the API server's, or another proxy's.
-            let said: serde_json::Value = serde_json::from_slice(&body).unwrap_or_default();
-            let said = said["message"].as_str().map(String::from);
-            return Err(unreachable(said.unwrap_or_else(|| status.to_string())));
-        };
-        Err(match status {
-            StatusCode::FORBIDDEN => Failure::new(Cause::Forbidden, problem),
-            StatusCode::NOT_FOUND => Failure::new(Cause::NotFound, problem),
-            StatusCode::BAD_REQUEST => Failure::new(Cause::Refused, problem),
-            _ => unreachable(problem),
-        })
-    }
-
-    async fn exchange(
-        &self,
-        path: &str,
-        secret: &str,
-        body: Vec<u8>,
-    ) -> anyhow::Result<(StatusCode, Bytes)> {
-        let (Route::Service(_, base) | Route::Direct(_, base)) = self;
-        let request = http::Request::post(format!("{base}{path}"))
-            .header(CONTENT_TYPE, "application/json")
-            .header(LOGIN_HEADER, secret)
-            .body(body)?;
-        Ok(match self {
-            Route::Service(client, _) => {
-                let reply = client.send(request.map(Into::into)).await?;
-                (reply.status(), reply.into_body().collect_bytes().await?)
-            }
-            Route::Direct(client, _) => {
-                let reply = client.execute(request.try_into()?).await?;
-                (reply.status(), reply.bytes().await?)
-            }
-        })
-    }
 }
 
 impl Cluster {
@@ -113,15 +60,9 @@ impl Cluster {
         if let Some(failure) = link.outage().await {
             return Err(failure);
         }
-        let asking = async {
-            let Some(door) = self.door(link).await? else {
-                return Ok(None);
-            };
-            let body = serde_json::to_vec(question).map_err(unreachable)?;
-            door.route.post(Q::PATH, &door.secret, body).await.map(Some)
-        };
-        let silence = |_| Err(unreachable(format!("no answer in {patience:?}")));
-        let answer: Result<_> = timeout(patience, asking).await.unwrap_or_else(silence);
+        let body = serde_json::to_vec(question).map_err(unreachable)?;
+        let answer = timeout(patience, self.put_question(link, Q::PATH, body)).await;
+        let answer = answer.unwrap_or_else(|_| Err(silence(patience)));
         if let Err(failure) = &answer
             && failure.cause == Cause::Unreachable
         {
@@ -130,12 +71,31 @@ impl Cluster {
         answer
     }
 
+    async fn put_question(&self, link: &Link, path: &str, body: Vec<u8>) -> Result<Option<Bytes>> {
+        // A restart makes the history forget its callers.
+        for _ in 0..2 {
+            let Some(door) = self.door(link).await? else {
+                return Ok(None);
+            };
+            match door.route.post(path, &door.secret, body.clone()).await {
+                Err(failure) if failure.cause == Cause::Unauthenticated => link.forget(&door).await,
+                answer => return answer.map(Some),
+            }
+        }
+        Err(unreachable("it has not heard who you are; see its log"))
+    }
+
     /// True also for one that cannot be reached.
     pub async fn has_history(&self) -> bool {
         let Some(link) = &self.history else {
             return false;
         };
-        link.outage().await.is_some() || !matches!(self.door(link).await, Ok(None))
+        if let Some((until, door)) = &link.state.lock().await.door
+            && Instant::now() < *until
+        {
+            return door.is_some();
+        }
+        !matches!(self.find_history().await, Ok(None))
     }
 
     async fn door(&self, link: &Link) -> Result<Option<Door>> {
@@ -145,19 +105,36 @@ impl Cluster {
         {
             return Ok(door.clone());
         }
-        let (kept, door) = match self.find_history().await? {
-            Some((route, namespace)) => {
-                let secret = self.introduce(&namespace).await.map_err(unreachable)?;
-                (DOOR_KEPT, Some(Door { route, secret }))
+        // Those who have waited for this lock do not each wait for the history in turn.
+        if let Some((until, failure)) = &state.outage
+            && Instant::now() < *until
+        {
+            return Err(failure.clone());
+        }
+        let found = self.find_door().await;
+        match &found {
+            Ok(door) => {
+                let kept = door.as_ref().map_or(ABSENCE_KEPT, |_| DOOR_KEPT);
+                state.door = Some((Instant::now() + kept, door.clone()));
             }
-            None => (ABSENCE_KEPT, None),
-        };
-        state.door = Some((Instant::now() + kept, door.clone()));
-        Ok(door)
+            Err(failure) if failure.cause == Cause::Unreachable => {
+                state.outage = Some((Instant::now() + OUTAGE_KEPT, failure.clone()));
+            }
+            Err(_) => {}
+        }
+        found
     }
 
-    /// The way to it, and its namespace.
-    async fn find_history(&self) -> Result<Option<(Route, String)>> {
+    async fn find_door(&self) -> Result<Option<Door>> {
+        let Some(route) = self.find_history().await? else {
+            return Ok(None);
+        };
+        let namespace = route.about().await?.namespace;
+        let secret = self.introduce(checked(&namespace)?).await?;
+        Ok(Some(Door { route, secret }))
+    }
+
+    async fn find_history(&self) -> Result<Option<Route>> {
         match std::env::var(VARIABLE).unwrap_or_default().as_str() {
             "" => self.find_service().await,
             "off" => Ok(None),
@@ -165,9 +142,10 @@ impl Cluster {
                 install_tls_provider();
                 let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
                 let client = client.build().map_err(unreachable)?;
-                let route = Route::Direct(client, url.trim_end_matches('/').into());
-                let About { namespace } = decoded(&route.post(ABOUT, "", Vec::new()).await?)?;
-                Ok(Some((route, checked(&namespace)?.into())))
+                Ok(Some(Route::Direct(
+                    client,
+                    url.trim_end_matches('/').into(),
+                )))
             }
             other => Err(unreachable(format!(
                 "{VARIABLE} is {other:?}; set it to a URL such as http://127.0.0.1:8188, or to off"
@@ -176,7 +154,7 @@ impl Cluster {
     }
 
     /// The role that lets users ask the history also lets them read itself, so without it the read is refused.
-    async fn find_service(&self) -> Result<Option<(Route, String)>> {
+    async fn find_service(&self) -> Result<Option<Route>> {
         let roles = self.everywhere::<ClusterRole>();
         let role = self.call("look for the history", roles.get_opt(archive::NAME));
         let role = permitted(role.await)?.flatten();
@@ -191,27 +169,24 @@ impl Cluster {
         config.default_retry = false;
         let client = kube::Client::try_from(config).map_err(unreachable)?;
         let base = format!("/api/v1/namespaces/{namespace}/services/{service}/proxy");
-        Ok(Some((Route::Service(client, base), namespace.into())))
+        Ok(Some(Route::Service(client, base)))
     }
 
-    /// Creates a Login, and returns its secret.
+    /// Tells the history who the user is, and returns the secret that it will know them by.
     async fn introduce(&self, namespace: &str) -> Result<String> {
-        let random = || {
-            let mut bytes = [0; 32];
-            let filled = getrandom::fill(&mut bytes).map_err(unreachable);
-            filled.map(|()| BASE64_URL_SAFE_NO_PAD.encode(bytes))
-        };
-        let (identity, secret) = (self.identity().await?, random()?);
-        let spec = LoginSpec {
+        let mut random = [0; 32];
+        getrandom::fill(&mut random).map_err(unreachable)?;
+        let secret = BASE64_URL_SAFE_NO_PAD.encode(random);
+        let identity = self.identity().await.map_err(unreachable)?;
+        let caller = Caller {
             user: identity.username.unwrap_or_default(),
             groups: identity.groups.unwrap_or_default(),
-            lifetime: LOGIN_LIFETIME,
-            // Nobody is told it, so the Login is no use at a gateway.
-            password: random()?,
+            digest: Caller::digest_of(secret.as_bytes()),
         };
-        let mut login = Login::new(&LoginIdentifier::login_name(secret.as_bytes()), spec);
-        login.metadata.namespace = Some(namespace.into());
-        self.create_login(&login).await?;
+        let (maps, map) = (self.within::<ConfigMap>(Some(namespace)), caller.into_map());
+        let params = PostParams::default();
+        let writing = self.call("say who you are", maps.replace(CALLER_MAP, &params, &map));
+        writing.await.map_err(unreachable)?;
         Ok(secret)
     }
 }

@@ -6,6 +6,7 @@ use tokio::sync::Mutex;
 use tokio::time::Instant;
 
 use super::failure::Failure;
+use super::route::Route;
 
 #[derive(Clone, Copy)]
 pub struct HistoryUse {
@@ -33,16 +34,8 @@ pub(super) struct State {
 #[derive(Clone)]
 pub(super) struct Door {
     pub route: Route,
-    /// Its digest is the name of the user's Login.
+    /// The history knows the user by it.
     pub secret: String,
-}
-
-/// Each with what goes before a question's path.
-#[derive(Clone)]
-pub(super) enum Route {
-    /// Through the API server's proxy.
-    Service(kube::Client, String),
-    Direct(reqwest::Client, String),
 }
 
 impl Link {
@@ -52,6 +45,12 @@ impl Link {
             warned: Once::new(),
             state: Mutex::default(),
         }
+    }
+
+    /// Unless another question has replaced the door already.
+    pub async fn forget(&self, stale: &Door) {
+        let mut state = self.state.lock().await;
+        (state.door).take_if(|(_, door)| door.as_ref().is_some_and(|it| it.secret == stale.secret));
     }
 
     /// Why the history has just failed to answer, if it has.

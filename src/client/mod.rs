@@ -12,6 +12,7 @@ mod pages;
 mod past;
 mod read;
 mod rights;
+mod route;
 mod steer;
 
 pub use self::connection::Cluster;

@@ -14,9 +14,11 @@ use serde::de::DeserializeOwned;
 use super::history::PATIENCE;
 use super::{Cause, Cluster, Failure, Result, Scope, now, permitted};
 use crate::archive::{
-    AppsQuestion, ChartSpan, Kept, Levels, LevelsQuestion, LogQuestion, MOST_ANSWERED, Namespaces,
-    PodsQuestion, Question, Search, UsageQuestion,
+    AppsQuestion, ChartSpan, Choices, ChoicesQuestion, Kept, Levels, LevelsQuestion, LogQuestion,
+    MOST_ANSWERED, Namespaces, PodQuestion, PodsQuestion, Question, Search, UsageQuestion,
 };
+use crate::index::charge::Charge;
+use crate::view::ids::Id;
 use crate::view::usage::{Report, Usage};
 use crate::view::{App, Container, StoredApp};
 
@@ -166,6 +168,23 @@ impl Cluster {
         }
     }
 
+    /// The id of the application of the latest pod that had the name.
+    pub async fn past_owner(&self, namespace: &str, pod: &str) -> Result<Option<Id>> {
+        let question = PodQuestion {
+            namespace: namespace.into(),
+            name: pod.into(),
+        };
+        let found: Option<Vec<Kept<Pod>>> = self.ask(&question, PATIENCE).await?;
+        let latest = found.into_iter().flatten().next();
+        Ok(latest.and_then(|it| Id::parse(&Charge::of(&it.object.metadata)?.application_id)))
+    }
+
+    /// `None` if there is no history.
+    pub async fn past_choices(&self, scope: &Scope) -> Result<Option<Choices>> {
+        let namespaces = namespaces(scope);
+        self.ask(&ChoicesQuestion { namespaces }, PATIENCE).await
+    }
+
     /// All the pods of a deleted application, or the deleted pods of any other.
     pub(super) async fn past_pods(&self, app: &App) -> Result<Vec<Container>> {
         let Some(link) = self.history.as_ref().filter(|_| !app.id().is_empty()) else {
@@ -238,11 +257,13 @@ impl Cluster {
             limit_bytes: count(params.limit_bytes),
         };
         let name = &pod.pod;
-        let gone = |cause, why: &str| Failure::new(cause, format!("pod {name} is gone{why}"));
+        let gone = |cause, why: &str| {
+            Failure::new(cause, format!("pod {name} has been deleted, and {why}"))
+        };
         match self.ask_for_bytes(&question, LONG_PATIENCE).await {
             Ok(Some(log)) => Ok(Either::Right(Cursor::new(log))),
-            Ok(None) => Err(live.unwrap_or_else(|| gone(Cause::NotFound, ""))),
-            Err(why) => Err(live.unwrap_or_else(|| gone(why.cause, &format!(", and {why}")))),
+            Ok(None) => Err(live.unwrap_or_else(|| gone(Cause::NotFound, "its log with it"))),
+            Err(why) => Err(live.unwrap_or_else(|| gone(why.cause, &why.message))),
         }
     }
 

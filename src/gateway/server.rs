@@ -20,18 +20,22 @@ use super::survey::Survey;
 use super::tokens::{AppKey, AttemptKey};
 use super::turns::Turns;
 use crate::api::MEMORY;
-use crate::client::{self, Cause, Change, Cluster, Failure};
+use crate::client::{self, Cause, Change, Cluster, Failure, HistoryUse};
 use crate::hadoop::Exception;
 use crate::hadoop::rpc::Fault;
 use crate::view::App;
 
 const WRITES: usize = 64;
+/// How many pods of a deleted application are looked through for a container.
+const PAST_PODS: usize = 5000;
 /// How long a call waits for the API server. Its caller then calls again.
 const PATIENCE: Duration = Duration::from_secs(40);
 
 pub struct Server {
     pub args: Args,
     pub cluster: Cluster,
+    /// The same with the history, which nothing that runs ever waits for.
+    pub past: Cluster,
     pub keys: Keys,
     pub logins: Logins,
     pub pod_maker: PodMaker,
@@ -78,6 +82,10 @@ impl Server {
             issued: Issued::new(keys.cluster_timestamp, keys.earlier_timestamp),
             write_turns: Semaphore::new(WRITES),
             turns: Turns::default(),
+            past: cluster.clone().with_history(HistoryUse {
+                most_pods: PAST_PODS,
+                warn: |_| (),
+            }),
             args,
             cluster,
             keys,

@@ -10,7 +10,7 @@ pub struct Args {
     /// The folder for the SQLite database, the logs, and the logs that are being read. It is made if need be
     #[arg(long, value_name = "DIR")]
     pub(super) data: PathBuf,
-    /// The address and port. Every question needs a Login, which kyarn's commands make by themselves
+    /// The address and port. It answers only callers whom Kubernetes vouches for, which kyarn's commands see to by themselves
     #[arg(long, default_value = "127.0.0.1:8188", value_name = "ADDRESS")]
     pub(super) listen: SocketAddr,
     /// A PostgreSQL database to use instead of SQLite, as postgres://USER:PASSWORD@HOST/NAME
@@ -39,7 +39,7 @@ pub struct Args {
     /// How many containers' logs are read from their start, in case their pods vanish with no warning
     #[arg(long, default_value_t = 200, value_name = "COUNT")]
     pub(super) follow: u16,
-    /// The namespace of its Lease, the operator's deletions and callers' Logins [default: that of the context, or of this pod]
+    /// The namespace of its Lease and ConfigMaps [default: that of the context, or of this pod]
     #[arg(short, long, help_heading = "Cluster")]
     pub(super) namespace: Option<String>,
     /// The kubeconfig to use [default: $KUBECONFIG, or ~/.kube/config]

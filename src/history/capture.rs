@@ -20,10 +20,12 @@ use tokio::task::block_in_place;
 use tokio::time::{sleep, timeout};
 use tracing::{debug, warn};
 
+use super::losses;
 use super::ring::Ring;
 use super::shelf::{LogName, Shelf};
 use crate::api::{Notice, creation_time};
 use crate::client::{Cluster, now};
+use crate::index::charge::Charge;
 use crate::retry::back_off;
 use crate::time::Time;
 
@@ -69,6 +71,7 @@ impl Stage {
 
 /// Its task ends some time after this is dropped.
 struct Capture {
+    application_id: String,
     stage: watch::Sender<Stage>,
     /// The last run whose log is stored, or cannot be had.
     settled: Arc<AtomicI64>,
@@ -95,7 +98,10 @@ impl Captures {
     }
 
     pub fn observe(&mut self, uid: &str, pod: &Pod) {
-        let Some(status) = &pod.status else { return };
+        // One that kyarn did not place has no record, so nobody could ask for its log.
+        let (Some(status), Some(charge)) = (&pod.status, Charge::of(&pod.metadata)) else {
+            return;
+        };
         let has_ended = matches!(status.phase.as_deref(), Some("Succeeded" | "Failed"));
         let mut conditions = status.conditions.iter().flatten();
         let is_leaving = pod.metadata.deletion_timestamp.is_some()
@@ -118,8 +124,16 @@ impl Captures {
                     created: creation_time(&pod.metadata),
                 };
                 let ((stage, stages), settled) = (watch::channel(stage), Arc::default());
-                tokio::spawn((self.reader.clone()).tend(name, stages, Arc::clone(&settled)));
-                Capture { stage, settled }
+                let (reader, progress) = (self.reader.clone(), Arc::clone(&settled));
+                tokio::spawn(async move {
+                    let reading = reader.tend(&name, stages, progress);
+                    reader.shelf.expect_during(&name, reading).await;
+                });
+                Capture {
+                    application_id: charge.application_id.clone(),
+                    stage,
+                    settled,
+                }
             });
             (capture.stage).send_if_modified(|old| std::mem::replace(old, stage) != stage);
         }
@@ -133,14 +147,20 @@ impl Captures {
         self.pods.remove(uid);
     }
 
-    /// When the first container stopped whose log is still to be stored.
-    pub fn oldest_unsettled(&self) -> Option<Time> {
-        let captures = self.pods.values().flat_map(HashMap::values);
-        let unsettled = captures.filter_map(|capture| {
+    /// By application, when the first container stopped whose log is still to be stored.
+    pub fn unsettled(&self) -> HashMap<String, Time> {
+        let mut oldest = HashMap::new();
+        for capture in self.pods.values().flat_map(HashMap::values) {
             let stage = *capture.stage.borrow();
-            (stage.stopped).filter(|_| capture.settled.load(Ordering::Relaxed) < stage.run)
-        });
-        unsettled.min()
+            if let Some(stopped) = stage.stopped
+                && capture.settled.load(Ordering::Relaxed) < stage.run
+            {
+                let first = oldest.entry(capture.application_id.clone());
+                let first = first.or_insert(stopped);
+                *first = stopped.min(*first);
+            }
+        }
+        oldest
     }
 }
 
@@ -189,8 +209,8 @@ impl Reader {
     }
 
     async fn tend(
-        self: Arc<Self>,
-        name: LogName,
+        &self,
+        name: &LogName,
         mut stages: watch::Receiver<Stage>,
         settled: Arc<AtomicI64>,
     ) {
@@ -204,22 +224,34 @@ impl Reader {
             if stage.is_gone {
                 return;
             }
-            let outcome = self.capture(&name, stage, &mut stages, &mut partial).await;
+            let outcome = self.capture(name, stage, &mut stages, &mut partial).await;
             drop(turn);
             if let Err(error) = outcome {
-                let LogName { namespace, pod, .. } = &name;
+                let LogName { namespace, pod, .. } = name;
                 failures += 1;
                 tries += u32::from(stage.stopped.is_some());
                 if tries < TRIES {
                     debug!(namespace, pod, "cannot read a log yet: {error:#}");
-                    let pause = back_off(failures, Duration::from_millis(250), STATUS_LAG);
+                    // From its stop on its application waits, so what failed before then makes no pause longer.
+                    let count = stage.stopped.map_or(failures, |_| tries);
+                    let pause = back_off(count, Duration::from_millis(250), STATUS_LAG);
                     let _ = timeout(pause, until(&mut stages, |it| *it != stage)).await;
                     continue;
                 }
                 warn!(namespace, pod, "a log cannot be read: {error:#}");
+                self.give_up(name, losses::UNREADABLE).await;
             }
             (failures, tries) = (0, 0);
             settled.store(stage.run, Ordering::Relaxed);
+        }
+    }
+
+    async fn give_up(&self, name: &LogName, loss: &str) {
+        if let Err(error) = self.shelf.give_up(name, loss).await {
+            warn!(
+                name.namespace,
+                name.pod, "cannot note why a log is lost: {error:#}"
+            );
         }
     }
 
@@ -250,11 +282,13 @@ impl Reader {
         stages: &mut watch::Receiver<Stage>,
         partial: &mut (i64, u64),
     ) -> Result<()> {
-        if let Some(stopped) = stage.stopped
-            && (stopped + self.keep < now()
-                || (self.shelf.runs(name).await).is_ok_and(|runs| runs >= stage.run))
-        {
-            return Ok(());
+        if let Some(stopped) = stage.stopped {
+            if (self.shelf.runs(name).await).is_ok_and(|runs| runs >= stage.run) {
+                return Ok(());
+            } else if stopped + self.keep < now() {
+                self.give_up(name, losses::AGE).await;
+                return Ok(());
+            }
         }
         let file = format!("{}-{}", name.pod_uid, name.container);
         let mut ring = Ring::new(&self.folder.join(file), self.log_size)?;

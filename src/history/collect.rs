@@ -17,7 +17,10 @@ use tracing::warn;
 use super::capture::Captures;
 use super::database::Database;
 use super::records::{self, Sightings};
-use crate::archive::{self, BATCH_KEY, BATCH_LABEL, Deletion, Kept, reduced_app, reduced_pod};
+use super::waiting::Waiting;
+use crate::archive::{
+    self, AWAITED, BATCH_KEY, BATCH_LABEL, Deletion, Kept, reduced_app, reduced_pod,
+};
 use crate::client::{Cause, Change, Cluster, now};
 use crate::time::Time;
 use crate::view::StoredApp;
@@ -27,75 +30,8 @@ const INTERVAL: Duration = Duration::from_secs(2);
 /// How far behind a watch, or ahead of the operator's this process's clock, may be.
 const LAG: Duration = Duration::from_secs(3);
 const BATCHES_AT_ONCE: u32 = 16;
-/// While the database is down, deletions beyond this are left to the operator's batches.
-const MOST_WAITING: usize = 200_000;
-
-/// What a watch has shown of one kind, and is not stored yet. Only the latest state of each object matters.
-struct Waiting<T> {
-    objects: Sightings<T>,
-    /// After a list, all that exists.
-    listed: Option<HashSet<String>>,
-    is_followed: bool,
-}
-
-impl<T> Default for Waiting<T> {
-    fn default() -> Self {
-        Waiting {
-            objects: Sightings::new(),
-            listed: None,
-            is_followed: false,
-        }
-    }
-}
-
-impl<T: Clone> Waiting<T> {
-    fn note(&mut self, change: Change<T>) {
-        match change {
-            Change::Listed(Ok(objects)) => {
-                (self.listed, self.is_followed) = (Some(HashSet::new()), true);
-                for (uid, object) in objects {
-                    self.note(Change::Applied(uid, object));
-                }
-            }
-            Change::Listed(Err(failure)) => {
-                warn!("{failure}");
-                self.is_followed = false;
-            }
-            Change::Applied(uid, object) => {
-                if let Some(listed) = &mut self.listed {
-                    listed.insert(uid.clone());
-                }
-                let (object, deleted) = (Arc::unwrap_or_clone(object), None);
-                self.objects.insert(uid, Kept { object, deleted });
-            }
-            Change::Deleted(uid, _) if self.objects.len() > MOST_WAITING => {
-                self.objects.remove(&uid);
-            }
-            Change::Deleted(uid, object) => {
-                let (object, deleted) = (Arc::unwrap_or_clone(object), Some(now()));
-                self.objects.insert(uid, Kept { object, deleted });
-            }
-        }
-    }
-
-    fn take(&mut self) -> Waiting<T> {
-        Waiting {
-            objects: std::mem::take(&mut self.objects),
-            listed: self.listed.take(),
-            is_followed: self.is_followed,
-        }
-    }
-
-    /// Puts back what could not be stored, under whatever has come since.
-    fn restore(&mut self, mut earlier: Waiting<T>) {
-        if self.listed.is_none() {
-            let since = self.objects.keys().cloned();
-            self.listed = (earlier.listed).map(|listed| listed.into_iter().chain(since).collect());
-        }
-        earlier.objects.extend(self.objects.drain());
-        self.objects = earlier.objects;
-    }
-}
+/// The applications that the Lease names. Any more hold up all that ended after them.
+const MOST_AWAITED: usize = 1000;
 
 struct Seen {
     apps: Waiting<StoredApp>,
@@ -287,19 +223,24 @@ impl Collector {
         Ok((apps, pods))
     }
 
-    /// The operator lets no application expire that ended later than the Lease says.
+    /// The operator lets no application expire that ended later than the Lease says, or that it names.
     async fn publish(&self) -> Result<()> {
         let (stored, unsettled) = {
             let seen = self.seen();
-            (seen.stored_until, seen.captures.oldest_unsettled())
+            (seen.stored_until, seen.captures.unsettled())
         };
         let Some(stored) = stored else { return Ok(()) };
         records::mark_seen(&self.database, stored).await?;
-        let until = unsettled.map_or(stored, |it| it.min(stored)) - LAG;
+        let mut unsettled: Vec<_> = unsettled.into_iter().map(|(id, at)| (at, id)).collect();
+        unsettled.sort();
+        let unnamed = unsettled.get(MOST_AWAITED);
+        let until = unnamed.map_or(stored, |it| it.0.min(stored)) - LAG;
+        let awaited = unsettled.iter().take(MOST_AWAITED);
+        let awaited: Vec<_> = awaited.map(|it| it.1.as_str()).collect();
         let lease = Patch::Apply(json!({
             "apiVersion": "coordination.k8s.io/v1",
             "kind": "Lease",
-            "metadata": {"name": archive::NAME},
+            "metadata": {"name": archive::NAME, "annotations": {AWAITED: awaited.join(" ")}},
             "spec": {"renewTime": MicroTime(until.into())},
         }));
         let leases = Api::<Lease>::namespaced(self.cluster.client(), &self.namespace);

@@ -15,11 +15,6 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use super::sql::{Arg, Sql, args};
 
-/// A released one is never edited: each database holds the checksums of those that it has had.
-const MIGRATIONS: [(i64, &str, &str); 2] = [
-    (1, "records", include_str!("migrations/1-records.sql")),
-    (2, "levels", include_str!("migrations/2-levels.sql")),
-];
 const CONNECTIONS: u32 = 6;
 /// Rows or keys in one statement.
 pub const CHUNK: usize = 250;
@@ -30,8 +25,9 @@ const WRITERS_LOCK: i64 = 0x6b_7961_726e;
 const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; \
     PRAGMA temp_store = MEMORY; PRAGMA cache_size = -16384; PRAGMA mmap_size = 2000000000; \
     PRAGMA journal_size_limit = 67108864";
-// The best index depends on how common the value is that is looked for.
-const POSTGRES_SETTINGS: &str = "SET plan_cache_mode = force_custom_plan; SET jit = off; \
+// The best index depends on how common the value is that is looked for. With less memory, the index of trigrams
+// would give whole pages, and each of their rows would be split again.
+const POSTGRES_SETTINGS: &str = "SET plan_cache_mode = force_custom_plan; SET jit = off; SET work_mem = '64MB'; \
     SET client_min_messages = warning; SET idle_in_transaction_session_timeout = '5min'";
 
 #[derive(Clone)]
@@ -74,6 +70,9 @@ impl Database {
         let opening = async {
             let mut connection = options.connect().await?;
             connection.execute(settings).await?;
+            if is_postgres {
+                check_encoding(&mut connection).await?;
+            }
             migrate(&mut connection, is_postgres).await?;
             anyhow::Ok(connection.close().await?)
         };
@@ -124,6 +123,11 @@ impl Database {
         Ok(transaction)
     }
 
+    pub async fn ping(&self) -> Result<()> {
+        self.pool.execute("SELECT 1").await?;
+        Ok(())
+    }
+
     pub async fn run(&self, sql: Sql) -> Result<()> {
         let mut transaction = self.write().await?;
         transaction.run(sql).await?;
@@ -135,8 +139,31 @@ impl Database {
     }
 }
 
+/// In any other, some names could not be stored, or would not be found.
+async fn check_encoding(connection: &mut sqlx::AnyConnection) -> Result<()> {
+    let query = sqlx::query_scalar::<Any, String>("SELECT current_setting('server_encoding')");
+    let encoding = query.fetch_one(connection).await?;
+    ensure!(
+        encoding == "UTF8",
+        "its encoding is {encoding}; create it with ENCODING 'UTF8'"
+    );
+    Ok(())
+}
+
 async fn migrate(connection: &mut sqlx::AnyConnection, is_postgres: bool) -> Result<()> {
-    let migrations = MIGRATIONS.map(|(version, name, sql)| {
+    // A released one is never edited: each database holds the checksums of those that it has had.
+    let search = match is_postgres {
+        true => include_str!("migrations/3-search.postgres.sql"),
+        false => include_str!("migrations/3-search.sqlite.sql"),
+    };
+    let migrations = [
+        (1, "records", include_str!("migrations/1-records.sql")),
+        (2, "levels", include_str!("migrations/2-levels.sql")),
+        (3, "search", search),
+        (4, "choices", include_str!("migrations/4-choices.sql")),
+        (5, "losses", include_str!("migrations/5-losses.sql")),
+    ];
+    let migrations = migrations.map(|(version, name, sql)| {
         // Ranges of queues, and the order of lists, go by bytes.
         let sql = match is_postgres {
             true => sql.replace(" TEXT", " TEXT COLLATE \"C\""),

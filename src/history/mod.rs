@@ -1,17 +1,20 @@
 //! `kyarn history`: keeps applications, pods, logs and usage after Kubernetes has forgotten them.
 //!
 //! ```text
-//!  watches ─────────────────► collect ──► records, ledger ──► database ◄── search, usage, levels ◄── routes ◄── access
+//!  watches ─────────────────► collect ──► records, ledger ──► database ◄── search, usage, levels ◄── routes ◄── access ◄── callers
 //!  the operator's deletions ──┘   └─────► capture ──► shelf ──► a folder or an object store
 //! ```
 
 mod access;
 mod args;
+mod callers;
 mod capture;
+mod choices;
 mod collect;
 mod database;
 mod ledger;
 mod levels;
+mod losses;
 mod reach;
 mod records;
 mod ring;
@@ -19,7 +22,9 @@ mod routes;
 mod search;
 mod shelf;
 mod sql;
+mod trigrams;
 mod usage;
+mod waiting;
 
 use std::fs::{self, File};
 use std::path::Path;
@@ -29,12 +34,13 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use rustix::process::{Resource, getrlimit, setrlimit};
 use tokio::net::TcpListener;
-use tokio::sync::Semaphore;
+use tokio::sync::{Mutex, Semaphore};
 use tokio::time::timeout;
 use tracing::info;
 
 use self::access::Access;
 pub use self::args::Args;
+use self::callers::Callers;
 use self::capture::{Captures, Reader};
 use self::collect::{Collector, repeat};
 use self::database::Database;
@@ -45,7 +51,6 @@ use crate::signal::run_server;
 
 const QUESTIONS_AT_ONCE: usize = 4;
 const PRUNE_INTERVAL: Duration = Duration::from_secs(600);
-const LOGIN_SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 const SECOND: Duration = Duration::from_secs(1);
 
 pub fn run(args: Args, context: Option<String>) -> Result<()> {
@@ -83,20 +88,31 @@ async fn serve(args: Args, context: Option<String>) -> Result<()> {
     );
     let (captures, terms) = (Captures::new(reader), (namespace.clone(), keep_records));
     let collector = Collector::new(cluster.clone(), database.clone(), captures, terms);
+    let callers = Arc::new(Callers::default());
     let server = Arc::new(Server {
         access: Access {
             cluster: cluster.clone(),
-            namespace,
+            callers: callers.clone(),
         },
+        namespace: namespace.clone(),
+        keep_logs: args.keep_logs,
         database: database.clone(),
         shelf: shelf.clone(),
         turns: Semaphore::new(QUESTIONS_AT_ONCE),
+        pulse: Mutex::default(),
     });
     let listener = (TcpListener::bind(args.listen).await)
         .with_context(|| format!("cannot listen on {}", args.listen))?;
-    info!("listening on {}", listener.local_addr()?);
+    // These two are tasks of their own, so that no work on records makes the history look dead.
+    let introductions = tokio::spawn(callers.clone().follow(cluster.clone(), namespace));
+    let answers = tokio::spawn(async move {
+        callers.ready.notified().await;
+        info!("listening on {}", listener.local_addr()?);
+        axum::serve(listener, routes::router(server)).await
+    });
 
     let prune_records = async || {
+        choices::prune(&database, now() - keep_records).await?;
         records::prune(&database, now() - keep_records).await?;
         levels::prune(&database, now()).await
     };
@@ -105,15 +121,14 @@ async fn serve(args: Args, context: Option<String>) -> Result<()> {
         let _ = timeout(PRUNE_INTERVAL.min(keep_logs), shelf.overflow.notified()).await;
         Ok(())
     };
-    let sweep = async || Ok(server.access.delete_expired_logins().await?);
     let interval = keep_records.clamp(SECOND, PRUNE_INTERVAL);
     tokio::select! {
-        result = axum::serve(listener, routes::router(server.clone())) => result?,
+        result = answers => result??,
+        result = introductions => result?,
         () = Arc::new(collector).run() => {}
         () = levels::sample(&database, &cluster) => {}
         () = repeat("delete old records", interval, prune_records) => {}
         () = repeat("delete old logs", SECOND, prune_logs) => {}
-        () = repeat("delete old Logins", LOGIN_SWEEP_INTERVAL, sweep) => {}
     }
     bail!("a watch has ended")
 }

@@ -6,6 +6,7 @@ use anyhow::Result;
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 
+use super::choices::Additions;
 use super::database::{CHUNK, Database, Transaction};
 use super::ledger::{Ledger, Postings, end_of};
 use super::sql::{Arg, Sql, args, dotted, key};
@@ -36,7 +37,7 @@ const RECORD: [&str; 2] = [
     "ON CONFLICT (uid) DO UPDATE SET version = excluded.version, record = excluded.record, ledger = excluded.ledger",
 ];
 const POD: [&str; 2] = [
-    "INSERT INTO pods (uid, namespace, application_id, master, created, deleted, gone, version, pod) VALUES",
+    "INSERT INTO pods (uid, namespace, name, application_id, master, created, deleted, gone, version, pod) VALUES",
     "ON CONFLICT (uid) DO UPDATE SET application_id = excluded.application_id, deleted = excluded.deleted, \
      gone = excluded.gone, version = excluded.version, pod = excluded.pod \
      WHERE pods.gone < 2 AND (pods.version <> excluded.version OR pods.gone <> excluded.gone)",
@@ -71,6 +72,7 @@ async fn write_apps(
     let known: HashMap<_, _> = known.iter().map(|row| (&row.0, row)).collect();
     let (mut rows, mut records, mut tags) = (Vec::new(), Vec::new(), Vec::new());
     let (mut postings, mut retagged) = (Postings::default(), Vec::new());
+    let mut choices = Additions::default();
     for (kept, uid) in apps.iter().zip(&uids) {
         let gone = kept.deleted.map_or(PRESENT, |_| gone);
         let version = kept.object.resource_version().unwrap_or_default();
@@ -88,6 +90,7 @@ async fn write_apps(
         let record = Arg::json(&kept.object)?;
         let app = App::from(kept);
         postings.post(&app, &mut ledger);
+        choices.add(&app);
         records.push(args![uid, &version, record, Arg::json(&ledger)?]);
         rows.push(searched_by(&app, gone));
         let own = app.tags.iter().filter(|_| has_new_tags);
@@ -99,6 +102,7 @@ async fn write_apps(
     let untag = Sql::new("DELETE FROM tags WHERE uid IN", args![]);
     transaction.run_for(untag, &retagged).await?;
     (transaction.insert("INSERT INTO tags (uid, tag) VALUES", tags, "")).await?;
+    choices.write(transaction).await?;
     postings.write(transaction).await
 }
 
@@ -159,6 +163,7 @@ pub async fn store_pods(database: &Database, pods: &Sightings<Pod>) -> Result<()
             rows.push(args![
                 *uid,
                 &object.namespace().unwrap_or_default(),
+                &object.name_any(),
                 &charge.application_id,
                 charge.role == labels::MASTER_ROLE,
                 creation_time(&object.metadata).0,

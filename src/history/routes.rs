@@ -1,5 +1,6 @@
 //! The history's HTTP interface, which is for kyarn's own commands and `kyarn serve`.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use axum::body::Bytes;
@@ -9,16 +10,17 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use http::{HeaderMap, StatusCode};
 use serde::de::DeserializeOwned;
-use tokio::sync::Semaphore;
+use tokio::sync::{Mutex, Semaphore};
 use tracing::warn;
 
 use super::access::{Access, Right};
 use super::database::Database;
 use super::shelf::Shelf;
-use super::{levels, search, usage};
+use super::{choices, levels, losses, search, usage};
+use crate::api::Span;
 use crate::archive::{
-    ABOUT, About, AppsQuestion, LOGIN_HEADER, LevelsQuestion, LogQuestion, PodsQuestion, Problem,
-    Question, UsageQuestion,
+    ABOUT, About, AppsQuestion, ChoicesQuestion, LevelsQuestion, LogQuestion, PodQuestion,
+    PodsQuestion, Problem, Question, SECRET_HEADER, UsageQuestion,
 };
 use crate::client::{Cause, Failure, now};
 use crate::view::Filter;
@@ -28,10 +30,14 @@ const MOST_TERMS: usize = 200;
 
 pub struct Server {
     pub access: Access,
+    pub namespace: String,
+    pub keep_logs: Span,
     pub database: Database,
     pub shelf: Arc<Shelf>,
     /// Fewer than the database has connections, so that questions never keep records from being stored.
     pub turns: Semaphore,
+    /// Anybody may ask whether it lives, so all of them share one connection.
+    pub pulse: Mutex<()>,
 }
 
 struct Refusal(StatusCode, String);
@@ -67,13 +73,13 @@ type Answer = Result<Response, Refusal>;
 type Shared = State<Arc<Server>>;
 
 pub fn router(server: Arc<Server>) -> Router {
-    let namespace = server.access.namespace.clone();
-    let about = async move || Json(About { namespace });
     Router::new()
         .route("/healthz", get("ok\n"))
         .route(ABOUT, post(about))
         .route(AppsQuestion::PATH, post(applications))
         .route(PodsQuestion::PATH, post(pods))
+        .route(PodQuestion::PATH, post(pod))
+        .route(ChoicesQuestion::PATH, post(menus))
         .route(LogQuestion::PATH, post(log))
         .route(UsageQuestion::PATH, post(report))
         .route(LevelsQuestion::PATH, post(chart))
@@ -81,7 +87,7 @@ pub fn router(server: Arc<Server>) -> Router {
 }
 
 fn secret(headers: &HeaderMap) -> &[u8] {
-    headers.get(LOGIN_HEADER).map_or(&[], |it| it.as_bytes())
+    headers.get(SECRET_HEADER).map_or(&[], |it| it.as_bytes())
 }
 
 fn read<Q: DeserializeOwned>(body: &[u8]) -> Result<Q, Refusal> {
@@ -89,8 +95,8 @@ fn read<Q: DeserializeOwned>(body: &[u8]) -> Result<Q, Refusal> {
     serde_json::from_slice(body).map_err(|error| Refusal(StatusCode::BAD_REQUEST, bad(error)))
 }
 
-fn bounded(lists: &[&[String]]) -> Result<(), Refusal> {
-    if lists.iter().map(|list| list.len()).sum::<usize>() <= MOST_TERMS {
+fn bounded(lengths: &[usize]) -> Result<(), Refusal> {
+    if lengths.iter().sum::<usize>() <= MOST_TERMS {
         return Ok(());
     }
     let problem = format!("the history takes at most {MOST_TERMS} values to filter by");
@@ -101,6 +107,13 @@ fn json_text(text: String) -> Answer {
     Ok(([("content-type", "application/json")], text).into_response())
 }
 
+async fn about(State(server): Shared) -> Answer {
+    let _turn = server.pulse.lock().await;
+    server.database.ping().await?;
+    let namespace = server.namespace.clone();
+    Ok(Json(About { namespace }).into_response())
+}
+
 async fn applications(State(server): Shared, headers: HeaderMap, body: Bytes) -> Answer {
     let question: AppsQuestion = read(&body)?;
     let Filter {
@@ -109,9 +122,13 @@ async fn applications(State(server): Shared, headers: HeaderMap, body: Bytes) ->
         types,
         tags,
         words,
-        ..
+        states,
     } = &question.search.filter;
-    bounded(&[queues, users, types, tags, words])?;
+    let texts: usize = [queues, users, types, tags, words]
+        .map(Vec::len)
+        .iter()
+        .sum();
+    bounded(&[texts, states.as_ref().map_or(0, Vec::len)])?;
     let (right, asked) = (Right::Applications, question.namespaces.clone());
     let reach = server.access.check(secret(&headers), right, asked).await?;
     let _turn = server.turns.acquire().await;
@@ -126,19 +143,50 @@ async fn pods(State(server): Shared, headers: HeaderMap, body: Bytes) -> Answer 
     json_text(search::pods(&server.database, &question, &reach).await?)
 }
 
+async fn pod(State(server): Shared, headers: HeaderMap, body: Bytes) -> Answer {
+    let question: PodQuestion = read(&body)?;
+    let (right, asked) = (Right::Pods, Some(vec![question.namespace.clone()]));
+    let reach = server.access.check(secret(&headers), right, asked).await?;
+    let _turn = server.turns.acquire().await;
+    json_text(search::pod(&server.database, &question, &reach).await?)
+}
+
+async fn menus(State(server): Shared, headers: HeaderMap, body: Bytes) -> Answer {
+    let ChoicesQuestion { namespaces } = read(&body)?;
+    let right = Right::Applications;
+    let reach = (server.access.check(secret(&headers), right, namespaces)).await?;
+    let _turn = server.turns.acquire().await;
+    Ok(Json(choices::read(&server.database, &reach).await?).into_response())
+}
+
 async fn log(State(server): Shared, headers: HeaderMap, body: Bytes) -> Answer {
     let question: LogQuestion = read(&body)?;
     let (right, asked) = (Right::Logs, Some(vec![question.namespace.clone()]));
     let reach = server.access.check(secret(&headers), right, asked).await?;
     let _turn = server.turns.acquire().await;
-    let problem = "the history does not have its log: it has expired, or could not be read in time";
-    let log = server.shelf.read(&question, &reach).await?;
-    (log.map(IntoResponse::into_response)).ok_or(Refusal(StatusCode::NOT_FOUND, problem.into()))
+    if let Some(log) = server.shelf.read(&question, &reach).await? {
+        return Ok(log.into_response());
+    }
+    let is_expected = server.shelf.expects(&question);
+    let why = losses::explain(
+        &server.database,
+        &question,
+        &reach,
+        is_expected,
+        server.keep_logs,
+    );
+    Err(Refusal(StatusCode::NOT_FOUND, why.await?))
 }
 
 async fn report(State(server): Shared, headers: HeaderMap, body: Bytes) -> Answer {
-    let UsageQuestion { namespaces, report } = read(&body)?;
-    bounded(&[&report.queues, &report.users])?;
+    let UsageQuestion {
+        namespaces,
+        mut report,
+    } = read(&body)?;
+    // Each row's key has a part for each.
+    let mut groupings = BTreeSet::new();
+    report.by.retain(|it| groupings.insert(*it));
+    bounded(&[report.queues.len(), report.users.len()])?;
     let right = Right::Applications;
     let reach = (server.access.check(secret(&headers), right, namespaces)).await?;
     let _turn = server.turns.acquire().await;

@@ -6,14 +6,20 @@ use super::database::{Database, Transaction};
 use super::reach::Reach;
 use super::records::kind_key;
 use super::sql::{Sql, args};
-use crate::archive::{AppsQuestion, MOST_ANSWERED, PodsQuestion};
+use super::trigrams::Clue;
+use crate::archive::{AppsQuestion, MOST_ANSWERED, PodQuestion, PodsQuestion};
 use crate::view::Order;
 
 /// How many of the newest applications are looked through before an index is tried.
 const RECENT: usize = 30_000;
+const RECENT_FOR_WORDS: usize = 10_000;
+const BY_TIME: &str = "INDEXED BY applications_started";
+
+/// Each an object's JSON, and the time of its deletion.
+type Rows = Vec<(String, i64)>;
 
 /// A JSON list of `Kept`.
-fn kept_list(rows: Vec<(String, i64)>) -> String {
+fn kept_list(rows: Rows) -> String {
     let each = rows.iter().map(|(object, deleted)| match deleted {
         0 => format!(r#"{{"object":{object}}}"#),
         at => {
@@ -29,55 +35,98 @@ pub async fn applications(
     question: &AppsQuestion,
     reach: &Reach,
 ) -> Result<String> {
-    let (search, limit) = (&question.search, question.limit.min(MOST_ANSWERED));
-    let mut transaction = database.read().await?;
-    let conditions = conditions(question, reach, transaction.is_postgres);
-    let select = |index: &'static str, conditions: &Sql| {
-        let head = "SELECT record, deleted FROM (SELECT uid, deleted FROM applications";
-        let mut sql = Sql::new(head, args![]);
-        sql.push(index, args![]).append(conditions);
-        sql.append(&ordering(search.order, search.reverse));
-        sql.push("LIMIT ? OFFSET ?", args![limit, question.offset]);
-        sql.push(") a JOIN records r ON r.uid = a.uid", args![]);
-        sql
+    let transaction = database.read().await?;
+    let mut finder = Finder {
+        conditions: conditions(question, reach, transaction.is_postgres),
+        limit: question.limit.min(MOST_ANSWERED),
+        transaction,
+        question,
     };
-    let is_newest_first = search.order == Order::Started && !search.reverse;
-    let is_lookup = search.id.is_some() || search.name.is_some() || search.finished.is_some();
-    if transaction.is_postgres || is_lookup || !is_newest_first {
-        return Ok(kept_list(transaction.rows(select("", &conditions)).await?));
-    }
-    // SQLite plans with no regard to the limit. What is common is soonest found among the newest, and what is rare
-    // by its own index.
-    let (filter, by_time) = (&search.filter, "INDEXED BY applications_started");
-    let index = match reach {
-        _ if !filter.users.is_empty() => "INDEXED BY applications_user",
-        _ if !filter.tags.is_empty() => "",
-        _ if !filter.words.is_empty() => by_time,
-        _ if !filter.queues.is_empty() => "INDEXED BY applications_queue",
-        Reach::Some(_) => "INDEXED BY applications_namespace",
-        Reach::All => by_time,
-    };
-    if index != by_time && filter.users.len() != 1 {
-        let mut recent = conditions.clone();
-        let since = recent_since(&mut transaction, search.started).await?;
-        recent.push("AND started >= ?", args![since]);
-        let found = transaction.rows(select(by_time, &recent)).await?;
-        if found.len() == limit {
-            return Ok(kept_list(found));
-        }
-    }
-    Ok(kept_list(
-        transaction.rows(select(index, &conditions)).await?,
-    ))
+    Ok(kept_list(finder.find(reach).await?))
 }
 
-async fn recent_since(transaction: &mut Transaction, period: Option<(i64, i64)>) -> Result<i64> {
-    let sql = Sql::new(
-        "SELECT started FROM applications WHERE started <= ? ORDER BY started DESC LIMIT 1 OFFSET ?",
-        args![period.map_or(i64::MAX, |it| it.1), RECENT],
-    );
-    let rows: Vec<(i64,)> = transaction.rows(sql).await?;
-    Ok(rows.first().map_or(i64::MIN, |row| row.0))
+struct Finder<'a> {
+    transaction: Transaction,
+    question: &'a AppsQuestion,
+    conditions: Sql,
+    limit: usize,
+}
+
+impl Finder<'_> {
+    /// What is common is soonest found among the newest, and what is rare by its own index.
+    async fn find(&mut self, reach: &Reach) -> Result<Rows> {
+        let question = self.question;
+        let (search, filter) = (&question.search, &question.search.filter);
+        let is_newest_first = search.order == Order::Started && !search.reverse;
+        let is_lookup = search.id.is_some() || search.name.is_some() || search.finished.is_some();
+        let goes_by_words = !filter.words.is_empty() && question.only_deleted && !is_lookup;
+        if goes_by_words && let Some(clue) = Clue::of(&mut self.transaction, &filter.words).await? {
+            if is_newest_first && let Some(found) = self.among_newest(RECENT_FOR_WORDS).await? {
+                return Ok(found);
+            }
+            if let Some(source) = clue.source(&mut self.transaction).await? {
+                return self.select(&source, &Sql::default()).await;
+            }
+        }
+        // SQLite plans with no regard to the limit.
+        let index = match reach {
+            _ if self.transaction.is_postgres || is_lookup || !is_newest_first => None,
+            _ if !filter.users.is_empty() => Some("INDEXED BY applications_user"),
+            _ if !filter.tags.is_empty() => Some(""),
+            _ if !filter.words.is_empty() => Some(BY_TIME),
+            _ if !filter.queues.is_empty() => Some("INDEXED BY applications_queue"),
+            Reach::Some(_) => Some("INDEXED BY applications_namespace"),
+            Reach::All => Some(BY_TIME),
+        };
+        if index.is_some_and(|it| it != BY_TIME)
+            && filter.users.len() != 1
+            && let Some(found) = self.among_newest(RECENT).await?
+        {
+            return Ok(found);
+        }
+        let source = table(index.unwrap_or_default());
+        self.select(&source, &Sql::default()).await
+    }
+
+    /// `None` unless that many applications fill the answer.
+    async fn among_newest(&mut self, count: usize) -> Result<Option<Rows>> {
+        let last = self.question.search.started.map_or(i64::MAX, |it| it.1);
+        let sql = Sql::new(
+            "SELECT started FROM applications WHERE started <= ? ORDER BY started DESC LIMIT 1 OFFSET ?",
+            args![last, count],
+        );
+        let first: Vec<(i64,)> = self.transaction.rows(sql).await?;
+        let first = first.first().map_or(i64::MIN, |row| row.0);
+        let source = table(if self.transaction.is_postgres {
+            ""
+        } else {
+            BY_TIME
+        });
+        let recent = Sql::new("AND started >= ?", args![first]);
+        let found = self.select(&source, &recent).await?;
+        Ok((found.len() == self.limit).then_some(found))
+    }
+
+    async fn select(&mut self, source: &Sql, condition: &Sql) -> Result<Rows> {
+        let AppsQuestion { search, offset, .. } = self.question;
+        let mut sql = Sql::new(
+            "SELECT record, deleted FROM (SELECT uid, deleted FROM",
+            args![],
+        );
+        sql.append(source)
+            .append(&self.conditions)
+            .append(condition);
+        sql.append(&ordering(search.order, search.reverse));
+        sql.push("LIMIT ? OFFSET ?", args![self.limit, *offset]);
+        sql.push(") a JOIN records r ON r.uid = a.uid", args![]);
+        self.transaction.rows(sql).await
+    }
+}
+
+fn table(index: &'static str) -> Sql {
+    let mut sql = Sql::new("applications", args![]);
+    sql.push(index, args![]);
+    sql
 }
 
 /// The same as `Filter::apply`, and what else a search asks.
@@ -166,5 +215,15 @@ pub async fn pods(database: &Database, question: &PodsQuestion, reach: &Reach) -
         "ORDER BY master DESC, created DESC, uid LIMIT ? OFFSET ?",
         args![question.limit.min(MOST_ANSWERED), question.offset],
     );
+    Ok(kept_list(database.rows(sql).await?))
+}
+
+pub async fn pod(database: &Database, question: &PodQuestion, reach: &Reach) -> Result<String> {
+    let mut sql = Sql::new(
+        "SELECT pod, deleted FROM pods WHERE name = ?",
+        args![&question.name],
+    );
+    reach.restrict(&mut sql, "created", 1);
+    sql.push("ORDER BY created DESC LIMIT 1", args![]);
     Ok(kept_list(database.rows(sql).await?))
 }

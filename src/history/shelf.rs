@@ -1,7 +1,8 @@
 //! The stored logs: a compressed object for each container, and a row that says whose it is.
 
-use std::sync::Arc;
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
 use futures::{StreamExt, TryStreamExt, stream};
@@ -13,6 +14,7 @@ use tokio::sync::Notify;
 use tokio::task::spawn_blocking;
 
 use super::database::{CHUNK, Database};
+use super::losses;
 use super::reach::Reach;
 use super::sql::{Sql, args};
 use crate::archive::{LogQuestion, pack, unpack};
@@ -38,6 +40,8 @@ pub struct Shelf {
     /// No less than what is stored.
     bytes: AtomicI64,
     pub overflow: Notify,
+    /// By pod's UID and container, the logs that may yet come.
+    expected: Mutex<HashSet<(String, String)>>,
 }
 
 /// Namespace, pod's UID, container and bytes.
@@ -77,7 +81,31 @@ impl Shelf {
             most_bytes,
             bytes: AtomicI64::new(0),
             overflow: Notify::new(),
+            expected: Mutex::default(),
         })
+    }
+
+    fn expected(&self) -> MutexGuard<'_, HashSet<(String, String)>> {
+        self.expected.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The log is expected for as long as `reading` takes.
+    pub async fn expect_during(&self, name: &LogName, reading: impl Future<Output = ()>) {
+        let key = (name.pod_uid.clone(), name.container.clone());
+        self.expected().insert(key.clone());
+        reading.await;
+        self.expected().remove(&key);
+    }
+
+    pub fn expects(&self, question: &LogQuestion) -> bool {
+        let key = (question.pod_uid.clone(), question.container.clone());
+        self.expected().contains(&key)
+    }
+
+    pub async fn give_up(&self, name: &LogName, loss: &str) -> Result<()> {
+        let mut transaction = self.database.write().await?;
+        losses::mark(&mut transaction, std::slice::from_ref(&name.pod_uid), loss).await?;
+        transaction.commit().await
     }
 
     /// How many runs of the container are done with.
@@ -161,7 +189,7 @@ impl Shelf {
             if old.is_empty() {
                 break;
             }
-            self.delete(old).await?;
+            self.delete(old, losses::AGE).await?;
         }
         let counted = self.bytes.load(Ordering::Relaxed);
         let text = "SELECT CAST(SUM(bytes) AS BIGINT), namespace FROM logs GROUP BY namespace";
@@ -188,13 +216,13 @@ impl Shelf {
             });
             total -= freed;
             sizes.extend((!oldest.is_empty()).then_some((size - freed, namespace)));
-            self.delete(oldest).await?;
+            self.delete(oldest, losses::ROOM).await?;
         }
         self.bytes.fetch_add(total - counted, Ordering::Relaxed);
         Ok(())
     }
 
-    async fn delete(&self, rows: Vec<Row>) -> Result<()> {
+    async fn delete(&self, rows: Vec<Row>, loss: &str) -> Result<()> {
         let paths: Vec<_> = rows.iter().map(|it| path(&it.0, &it.1, &it.2)).collect();
         let delete = |path: Path| async move {
             match self.store.delete(&path).await {
@@ -208,6 +236,8 @@ impl Shelf {
             .try_collect::<()>())
         .await?;
         let mut transaction = self.database.write().await?;
+        let uids: Vec<_> = rows.iter().map(|row| row.1.clone()).collect();
+        losses::mark(&mut transaction, &uids, loss).await?;
         for (_, uid, container, _) in &rows {
             let text = "DELETE FROM logs WHERE pod_uid = ? AND container = ?";
             transaction

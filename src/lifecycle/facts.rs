@@ -119,6 +119,25 @@ impl PodFacts {
         Some((ending.exit_status, words))
     }
 
+    /// The words for what stopped a pod that has ended, if that was not its own doing. It also holds for a pod's last
+    /// state, in which the time of deletion may be that of the kubelet's last step, just after the end.
+    pub fn outside_cause(&self) -> Option<String> {
+        let exit = self.exit.as_ref()?;
+        let was_signalled = SIGNAL_EXITS.contains(&exit.exit_status);
+        let lag = if was_signalled {
+            REMOVAL_LAG
+        } else {
+            Duration::ZERO
+        };
+        let times = self.deleted_at.zip(exit.at);
+        let was_deleted = times.is_some_and(|(deleted, ended)| deleted < ended + lag);
+        (was_deleted || self.disruption.is_some()).then(|| self.interruption(false).message)
+    }
+
+    pub fn is_disrupted(&self) -> bool {
+        self.disruption.is_some()
+    }
+
     /// Whether `exit` came of something else that stopped the pod.
     pub(super) fn was_interrupted(&self, exit: &Ending) -> bool {
         let deleted_first =
@@ -234,6 +253,11 @@ fn holding<'a>(status: &'a PodStatus, type_: &str) -> Option<&'a PodCondition> {
         .flatten()
         .find(|condition| condition.type_ == type_ && condition.status == "True")
 }
+
+/// By SIGKILL and SIGTERM.
+const SIGNAL_EXITS: [i32; 2] = [137, 143];
+/// How long a kubelet may take to remove a deleted pod once it has stopped.
+const REMOVAL_LAG: Duration = Duration::from_secs(10);
 
 /// `deletionTimestamp` is when the grace period ends.
 fn deletion_request(metadata: &ObjectMeta) -> Option<Time> {

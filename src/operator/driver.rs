@@ -50,7 +50,8 @@ pub enum Input {
         as_leader: bool,
     },
     Outcome(RequestId, Outcome),
-    Archived(Archived),
+    /// With the ids of the applications whose logs the history still lacks.
+    Archived(Archived, BTreeSet<String>),
     /// Answered with whether every kind has been listed.
     Probe(oneshot::Sender<bool>),
     Scrape(oneshot::Sender<String>),
@@ -277,7 +278,7 @@ impl Driver {
                     info!("scheduling");
                 }
             }
-            Input::Archived(archived) => self.engine.set_archived(archived),
+            Input::Archived(archived, awaited) => self.engine.set_archived(archived, awaited),
             Input::Outcome(id, outcome) => self.engine.complete(id, outcome, now),
         }
         self.changed = true;

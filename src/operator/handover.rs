@@ -2,7 +2,7 @@
 //! in ConfigMaps, and tells the engine how far the history has got.
 
 use std::cell::RefCell;
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -21,13 +21,14 @@ use tracing::warn;
 use super::api::{Api, Call};
 use super::driver::{Input, Inputs};
 use crate::api::creation_time;
-use crate::archive::{self, BATCH_KEY, BATCH_LABEL, BATCH_SIZE_LABEL, Deletion};
+use crate::archive::{self, AWAITED, BATCH_KEY, BATCH_LABEL, BATCH_SIZE_LABEL, Deletion};
 use crate::client::now;
 use crate::cluster::{Archived, Kind};
 use crate::time::Time;
 
 const FLUSH_INTERVAL: Duration = Duration::from_secs(1);
-const PROGRESS_INTERVAL: Duration = Duration::from_secs(3);
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(3);
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 /// Before compression. A ConfigMap holds 1 MiB.
 const BATCH_BYTES: usize = 900 << 10;
@@ -62,7 +63,7 @@ impl Handover {
                 sleep(FLUSH_INTERVAL).await;
                 if let Err(error) = flusher.flush().await {
                     warn!("cannot leave deletions for the history: {error:#}");
-                    sleep(PROGRESS_INTERVAL).await;
+                    sleep(PAUSE_AFTER_FAILURE).await;
                 }
             }
         });
@@ -148,9 +149,9 @@ impl Handover {
         Ok(())
     }
 
-    pub fn archived(&self, until: Time) -> Input {
+    pub fn archived(&self, until: Time, awaited: BTreeSet<String>) -> Input {
         let hold = self.hold;
-        Input::Archived(Archived { until, hold })
+        Input::Archived(Archived { until, hold }, awaited)
     }
 
     /// Never ends.
@@ -161,12 +162,21 @@ impl Handover {
         loop {
             let body = self.api.call(&call).await.ok();
             let lease = body.and_then(|body| serde_json::from_slice::<Lease>(&body).ok());
-            let until = lease.and_then(|it| Some(Time::from(it.spec?.renew_time?.0)));
-            if let Some(until) = until.filter(|until| told != Some(*until)) {
-                inputs.send(self.archived(until)).await;
-                told = Some(until);
+            let said = lease.and_then(progress);
+            if let Some((until, awaited)) = said.filter(|it| told.as_ref() != Some(it)) {
+                inputs.send(self.archived(until, awaited.clone())).await;
+                told = Some((until, awaited));
             }
             sleep(PROGRESS_INTERVAL).await;
         }
     }
+}
+
+/// How far the history has got, and the applications whose logs it lacks all the same.
+fn progress(lease: Lease) -> Option<(Time, BTreeSet<String>)> {
+    let ids = lease.annotations().get(AWAITED).into_iter();
+    let awaited = ids
+        .flat_map(|it| it.split_whitespace().map(String::from))
+        .collect();
+    Some((lease.spec?.renew_time?.0.into(), awaited))
 }

@@ -196,7 +196,8 @@ async fn begin(term: &Rc<Term>) -> JoinSet<&'static str> {
     let mut tasks = JoinSet::new();
     if let Some(handover) = &term.handover {
         // Before any object, so that none expires early.
-        term.inputs.send(handover.archived(Time::default())).await;
+        let nothing = handover.archived(Time::default(), Default::default());
+        term.inputs.send(nothing).await;
         tasks.spawn_local(handover.clone().follow_progress(term.inputs.clone()));
     }
     tasks.spawn_local(writer::run(term.clone(), received));

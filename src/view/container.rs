@@ -1,6 +1,7 @@
 //! A pod, which YARN calls a container.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
 use kube::ResourceExt;
@@ -11,8 +12,14 @@ use super::{App, ids};
 use crate::api::{self, Amounts, Notice, labels};
 use crate::index::charge::Charge;
 use crate::index::workload::{Origin, Stated, Workload};
+use crate::lifecycle::PodFacts;
 use crate::time::Time;
 use crate::yarn::{number_in_turn, pod_and_turn};
+
+/// A container's reason for any exit that has no better one.
+const PLAIN_FAILURE: &str = "Error";
+/// A pod's end is in whole seconds, and its application's deletion is dated by whoever hears of it.
+const DELETION_LAG: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "UPPERCASE")]
@@ -58,6 +65,9 @@ pub struct Container {
     pub is_deleted: bool,
     #[serde(skip)]
     pub uid: String,
+    /// Whether a deletion stopped it, and nothing says whose.
+    #[serde(skip)]
+    is_cut_short: bool,
     /// The number that the gateway gave its latest container.
     #[serde(skip)]
     number: Option<u64>,
@@ -87,6 +97,9 @@ impl From<Pod> for Container {
                 .filter_map(|part| part.state.as_ref()?.terminated.as_ref())
         };
         let complete = state == ContainerState::Complete;
+        let diagnostics = diagnostics(&pod, &parts);
+        let facts = (diagnostics.as_deref() == Some(PLAIN_FAILURE)).then(|| PodFacts::of(&pod));
+        let cause = facts.as_ref().and_then(PodFacts::outside_cause);
         // What a pod states may be large, as its groups are, and is never shown.
         let mut workload = Workload::of(&pod.metadata);
         workload.stated = Stated {
@@ -111,7 +124,8 @@ impl From<Pod> for Container {
                 .max()
                 .filter(|_| complete),
             exit_status: ends().next().map(|end| end.exit_code).filter(|_| complete),
-            diagnostics: diagnostics(&pod, &parts),
+            is_cut_short: cause.is_some() && facts.is_some_and(|it| !it.is_disrupted()),
+            diagnostics: cause.map(|words| format!("It {words}")).or(diagnostics),
             namespace: pod.namespace().unwrap_or_default(),
             failed: phase == Some("Failed"),
             started: parts
@@ -230,7 +244,11 @@ impl Container {
             .zip(leaders)
             .filter(|(_, leader)| leader.names(app));
         let mut members: Vec<_> = members
-            .map(|(pod, leader)| pod.clone().numbered(app, leader.attempt))
+            .map(|(pod, leader)| {
+                pod.clone()
+                    .numbered(app, leader.attempt)
+                    .with_deletion_of(app)
+            })
             .collect();
         members.sort_by_cached_key(|pod| {
             (
@@ -271,6 +289,18 @@ impl Container {
             self.number.unwrap_or_else(|| ids::worker_number(&self.uid))
         };
         self.container_id = ids::container_id(app.id(), self.attempt, number);
+        self
+    }
+
+    fn with_deletion_of(mut self, app: &App) -> Container {
+        let Some((deleted, ended)) = app.deletion_time.zip(self.finish_time) else {
+            return self;
+        };
+        let is_unexplained = self.diagnostics.as_deref() == Some(PLAIN_FAILURE);
+        if self.is_cut_short && deleted <= ended + DELETION_LAG || is_unexplained && deleted < ended
+        {
+            self.diagnostics = Some("Stopped, since its application was deleted".into());
+        }
         self
     }
 

@@ -1,5 +1,7 @@
 //! `kyarn history`, against a real API server, SQLite, PostgreSQL and an S3 server.
 
+mod callers;
+mod gateway;
 mod kubelet;
 mod live;
 mod meter;

@@ -30,7 +30,7 @@ kind: Role
 {{ include "kyarn.namespacedMetadata" (list $ "kyarn-history-server") }}
 rules:
   - {apiGroups: [""], resources: [configmaps], verbs: [list, delete]}
-  - {apiGroups: [kyarn.io], resources: [logins], verbs: [get, list, delete]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [kyarn-history-caller], verbs: [get, watch, create, patch]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [kyarn-history], verbs: [create, patch]}
 ---
 # The operator leaves it what is deleted, and reads how far it has got.
@@ -64,7 +64,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 {{ include "kyarn.namespacedMetadata" (list $ "kyarn-history") }}
 rules:
-  - {apiGroups: [kyarn.io], resources: [logins], verbs: [create]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [kyarn-history-caller], verbs: [update]}
   - {apiGroups: [""], resources: [services/proxy], resourceNames: ["kyarn-history:http"], verbs: [create]}
 {{- range $kind, $metadata := dict "ClusterRole" "kyarn.metadata" "Role" "kyarn.namespacedMetadata" }}
 ---
@@ -75,6 +75,9 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: kyarn-hi
 subjects:
   {{- range $history.callers }}
   - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: {{ quote . }}}
+  {{- end }}
+  {{- if $.Values.gateway.enabled }}
+  - {kind: ServiceAccount, name: kyarn-gateway, namespace: {{ $.Release.Namespace | quote }}}
   {{- end }}
 {{- end }}
 {{- if not $history.volume.existingClaim }}

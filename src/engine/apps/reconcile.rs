@@ -48,7 +48,7 @@ impl Applications {
     ) -> Option<Stepped> {
         let now = clock.now();
         self.dirty.remove(&key);
-        let archived = self.archived;
+        let archived = self.archived_for(key);
         let entry = self.get_mut(key)?;
         let queue = entry.queue().and_then(|path| catalog.get(path));
         let (settings, policy) = (queue.map(|it| &it.settings), scheduler.terms().policy());

@@ -43,7 +43,9 @@ pub struct Applications {
     pub(super) newly_admitted: Vec<AppId>,
     pub(super) incarnations: u64,
     pub(super) ids: IdIssuer,
-    pub(super) archived: Option<Archived>,
+    archived: Option<Archived>,
+    /// The ids of the applications whose logs the history still lacks.
+    awaited: BTreeSet<String>,
 }
 
 impl Applications {
@@ -224,15 +226,26 @@ impl Applications {
     }
 
     /// Applications that were kept for the history may go now.
-    pub fn set_archived(&mut self, archived: Archived) {
+    pub fn set_archived(&mut self, archived: Archived, awaited: BTreeSet<String>) {
         let before = self.archived.replace(archived).map(|it| it.until);
         let newly = before.unwrap_or_default()..archived.until;
-        if !newly.is_empty() {
-            self.mark_dirty_where(|entry| {
-                let end = entry.status().and_then(|status| status.finish_time);
-                end.is_some_and(|end| newly.contains(&end))
-            });
+        let released = &self.awaited - &awaited;
+        self.awaited = awaited;
+        self.mark_dirty_where(|entry| {
+            let end = entry.status().and_then(|status| status.finish_time);
+            end.is_some_and(|end| {
+                newly.contains(&end) || released.contains(&entry.state.application_id)
+            })
+        });
+    }
+
+    /// A log that is slow to come holds up only its own application.
+    pub(super) fn archived_for(&self, key: AppKey) -> Option<Archived> {
+        let mut archived = self.archived?;
+        if self.awaited.contains(&self.get(key)?.state.application_id) {
+            archived.until = Time::default();
         }
+        Some(archived)
     }
 
     pub fn mark_waiting_dirty(&mut self) {

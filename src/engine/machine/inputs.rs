@@ -1,5 +1,7 @@
 //! What a driver tells the engine between steps. An input only records what has changed; the next step decides.
 
+use std::collections::BTreeSet;
+
 use k8s_openapi::api::core::v1::Pod;
 
 use super::state::Engine;
@@ -53,8 +55,8 @@ impl Engine {
     }
 
     /// Once told this, the engine deletes no expired Application that the history has yet to store.
-    pub fn set_archived(&mut self, archived: Archived) {
-        self.apps.set_archived(archived);
+    pub fn set_archived(&mut self, archived: Archived, awaited: BTreeSet<String>) {
+        self.apps.set_archived(archived, awaited);
     }
 
     /// An object was deleted. A driver that has its last state observes that first.

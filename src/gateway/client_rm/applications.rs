@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::caller::Caller;
+use super::past;
 use super::reports::{Reporter, state};
 use crate::client::now;
 use crate::gateway::server::Server;
@@ -12,12 +13,13 @@ use crate::hadoop::messages::*;
 use crate::hadoop::rpc::Fault;
 use crate::view::{self, App, Filter, Order};
 
-pub fn one(
+pub async fn one(
     server: &Server,
     caller: &Caller,
-    request: &GetApplicationReportRequest,
+    request: GetApplicationReportRequest,
 ) -> Result<GetApplicationReportResponse, Exception> {
-    let app = caller.find(server, &terms::id_text(request.application_id.as_ref()))?;
+    let id = terms::id_text(request.application_id.as_ref());
+    let app = past::find(server, caller, &id).await?;
     Ok(GetApplicationReportResponse {
         application_report: Some(Reporter::new(server, caller).application(&app)),
     })
@@ -31,7 +33,7 @@ pub fn all(server: &Server, caller: &Caller) -> Vec<Arc<App>> {
     apps
 }
 
-pub fn list(
+pub async fn list(
     server: &Server,
     caller: &Caller,
     request: GetApplicationsRequest,
@@ -69,20 +71,23 @@ pub fn list(
             }
     };
     let limit = request.limit.and_then(|limit| usize::try_from(limit).ok());
-    let apps = filter.apply(&all(server, caller));
+    let mut apps = filter.apply(&all(server, caller));
+    past::extend(server, caller, &mut apps, filter, &request).await;
+    apps.retain(|app| !app.id().is_empty());
+    Order::Started.sort(&mut apps, now());
     let shown = apps.iter().filter(passes).take(limit.unwrap_or(usize::MAX));
     GetApplicationsResponse {
         applications: shown.map(|app| reporter.application(app)).collect(),
     }
 }
 
-pub fn attempt(
+pub async fn attempt(
     server: &Server,
     caller: &Caller,
-    request: &GetApplicationAttemptReportRequest,
+    request: GetApplicationAttemptReportRequest,
 ) -> Result<GetApplicationAttemptReportResponse, Exception> {
     let (id, number) = terms::read_attempt_id(request.application_attempt_id.as_ref());
-    let app = caller.viewable(server, &id)?;
+    let app = caller.viewable(past::find(server, caller, &id).await?)?;
     let attempt = app.status.attempts.iter().find(|it| it.number == number);
     let attempt = attempt
         .ok_or_else(|| Exception::attempt_not_found(format!("{id} has no attempt {number}")))?;
@@ -91,12 +96,13 @@ pub fn attempt(
     })
 }
 
-pub fn attempts(
+pub async fn attempts(
     server: &Server,
     caller: &Caller,
-    request: &GetApplicationAttemptsRequest,
+    request: GetApplicationAttemptsRequest,
 ) -> Result<GetApplicationAttemptsResponse, Exception> {
-    let app = caller.viewable(server, &terms::id_text(request.application_id.as_ref()))?;
+    let id = terms::id_text(request.application_id.as_ref());
+    let app = caller.viewable(past::find(server, caller, &id).await?)?;
     let (reporter, attempts) = (Reporter::new(server, caller), app.status.attempts.iter());
     Ok(GetApplicationAttemptsResponse {
         application_attempts: attempts.map(|it| reporter.attempt(&app, it)).collect(),
@@ -110,8 +116,12 @@ async fn containers_of(
     choose: impl Fn(&view::Container) -> Option<view::Container>,
 ) -> Result<Vec<ContainerReport>, Fault> {
     let (id, number) = terms::read_attempt_id(attempt);
-    let (app, reporter) = (caller.viewable(server, &id)?, Reporter::new(server, caller));
-    let pods = server.cluster.containers(&app).await?;
+    let app = caller.viewable(past::find(server, caller, &id).await?)?;
+    let source = app.deletion_time.map_or(&server.cluster, |_| &server.past);
+    let (pods, reporter) = (
+        source.containers(&app).await?,
+        Reporter::new(server, caller),
+    );
     let own = pods.iter().filter(|pod| pod.attempt == number);
     Ok(own
         .filter_map(|pod| reporter.container(&app, &choose(pod)?))

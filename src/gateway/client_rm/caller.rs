@@ -38,9 +38,11 @@ impl Caller {
         app.namespace == self.namespace
     }
 
-    pub fn viewable(&self, server: &Server, id: &str) -> Result<Arc<App>, Exception> {
-        let app = self.find(server, id)?;
-        (self.may_view(&app).then_some(app)).ok_or_else(|| self.refusal("VIEW_APP", id))
+    pub fn viewable(&self, app: Arc<App>) -> Result<Arc<App>, Exception> {
+        match self.may_view(&app) {
+            true => Ok(app),
+            false => Err(self.refusal("VIEW_APP", app.id())),
+        }
     }
 
     /// Its user may change it. So may its queue's administrators, unless it came through Kubernetes, whose rules hold.

@@ -71,16 +71,12 @@ async fn by_name(server: &Server, caller: &Caller, call: &Call) -> Result<Vec<u8
         "moveApplicationAcrossQueues" => reply!(steer::move_to),
         "updateApplicationPriority" => reply!(steer::set_priority),
         "updateApplicationTimeouts" => reply!(steer::set_lifetime),
-        "getApplicationReport" => {
-            applications::one(server, caller, &call.decode()?)?.encode_to_vec()
+        "getApplicationReport" => reply!(applications::one),
+        "getApplications" => {
+            (applications::list(server, caller, call.decode()?).await).encode_to_vec()
         }
-        "getApplications" => applications::list(server, caller, call.decode()?).encode_to_vec(),
-        "getApplicationAttemptReport" => {
-            applications::attempt(server, caller, &call.decode()?)?.encode_to_vec()
-        }
-        "getApplicationAttempts" => {
-            applications::attempts(server, caller, &call.decode()?)?.encode_to_vec()
-        }
+        "getApplicationAttemptReport" => reply!(applications::attempt),
+        "getApplicationAttempts" => reply!(applications::attempts),
         "getContainerReport" => reply!(applications::container),
         "getContainers" => reply!(applications::containers),
         "getQueueInfo" => queues::info(server, caller, &call.decode()?).encode_to_vec(),

@@ -4,6 +4,7 @@ mod applications;
 mod caller;
 mod cluster;
 mod dispatch;
+mod past;
 mod queues;
 mod reports;
 mod steer;

@@ -157,6 +157,7 @@ impl<'a> Reporter<'a> {
     fn master_token(&self, app: &App) -> Option<Token> {
         let caller = self.caller;
         let is_due = app.is_unmanaged() && app.user() == caller.user && caller.may_view(app);
+        let is_due = is_due && app.deletion_time.is_none();
         let attempt = AttemptKey {
             app: key_of(app),
             number: app.status.attempts.last().filter(|_| is_due)?.number,

@@ -14,7 +14,7 @@ use serde_with::NoneAsEmptyString;
 use super::parts::{self, PAGE_SIZE, href, url};
 use super::{APPLICATIONS, Page, Viewer, bars, page, past, scope_note};
 use crate::api::{CPU, MEMORY, ROOT, State, lineage, readable};
-use crate::archive::Search;
+use crate::archive::{Choices, Search};
 use crate::client::{Cause, Failure, now};
 use crate::time::Time;
 use crate::view::sheet::{Cell, Link, age};
@@ -146,7 +146,7 @@ async fn show(session: &Session, query: Query) -> Page {
     let content = html! {
         h1.unseen { "Applications" }
         (scope_note(session))
-        (filters(&query, &all))
+        (filters(&query, &all, &past.choices))
         (state_tabs(&query, &counts))
         section.card {
             .scroll { table.sorted {
@@ -177,8 +177,8 @@ fn state_tabs(query: &Query, (all, counts): &(String, Vec<String>)) -> Markup {
     }
 }
 
-/// The choices are those that the user's applications have, whatever the other filters are.
-fn filters(query: &Query, apps: &[Arc<App>]) -> Markup {
+/// The choices are those that the user's applications have, deleted ones too, whatever the other filters are.
+fn filters(query: &Query, apps: &[Arc<App>], past: &Choices) -> Markup {
     let kept = Query {
         state: query.state,
         sort: query.sort,
@@ -190,7 +190,14 @@ fn filters(query: &Query, apps: &[Arc<App>]) -> Markup {
     let queues: BTreeSet<_> = apps
         .iter()
         .filter_map(|app| app.status.queue.as_deref())
+        .chain(past.queues.iter().map(String::as_str))
         .collect();
+    let users = apps.iter().filter_map(|app| app.user.as_ref());
+    let types = apps.iter().map(|app| &app.application_type);
+    let types: BTreeSet<_> = types.chain(&past.types).map(String::as_str).collect();
+    // Case makes no difference to this filter.
+    let mut spellings = BTreeSet::new();
+    let types = (types.into_iter()).filter(|it| spellings.insert(it.to_ascii_lowercase()));
     let is_filtered = [&query.search, &query.queue, &query.user, &query.type_]
         .iter()
         .any(|it| it.is_some());
@@ -198,8 +205,8 @@ fn filters(query: &Query, apps: &[Arc<App>]) -> Markup {
         form.search action=(APPLICATIONS) role="search" {
             (parts::search_box(query.search.as_deref().unwrap_or_default(), "Name, id, user, queue or reason"))
             (choice("Queue", &query.queue, queues.into_iter().flat_map(lineage).filter(|it| *it != ROOT)))
-            (choice("User", &query.user, apps.iter().filter_map(|app| app.user.as_deref())))
-            (choice("Type", &query.type_, apps.iter().map(|app| app.application_type.as_str())))
+            (choice("User", &query.user, users.chain(&past.users).map(String::as_str)))
+            (choice("Type", &query.type_, types))
             @for (name, value) in hidden { input type="hidden" name=(name) value=(value); }
             @if is_filtered { a.button href=(url(APPLICATIONS, &kept)) { "Clear" } }
         }

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::parts::PAGE_SIZE;
 use crate::api::State;
-use crate::archive::Search;
+use crate::archive::{Choices, Search};
 use crate::client::Merged;
 use crate::view::App;
 use crate::web::session::Session;
@@ -19,6 +19,7 @@ pub struct Past {
     /// The states that the history was asked for.
     states: Option<Vec<State>>,
     has_history: bool,
+    pub choices: Choices,
 }
 
 pub async fn extend(
@@ -30,10 +31,15 @@ pub async fn extend(
     let pages = page.unwrap_or(1).saturating_add(PAGES_AHEAD);
     let (cluster, scope) = (&session.cluster, &session.rights.applications);
     let limit = pages.min(MOST_PAGES) * PAGE_SIZE;
+    let (merged, choices) = tokio::join!(
+        cluster.add_past_apps(apps, scope, search, limit),
+        cluster.past_choices(scope)
+    );
     Past {
-        merged: cluster.add_past_apps(apps, scope, search, limit).await,
+        merged,
         states: search.filter.states.clone(),
-        has_history: cluster.has_history().await,
+        has_history: !matches!(choices, Ok(None)),
+        choices: choices.ok().flatten().unwrap_or_default(),
     }
 }
 

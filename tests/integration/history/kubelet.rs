@@ -19,6 +19,8 @@ use crate::support::{ControlPlane, block_on};
 
 /// Annotation: how many lines of noise a pod prints after its first.
 pub const LINES: &str = "test.kyarn.io/lines";
+/// Annotation: `refuses` or `hangs`, for a pod whose log cannot be had.
+pub const FAULT: &str = "test.kyarn.io/log";
 
 pub fn add_node(plane: &ControlPlane, resources: &str) {
     kyarn::client::install_tls_provider();
@@ -55,6 +57,11 @@ async fn log(
     let Ok(pod) = pods.get(&name).await else {
         return StatusCode::NOT_FOUND.into_response();
     };
+    match pod.annotations().get(FAULT).map(String::as_str) {
+        Some("hangs") => return std::future::pending().await,
+        Some(_) => return StatusCode::INTERNAL_SERVER_ERROR.into_response(),
+        None => {}
+    }
     let lines = pod
         .annotations()
         .get(LINES)

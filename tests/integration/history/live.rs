@@ -1,11 +1,10 @@
 //! Work runs, is preempted, moved, fails and is deleted, and then all of it is asked for.
 
-use http::Method;
 use serde_json::{Value, json};
 
 use super::outages::survives_kills;
 use super::stage::*;
-use crate::support::{ControlPlane, History, OPERATOR_NAMESPACE, Postgres, S3, User, run};
+use crate::support::{ControlPlane, History, Postgres, S3};
 use crate::web::harness::Server;
 
 const QUEUES: &str = "
@@ -52,6 +51,10 @@ fn with_postgresql_and_s3_nothing_is_lost() {
     history.start(&plane);
     plane.eventually("the log has expired", || {
         !s3.has(&format!("kyarn/{}", story.victims_log))
+    });
+    plane.eventually("the command says so", || {
+        let said = history.kyarn(&plane, "logs etl/long").stderr;
+        said.contains("its log has expired: the history keeps one for 1s")
     });
 }
 
@@ -166,6 +169,11 @@ impl Story {
         assert_says(&last_lines, &[&format!("{} stops", self.victim)]);
         assert!(logs.matches(" stops\n").count() >= 4 && !last_lines.contains("starts"));
 
+        let by_pod = json(history, plane, &format!("explain etl/{}", self.victim));
+        assert_eq!(by_pod["application"], "etl/long");
+        (history.kyarn(plane, "logs etl/long --container-id typo"))
+            .refused("none of its pods is the one asked for");
+
         let failure = &json(history, plane, "explain bi/short")["failures"][1];
         let pod = failure["pod"].as_str().unwrap();
         assert_eq!(failure["exitStatus"], 3);
@@ -201,6 +209,14 @@ impl Story {
         assert_says(
             &page("/cluster/apps").body,
             &["/cluster/apps/etl/long", "/cluster/apps/bi/short"],
+        );
+        assert_says(
+            &page("/cluster/apps?state=RUNNING").body,
+            &[
+                r#"<option value="root.later""#,
+                r#"<option value="root.urgent""#,
+                r#"<option value="YARN""#,
+            ],
         );
         assert!(!page("/cluster/apps?search=SHORT").body.contains("etl/long"));
         assert_says(
@@ -253,6 +269,8 @@ impl Story {
         history
             .kyarn(&sam, "container -list etl/long")
             .refused("may not list pods");
+        (history.kyarn(&sam, &format!("explain etl/{}", self.victim)))
+            .refused("there is no application");
         plane
             .kubectl(&[
                 "create",
@@ -277,37 +295,14 @@ impl Story {
         let token = format!("Authorization: Bearer {}", reader.token.unwrap());
         let apps = server.get("/ws/v1/cluster/apps", &[&token]).json();
         assert_eq!(each(&apps["apps"]["app"], "name"), ["short"]);
+        let menus = server.get("/cluster/apps", &[&token]).body;
+        assert!(menus.contains(r#"<option value="root.urgent""#) && !menus.contains("root.later"));
         assert_eq!(
             server
                 .get(&format!("/ws/v1/cluster/apps/{}", self.id()), &[&token])
                 .status,
             404
         );
-
-        for secret in ["kyarn-login;", "kyarn-login: guessed"] {
-            let mut curl = std::process::Command::new("curl");
-            curl.args([
-                "--silent",
-                "--noproxy",
-                "*",
-                "--header",
-                secret,
-                "--data",
-                r#"{"report": {}}"#,
-            ]);
-            let said = run(curl.arg(format!("http://{}/v1/usage", history.address))).ok();
-            assert_says(&said, &["no valid Login"]);
-        }
-        let log_in = |user: &User, name: &str, namespace: &str| {
-            let spec = json!({"user": name, "lifetime": "5m", "password": "x".repeat(32)});
-            let login = json!({"apiVersion": "kyarn.io/v1alpha1", "kind": "Login", "metadata": {"name": "own"}, "spec": spec});
-            let path = format!("/apis/kyarn.io/v1alpha1/namespaces/{namespace}/logins");
-            user.request(Method::POST, &path, &login)
-                .unwrap_err()
-                .to_string()
-        };
-        assert_says(&log_in(&sam, "admin", OPERATOR_NAMESPACE), &["but you are"]);
-        assert_says(&log_in(&sam, "sam", "etl"), &["cannot create resource"]);
     }
 }
 

@@ -1,11 +1,12 @@
 //! The history is killed, or is down while things end and are deleted.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use http::Method;
 use serde_json::{Value, json};
 
+use super::kubelet::FAULT;
 use super::stage::*;
 use crate::support::{ControlPlane, History, Operator};
 use crate::web::harness::Server;
@@ -172,7 +173,7 @@ fn while_it_is_down_work_goes_on_and_records_wait_for_a_bounded_time() {
     let logs = format!("logs etl/deleted --container-id {evicted}");
     history
         .kyarn(&mira, &logs)
-        .refused("the history does not have its log");
+        .refused("has been deleted, and its log went before the history could read it");
 
     // A pod that vanishes with no warning leaves its log, since that was followed from the start.
     let pod = run_endlessly(&plane, "etl/forced");
@@ -208,6 +209,11 @@ fn while_it_is_down_work_goes_on_and_records_wait_for_a_bounded_time() {
             .unwrap()
             < killed
     );
+    let server = Server::run(history.client(&plane), &plane, &[]);
+    assert_says(
+        &server.get("/cluster/apps?search=orce", &[]).body,
+        &["etl/forced"],
+    );
     let usage = json(&history, &mira, "usage -n etl --by application");
     assert_eq!(
         each(&usage, "application"),
@@ -223,4 +229,95 @@ fn while_it_is_down_work_goes_on_and_records_wait_for_a_bounded_time() {
     plane.eventually("its deletion is given up", || {
         impatient.log().contains("they are lost") && history.batches(&plane) == 0
     });
+}
+
+#[test]
+fn a_slow_log_holds_up_only_its_own_application_and_a_hung_history_holds_up_nobody() {
+    let plane = plane("cpu=8,memory=16Gi");
+    let mut history = History::of_chart(&plane);
+    history.start(&plane);
+    let _operator = operator(&plane, "1h");
+    let expiring = |reference: &str, annotations: Value| {
+        let mut app = tasks(reference, "batch", 1, annotations);
+        app["spec"]["ttlAfterFinished"] = "1s".into();
+        plane.create("yapp", &app);
+    };
+    // Its log has failed five times by its end.
+    expiring(
+        "etl/refused",
+        json!({"sim.kyarn.io/runs-for": "4s", FAULT: "refuses"}),
+    );
+    expiring(
+        "etl/hung",
+        json!({"sim.kyarn.io/runs-for": "100ms", FAULT: "hangs"}),
+    );
+    plane.wait_for("yapp", "etl/hung", "/status/state", "FINISHED");
+    expiring("bi/prompt", json!({"sim.kyarn.io/runs-for": "100ms"}));
+
+    let [drained, deleted] = ["etl/drained", "etl/deleted"].map(|it| run_endlessly(&plane, it));
+    let eviction =
+        json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": drained}});
+    let path = format!("/api/v1/namespaces/etl/pods/{drained}/eviction");
+    plane.request(Method::POST, &path, &eviction).unwrap();
+    delete(&plane, "etl/deleted");
+    for (app, pod, why) in [
+        ("drained", &drained, "It was evicted, as by kubectl drain"),
+        (
+            "deleted",
+            &deleted,
+            "Stopped, since its application was deleted",
+        ),
+    ] {
+        plane.eventually(why, || {
+            let listed = history.kyarn(&plane, &format!("container -list etl/{app}"));
+            (listed.stdout.lines()).any(|line| line.contains(pod) && line.contains(why))
+        });
+    }
+
+    plane.until_within(Duration::from_secs(45), "those two have expired", || {
+        let is_gone = |app: &&str| plane.get("yapp", app).is_null();
+        ["bi/prompt", "etl/refused"]
+            .iter()
+            .all(is_gone)
+            .then_some(())
+    });
+    assert!(!plane.get("yapp", "etl/hung").is_null());
+    for (app, why) in [
+        (
+            "etl/refused",
+            "its node did not let the history read its log",
+        ),
+        ("etl/hung", "the history is still reading its log"),
+    ] {
+        delete(&plane, app);
+        plane.eventually(why, || {
+            (history.kyarn(&plane, &format!("logs {app}")).stderr).contains(why)
+        });
+    }
+
+    // The server is known to the history by then, and the command is not.
+    let server = Server::run(history.client(&plane), &plane, &[]);
+    assert_says(&server.get("/cluster/apps", &[]).body, &["bi/prompt"]);
+    history.freeze(true);
+    let start = Instant::now();
+    let (listed, page) = std::thread::scope(|scope| {
+        let page = scope.spawn(|| server.get("/cluster/apps", &[]).body);
+        (
+            history.kyarn(&plane, "app -list -appStates ALL -A"),
+            page.join().unwrap(),
+        )
+    });
+    assert!(start.elapsed() < Duration::from_secs(12), "{listed:?}");
+    let left_out = "Deleted applications are left out: cannot ask the history: no answer in 3 s";
+    assert_says(&listed.stderr, &[left_out]);
+    assert_says(&page, &[left_out, "etl/drained"]);
+    assert_says(&listed.ok(), &["etl/drained"]);
+    history.freeze(false);
+    plane.eventually("it answers again", || {
+        server.get("/cluster/apps", &[]).body.contains("bi/prompt")
+    });
+
+    // One that has restarted has forgotten the server, which says again who it is.
+    history.start(&plane);
+    assert_says(&server.get("/cluster/apps", &[]).body, &["bi/prompt"]);
 }

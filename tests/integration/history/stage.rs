@@ -77,6 +77,7 @@ pub fn catch_up(plane: &ControlPlane) {
         let lease = plane.get("lease", "kyarn-system/kyarn-history");
         let until = lease["spec"]["renewTime"].as_str();
         until.is_some_and(|until| until.parse::<jiff::Timestamp>().unwrap() > now)
+            && lease["metadata"]["annotations"][kyarn::archive::AWAITED] == ""
     });
 }
 

@@ -1,6 +1,6 @@
 //! What is stored: searches, reports, limits, and databases from earlier and later versions. No operator runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
 use std::sync::{Arc, LazyLock};
 
@@ -77,6 +77,7 @@ fn both_databases_search_as_the_cluster_does_and_report_what_was_held_when() {
             "root.z"
         );
         searches_agree(&history, &apps);
+        any_part_of_a_word_is_found(&history);
         reports_agree(&history, &apps);
         a_period_is_replayed(&history, &apps);
 
@@ -106,7 +107,107 @@ fn both_databases_search_as_the_cluster_does_and_report_what_was_held_when() {
             json(&history, &PLANE, "usage --by month --until 2026-03-01"),
             months
         );
+        let page = serve(&history, &PLANE).get("/cluster/apps", &[]).body;
+        assert!(!page.contains(r#"<option value="root.b.x""#), "{page}");
+        if name == "sqlite" {
+            history.execute(INDEX_IS_WHOLE);
+        }
     }
+
+    let mut history = admitted("ascii");
+    history.use_postgres(&postgres);
+    history.execute("CREATE DATABASE ascii ENCODING 'SQL_ASCII' TEMPLATE template0");
+    let url = format!(
+        "--database={}/ascii",
+        postgres.url.rsplit_once('/').unwrap().0
+    );
+    run(history.command().arg(url)).refused("its encoding is SQL_ASCII");
+}
+
+/// It fails unless SQLite's index has the deleted applications, and no others.
+const INDEX_IS_WHOLE: &str = "CREATE TEMPORARY TABLE surplus (count CHECK (count = 0)); INSERT INTO surplus \
+    SELECT (SELECT COUNT(DISTINCT doc) FROM trigram_uses) - (SELECT COUNT(*) FROM applications WHERE gone > 0)";
+
+/// Whatever its length and its characters, and wherever in the text it is.
+fn any_part_of_a_word_is_found(history: &History) {
+    let texts = [
+        r#"a'b"c\d"#,
+        "50%_&|!(x):*",
+        "日本語のÉté😀",
+        "abcab bcabd",
+        "abcabd",
+        "NEAR^+-¤",
+    ];
+    let app = |(number, text): (usize, &&str)| {
+        let mut app = deleted_app(
+            900 + number,
+            ("default", "noor", "root.z"),
+            START - 86_400 * 90,
+            60,
+        );
+        let name = format!("odd-{number}");
+        app["object"]["metadata"]["name"] = name.into();
+        app["object"]["status"]["diagnostics"] = (*text).into();
+        app
+    };
+    let stored: Vec<_> = texts.iter().enumerate().map(app).collect();
+    history.hand_over(&PLANE, &stored);
+    let shown = |app: &Value| serde_json::from_value::<Kept<StoredApp>>(app.clone()).unwrap();
+    let apps: Vec<_> = stored
+        .iter()
+        .map(|it| Arc::new(App::from(shown(it))))
+        .collect();
+    let mut searches = BTreeSet::from([
+        "nowhere".to_owned(),
+        "zq".into(),
+        "é 本".into(),
+        "abc abd".into(),
+    ]);
+    for text in texts {
+        let characters: Vec<_> = text.chars().collect();
+        searches.insert(text.into());
+        for length in 1..=3 {
+            let parts = characters.windows(length).map(String::from_iter);
+            // The last of each length, and those that a query language may take for its own.
+            let is_odd = |it: &String| {
+                text.ends_with(it) || it.starts_with(['\'', '"', '\\', '%', '&', ':', '本'])
+            };
+            searches.extend(parts.filter(is_odd));
+        }
+    }
+    let (server, link) = (
+        serve(history, &PLANE),
+        Regex::new("/cluster/apps/default/(odd-.)").unwrap(),
+    );
+    for search in searches {
+        let query = serde_urlencoded::to_string([("search", &search)]).unwrap();
+        let page = server
+            .get(&format!("/cluster/apps?queue=root.z&{query}"), &[])
+            .body;
+        let found: BTreeSet<_> = link
+            .captures_iter(&page)
+            .map(|it| it[1].to_owned())
+            .collect();
+        let filter = Filter {
+            words: search.split(' ').map(String::from).collect(),
+            ..Filter::default()
+        };
+        let wanted = filter
+            .apply(&apps)
+            .iter()
+            .map(|it| it.name.clone())
+            .collect();
+        assert_eq!(found, wanted, "{search}");
+        assert!(!page.contains("left out"), "{search}: {page}");
+    }
+    assert_says(
+        &server.get("/cluster/apps?search=zq", &[]).body,
+        &[
+            r#"<option value="root.b.x""#,
+            r#"<option value="root.b""#,
+            r#"<option value="Sam""#,
+        ],
+    );
 }
 
 fn searches_agree(history: &History, apps: &[Value]) {
@@ -382,6 +483,14 @@ fn a_database_of_the_first_version_opens_and_one_of_a_later_version_is_refused()
     let victim = app["preemptions"][0]["pod"].as_str().unwrap();
     let logs = history.kyarn(&PLANE, &format!("logs etl/long --container-id {victim}"));
     assert_says(&logs.ok(), &[&format!("{victim} stops")]);
+    let by_pod = json(&history, &PLANE, &format!("explain etl/{victim}"));
+    assert_eq!(by_pod["application"], "etl/long");
+    assert_says(
+        &serve(&history, &PLANE)
+            .get("/cluster/apps?search=later", &[])
+            .body,
+        &["/cluster/apps/etl/long", r#"<option value="root.urgent""#],
+    );
     let usage = json(&history, &PLANE, "usage -n etl");
     assert_eq!(each(&usage, "queue"), ["root.batch", "root.later"]);
     assert_close(
@@ -457,7 +566,7 @@ fn a_long_log_keeps_its_end_and_a_noisy_namespace_loses_only_its_own_oldest() {
         history
             .kyarn(&PLANE, "logs noisy/n1")
             .stderr
-            .contains("it has expired")
+            .contains("has dropped its log to make room")
     });
     assert_says(
         &history.kyarn(&PLANE, "logs quiet/first --raw").ok(),

@@ -40,6 +40,12 @@ impl ControlPlane {
     /// Starts a gateway for `default`, and waits until it listens.
     #[track_caller]
     pub fn gateway(&self, flags: &[&str]) -> Gateway {
+        self.gateway_from(self.command(env!("CARGO_BIN_EXE_kyarn")), flags)
+    }
+
+    /// `command` is `kyarn`, with the environment that the gateway is to have.
+    #[track_caller]
+    pub fn gateway_from(&self, mut command: Command, flags: &[&str]) -> Gateway {
         let account = self.service_account(OPERATOR_NAMESPACE, "kyarn-gateway");
         let kubeconfig = account.kubeconfig.to_str().unwrap();
         let own = format!("--namespace={OPERATOR_NAMESPACE}");
@@ -47,7 +53,6 @@ impl ControlPlane {
             .kubectl(&["config", "set-context", "--current", &own])
             .ok();
         let (address, node_manager) = (free_address(), free_address());
-        let mut command = self.command(env!("CARGO_BIN_EXE_kyarn"));
         command
             .args([
                 "gateway",

@@ -254,6 +254,21 @@ impl History {
         self.process = None;
     }
 
+    /// It keeps its connections, and answers none.
+    pub fn freeze(&self, is_frozen: bool) {
+        use rustix::process::{Pid, Signal, kill_process};
+        let pid = Pid::from_child(&self.process.as_ref().unwrap().child);
+        kill_process(
+            pid,
+            if is_frozen {
+                Signal::STOP
+            } else {
+                Signal::CONT
+            },
+        )
+        .unwrap();
+    }
+
     /// `kyarn` as the user runs it, told where this history is.
     pub fn client(&self, user: &User) -> Command {
         let mut command = user.command(env!("CARGO_BIN_EXE_kyarn"));

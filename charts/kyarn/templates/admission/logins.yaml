@@ -2,7 +2,7 @@
 The gateway submits in the name that a Login states, and the checks on Applications trust the gateway. So they are made
 here instead. The policy also holds while the gateway is off, or a false Login could be left for the day it is turned on.
 */}}
-{{- if or .Values.admission.enabled .Values.gateway.enabled .Values.history.enabled }}
+{{- if or .Values.admission.enabled .Values.gateway.enabled }}
 {{ include "kyarn.policy" (list $ "kyarn-logins") }}
 spec:
   failurePolicy: Fail
@@ -22,19 +22,7 @@ spec:
       reason: Forbidden
       messageExpression: >-
         'spec.groups has "' + variables.foreignGroups[0] + '", which is not one of your groups; see kubectl auth whoami'
-    {{- if .Values.history.enabled }}
-    # In this namespace, which the gateway never serves, a Login only tells the history who asks.
     - expression: >-
-        request.namespace != '{{ .Release.Namespace }}' ||
-        object.spec.lifetime == '5m' && !has(object.metadata.finalizers) && !has(object.metadata.ownerReferences) &&
-        !has(object.metadata.annotations) && !has(object.metadata.labels)
-      reason: Forbidden
-      message: a Login for the history lasts 5m, and has only a name
-    {{- end }}
-    - expression: >-
-        {{- if .Values.history.enabled }}
-        request.namespace == '{{ .Release.Namespace }}' ||
-        {{- end }}
         authorizer.group('kyarn.io').resource('applications').namespace(request.namespace).check('create').allowed() &&
         authorizer.group('batch').resource('jobs').namespace(request.namespace).check('create').allowed()
       reason: Forbidden
