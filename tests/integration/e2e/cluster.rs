@@ -7,7 +7,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::{Cluster, demo, documented, name};
-use crate::support::{OPERATOR_NAMESPACE, Outcome, cluster_script, project_path, run};
+use crate::support::{OPERATOR_NAMESPACE, Outcome, cluster_script, helm, project_path, run};
 
 const OPERATORS: &str = "app.kubernetes.io/component=operator";
 
@@ -231,6 +231,137 @@ fn the_standby_takes_over_from_a_deleted_leader() {
         .ok();
     run_something(&cluster, "after");
     assert!(!holder().unwrap().contains(name(&leader)));
+}
+
+/// The chart's objects for the history, beside the operators that run. Dropping it deletes them.
+struct HistoryPod<'a> {
+    cluster: &'a Cluster,
+    manifests: String,
+}
+
+impl<'a> HistoryPod<'a> {
+    fn start(cluster: &'a Cluster) -> Self {
+        let operator = cluster.get("deployment", "kyarn-system/kyarn");
+        let pod = &operator["spec"]["template"]["spec"];
+        let image = pod["containers"][0]["image"].as_str().unwrap();
+        let (repository, tag) = image.rsplit_once(':').unwrap();
+        let mut manifests = helm(&[
+            "template",
+            "kyarn",
+            "charts/kyarn",
+            "--namespace=kyarn-system",
+            "--kube-version=1.33.0",
+            "--set=history.enabled=true",
+            &format!("--set-string=image.repository={repository},image.tag={tag}"),
+            "--show-only=templates/admission/history.yaml",
+            "--show-only=templates/history.yaml",
+        ])
+        .ok();
+        // Only kind makes volumes by itself.
+        if cluster
+            .kubectl(&["get", "storageclass", "--output=name"])
+            .ok()
+            .is_empty()
+        {
+            let node =
+                json!({"key": "kubernetes.io/hostname", "operator": "In", "values": ["node-1"]});
+            let spec = json!({
+                "capacity": {"storage": "20Gi"}, "accessModes": ["ReadWriteOnce"], "local": {"path": "/var/lib/kyarn"},
+                "nodeAffinity": {"required": {"nodeSelectorTerms": [{"matchExpressions": [node]}]}},
+            });
+            let volume = json!({"apiVersion": "v1", "kind": "PersistentVolume", "metadata": {"name": "history"}, "spec": spec});
+            manifests = format!("---\n{volume}\n{manifests}");
+        }
+        let history = HistoryPod { cluster, manifests };
+        cluster.apply(&history.manifests);
+        cluster.eventually("the history answers", || {
+            cluster.kyarn(&["usage"]).succeeded()
+        });
+        history
+    }
+}
+
+impl Drop for HistoryPod<'_> {
+    fn drop(&mut self) {
+        let flags = [
+            "delete",
+            "--ignore-not-found",
+            "--timeout=1m",
+            "--filename=-",
+        ];
+        let outcome = self.cluster.kubectl_with_input(&flags, &self.manifests);
+        assert!(
+            outcome.succeeded() || std::thread::panicking(),
+            "{outcome:?}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs nodes that run pods; `make test` runs it"]
+fn the_charts_history_keeps_the_logs_of_pods_that_end_are_evicted_or_are_deleted() {
+    let cluster = Cluster::take_turn();
+    let _history = HistoryPod::start(&cluster);
+    let endless = shell("echo running $KYARN_INDEX; sleep inf & wait");
+    let workers = json!([
+        {"name": "brief", "count": 1, "template": shell("echo out; echo error >&2")},
+        {"name": "endless", "count": 2, "template": endless},
+    ]);
+    submit(&cluster, "kept", &json!({"workers": workers}));
+    let (brief, endless) = cluster.until("one pod has ended, and two have printed", || {
+        let brief = cluster.pods("kyarn.io/role=brief", "Succeeded").pop()?;
+        let mut endless = cluster.pods("kyarn.io/role=endless", "Running");
+        endless.retain(|pod| cluster.logs(pod).starts_with("running"));
+        (endless.len() == 2).then_some((brief, endless))
+    });
+    let starts: Vec<_> = endless.iter().map(|pod| cluster.logs(pod)).collect();
+    let whole = cluster.logs(&brief);
+    assert!(
+        whole.contains("out\n") && whole.contains("error\n"),
+        "{whole}"
+    );
+
+    let evicted = name(&endless[0]);
+    let eviction =
+        json!({"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": evicted}});
+    let path = format!("/api/v1/namespaces/default/pods/{evicted}/eviction");
+    cluster
+        .request(http::Method::POST, &path, &eviction)
+        .unwrap();
+    cluster.wait_for(
+        "pod",
+        &format!("default/{evicted}"),
+        "/metadata",
+        Value::Null,
+    );
+    cluster.delete("yapp", "default/kept");
+    cluster.eventually("its pods are gone", || {
+        cluster.list("pod", "kyarn.io/application=kept").is_empty()
+    });
+
+    for (pod, log, why) in [
+        (&brief, whole, "COMPLETE"),
+        (
+            &endless[0],
+            format!("{}told to stop\n", starts[0]),
+            "It was evicted",
+        ),
+        (
+            &endless[1],
+            format!("{}told to stop\n", starts[1]),
+            "its application was deleted",
+        ),
+    ] {
+        let flags = ["logs", "kept", "--raw", "--container-id", name(pod)];
+        let kept = cluster.until("the history has the log", || {
+            Some(cluster.kyarn(&flags)).filter(Outcome::succeeded)
+        });
+        assert_eq!(kept.stdout, log);
+        cluster.eventually(why, || {
+            let listed = cluster.kyarn(&["container", "--list", "kept"]).ok();
+            (listed.lines()).any(|line| line.contains(name(pod)) && line.contains(why))
+        });
+    }
 }
 
 /// One major version of Helm, and the image that the cluster has.
