@@ -2,7 +2,6 @@
 
 mod callers;
 mod gateway;
-mod kubelet;
 mod live;
 mod meter;
 mod outages;

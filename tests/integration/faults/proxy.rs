@@ -1,6 +1,7 @@
-//! Stands on loopback between an operator and the API server, and makes calls and watches go wrong.
+//! Stands on loopback between one of kyarn's processes and the API server, and makes calls and watches go wrong.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -9,7 +10,7 @@ use axum::extract::{Request, State};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
 use futures::{StreamExt, stream};
-use http::header::{AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER};
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, RETRY_AFTER};
 use http::{Method, StatusCode};
 use http_body_util::BodyExt;
 use serde_json::{Value, json};
@@ -39,6 +40,10 @@ pub enum Fault {
     Status(u16),
     Answer(Value),
     Delay(Duration),
+    /// The server acts at once, and its reply is late.
+    DelayReply(Duration),
+    /// The server gets it twice, and the reply is to the second.
+    Repeat,
     LoseRequest,
     /// The server acts, and then the connection breaks.
     LoseReply,
@@ -56,6 +61,8 @@ pub enum WatchFault {
     Break,
     Silence,
     Expire,
+    /// The last event comes again, and the watch ends.
+    Repeat,
 }
 
 type Rule = Box<dyn FnMut(&Call) -> Option<Fault> + Send>;
@@ -66,10 +73,11 @@ struct Shared {
     calls: Mutex<Vec<Call>>,
     hung: Mutex<Vec<Call>>,
     watches: broadcast::Sender<WatchFault>,
+    disturbed: AtomicUsize,
 }
 
 pub struct Proxy {
-    /// For the chart's service account.
+    /// For one of the chart's service accounts.
     pub kubeconfig: PathBuf,
     shared: Arc<Shared>,
     server: JoinHandle<std::io::Result<()>>,
@@ -77,12 +85,17 @@ pub struct Proxy {
 
 impl Proxy {
     pub fn start(plane: &ControlPlane) -> Proxy {
+        Proxy::for_account(plane, "kyarn")
+    }
+
+    pub fn for_account(plane: &ControlPlane, name: &str) -> Proxy {
         let shared = Arc::new(Shared {
-            account: plane.operator_account(),
+            account: plane.service_account(OPERATOR_NAMESPACE, name),
             rule: Mutex::new(Box::new(|_| None)),
             calls: Mutex::default(),
             hung: Mutex::default(),
             watches: broadcast::Sender::new(16),
+            disturbed: AtomicUsize::new(0),
         });
         let (address, server) = block_on(async {
             let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
@@ -126,6 +139,11 @@ impl Proxy {
 
     pub fn disturb_watches(&self, fault: WatchFault) {
         self.shared.watches.send(fault).ok();
+    }
+
+    /// How many open watches have met a fault so far.
+    pub fn disturbed_watches(&self) -> usize {
+        self.shared.disturbed.load(Ordering::Relaxed)
     }
 
     /// The calls that have arrived and match, whatever became of them.
@@ -230,26 +248,42 @@ async fn handle(State(shared): State<Arc<Shared>>, request: Request) -> Response
         Some(Fault::Delay(time)) => tokio::time::sleep(*time).await,
         _ => {}
     }
-    let forwarded = http::Request::builder().method(head.method).uri(head.uri);
-    let forwarded = forwarded
-        .header(CONTENT_TYPE, &head.headers[CONTENT_TYPE])
-        .body(body.into())
-        .unwrap();
-    let Ok(response) = shared.account.client().send(forwarded).await else {
+    if matches!(fault, Some(Fault::Repeat)) {
+        shared.forward(&head, &body).await;
+    }
+    let Some(response) = shared.forward(&head, &body).await else {
         return broken();
     };
+    if let Some(Fault::DelayReply(time)) = fault {
+        tokio::time::sleep(time).await;
+    }
     match (fault, watch_faults) {
         (Some(Fault::LoseReply), _) => broken(),
         (Some(Fault::FailAfter), _) => refusal(500),
         (Some(Fault::HangAfter), _) => shared.hang(call).await,
         (_, Some(faults)) if response.status().is_success() => {
-            response.map(|events| disturbed(events, faults))
+            response.map(|events| disturbed(events, faults, shared))
         }
         _ => response.map(Body::new),
     }
 }
 
 impl Shared {
+    async fn forward(
+        &self,
+        head: &http::request::Parts,
+        body: &Bytes,
+    ) -> Option<http::Response<kube::client::Body>> {
+        let mut request = (http::Request::builder().method(&head.method)).uri(&head.uri);
+        for name in [ACCEPT, CONTENT_TYPE] {
+            if let Some(value) = head.headers.get(&name) {
+                request = request.header(name, value);
+            }
+        }
+        let request = request.body(body.clone().into()).unwrap();
+        self.account.client().send(request).await.ok()
+    }
+
     async fn hang(&self, call: Call) -> Response {
         self.hung.lock().unwrap().push(call);
         std::future::pending().await
@@ -277,19 +311,37 @@ fn broken() -> Response {
         .into_response()
 }
 
-fn disturbed(events: kube::client::Body, mut faults: broadcast::Receiver<WatchFault>) -> Body {
+fn disturbed(
+    events: kube::client::Body,
+    mut faults: broadcast::Receiver<WatchFault>,
+    shared: Arc<Shared>,
+) -> Body {
     let (passed, mut fault) = tokio::sync::oneshot::channel();
     let until_fault = async move {
         passed
             .send(faults.recv().await.unwrap_or(WatchFault::Close))
             .ok()
     };
+    let last_line = Arc::new(Mutex::new(Vec::new()));
+    let seen = last_line.clone();
     let before = events
         .into_data_stream()
         .map(|data| data.or_else(|_| reset()))
+        .inspect(move |data| {
+            keep_last_line(
+                &mut seen.lock().unwrap(),
+                data.as_deref().unwrap_or_default(),
+            )
+        })
         .take_until(until_fault);
     let after = stream::once(async move {
-        match fault.try_recv() {
+        let (fault, last) = (fault.try_recv(), last_line.lock().unwrap().clone());
+        if matches!(fault, Ok(WatchFault::Repeat)) && !last.ends_with(b"\n") {
+            return stream::empty().boxed();
+        }
+        (shared.disturbed).fetch_add(fault.is_ok().into(), Ordering::Relaxed);
+        match fault {
+            Ok(WatchFault::Repeat) => stream::iter([Ok(last.into())]).boxed(),
             Err(_) | Ok(WatchFault::Close) => stream::empty().boxed(),
             Ok(WatchFault::Break) => stream::iter([Ok(r#"{"type":"ADD"#.into()), reset()]).boxed(),
             Ok(WatchFault::Silence) => stream::pending().boxed(),
@@ -297,4 +349,12 @@ fn disturbed(events: kube::client::Body, mut faults: broadcast::Receiver<WatchFa
         }
     });
     Body::from_stream(before.chain(after.flatten()))
+}
+
+fn keep_last_line(line: &mut Vec<u8>, data: &[u8]) {
+    line.extend_from_slice(data);
+    let earlier = &line[..line.len().saturating_sub(1)];
+    if let Some(end) = earlier.iter().rposition(|byte| *byte == b'\n') {
+        line.drain(..=end);
+    }
 }

@@ -14,6 +14,9 @@ use tokio::task::JoinHandle;
 use super::work::{full_name, spawn, text};
 use crate::support::ControlPlane;
 
+/// Annotation: the CPUs that all the pods which have it may hold together.
+pub const CAP: &str = "test.kyarn.io/cap";
+
 pub struct Witness {
     record: Arc<Mutex<Record>>,
     follower: JoinHandle<()>,
@@ -24,6 +27,8 @@ struct Record {
     node_cpus: u32,
     /// The last state of every pod that there ever was, by UID.
     pods: BTreeMap<String, Value>,
+    /// Their UIDs, by that of their owner.
+    owned: BTreeMap<String, BTreeSet<String>>,
     /// The UIDs of those that hold a node.
     live: BTreeSet<String>,
     dead_nodes: BTreeSet<String>,
@@ -49,24 +54,32 @@ impl Witness {
     /// Every pod that the application has had, as last seen.
     pub fn pods_of(&self, application: &Value) -> Vec<Value> {
         let record = self.record.lock().unwrap();
-        record
-            .pods
-            .values()
-            .filter(|pod| owner(pod) == application["metadata"]["uid"])
-            .cloned()
+        let uids = record.owned.get(text(application, "/metadata/uid"));
+        (uids.into_iter().flatten())
+            .map(|uid| record.pods[uid].clone())
             .collect()
     }
 
-    /// Fails if a node was ever overfilled, or an application ever had two masters on nodes.
+    /// Whether this is the state in which it last saw the pod.
+    pub fn has_seen(&self, pod: &Value) -> bool {
+        let record = self.record.lock().unwrap();
+        let seen = record.pods.get(text(pod, "/metadata/uid"));
+        seen.is_some_and(|it| {
+            it["metadata"]["resourceVersion"] == pod["metadata"]["resourceVersion"]
+        })
+    }
+
+    /// Fails if a node or a cap was ever overfilled, or a master or a task ever had two pods on nodes.
     #[track_caller]
     pub fn testify(&self, plane: &ControlPlane) {
         plane.eventually("the witness has caught up", || {
-            let (pods, record) = (plane.list("pod", ""), self.record.lock().unwrap());
-            let version = |pod: &Value| pod["metadata"]["resourceVersion"].clone();
-            pods.iter().all(|pod| {
-                record.pods.get(text(pod, "/metadata/uid")).map(version) == Some(version(pod))
-            })
+            plane.list("pod", "").iter().all(|pod| self.has_seen(pod))
         });
+        self.testify_so_far();
+    }
+
+    #[track_caller]
+    pub fn testify_so_far(&self) {
         let violations = self.record.lock().unwrap().violations.clone();
         assert!(violations.is_empty(), "{violations:#?}");
     }
@@ -101,15 +114,14 @@ impl Record {
 
     fn see(&mut self, pod: Value, exists: bool) {
         let uid = text(&pod, "/metadata/uid").to_owned();
-        let holds_node = exists
-            && !node(&pod).is_empty()
-            && !matches!(text(&pod, "/status/phase"), "Succeeded" | "Failed");
+        let holds_node = exists && !node(&pod).is_empty() && !has_ended(&pod);
         if !holds_node {
             self.live.remove(&uid);
         } else if !self.live.contains(&uid) {
             self.judge_arrival(&pod);
             self.live.insert(uid.clone());
         }
+        (self.owned.entry(owner(&pod).into()).or_default()).insert(uid.clone());
         self.pods.insert(uid, pod);
     }
 
@@ -128,13 +140,19 @@ impl Record {
             self.violations
                 .insert(format!("{} overfilled {}", full_name(pod), node(pod)));
         }
-        if let Some(other) = live
-            .clone()
-            .find(|other| is_master(other) && is_master(pod) && owner(other) == owner(pod))
-            && !self.dead_nodes.contains(node(pod))
-        {
+        if self.dead_nodes.contains(node(pod)) {
+            return;
+        }
+        if let Some(most) = cap(pod) {
+            let capped = live.clone().filter(|other| cap(other).is_some());
+            if capped.map(cpus).sum::<u32>() + cpus(pod) > most {
+                self.violations
+                    .insert(format!("{} overfilled its queue", full_name(pod)));
+            }
+        }
+        if let Some(other) = live.clone().find(|other| do_the_same(other, pod)) {
             self.violations.insert(format!(
-                "the masters {} and {} were both live",
+                "{} and {} were both live",
                 full_name(other),
                 full_name(pod)
             ));
@@ -150,7 +168,29 @@ pub fn node(pod: &Value) -> &str {
     text(pod, "/spec/nodeName")
 }
 
-fn owner(pod: &Value) -> &str {
+pub fn has_ended(pod: &Value) -> bool {
+    matches!(text(pod, "/status/phase"), "Succeeded" | "Failed")
+}
+
+/// Whether they are masters of one application, or runs of one task.
+fn do_the_same(one: &Value, other: &Value) -> bool {
+    let task = |pod| {
+        [
+            "/metadata/labels/kyarn.io~1role",
+            "/metadata/annotations/kyarn.io~1index",
+        ]
+        .map(|at| text(pod, at))
+    };
+    owner(one) == owner(other)
+        && task(one) == task(other)
+        && (is_master(one) || !task(one)[1].is_empty())
+}
+
+fn cap(pod: &Value) -> Option<u32> {
+    pod["metadata"]["annotations"][CAP].as_str()?.parse().ok()
+}
+
+pub fn owner(pod: &Value) -> &str {
     text(pod, "/metadata/ownerReferences/0/uid")
 }
 
@@ -180,6 +220,26 @@ fn it_notices_an_overfilled_node_and_a_second_master() {
     record.see(master("c", "one"), true);
     assert_eq!(
         Vec::from_iter(record.violations),
-        ["/c overfilled one", "the masters /b and /c were both live"]
+        ["/b and /c were both live", "/c overfilled one"]
+    );
+}
+
+#[test]
+fn it_notices_an_overfilled_queue_and_a_task_that_runs_twice_at_once() {
+    let mut record = Record {
+        node_cpus: 9,
+        ..Record::default()
+    };
+    for (name, index) in [("a", "0"), ("b", "1"), ("c", "0")] {
+        let mut pod = super::work::template(1, "");
+        let annotations = json!({"kyarn.io/index": index, CAP: "2"});
+        pod["metadata"] = json!({"name": name, "uid": name, "annotations": annotations});
+        pod["spec"]["nodeName"] = "one".into();
+        assert!(record.violations.is_empty());
+        record.see(pod, true);
+    }
+    assert_eq!(
+        Vec::from_iter(record.violations),
+        ["/a and /c were both live", "/c overfilled its queue"]
     );
 }

@@ -82,8 +82,8 @@ pub trait Work {
     /// Waits until one of the application's pods runs, and returns it.
     fn running_pod(&self, name: &str) -> Value;
     fn pods_of(&self, name: &str) -> Vec<Value>;
-    /// Removes a pod's record at once, whatever its node does.
-    fn force_delete(&self, pod: &Value);
+    /// Removes a pod's record at once, whatever its node does. Says whether it was still there.
+    fn force_delete(&self, pod: &Value) -> bool;
 }
 
 impl Work for ControlPlane {
@@ -123,7 +123,7 @@ impl Work for ControlPlane {
             .collect()
     }
 
-    fn force_delete(&self, pod: &Value) {
+    fn force_delete(&self, pod: &Value) -> bool {
         let (namespace, name) = (
             text(pod, "/metadata/namespace"),
             text(pod, "/metadata/name"),
@@ -135,8 +135,8 @@ impl Work for ControlPlane {
             &format!("/api/v1/namespaces/{namespace}/pods/{name}"),
             &options,
         ) {
-            Err(kube::Error::Api(status)) if matches!(status.code, 404 | 409) => {}
-            other => drop(other.unwrap()),
+            Err(kube::Error::Api(status)) if matches!(status.code, 404 | 409) => false,
+            other => other.map(|_| true).unwrap(),
         }
     }
 }
@@ -149,6 +149,10 @@ impl Killed {
         let process = Killed(command.spawn().unwrap());
         plane.script("adopt", &[&process.0.id().to_string()]);
         process
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.0.id()
     }
 }
 

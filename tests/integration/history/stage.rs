@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::kubelet;
-use crate::support::{ControlPlane, History, Operator, User};
+use crate::support::{ControlPlane, History, Operator, User, serve_logs};
 
 pub const SECRET: &str = "hunter2";
 
@@ -12,7 +11,8 @@ pub fn plane(resources: &str) -> ControlPlane {
         .namespaces(&["etl", "bi"])
         .value("history.enabled", &true.into())
         .start();
-    kubelet::add_node(&plane, resources);
+    plane.add_node("node-1", resources);
+    plane.patch_status("node", "node-1", &serve_logs(&plane));
     let queue = json!({"apiVersion": "kyarn.io/v1alpha1", "kind": "Queue", "metadata": {"name": "root.batch"}, "spec": {}});
     plane.create("yqueue", &queue);
     plane

@@ -10,11 +10,10 @@ use kyarn::view::{App, Filter, Order, StoredApp, parse_states};
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::kubelet::LINES;
 use super::live::serve;
 use super::stage::*;
 use crate::support::{
-    ControlPlane, History, Postgres, User, deleted_app, project_path, run, run_with_input,
+    ControlPlane, History, LINES, Postgres, User, deleted_app, project_path, run, run_with_input,
 };
 
 static PLANE: LazyLock<ControlPlane> = LazyLock::new(|| plane("cpu=64,memory=64Gi"));

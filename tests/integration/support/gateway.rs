@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -47,11 +47,15 @@ impl ControlPlane {
     #[track_caller]
     pub fn gateway_from(&self, mut command: Command, flags: &[&str]) -> Gateway {
         let account = self.service_account(OPERATOR_NAMESPACE, "kyarn-gateway");
-        let kubeconfig = account.kubeconfig.to_str().unwrap();
         let own = format!("--namespace={OPERATOR_NAMESPACE}");
         account
             .kubectl(&["config", "set-context", "--current", &own])
             .ok();
+        self.gateway_with(&account.kubeconfig, flags)
+    }
+
+    #[track_caller]
+    pub fn gateway_with(&self, kubeconfig: &Path, flags: &[&str]) -> Gateway {
         let (address, node_manager) = (free_address(), free_address());
         command
             .args([
@@ -59,7 +63,7 @@ impl ControlPlane {
                 "--namespace=default",
                 "--image=hadoop",
                 "--kubeconfig",
-                kubeconfig,
+                kubeconfig.to_str().unwrap(),
             ])
             .arg(format!("--listen={address}"))
             .arg(format!("--node-manager-listen={node_manager}"))
@@ -101,7 +105,10 @@ impl User {
     pub fn launch_token(&self, name: &str) -> Token {
         let (namespace, name) = name.split_once('/').unwrap();
         let path = format!("/api/v1/namespaces/{namespace}/secrets/{name}");
-        let secret = self.request(Method::GET, &path, &Value::Null).unwrap();
+        User::launch_token_in(&self.request(Method::GET, &path, &Value::Null).unwrap())
+    }
+
+    pub fn launch_token_in(secret: &Value) -> Token {
         let text = BASE64_STANDARD.decode(secret["data"]["token"].as_str().unwrap());
         String::from_utf8(text.unwrap()).unwrap().parse().unwrap()
     }

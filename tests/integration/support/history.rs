@@ -183,6 +183,8 @@ pub struct History {
     pub data: PathBuf,
     pub namespace: String,
     pub flags: Vec<String>,
+    /// The words before the program's, such as `nsenter` and its flags.
+    pub wrapper: Vec<String>,
     environment: Vec<(&'static str, String)>,
     account: User,
     process: Option<Process>,
@@ -202,6 +204,7 @@ impl History {
             data: account.folder().join(format!("history-{namespace}")),
             namespace: namespace.into(),
             flags: Vec::new(),
+            wrapper: Vec::new(),
             environment: Vec::new(),
             account,
             process: None,
@@ -210,6 +213,10 @@ impl History {
 
     pub fn use_postgres(&mut self, postgres: &Postgres) {
         (self.environment).push(("KYARN_HISTORY_DATABASE", postgres.url.clone()));
+    }
+
+    pub fn set_log_filter(&mut self, filter: &str) {
+        self.environment.push(("RUST_LOG", filter.into()));
     }
 
     pub fn use_s3(&mut self, s3: &S3) {
@@ -223,7 +230,9 @@ impl History {
     }
 
     pub fn command(&self) -> Command {
-        let mut command = self.account.command(env!("CARGO_BIN_EXE_kyarn"));
+        let words = [&self.wrapper[..], &[env!("CARGO_BIN_EXE_kyarn").into()]].concat();
+        let mut command = self.account.command(&words[0]);
+        command.args(&words[1..]);
         for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("AWS_")) {
             command.env_remove(name);
         }
@@ -267,6 +276,17 @@ impl History {
             },
         )
         .unwrap();
+    }
+
+    /// `None` unless it runs.
+    pub fn pid(&mut self) -> Option<u32> {
+        let child = &mut self.process.as_mut()?.child;
+        child.try_wait().unwrap().is_none().then(|| child.id())
+    }
+
+    /// Since its latest start.
+    pub fn log(&self) -> String {
+        self.process.as_ref().map(Process::log).unwrap_or_default()
     }
 
     /// `kyarn` as the user runs it, told where this history is.

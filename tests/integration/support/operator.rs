@@ -52,9 +52,14 @@ impl ControlPlane {
 
     /// Starts an operator and does not wait. The chart's lease is `kyarn` in [`OPERATOR_NAMESPACE`].
     pub fn spawn_operator(&self, kubeconfig: &Path, flags: &[&str]) -> Operator {
+        self.spawn_operator_of(Path::new(env!("CARGO_BIN_EXE_kyarn")), kubeconfig, flags)
+    }
+
+    /// The same with another build of kyarn.
+    pub fn spawn_operator_of(&self, program: &Path, kubeconfig: &Path, flags: &[&str]) -> Operator {
         let (address, log) = (free_address(), self.new_file("operator-", ".log"));
         let output = File::create(&log).unwrap();
-        let mut command = self.command(env!("CARGO_BIN_EXE_kyarn"));
+        let mut command = self.command(program);
         command
             .env("KUBECONFIG", kubeconfig)
             .args(["operator", "--listen", &address.to_string()])

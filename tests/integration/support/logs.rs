@@ -13,16 +13,17 @@ use futures::{StreamExt, stream};
 use http::StatusCode;
 use k8s_openapi::api::core::v1::Pod;
 use kube::{Api, Client, ResourceExt};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::{ControlPlane, block_on};
+use super::{ControlPlane, block_on};
 
 /// Annotation: how many lines of noise a pod prints after its first.
 pub const LINES: &str = "test.kyarn.io/lines";
 /// Annotation: `refuses` or `hangs`, for a pod whose log cannot be had.
 pub const FAULT: &str = "test.kyarn.io/log";
 
-pub fn add_node(plane: &ControlPlane, resources: &str) {
+/// Returns the status of a node whose logs are served here.
+pub fn serve_logs(plane: &ControlPlane) -> Value {
     kyarn::client::install_tls_provider();
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     listener.set_nonblocking(true).unwrap();
@@ -36,12 +37,10 @@ pub fn add_node(plane: &ControlPlane, resources: &str) {
         let server = axum_server::from_tcp_rustls(listener, tls).unwrap();
         tokio::spawn(server.serve(routes.into_make_service()));
     });
-    plane.add_node("node-1", resources);
-    let status = json!({
+    json!({
         "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
         "daemonEndpoints": {"kubeletEndpoint": {"Port": port}},
-    });
-    plane.patch_status("node", "node-1", &status);
+    })
 }
 
 fn runs(pod: &Pod) -> bool {
