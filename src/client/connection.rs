@@ -143,7 +143,11 @@ impl Cluster {
                 "kyarn's CRDs are not in this cluster; install the chart, or run: kyarn crds | kubectl apply -f -",
             ),
             429 | 502..=504 => self.unreachable(message),
-            _ => Failure::new(Cause::Refused, format!("cannot {action}: {message}")),
+            code => Failure {
+                // The API server says 500 when etcd is slow or away. A webhook that fails needs its owner.
+                is_passing: code == 500 && !message.contains("failed calling webhook"),
+                ..Failure::new(Cause::Refused, format!("cannot {action}: {message}"))
+            },
         }
     }
 }

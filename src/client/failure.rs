@@ -7,6 +7,8 @@ pub type Result<T> = std::result::Result<T, Failure>;
 pub struct Failure {
     pub cause: Cause,
     pub message: String,
+    /// The call may have had its effect, and may succeed if it is made again.
+    pub is_passing: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +28,7 @@ impl Failure {
     pub fn new(cause: Cause, message: impl AsRef<str>) -> Failure {
         Failure {
             cause,
+            is_passing: cause == Cause::Unreachable,
             message: message
                 .as_ref()
                 .lines()

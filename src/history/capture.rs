@@ -10,11 +10,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use futures::AsyncBufReadExt;
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
-use kube::ResourceExt;
-use kube::api::LogParams;
+use kube::api::{ListParams, LogParams};
+use kube::{Api, ResourceExt};
 use tokio::sync::{Semaphore, SemaphorePermit, watch};
 use tokio::task::block_in_place;
 use tokio::time::{sleep, timeout};
@@ -32,7 +32,7 @@ use crate::time::Time;
 const LEAVING_AT_ONCE: usize = 1000;
 const ENDED_AT_ONCE: usize = 16;
 const SAVES_AT_ONCE: usize = 4;
-/// How often the log of a container that has stopped is asked for.
+/// How often a kubelet may fail to give the log of a container that has stopped.
 const TRIES: u32 = 6;
 /// How long after a log's end the pod's status may say that the container has stopped.
 const STATUS_LAG: Duration = Duration::from_secs(15);
@@ -40,6 +40,10 @@ const STATUS_LAG: Duration = Duration::from_secs(15);
 const LAST_WORDS: Duration = Duration::from_secs(60);
 /// What a kubelet gives, as if it were the log, once it has removed the container.
 const REMOVED: &[u8] = b"unable to retrieve container logs for ";
+
+#[derive(Debug, thiserror::Error)]
+#[error("its own disk has failed")]
+struct OwnDisk;
 
 pub struct Reader {
     cluster: Cluster,
@@ -229,11 +233,12 @@ impl Reader {
             if let Err(error) = outcome {
                 let LogName { namespace, pod, .. } = name;
                 failures += 1;
-                tries += u32::from(stage.stopped.is_some());
+                let counts = stage.stopped.is_some() && self.is_kubelets_fault(name, &error).await;
+                tries += u32::from(counts);
                 if tries < TRIES {
                     debug!(namespace, pod, "cannot read a log yet: {error:#}");
                     // From its stop on its application waits, so what failed before then makes no pause longer.
-                    let count = stage.stopped.map_or(failures, |_| tries);
+                    let count = if counts { tries } else { failures };
                     let pause = back_off(count, Duration::from_millis(250), STATUS_LAG);
                     let _ = timeout(pause, until(&mut stages, |it| *it != stage)).await;
                     continue;
@@ -253,6 +258,17 @@ impl Reader {
                 name.pod, "cannot note why a log is lost: {error:#}"
             );
         }
+    }
+
+    /// A full disk or an outage of the API server ends some time, and the log is then still there.
+    async fn is_kubelets_fault(&self, name: &LogName, error: &anyhow::Error) -> bool {
+        if error.is::<OwnDisk>() {
+            return false;
+        }
+        let pods = Api::<Pod>::namespaced(self.cluster.client(), &name.namespace);
+        let params = ListParams::default().fields(&format!("metadata.name={}", name.pod));
+        let probe = self.cluster.call("list a pod", pods.list_metadata(&params));
+        !probe.await.is_err_and(|failure| failure.is_passing)
     }
 
     /// A backlog of ended pods holds up no pod that is about to go.
@@ -291,7 +307,7 @@ impl Reader {
             }
         }
         let file = format!("{}-{}", name.pod_uid, name.container);
-        let mut ring = Ring::new(&self.folder.join(file), self.log_size)?;
+        let mut ring = Ring::new(&self.folder.join(file), self.log_size).context(OwnDisk)?;
         let mut reprieve = stages.clone();
         let is_spared = |it: &Stage| !it.is_leaving && !it.is_past(stage.run);
         let mut outcome = tokio::select! {
@@ -336,7 +352,7 @@ impl Reader {
             } else if ring.written == 0 && bytes.starts_with(REMOVED) {
                 bail!("its container has been removed");
             }
-            ring.push(bytes)?;
+            ring.push(bytes).context(OwnDisk)?;
             log.consume_unpin(length);
         }
     }
@@ -345,7 +361,7 @@ impl Reader {
     async fn save(&self, name: &LogName, ring: &Ring, runs: Option<i64>) -> Result<()> {
         for failures in 1.. {
             let turn = self.saves.acquire().await?;
-            let mut log = block_in_place(|| ring.contents())?;
+            let mut log = block_in_place(|| ring.contents()).context(OwnDisk)?;
             if runs.is_none() {
                 log.extend(b"\n[kyarn: the rest of this log could not be read]\n");
             }

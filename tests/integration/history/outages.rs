@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use http::Method;
 use serde_json::{Value, json};
 
-use super::kubelet::FAULT;
 use super::stage::*;
-use crate::support::{ControlPlane, History, Operator};
+use crate::faults::proxy::{Fault, Proxy};
+use crate::support::{ControlPlane, FAULT, History, OPERATOR_NAMESPACE, Operator, User};
 use crate::web::harness::Server;
 
 const APPS: usize = 16;
@@ -320,4 +320,44 @@ fn a_slow_log_holds_up_only_its_own_application_and_a_hung_history_holds_up_nobo
     // One that has restarted has forgotten the server, which says again who it is.
     history.start(&plane);
     assert_says(&server.get("/cluster/apps", &[]).body, &["bi/prompt"]);
+}
+
+#[test]
+fn a_log_is_not_given_up_while_the_disk_or_the_api_server_is_at_fault() {
+    let plane = plane("cpu=4,memory=16Gi");
+    let _operator = operator(&plane, "1h");
+    let proxy = Proxy::for_account(&plane, "kyarn-history");
+    let account = User::from_kubeconfig(&proxy.kubeconfig, None);
+    let mut history = History::new(account, OPERATOR_NAMESPACE);
+    history.set_log_filter("info,kyarn::history=debug");
+    history.start(&plane);
+    catch_up(&plane);
+    // A kubelet gets six tries, after one while the container ran.
+    let fails_for_long = |history: &History, name: &str| {
+        run_and_end(&plane, &format!("etl/{name}"));
+        let is_its = |line: &&str| line.contains(&format!("pod=\"{name}-"));
+        plane.eventually("it has tried often", || {
+            let log = history.log();
+            assert!(!log.contains("a log cannot be read"), "{log}");
+            log.lines().filter(is_its).count() > 7
+        });
+    };
+
+    proxy.inject(|call| {
+        matches!(call.name.as_str(), "get pods/log" | "list pods").then_some(Fault::LoseRequest)
+    });
+    fails_for_long(&history, "cut-off");
+    let reading = history.data.join("reading");
+    std::fs::remove_dir(&reading).unwrap();
+    proxy.heal();
+    fails_for_long(&history, "no-disk");
+    std::fs::create_dir(&reading).unwrap();
+    for name in ["etl/cut-off", "etl/no-disk"] {
+        plane.wait_for("yapp", name, "/metadata", Value::Null);
+        delete(&plane, name);
+        assert_says(
+            &history.kyarn(&plane, &format!("logs {name}")).ok(),
+            &[" stops\n"],
+        );
+    }
 }
