@@ -11,7 +11,7 @@ const USERS: usize = 10_000;
 
 pub struct Issued {
     cluster_timestamp: u64,
-    earlier_timestamp: u64,
+    earlier_timestamps: Vec<u64>,
     book: Mutex<Book>,
 }
 
@@ -23,10 +23,10 @@ struct Book {
 }
 
 impl Issued {
-    pub fn new(cluster_timestamp: u64, earlier_timestamp: u64) -> Issued {
+    pub fn new(cluster_timestamp: u64, earlier_timestamps: Vec<u64>) -> Issued {
         Issued {
             cluster_timestamp,
-            earlier_timestamp,
+            earlier_timestamps,
             book: Mutex::default(),
         }
     }
@@ -54,11 +54,11 @@ impl Issued {
         }
     }
 
-    /// Those of the gateway before this one are anybody's, since a client may upload for minutes before it submits.
+    /// Those of the last gateways are anybody's, since a client may upload for minutes before it submits.
     pub fn is_for(&self, user: &str, id: ApplicationId) -> bool {
         let book = self.book();
         let is_own = |ids: &VecDeque<u64>| ids.binary_search(&id.sequence).is_ok();
         id.cluster_timestamp == self.cluster_timestamp && book.by_user.get(user).is_some_and(is_own)
-            || id.cluster_timestamp == self.earlier_timestamp && self.earlier_timestamp > 0
+            || self.earlier_timestamps.contains(&id.cluster_timestamp)
     }
 }

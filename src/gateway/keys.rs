@@ -14,6 +14,9 @@ use crate::client::{Cluster, now};
 
 const KEY: &str = "key";
 const TIMESTAMP: &str = "clusterTimestamp";
+const EARLIER: &str = "earlierTimestamps";
+/// A gateway that crashes is restarted about this often in the time that a client may take to upload.
+const EARLIER_KEPT: usize = 16;
 const CHECK_INTERVAL: Duration = Duration::from_secs(2);
 
 pub struct Keys {
@@ -21,13 +24,16 @@ pub struct Keys {
     pub signer: Signer,
     /// Later than any before it, whatever the clock says. It is odd, and the operator's even.
     pub cluster_timestamp: u64,
-    /// That of the gateway before this one, whose clients may have yet to submit.
-    pub earlier_timestamp: u64,
+    /// Those of the last gateways, newest first, whose clients may have yet to submit.
+    pub earlier_timestamps: Vec<u64>,
+}
+
+fn text<'a>(secret: &'a Secret, key: &str) -> Option<&'a str> {
+    str::from_utf8(&secret.data.as_ref()?.get(key)?.0).ok()
 }
 
 fn timestamp(secret: &Secret) -> Option<u64> {
-    let bytes = secret.data.as_ref()?.get(TIMESTAMP)?;
-    str::from_utf8(&bytes.0).ok()?.parse().ok()
+    text(secret, TIMESTAMP)?.parse().ok()
 }
 
 fn secrets(cluster: &Cluster) -> Api<Secret> {
@@ -43,9 +49,14 @@ impl Keys {
         let exists = stored.is_some();
         let mut secret = stored.unwrap_or_default();
         secret.metadata.name = Some(name.into());
-        let earlier_timestamp = timestamp(&secret).unwrap_or(0);
+        let last = timestamp(&secret);
+        let older = text(&secret, EARLIER).unwrap_or_default().split(',');
+        let earlier = last
+            .into_iter()
+            .chain(older.filter_map(|it| it.parse().ok()));
+        let earlier_timestamps: Vec<u64> = earlier.take(EARLIER_KEPT).collect();
         let cluster_timestamp =
-            (now().0.unsigned_abs()).max(earlier_timestamp.saturating_add(1)) | 1;
+            (now().0.unsigned_abs()).max(last.unwrap_or(0).saturating_add(1)) | 1;
         let data = secret.data.get_or_insert_with(BTreeMap::new);
         let key = match data.get(KEY) {
             Some(key) => key.0.clone(),
@@ -58,6 +69,8 @@ impl Keys {
         let number = |number: u64| ByteString(number.to_string().into_bytes());
         data.insert(KEY.into(), ByteString(key.clone()));
         data.insert(TIMESTAMP.into(), number(cluster_timestamp));
+        let earlier: Vec<_> = earlier_timestamps.iter().map(u64::to_string).collect();
+        data.insert(EARLIER.into(), ByteString(earlier.join(",").into_bytes()));
         match exists {
             true => {
                 cluster
@@ -70,7 +83,7 @@ impl Keys {
             name: name.into(),
             signer: Signer::new(&key)?,
             cluster_timestamp,
-            earlier_timestamp,
+            earlier_timestamps,
         })
     }
 

@@ -20,7 +20,7 @@ use super::survey::Survey;
 use super::tokens::{AppKey, AttemptKey};
 use super::turns::Turns;
 use crate::api::MEMORY;
-use crate::client::{self, Cause, Change, Cluster, Failure, HistoryUse};
+use crate::client::{self, Change, Cluster, Failure, HistoryUse};
 use crate::hadoop::Exception;
 use crate::hadoop::rpc::Fault;
 use crate::view::App;
@@ -79,7 +79,7 @@ impl Server {
             logins: Logins::start(cluster.client(), &args.namespace).await?,
             survey: Survey::start(&cluster, conventions).await?,
             jobs: Jobs::new(opened),
-            issued: Issued::new(keys.cluster_timestamp, keys.earlier_timestamp),
+            issued: Issued::new(keys.cluster_timestamp, keys.earlier_timestamps.clone()),
             write_turns: Semaphore::new(WRITES),
             turns: Turns::default(),
             past: cluster.clone().with_history(HistoryUse {
@@ -150,12 +150,12 @@ pub async fn until(job: &Handle, holds: impl FnMut(&Job) -> bool) -> Result<(), 
 
 impl From<Failure> for Fault {
     fn from(failure: Failure) -> Fault {
-        match failure.cause {
-            Cause::Unreachable => {
+        match failure.is_passing {
+            true => {
                 tracing::warn!("{failure}");
                 Fault::Close
             }
-            _ => Exception::yarn(failure.message).into(),
+            false => Exception::yarn(failure.message).into(),
         }
     }
 }

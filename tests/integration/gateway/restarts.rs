@@ -3,6 +3,7 @@
 use kyarn::hadoop::messages::*;
 
 use super::stage::*;
+use crate::faults::proxy::{Fault, Proxy};
 use crate::support::Ending;
 
 /// What Hadoop's clients do on meeting a new gateway.
@@ -120,4 +121,34 @@ fn a_gateway_leaves_when_another_takes_over() {
             .log()
             .contains("another gateway has taken over")
     );
+}
+
+/// The API server answers 500 when etcd is slow, whether or not the write lands.
+#[test]
+fn a_submission_whose_writes_may_have_landed_is_left_for_the_client_to_repeat() {
+    let mut stage = Stage::start("", &[]);
+    let proxy = Proxy::for_account(&stage, "kyarn-gateway");
+    stage.gateway = stage.gateway_with(&proxy.kubeconfig, &["--auth=simple"]);
+    let submission = stage.submission("mira");
+    let request = SubmitApplicationRequest {
+        application_submission_context: Some(submission.clone()),
+    };
+    for write in ["create applications", "create secrets"] {
+        proxy.inject_into(write, Fault::FailAfter);
+        let answer = (stage.client("mira")).reach::<()>("submitApplication", &request);
+        assert!(answer.is_err(), "{write}: {answer:?}");
+    }
+    proxy.heal();
+    stage.try_submit("mira", &submission).unwrap();
+    (stage.launch_master(submission.application_id.unwrap(), 1)).register();
+}
+
+#[test]
+fn an_id_outlasts_several_restarts_while_its_client_uploads() {
+    let mut stage = Stage::start("", &[]);
+    let uploading = stage.submission("mira");
+    for _ in 0..3 {
+        stage.gateway.restart(&stage.plane);
+    }
+    stage.try_submit("mira", &uploading).unwrap();
 }
