@@ -30,4 +30,5 @@ mod scenarios;
 mod simulate;
 mod support;
 mod tenants;
+mod upgrade;
 mod web;
