@@ -11,12 +11,12 @@ define on_real_nodes
 	fi
 endef
 
-.PHONY: help demo test test-e2e test-spark test-engines test-yarn test-1.33 test-long chaos oracle bench generate lint
+.PHONY: help demo test test-e2e test-spark test-engines test-yarn test-1.33 test-long test-upgrade chaos soak oracle bench generate lint
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z0-9.-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
 
-demo: ## Start a throw-away cluster, install kyarn, and watch one queue take its share back
+demo: ## Start a throw-away cluster, install kyarn, and see why a queue waits and how it takes its share back
 	@scripts/demo
 
 test: ## Unit tests, tests on a real control plane, and the end-to-end suite
@@ -51,8 +51,14 @@ test-1.33: ## The same as test, with Kubernetes 1.33
 test-long: ## The long runs of the chaos, flood and property tests
 	$(INTEGRATION) --release long_ -- --ignored --nocapture --test-threads 1
 
+test-upgrade: ## Build and install the released commit, give it work, and upgrade it to this checkout
+	$(INTEGRATION) upgrade:: -- --ignored
+
 chaos: ## Only the long chaos and flood runs
 	$(INTEGRATION) chaos::long -- --ignored --nocapture --test-threads 1
+
+soak: ## A thousand faults with the gateway, the history and devices in use, in about ten minutes
+	$(INTEGRATION) chaos::soak -- --ignored --nocapture
 
 oracle: ## Record again what a real YARN does, for the tests that replay it (needs Java 17 and Maven)
 	tests/oracle/oracle.sh record

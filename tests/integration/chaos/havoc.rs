@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::NODE_CPUS;
 use super::load::Load;
 use crate::faults::proxy::{Call, Fault, WatchFault};
-use crate::faults::replica::{ELECTED, Replica};
+use crate::faults::replica::Replica;
 use crate::faults::witness::Witness;
 use crate::faults::work::{Work, resource, tasks, text};
 use crate::support::{ControlPlane, OPERATOR_NAMESPACE};
@@ -66,13 +66,13 @@ pub const HAVOC: [(&str, Strike); 24] = [
     ("lose a node for a while", |havoc| havoc.lose_node()),
     ("delete a node", |havoc| havoc.delete_node()),
     ("force-delete a running pod", |havoc| {
-        havoc.remove_pods("Running", 1)
+        havoc.remove_pods("Running", 1);
     }),
     ("collect finished pods", |havoc| {
-        havoc.remove_pods("Succeeded", 3)
+        havoc.remove_pods("Succeeded", 3);
     }),
     ("delete an application and make it again", |havoc| {
-        havoc.recreate_application()
+        havoc.recreate_application();
     }),
     ("kill an application", |havoc| havoc.kill_application()),
     ("delete a namespace", |havoc| havoc.delete_namespace()),
@@ -83,8 +83,8 @@ pub struct Havoc<'a> {
     witness: &'a Witness,
     pub load: Load<'a>,
     random: fastrand::Rng,
-    replicas: [Replica; 2],
-    nodes: Vec<String>,
+    pub replicas: [Replica; 2],
+    pub nodes: Vec<String>,
     names: usize,
     spoiled_calls: Arc<AtomicUsize>,
 }
@@ -95,8 +95,9 @@ impl<'a> Havoc<'a> {
         witness: &'a Witness,
         load: Load<'a>,
         random: fastrand::Rng,
+        flags: &'static [&'static str],
     ) -> Self {
-        let replicas = [(); 2].map(|()| Replica::start(plane, ELECTED));
+        let replicas = [(); 2].map(|()| Replica::start(plane, flags));
         let spoiled_calls = Arc::default();
         let mut havoc = Havoc {
             plane,
@@ -198,7 +199,7 @@ impl<'a> Havoc<'a> {
     }
 
     /// Pods also vanish while nobody leads.
-    fn signal_leader(&mut self, signal: &str) {
+    pub fn signal_leader(&mut self, signal: &str) {
         let (plane, operator) = (self.plane, &mut self.leader().operator);
         operator.signal(signal);
         plane.until("the leader exits", || operator.exited());
@@ -206,7 +207,7 @@ impl<'a> Havoc<'a> {
         self.remove_pods("Succeeded", 1);
     }
 
-    fn pause_leader(&mut self) {
+    pub fn pause_leader(&mut self) {
         let paused = self.supervise();
         self.replicas[paused].operator.signal("STOP");
         let (plane, other) = (self.plane, &mut self.replicas[1 - paused]);
@@ -220,7 +221,7 @@ impl<'a> Havoc<'a> {
         self.replicas[paused].operator.signal("CONT");
     }
 
-    fn restart(&mut self, part: &str) {
+    pub fn restart(&mut self, part: &str) {
         self.plane.script("restart", &[part]);
         let probe = resource("Application", "north/probe", &tasks(1, ""));
         let path = "/apis/kyarn.io/v1alpha1/namespaces/north/applications?dryRun=All";
@@ -264,7 +265,7 @@ impl<'a> Havoc<'a> {
         self.nodes.push(name);
     }
 
-    fn lose_node(&mut self) {
+    pub fn lose_node(&mut self) {
         let name = self.random.choice(&self.nodes).unwrap();
         self.plane.set_node_ready(name, false);
         sleep(Duration::from_secs(1));
@@ -272,7 +273,7 @@ impl<'a> Havoc<'a> {
     }
 
     /// Its pods stay stuck, until Kubernetes collects them a minute later or the run ends.
-    fn delete_node(&mut self) {
+    pub fn delete_node(&mut self) {
         let name = self.nodes.remove(self.random.usize(..self.nodes.len()));
         self.witness.write_off(&name);
         self.plane.delete("node", &name);
@@ -280,33 +281,41 @@ impl<'a> Havoc<'a> {
         self.load.dead_nodes.insert(name);
     }
 
-    /// Of applications that are under way, so that it matters.
-    fn remove_pods(&mut self, phase: &str, count: usize) {
+    /// Of applications that are under way, so that it matters. Says whether there were any.
+    pub fn remove_pods(&mut self, phase: &str, count: usize) -> bool {
         let pods = self
             .load
             .unfinished()
             .into_iter()
             .flat_map(|name| self.plane.pods_of(&name));
         let pods: Vec<_> = pods.filter(|pod| pod["status"]["phase"] == phase).collect();
+        self.remove_some(pods, count)
+    }
+
+    pub fn remove_some(&mut self, pods: Vec<Value>, count: usize) -> bool {
+        let mut removed = false;
         for pod in self.random.choose_multiple(pods, count) {
             self.load.struck.insert(text(&pod, "/metadata/uid").into());
-            self.plane.force_delete(&pod);
+            removed |= self.plane.force_delete(&pod);
         }
+        removed
     }
 
-    fn recreate_application(&mut self) {
-        if let Some(name) = self.random.choice(self.load.unfinished()) {
-            self.plane.delete("yapp", &name);
-            self.load.submit(name);
-        }
+    pub fn recreate_application(&mut self) -> bool {
+        let Some(name) = self.random.choice(self.load.unfinished()) else {
+            return false;
+        };
+        self.plane.delete("yapp", &name);
+        self.load.submit(name);
+        true
     }
 
-    fn kill_application(&mut self) {
+    pub fn kill_application(&mut self) {
         let name = self.new_name("north/endless");
         self.load.submit_and_kill(name);
     }
 
-    fn delete_namespace(&mut self) {
+    pub fn delete_namespace(&mut self) {
         let name = self.new_name("doomed");
         self.plane.namespace(&name);
         self.plane.submit(

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::faults::witness::{Witness, is_master, node};
+use crate::faults::witness::{CAP, Witness, is_master, node};
 use crate::faults::work::{Work, bare_pod, full_name, master, resource, tasks, text, with};
 use crate::support::ControlPlane;
 
@@ -13,7 +13,8 @@ use crate::support::ControlPlane;
 const BUSY: usize = 10;
 /// It holds most of the cluster whenever it can, so that the others get their shares by preemption.
 const HOG: &str = "north/hog";
-const QUEUES: [&str; 4] = ["owed", "batch.one", "batch.two", "capped"];
+pub const CAPPED_CPUS: u32 = 4;
+const QUEUES: [&str; 4] = ["owed", "root.batch.one", "root.batch.two", "capped"];
 
 pub struct Load<'a> {
     plane: &'a ControlPlane,
@@ -23,6 +24,8 @@ pub struct Load<'a> {
     /// The UIDs of pods that a fault has taken away.
     pub struck: BTreeSet<String>,
     pub dead_nodes: BTreeSet<String>,
+    /// If set, half of the groups of tasks claim a device from this template.
+    pub claim_template: Option<&'static str>,
     made: usize,
 }
 
@@ -45,7 +48,10 @@ impl<'a> Load<'a> {
             "root.batch.two",
             &json!({"schedulingPolicy": "fifo", "maxRunningApps": 2}),
         );
-        plane.add_queue("root.capped", &json!({"maxResources": {"cpu": 4}}));
+        plane.add_queue(
+            "root.capped",
+            &json!({"maxResources": {"cpu": CAPPED_CPUS}}),
+        );
         for name in ["north", "south"] {
             plane.namespace(name);
         }
@@ -57,12 +63,17 @@ impl<'a> Load<'a> {
             expected: BTreeMap::new(),
             struck: BTreeSet::new(),
             dead_nodes: BTreeSet::new(),
+            claim_template: None,
             made: 0,
         }
     }
 
     pub fn top_up(&mut self) {
-        for _ in self.unfinished().len()..BUSY {
+        self.top_up_by(BUSY);
+    }
+
+    pub fn top_up_by(&mut self, most: usize) {
+        for _ in (self.unfinished().len()..BUSY).take(most) {
             self.made += 1;
             let name = format!(
                 "{}/work-{}",
@@ -90,6 +101,10 @@ impl<'a> Load<'a> {
             spec
         };
         let mut group = tasks(count, &time);
+        if let Some(template) = self.claim_template.filter(|_| self.random.bool()) {
+            group["workers"][0]["template"]["spec"]["resourceClaims"] =
+                json!([{"name": "device", "resourceClaimTemplateName": template}]);
+        }
         let led = with(master(1, ""), &json!({"completeWhen": "WorkersFinish"}));
         let (mut spec, end) = match self.random.u32(0..9) {
             0 => (master(2, &time), "SUCCEEDED"),
@@ -111,6 +126,13 @@ impl<'a> Load<'a> {
             _ => (with(led, &group), "SUCCEEDED"),
         };
         spec["queue"] = self.random.choice(QUEUES).into();
+        if spec["queue"] == "capped" {
+            for template in ["/master/template", "/workers/0/template"] {
+                if let Some(template) = spec.pointer_mut(template) {
+                    template["metadata"]["annotations"][CAP] = CAPPED_CPUS.to_string().into();
+                }
+            }
+        }
         self.plane.submit(&name, &spec);
         self.expected.insert(name, end);
     }
@@ -156,19 +178,32 @@ impl<'a> Load<'a> {
         }
     }
 
-    /// Waits for the end, checks every application, and says what there was.
-    pub fn judge(&self, witness: &Witness) -> String {
+    pub fn kill_hog(&self) {
         self.plane
             .patch("yapp", HOG, &json!({"spec": {"kill": true}}));
-        let has_ended = |application: &Value| {
-            !matches!(text(application, "/status/finalStatus"), "" | "UNDEFINED")
-        };
+    }
+
+    /// Checks an application that has ended, if it was submitted here, and expects no more of it.
+    pub fn retire(&mut self, application: &Value, witness: &Witness) {
+        if let Some(end) = self.expected.remove(&full_name(application)) {
+            self.check(application, end, witness);
+        }
+    }
+
+    /// Those that were submitted here, and have not been retired.
+    pub fn expected(&self) -> impl Iterator<Item = &String> {
+        self.expected.keys()
+    }
+
+    /// Waits for the end, checks every application, and says what there was.
+    pub fn judge(&self, witness: &Witness) -> String {
+        self.kill_hog();
         let applications = self.plane.until_within(
             Duration::from_secs(240),
             "every application has ended",
             || {
                 self.collect_orphans();
-                Some(self.plane.list("yapp", "")).filter(|all| all.iter().all(has_ended))
+                Some(self.plane.list("yapp", "")).filter(|all| all.iter().all(is_final))
             },
         );
         witness.testify(self.plane);
@@ -178,16 +213,7 @@ impl<'a> Load<'a> {
             .collect();
         let mut pods = 0;
         for (name, end) in &self.expected {
-            let (application, history) = (by_name[name], witness.pods_of(by_name[name]));
-            let status = &application["status"];
-            assert_eq!(status["finalStatus"], *end, "{name}: {status:#}");
-            assert!(
-                text(status, "/applicationId").starts_with("application_"),
-                "{name}: {status:#}"
-            );
-            check_runs(application, &history);
-            self.check_attempts(application, &history);
-            pods += history.len();
+            pods += self.check(by_name[name], end, witness);
         }
         let ids: BTreeSet<_> = applications
             .iter()
@@ -210,6 +236,20 @@ impl<'a> Load<'a> {
         )
     }
 
+    /// Returns how many pods it had.
+    fn check(&self, application: &Value, end: &str, witness: &Witness) -> usize {
+        let (name, status) = (full_name(application), &application["status"]);
+        assert_eq!(status["finalStatus"], end, "{name}: {status:#}");
+        assert!(
+            text(status, "/applicationId").starts_with("application_"),
+            "{name}: {status:#}"
+        );
+        let history = witness.pods_of(application);
+        check_runs(application, &history);
+        self.check_attempts(application, &history);
+        history.len()
+    }
+
     /// A master is followed by another only if it failed, was preempted, or was struck by a fault.
     fn check_attempts(&self, application: &Value, history: &[Value]) {
         let ran = history
@@ -229,6 +269,10 @@ impl<'a> Load<'a> {
             application["status"]
         );
     }
+}
+
+pub fn is_final(application: &Value) -> bool {
+    !matches!(text(application, "/status/finalStatus"), "" | "UNDEFINED")
 }
 
 fn check_runs(application: &Value, history: &[Value]) {

@@ -3,11 +3,13 @@
 mod flood;
 mod havoc;
 mod load;
+mod soak;
 
 use std::time::{Duration, Instant};
 
 use self::havoc::{HAVOC, Havoc};
 use self::load::Load;
+use crate::faults::replica::ELECTED;
 use crate::faults::witness::Witness;
 use crate::support::ControlPlane;
 
@@ -30,12 +32,16 @@ fn long_flood() {
     flood::run();
 }
 
-/// Each round has every fault once, in a new order.
-fn run(rounds: usize) {
+fn seeded() -> fastrand::Rng {
     let seed =
         std::env::var("KYARN_SEED").map_or(1, |seed| seed.parse().expect("KYARN_SEED is a number"));
     println!("KYARN_SEED={seed}");
-    let mut random = fastrand::Rng::with_seed(seed);
+    fastrand::Rng::with_seed(seed)
+}
+
+/// Each round has every fault once, in a new order.
+fn run(rounds: usize) {
+    let mut random = seeded();
     let plane = ControlPlane::builder().controllers().start();
     let witness = Witness::start(&plane, NODE_CPUS);
     let mut havoc = Havoc::new(
@@ -43,6 +49,7 @@ fn run(rounds: usize) {
         &witness,
         Load::new(&plane, random.fork()),
         random.fork(),
+        ELECTED,
     );
     let start = Instant::now();
     for _ in 0..rounds {
