@@ -272,7 +272,7 @@ fn new_pods(before: &Objects, after: &Objects) -> Vec<String> {
     new.map(|(_, pod)| full_name(pod)).collect()
 }
 
-/// All that was there is still there, and the same. There may be new fields, and a wait may be told in new words.
+/// All that was there is still there, and the same. There may be new fields, and waits and warnings may be told in new words.
 fn assert_whole(path: &str, before: &Value, after: &Value) {
     match before {
         // A warning may be in new words too, but its terms stand.
@@ -287,7 +287,7 @@ fn assert_whole(path: &str, before: &Value, after: &Value) {
             let is_exempt = |key: &str| {
                 path != "usage[]" && MOVING.contains(&key)
                     || ["message", "preemption", "remedy"].contains(&key)
-                        && path.ends_with(".waiting")
+                        && (path.ends_with(".waiting") || path.ends_with(".preemptions[]"))
             };
             for (key, value) in fields.iter().filter(|(key, _)| !is_exempt(key)) {
                 assert_whole(&format!("{path}.{key}"), value, &after[key]);
