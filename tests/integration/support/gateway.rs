@@ -45,17 +45,22 @@ impl ControlPlane {
 
     /// `command` is `kyarn`, with the environment that the gateway is to have.
     #[track_caller]
-    pub fn gateway_from(&self, mut command: Command, flags: &[&str]) -> Gateway {
+    pub fn gateway_from(&self, command: Command, flags: &[&str]) -> Gateway {
         let account = self.service_account(OPERATOR_NAMESPACE, "kyarn-gateway");
         let own = format!("--namespace={OPERATOR_NAMESPACE}");
         account
             .kubectl(&["config", "set-context", "--current", &own])
             .ok();
-        self.gateway_with(&account.kubeconfig, flags)
+        self.start_gateway(command, &account.kubeconfig, flags)
     }
 
     #[track_caller]
     pub fn gateway_with(&self, kubeconfig: &Path, flags: &[&str]) -> Gateway {
+        self.start_gateway(self.command(env!("CARGO_BIN_EXE_kyarn")), kubeconfig, flags)
+    }
+
+    #[track_caller]
+    fn start_gateway(&self, mut command: Command, kubeconfig: &Path, flags: &[&str]) -> Gateway {
         let (address, node_manager) = (free_address(), free_address());
         command
             .args([
