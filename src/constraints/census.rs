@@ -45,10 +45,10 @@ impl Subject {
         }
     }
 
-    fn anchor(&self) -> Anchor<'_> {
+    fn anchors(&self) -> Vec<Anchor<'_>> {
         match self {
-            Subject::Matching(all) => all.iter().find_map(|selector| selector.labels.anchor()),
-            Subject::Spreading(selector) | Subject::Repelling(selector) => selector.labels.anchor(),
+            Subject::Matching(all) => all.iter().flat_map(|it| it.labels.anchors()).collect(),
+            Subject::Spreading(it) | Subject::Repelling(it) => it.labels.anchors().collect(),
         }
     }
 
@@ -76,15 +76,15 @@ impl Census {
     /// The id holds until it is given to `withdraw`.
     pub fn ask(&mut self, question: Question, world: &World) -> usize {
         self.questions.hold(question, |id, question| {
-            let anchor = question.subject.anchor();
+            let anchors = question.subject.anchors();
             if let Subject::Repelling(_) = question.subject {
-                self.by_repelled.insert(anchor, id);
+                self.by_repelled.insert_under_rarest(&anchors, id);
                 return Answer {
                     counts: DomainCounts::default(),
                     domains: None,
                 };
             }
-            self.by_counted.insert(anchor, id);
+            self.by_counted.insert_under_rarest(&anchors, id);
             let domains = matches!(question.subject, Subject::Spreading(_)).then(|| {
                 self.domains.hold(question.topology.clone(), |_, topology| {
                     count_nodes(topology, world)
@@ -101,8 +101,10 @@ impl Census {
         let Some((question, answer)) = self.questions.release(id) else {
             return;
         };
-        self.by_counted.remove(question.subject.anchor(), &id);
-        self.by_repelled.remove(question.subject.anchor(), &id);
+        for anchor in question.subject.anchors().into_iter().chain([None]) {
+            self.by_counted.remove(anchor, &id);
+            self.by_repelled.remove(anchor, &id);
+        }
         if let Some(domains) = answer.domains {
             self.domains.release(domains);
         }

@@ -353,6 +353,15 @@ impl FilterPlugin for Constraints {
         self.check_all(pod, node, without, Horizon::Without(without))
     }
 
+    fn check_later(
+        &self,
+        pod: PodId,
+        node: NodeId,
+        without: &[PodId],
+    ) -> Result<(), FilterFailure> {
+        self.check_all(pod, node, without, Horizon::Later)
+    }
+
     fn check_eventually(
         &self,
         pod: PodId,
@@ -360,6 +369,29 @@ impl FilterPlugin for Constraints {
         without: &[PodId],
     ) -> Result<(), FilterFailure> {
         self.check_all(pod, node, without, Horizon::Eventually(without))
+    }
+
+    fn has_devices_for(&self, pod: PodId, node: NodeId) -> bool {
+        (self.world.node(node)).is_none_or(|node| self.devices.could_satisfy(pod, node))
+    }
+
+    fn selects_devices(&self, pod: PodId) -> bool {
+        self.devices.selects(pod)
+    }
+
+    fn has_roaming_devices(&self, pod: PodId) -> bool {
+        self.devices.could_roam(pod)
+    }
+
+    fn takes_devices_from(&self, taker: (PodId, NodeId), waiting: (&[PodId], NodeId)) -> bool {
+        let nodes = self.world.node(taker.1).zip(self.world.node(waiting.1));
+        nodes.is_some_and(|(own, theirs)| {
+            self.devices.takes_from((taker.0, own), (waiting.0, theirs))
+        })
+    }
+
+    fn sharers(&self, pod: PodId) -> Vec<PodId> {
+        self.devices.sharers(pod)
     }
 
     fn penalty(&self, pod: PodId, node: NodeId) -> u64 {

@@ -47,6 +47,11 @@ impl Selector {
     pub fn anchor(&self) -> Anchor<'_> {
         anchor(&self.0)
     }
+
+    /// Every label that could serve as its anchor.
+    pub fn anchors(&self) -> impl Iterator<Item = Anchor<'_>> {
+        self.0.chunks(1).map(anchor).filter(Option::is_some)
+    }
 }
 
 pub fn anchor(tests: &[(String, Test)]) -> Anchor<'_> {

@@ -139,6 +139,18 @@ impl<T: Clone + Ord> LabelIndex<T> {
         }
     }
 
+    /// A label that many selectors ask for, such as a role, would narrow nothing down.
+    pub fn insert_under_rarest(&mut self, anchors: &[Anchor<'_>], item: T) {
+        let crowd = |(key, values): &(&String, &[String])| -> usize {
+            let sets = values
+                .iter()
+                .filter_map(|it| self.anchored.get(*key)?.get(it));
+            sets.map(BTreeSet::len).sum()
+        };
+        let rarest = anchors.iter().flatten().copied().min_by_key(crowd);
+        self.insert(rarest, item);
+    }
+
     pub fn remove(&mut self, anchor: Anchor<'_>, item: &T) {
         self.loose.remove(item);
         let Some((key, values)) = anchor else { return };

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::mem::take;
+use std::rc::Rc;
 
 use k8s_openapi::api::core::v1::PodSpec;
 
@@ -212,14 +213,42 @@ impl Devices {
             let name = claim.resource_claim_template_name.clone()?;
             self.templates.get(&(namespace.into(), name))
         });
-        let certain = templates.flat_map(|it| &it.requests).filter_map(|asks| {
+        requests.add(&self.certain(templates), 1);
+        requests
+    }
+
+    /// The same with the claims that it names, whichever pod will count for them.
+    pub fn template_needs(&self, namespace: &str, pod: &PodSpec) -> Amounts {
+        let mut needs = self.template_requests(namespace, pod);
+        let named = (pod.resource_claims.iter().flatten()).filter_map(|claim| {
+            self.spec_of(&Rc::new((
+                namespace.into(),
+                claim.resource_claim_name.clone()?,
+            )))
+        });
+        needs.add(&self.certain(named), 1);
+        needs
+    }
+
+    /// The devices that a pod is certain to need, whichever pod counts for them.
+    pub fn needs(&self, id: PodId) -> Amounts {
+        let claims = self.users.get(&id).map_or(&[][..], |it| &it.pod.claims);
+        self.certain(claims.iter().filter_map(|(key, _)| self.spec_of(key)))
+    }
+
+    fn spec_of(&self, claim: &ClaimKey) -> Option<&Spec> {
+        Some(&self.claims.get(claim)?.shown.as_ref()?.spec)
+    }
+
+    /// What the claims come to, as far as they leave no choice.
+    fn certain<'a>(&self, claims: impl Iterator<Item = &'a Spec>) -> Amounts {
+        let certain = claims.flat_map(|it| &it.requests).filter_map(|asks| {
             let (first, others) = asks.split_first()?;
             let least = asks.iter().map(|ask| ask.count.unwrap_or(1)).min()?;
             let is_one_class = others.iter().all(|ask| ask.class == first.class);
             is_one_class.then_some((first.class.as_str(), least))
         });
-        requests.add(&self.inventory.amounts(certain), 1);
-        requests
+        self.inventory.amounts(certain)
     }
 
     /// A class can be asked for by two names, and counts under one.

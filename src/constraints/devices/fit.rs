@@ -30,6 +30,8 @@ pub enum Horizon<'a> {
     Later,
     /// Also those of these pods, and of all that kyarn has started.
     Eventually(&'a [PodId]),
+    /// Everybody's.
+    Empty,
 }
 
 impl Horizon<'_> {
@@ -37,6 +39,7 @@ impl Horizon<'_> {
         !user.standing.placed
             || match self {
                 Horizon::Untouched => false,
+                Horizon::Empty => true,
                 Horizon::Without(pods) => pods.contains(&id),
                 Horizon::Later => user.standing.leaving,
                 Horizon::Eventually(pods) => {
@@ -47,9 +50,9 @@ impl Horizon<'_> {
 }
 
 /// A claim that has yet to get devices.
-struct Pending<'a> {
-    key: &'a ClaimKey,
-    spec: Rc<Spec>,
+pub(super) struct Pending<'a> {
+    pub key: &'a ClaimKey,
+    pub spec: Rc<Spec>,
     variant: Option<&'a Variant>,
 }
 
@@ -104,6 +107,11 @@ impl Devices {
         };
         let pending = self.pending(user, node, horizon)?;
         self.allocate(&pending, node, horizon).map(drop)
+    }
+
+    /// Whether the node could satisfy the pod's claims if all its devices were free.
+    pub fn could_satisfy(&self, id: PodId, node: &NodeTraits) -> bool {
+        self.check(id, node, Horizon::Empty) != Err(TOO_FEW)
     }
 
     /// Assumes devices for the pod. The scheduler may be counting on other pods to leave, so it takes the devices that
@@ -170,7 +178,7 @@ impl Devices {
     }
 
     /// Checks the claims that have devices, and returns the others.
-    fn pending<'a>(
+    pub(super) fn pending<'a>(
         &self,
         user: &'a User,
         node: &NodeTraits,
@@ -250,7 +258,15 @@ impl Devices {
         })
     }
 
-    fn is_free(&self, device: &DeviceId, own: Option<&ClaimKey>, horizon: Horizon<'_>) -> bool {
+    pub(super) fn is_free(
+        &self,
+        device: &DeviceId,
+        own: Option<&ClaimKey>,
+        horizon: Horizon<'_>,
+    ) -> bool {
+        if matches!(horizon, Horizon::Empty) {
+            return true;
+        }
         let holders = self.holders.get(device).into_iter().flatten();
         holders
             .filter(|holder| Some(*holder) != own)
@@ -280,13 +296,20 @@ impl Devices {
         node: &NodeTraits,
         horizon: Horizon<'_>,
     ) -> Result<Vec<Found>, FilterFailure> {
+        self.allocate_among(pending, node, |it| self.is_free(&it.id, None, horizon))
+    }
+
+    pub(super) fn allocate_among(
+        &self,
+        pending: &[Pending<'_>],
+        node: &NodeTraits,
+        is_free: impl Fn(&Device) -> bool,
+    ) -> Result<Vec<Found>, FilterFailure> {
         if pending.is_empty() {
             return Ok(Vec::new());
         }
         let devices: Vec<_> = self.inventory.within_reach(node).collect();
-        let free: Vec<_> = (devices.iter())
-            .map(|device| self.is_free(&device.id, None, horizon))
-            .collect();
+        let free: Vec<_> = devices.iter().map(|device| is_free(device)).collect();
         let ranges: Vec<_> = (pending.iter())
             .map(|claim| claim.variant.map_or(0..1, |it| it.choices.clone()))
             .collect();

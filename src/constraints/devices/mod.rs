@@ -1,7 +1,8 @@
 //! Dynamic resource allocation: classes of devices, the devices that drivers publish, and pods' claims to them.
 //!
-//! `inventory` keeps what there is, and `state` who has it. `fit` decides on one pod and node with the `allocator`,
-//! `counting` says what each pod counts for in its queue, and `writes` makes the claims say what has been decided.
+//! `inventory` keeps what there is, and `state` who has it. `fit` decides on one pod and node with the `allocator`, and
+//! `rivalry` on pods that want the same devices. `counting` says what each pod counts for in its queue, and `writes` makes
+//! the claims say what has been decided.
 
 mod allocator;
 mod claim;
@@ -12,6 +13,7 @@ mod fit;
 mod inventory;
 mod obstacles;
 mod result;
+mod rivalry;
 mod selector;
 mod spec;
 mod state;

@@ -4,7 +4,7 @@
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 
 use super::entry::AppEntry;
-use super::spec::{PartitionDefaults, requests_of};
+use super::spec::{PartitionDefaults, needs_of};
 use super::table::Applications;
 use crate::api::{Amounts, PolicySpec, QueueSettings, ROOT, labels};
 use crate::engine::keys::AppKey;
@@ -218,7 +218,7 @@ impl AppEntry {
                 let stated = stated(template);
                 (defaults.resolve(
                     stated.as_deref(),
-                    (&rules, || requests_of(template)),
+                    (&rules, || needs_of(&self.namespace, template, scheduler)),
                     is_master,
                     terms,
                 ))
@@ -234,7 +234,9 @@ impl AppEntry {
             let (stated, is_master) = (&workload.stated, workload.role == labels::MASTER_ROLE);
             (defaults.resolve(
                 stated.partition.as_deref(),
-                (&pod.shape.rules, || self.deciding_requests(managed)),
+                (&pod.shape.rules, || {
+                    self.deciding_requests((*id, managed), scheduler)
+                }),
                 is_master,
                 terms,
             ))

@@ -93,7 +93,9 @@ impl AppEntry {
         let spec = scheduler.pod(id);
         let partition = defaults?.resolve(
             stated.partition.as_deref(),
-            (&spec.shape.rules, || self.deciding_requests(managed)),
+            (&spec.shape.rules, || {
+                self.deciding_requests((id, managed), scheduler)
+            }),
             spec.role == MASTER,
             scheduler.terms(),
         );

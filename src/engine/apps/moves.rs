@@ -26,6 +26,8 @@ enum MoveError {
     NotAdmitted(#[from] NotAdmitted),
     #[error("what it holds would take {queue} above its {field}")]
     Maximum { queue: String, field: &'static str },
+    #[error("it shares a resource claim with pods of another application")]
+    SharedClaim,
     #[error("{queue} cannot take it now")]
     Unavailable { queue: String },
 }
@@ -150,6 +152,7 @@ impl Applications {
                 queue: path_of(id).into(),
                 field,
             },
+            PendingReason::SharedClaim(_) => MoveError::SharedClaim,
             _ => MoveError::Unavailable { queue: target },
         })
     }

@@ -75,7 +75,9 @@ impl Applications {
             avoidance: &policy.master_avoidance,
             node_health: &|name| nodes.health(name),
             confinement: &|template, is_master| match &defaults {
-                Some(defaults) => defaults.confinement(template, is_master, scheduler.terms()),
+                Some(defaults) => {
+                    defaults.confinement((&entry.namespace, template), is_master, scheduler)
+                }
                 None => Default::default(),
             },
         });

@@ -97,7 +97,9 @@ impl AppEntry {
         let partition = defaults
             .resolve(
                 stated,
-                (&spec.shape.rules, || self.deciding_requests(pod)),
+                (&spec.shape.rules, || {
+                    self.deciding_requests((id, pod), scheduler)
+                }),
                 is_master,
                 terms,
             )

@@ -10,11 +10,13 @@ use crate::engine::pods::Managed;
 use crate::engine::scheduler_handle::SchedulerHandle;
 use crate::index::catalog::{Catalog, TreeQueue};
 use crate::index::confinement::Confinement;
-use crate::index::pod::{node_rules, template_requests};
+use crate::index::pod::node_rules;
 use crate::index::terms::Terms;
 use crate::index::topology;
 use crate::index::workload::Stated;
-use crate::scheduler::{AppSpec, DEFAULT_PARTITION, Exemption, MASTER, Need, NodeRules, Partition};
+use crate::scheduler::{
+    AppSpec, DEFAULT_PARTITION, Exemption, MASTER, Need, NodeRules, Partition, PodId,
+};
 
 #[derive(Debug, thiserror::Error)]
 #[error("there is no partition {0:?}")]
@@ -53,10 +55,11 @@ impl<'a> PartitionDefaults<'a> {
     /// The nodes to which a pod of this template would be kept.
     pub fn confinement(
         &self,
-        template: &PodTemplateSpec,
+        (namespace, template): (&str, &PodTemplateSpec),
         is_master: bool,
-        terms: &Terms,
+        scheduler: &SchedulerHandle,
     ) -> Confinement {
+        let terms = scheduler.terms();
         let stated = template
             .metadata
             .as_ref()
@@ -64,7 +67,7 @@ impl<'a> PartitionDefaults<'a> {
         let rules = template.spec.as_ref().map(node_rules).unwrap_or_default();
         self.resolve(
             stated.as_deref(),
-            (&rules, || requests_of(template)),
+            (&rules, || needs_of(namespace, template, scheduler)),
             is_master,
             terms,
         )
@@ -94,25 +97,34 @@ impl<'a> PartitionDefaults<'a> {
     }
 }
 
-pub fn requests_of(template: &PodTemplateSpec) -> Amounts {
-    template
-        .spec
-        .as_ref()
-        .map(template_requests)
-        .unwrap_or_default()
+pub fn needs_of(
+    namespace: &str,
+    template: &PodTemplateSpec,
+    scheduler: &SchedulerHandle,
+) -> Amounts {
+    let needs = |pod| scheduler.devices().template_needs(namespace, pod);
+    template.spec.as_ref().map(needs).unwrap_or_default()
 }
 
 impl AppEntry {
     /// The requests that decide on a pod's partition. A pod that kyarn made has the selectors of its template's, and would
     /// be made again for ever if what a webhook adds led it to another.
-    pub(super) fn deciding_requests(&self, pod: &Managed) -> Amounts {
+    pub(super) fn deciding_requests(
+        &self,
+        (id, pod): (PodId, &Managed),
+        scheduler: &SchedulerHandle,
+    ) -> Amounts {
         let spec = self
             .application()
             .filter(|_| self.is_own(pod))
             .map(|it| &it.spec);
         match spec.and_then(|spec| spec.template_of(&pod.workload.role)) {
-            Some(template) => requests_of(template.outline()),
-            None => Amounts::clone(&pod.requests),
+            Some(template) => needs_of(&self.namespace, template.outline(), scheduler),
+            None => {
+                let mut needs = scheduler.devices().needs(id);
+                needs.add(&pod.requests, 1);
+                needs
+            }
         }
     }
 }
@@ -184,7 +196,7 @@ pub fn app_spec(
             ),
             ..node_rules(pod)
         };
-        let wants = (&rules, || template_requests(pod));
+        let wants = (&rules, || needs_of(&entry.namespace, template, scheduler));
         let partition =
             defaults.resolve(stated.as_deref(), wants, role == MASTER, scheduler.terms());
         if let Ok(partition) = partition {

@@ -94,7 +94,9 @@ pub fn gang_fit(
     let mut one_to_a_node = false;
     if let Ok(&[node]) = plan::plan(state, cx, &[first], Without::Anything, |_| true).as_deref() {
         let mut trial = state.begin();
-        let was_allowed = trial.plugin().check(second.id, node, &[]).is_ok();
+        let is_for_devices =
+            (trial.plugin()).takes_devices_from((first.id, node), (&[second.id], node));
+        let was_allowed = !is_for_devices && trial.plugin().check(second.id, node, &[]).is_ok();
         trial.nominate(first.id, node);
         one_to_a_node = was_allowed && trial.plugin().check(second.id, node, &[]).is_err();
     }

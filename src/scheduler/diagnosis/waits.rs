@@ -193,8 +193,8 @@ impl Diagnosis {
             pod.under_am_rules,
         );
         let find_node = || node_filter::could_ever_run(state, pod, |_| true);
-        // The nodes of a pod with a topology depend on where its own application is.
-        let has_node = if pod.has_topology {
+        // The nodes of a pod with a topology depend on where its own application is, and a shape does not tell which devices suit.
+        let has_node = if pod.has_topology || state.plugin().selects_devices(pod.id) {
             find_node()
         } else {
             *self

@@ -13,6 +13,10 @@ pub trait FilterPlugin: 'static {
     /// Whether `pod`, which is not placed, may go on `node` if the pods in `without` were gone.
     fn check(&self, pod: PodId, node: NodeId, without: &[PodId]) -> Result<(), FilterFailure>;
 
+    /// Like [`FilterPlugin::check`], with the devices of all leaving pods taken as free, wherever those pods are.
+    fn check_later(&self, pod: PodId, node: NodeId, without: &[PodId])
+    -> Result<(), FilterFailure>;
+
     /// Like [`FilterPlugin::check`], for a plan that counts on pods to end: the devices that they have are taken as free.
     fn check_eventually(
         &self,
@@ -20,6 +24,21 @@ pub trait FilterPlugin: 'static {
         node: NodeId,
         without: &[PodId],
     ) -> Result<(), FilterFailure>;
+
+    /// False if the node's devices could not satisfy `pod` even if all of them were free.
+    fn has_devices_for(&self, pod: PodId, node: NodeId) -> bool;
+
+    /// Whether it matters to `pod` which of a class's devices it gets.
+    fn selects_devices(&self, pod: PodId) -> bool;
+
+    /// Whether `pod` could get devices that other nodes reach too.
+    fn has_roaming_devices(&self, pod: PodId) -> bool;
+
+    /// Whether a pod would have, on a node, a device that the `waiting` pods could use on theirs, and leave them too few.
+    fn takes_devices_from(&self, taker: (PodId, NodeId), waiting: (&[PodId], NodeId)) -> bool;
+
+    /// The other pods on nodes that have a claim in common with `pod`.
+    fn sharers(&self, pod: PodId) -> Vec<PodId>;
 
     /// How far `node` is from what `pod` prefers of its neighbours. It is 0 at best, and quickly so for a pod that has
     /// no such preferences.

@@ -21,6 +21,8 @@ pub enum PendingReason {
     ContainerMax,
     QueueMax(QueueId),
     UserShare,
+    /// The pod would share a claim with pods outside this limit, and come to count for it when they end.
+    SharedClaim(Quota),
     AmShare,
     UserAmShare,
     /// Masters hold their part of this resource on the nodes that the application can use.

@@ -36,9 +36,7 @@ impl<'a> CycleState<'a> {
         };
         if let Restriction::MasterOn(node) = state.app(pod.app).restriction
             && state.pod(pod.id).is_master()
-            && state
-                .find_node(node)
-                .is_some_and(|node| node_filter::could_hold(state, pod, node))
+            && node_filter::could_hold(state, pod, node)
         {
             cycle.required_node = Some(node);
             return cycle;
@@ -127,6 +125,10 @@ impl<'a> CycleState<'a> {
             .pod(self.pod.id)
             .requests()
             .fits(|resource| node.future_room(resource))
-            && (!self.needs_plugin || state.plugin().check(self.pod.id, id, &leaving()).is_ok())
+            && (!self.needs_plugin
+                || state
+                    .plugin()
+                    .check_later(self.pod.id, id, &leaving())
+                    .is_ok())
     }
 }

@@ -1,7 +1,7 @@
 //! The rules about nodes that hold whatever else runs there.
 
 use super::cohort;
-use crate::scheduler::model::FilterFailure;
+use crate::scheduler::model::{FilterFailure, NodeId};
 use crate::scheduler::policy::PendingPod;
 use crate::scheduler::state::{ClusterState, Node, Pod};
 
@@ -26,17 +26,21 @@ pub fn could_ever_run(state: &ClusterState, pod: PendingPod, test: impl Fn(&Node
     state.ruled_out(&state.pod(pod.id).spec.shape).is_none()
         && state
             .nodes()
-            .any(|(_, node)| could_hold(state, pod, node) && test(node))
+            .any(|(id, node)| could_hold(state, pod, id) && test(node))
 }
 
 /// Whether the node could hold the pod if it were empty.
-pub fn could_hold(state: &ClusterState, pod: PendingPod, node: &Node) -> bool {
+pub fn could_hold(state: &ClusterState, pod: PendingPod, id: NodeId) -> bool {
+    let Some(node) = state.find_node(id) else {
+        return false;
+    };
     node.is_open_in(pod.partition)
         && state
             .pod(pod.id)
             .requests()
             .fits(|resource| node.spec.allocatable.get(resource))
         && check(state, pod, node).is_ok()
+        && state.plugin().has_devices_for(pod.id, id)
 }
 
 /// If the node failed one of the pod's predecessors, how many other nodes did so before it.

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::limits::check_not_paused;
 use super::queue_policy::QueuePolicy;
-use crate::scheduler::model::{AppId, Exemption, PendingReason, QueueId};
+use crate::scheduler::model::{AppId, Exemption, PendingReason, QueueId, Quota};
 use crate::scheduler::state::{ClusterState, Slot};
 
 /// Gives out free slots: each leaf offers its next application, and the oldest of those goes first.
@@ -176,6 +176,11 @@ pub fn check_move(
     let entered = &state.queue(target).path[state.shared_depth(app.spec.queue, target)..];
     if app.spec.started {
         check_slots_in(state, entered)?;
+    }
+    // The claim would pass from one queue to the other unchecked.
+    let mut sharers = app.pods.iter().flat_map(|pod| state.plugin().sharers(*pod));
+    if sharers.any(|pod| state.pod(pod).spec.app != Some(id)) {
+        return Err(PendingReason::SharedClaim(Quota::Maximum(target)));
     }
     for queue in entered.iter().rev() {
         for (partition, part) in app.partitions.iter().enumerate() {

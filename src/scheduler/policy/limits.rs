@@ -3,6 +3,7 @@
 use super::crowding::masters_would_crowd;
 use super::pending::PendingPod;
 use super::queue_policy::QueuePolicy;
+use super::sharing;
 use crate::scheduler::model::{
     Amount, AppId, Limit, MASTER, PODS, Partition, PendingReason, QueueId, Resources,
 };
@@ -126,6 +127,9 @@ fn check_all_but_room(
     }
     if !pod.borrows && !has_access(state, pod.app, pod.partition) {
         return Err(PendingReason::NoAccess);
+    }
+    if let Some(quota) = sharing::limit_in_the_way(state, policy, pod) {
+        return Err(PendingReason::SharedClaim(quota));
     }
     if !pod.under_am_rules {
         return Ok(());

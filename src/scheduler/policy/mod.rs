@@ -12,6 +12,7 @@ mod fair;
 pub mod limits;
 mod pending;
 mod queue_policy;
+mod sharing;
 mod walk;
 
 pub use capacity::CapacityPolicy;

@@ -251,6 +251,8 @@ pub struct Starvation {
     /// Capacity model: the pods are owed nothing, and are only next in line for what others must give up. They must
     /// not be nominated to free room, which would override the reservations on it.
     pub needs_victims: bool,
+    /// Capacity model: the claim is on other queues alone, so the pods keep their place in their own leaf.
+    pub keeps_place_in_leaf: bool,
 }
 
 impl Starvation {

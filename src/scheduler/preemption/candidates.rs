@@ -59,6 +59,8 @@ pub struct VictimCandidates<'a> {
     ranks: FxHashMap<AppId, VictimRank>,
     /// How many pods, applications and queues the searches have looked at.
     pub effort: u64,
+    /// How many of those they look at in strict order.
+    pub effort_in_order: u64,
 }
 
 /// How far a search has come through the candidates. It holds until the next update.
@@ -73,6 +75,7 @@ impl<'a> VictimCandidates<'a> {
         cx: PassContext<'a>,
         filter: &'a VictimFilter,
         partition: Partition,
+        effort_in_order: u64,
     ) -> Self {
         let (lines, ranks) = Default::default();
         let mut candidates = VictimCandidates {
@@ -82,28 +85,42 @@ impl<'a> VictimCandidates<'a> {
             lines,
             ranks,
             effort: 0,
+            effort_in_order,
         };
-        for (app, _) in state.apps() {
-            candidates.update(state, app);
-        }
+        candidates.line_up(state, state.root());
         candidates
+    }
+
+    /// Ranks all that is in and below a queue, and gives the first.
+    fn line_up(&mut self, state: &ClusterState, queue: QueueId) -> Option<VictimRank> {
+        let part = state.queue_in(queue, self.partition);
+        if part.active == 0 {
+            return None;
+        }
+        let children = state.queue(queue).children.iter();
+        let mut line: Vec<_> = children.filter_map(|it| self.line_up(state, *it)).collect();
+        line.extend((part.active_apps.iter()).filter_map(|(_, app)| self.rank(state, *app)));
+        let line = self
+            .lines
+            .entry(queue)
+            .or_insert(line.into_iter().collect());
+        line.first().copied()
+    }
+
+    /// `None` for an application with no pod to lose.
+    fn rank(&mut self, state: &ClusterState, app: AppId) -> Option<VictimRank> {
+        self.effort += 1;
+        let part = state.app(app).partitions.get(self.partition);
+        part.filter(|part| !part.staying.is_empty())?;
+        let rank = VictimRank::of(state, self.cx, self.filter, app, self.partition);
+        self.ranks.insert(app, rank);
+        Some(rank)
     }
 
     /// Ranks an application anew, after its pods have been marked or let off.
     pub fn update(&mut self, state: &ClusterState, app: AppId) {
-        self.effort += 1;
         let mut old = self.ranks.remove(&app);
-        let mut new = None;
-        if state
-            .app(app)
-            .partitions
-            .get(self.partition)
-            .is_some_and(|part| !part.staying.is_empty())
-        {
-            let rank = VictimRank::of(state, self.cx, self.filter, app, self.partition);
-            self.ranks.insert(app, rank);
-            new = Some(rank);
-        }
+        let mut new = self.rank(state, app);
         for queue in state.leaf_of(app).path.iter().rev() {
             if old == new {
                 return;

@@ -5,6 +5,7 @@ use super::nomination::{NominatedPod, Nomination};
 use super::search::VictimSearch;
 use super::victim::VictimFilter;
 use super::warnings::Warnings;
+use crate::scheduler::model::NodeId;
 use crate::scheduler::placement::layout::layouts;
 use crate::scheduler::placement::{CycleState, Horizon, cohort};
 use crate::scheduler::policy::{PassContext, PendingPod, Starvation};
@@ -20,6 +21,7 @@ pub struct Clearing<'a, 'c> {
     pub filter: &'a VictimFilter,
     pub warnings: &'a Warnings,
     pub only_prompt_victims: bool,
+    pub reserved: &'a [NodeId],
     pub candidates: &'a mut VictimCandidates<'c>,
 }
 
@@ -45,6 +47,7 @@ impl<'a> Clearing<'a, '_> {
         let cycle = CycleState::new(state, self.cx, pod);
         VictimSearch::new(cycle, self.starved, self.filter, self.warnings)
             .only_prompt_victims(self.only_prompt_victims)
+            .beside_reservations_on(self.reserved)
     }
 
     fn pod_by_pod(

@@ -57,7 +57,7 @@ pub fn is_in_the_way(
     };
     let is_on_useful_node = match state.pod(waiting.id).node() {
         Some(nominated) => nominated == node,
-        None => node_filter::could_hold(state, waiting, state.node(node)),
+        None => node_filter::could_hold(state, waiting, node),
     };
     state.partition_of(pod) == waiting.partition && (is_on_useful_node || shares_full_queue())
 }

@@ -16,6 +16,7 @@ mod nomination;
 mod overstayers;
 mod owner;
 mod recovery;
+mod rota;
 mod search;
 mod victim;
 mod warnings;

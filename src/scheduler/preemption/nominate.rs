@@ -6,9 +6,10 @@ use super::candidates::VictimCandidates;
 use super::clearing::Clearing;
 use super::lingering::{Hastener, is_in_the_way};
 use super::nomination::Nomination;
+use super::rota::Rota;
 use super::victim::VictimFilter;
 use super::warnings::Warnings;
-use crate::scheduler::model::{AppId, Partition, Phase, PodId, TimeLimits};
+use crate::scheduler::model::{AppId, NodeId, Partition, Phase, PodId, TimeLimits};
 use crate::scheduler::placement::gang::{self, Failure, Likeness};
 use crate::scheduler::policy::{
     PassContext, PendingPod, QueueWalk, Round, Starvation, admission, limits,
@@ -16,8 +17,11 @@ use crate::scheduler::policy::{
 use crate::scheduler::reservation::Reservations;
 use crate::scheduler::state::ClusterState;
 
-/// Further nominations wait for a later pass, so that a wave of hard ones does not hold up bindings.
-const EFFORT_PER_PASS: u64 = 1_000_000;
+/// Further nominations wait for a later pass, so that a wave of many or hard ones does not hold up bindings.
+const EFFORT_PER_PASS: u64 = 150_000;
+const NOMINATIONS_PER_PASS: usize = 1000;
+/// How much of that is spent in strict order, at the beginning of such a wave.
+const EFFORT_IN_ORDER: u64 = 50_000;
 /// This much of each nomination's search is free: every later pass spends as long reviewing it.
 const EFFORT_PER_NOMINATION: u64 = 200;
 
@@ -37,9 +41,10 @@ pub struct Nominator<'a> {
     warnings: &'a Warnings,
     /// Made when the first search needs them.
     candidates: Option<VictimCandidates<'a>>,
-    /// Groups like these, by shape and number of pods, have found no victims.
-    failed: FxHashSet<(Starvation, u64, usize)>,
+    /// Groups like these, by shape, number of pods and the nodes that are reserved against them, have found no victims.
+    failed: FxHashSet<(Starvation, u64, usize, Vec<NodeId>)>,
     made: Vec<Nomination>,
+    effort_in_order: u64,
     round: Round,
     /// Applications for which a pod was evicted that has then overstayed.
     let_down: FxHashSet<AppId>,
@@ -59,7 +64,11 @@ impl<'a> Nominator<'a> {
         standing: &[Nomination],
     ) -> Self {
         let mut round = Round::after(warnings.last_eviction(partition));
-        for nomination in standing {
+        // Only the Capacity model paces its preemption by this.
+        for nomination in standing
+            .iter()
+            .filter(|_| state.settings().capacity.is_some())
+        {
             nomination.count_victims(state, partition, &mut round);
         }
         let overstayers = state
@@ -77,6 +86,11 @@ impl<'a> Nominator<'a> {
             candidates: None,
             failed: FxHashSet::default(),
             made: Vec::new(),
+            effort_in_order: if Rota::is_needed(standing.len()) {
+                0
+            } else {
+                EFFORT_IN_ORDER
+            },
             round,
         }
     }
@@ -86,7 +100,7 @@ impl<'a> Nominator<'a> {
         while let Some(app) = walk.next(state) {
             if self.take_turn(state, reservations, app) {
                 walk.requeue(state, app);
-                if self.effort() > EFFORT_PER_PASS {
+                if self.effort() > EFFORT_PER_PASS || self.made.len() == NOMINATIONS_PER_PASS {
                     self.cx.clock.wake_at_once();
                     break;
                 }
@@ -122,7 +136,7 @@ impl<'a> Nominator<'a> {
                 app,
                 partition,
                 ask,
-                |state, group| self.nominate(state, app, group),
+                |state, group| self.nominate(state, reservations, app, group),
             ) {
                 reservations.cancel(state, app, partition, ask);
                 return true;
@@ -135,6 +149,7 @@ impl<'a> Nominator<'a> {
     fn nominate(
         &mut self,
         state: &mut ClusterState,
+        reservations: &Reservations,
         app: AppId,
         group: &[PodId],
     ) -> Result<(), Failure> {
@@ -173,22 +188,32 @@ impl<'a> Nominator<'a> {
             .extend(self.overlong.extract_if(.., in_the_way));
 
         let is_let_down = self.let_down.contains(&app);
+        let reserved = match starved.keeps_place_in_leaf {
+            true => reservations.closed_by_own_leaf(state, cx, pending[0]),
+            false => Vec::new(),
+        };
         let is_typical =
             !is_let_down && !pending[0].under_am_rules && Likeness::of(state, &pending).is_some();
-        let likeness = (starved, state.pod(first).spec.shape.id, group.len());
+        let likeness = (
+            starved,
+            state.pod(first).spec.shape.id,
+            group.len(),
+            reserved,
+        );
         if is_typical && self.failed.contains(&likeness) {
             return Err(Failure::NoNode);
         }
 
-        let candidates = self
-            .candidates
-            .get_or_insert_with(|| VictimCandidates::new(state, cx, filter, partition));
+        let candidates = self.candidates.get_or_insert_with(|| {
+            VictimCandidates::new(state, cx, filter, partition, self.effort_in_order)
+        });
         let mut clearing = Clearing {
             cx,
             starved: &likeness.0,
             filter,
             warnings,
             only_prompt_victims: is_let_down,
+            reserved: &likeness.3,
             candidates,
         };
         let mut trial = state.begin();

@@ -1,6 +1,6 @@
 //! Room that is held for a starved pod or gang, from then until it starts or the room is given back.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::search::{VictimSearch, can_start_later};
@@ -106,6 +106,21 @@ impl Nomination {
         (app.slot == Slot::Held && is_whole).then_some(id)
     }
 
+    /// False for a lone pod for which no node has room, which is quick to tell. `roomless` are the shapes that have none.
+    pub fn may_start(&self, state: &mut ClusterState, roomless: &mut FxHashSet<u64>) -> bool {
+        let [only] = &self.pods[..] else {
+            return true;
+        };
+        let shape = state.pod(only.id).spec.shape.id;
+        if self.has_room_now(state)
+            || !roomless.contains(&shape) && has_room_anywhere(state, only.id)
+        {
+            return true;
+        }
+        roomless.insert(shape);
+        false
+    }
+
     /// Starts the pods on their nodes or, where room has turned up there, on others. Reservations
     /// yield to them.
     pub fn try_start(
@@ -115,12 +130,6 @@ impl Nomination {
         warnings: &Warnings,
         decisions: &mut Vec<Decision>,
     ) -> bool {
-        if let [only] = &self.pods[..]
-            && !self.has_room_now(state)
-            && !has_room_anywhere(state, only.id)
-        {
-            return false;
-        }
         let mut trial = state.begin();
         self.withdraw(&mut trial);
         let Some(app) = self.app(&trial) else {

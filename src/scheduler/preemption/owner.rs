@@ -8,6 +8,7 @@ use super::deadlock::DeadlockBreaker;
 use super::lingering::{Hastener, is_in_the_way};
 use super::nominate::Nominator;
 use super::nomination::{Nomination, preemption_applies};
+use super::rota::Rota;
 use super::victim::{VictimFilter, Victims};
 use super::warnings::Warnings;
 use super::{above_max, broken_gangs, overstayers, recovery};
@@ -24,13 +25,14 @@ use crate::time::Time;
 
 /// Searches that take more effort than this are followed by a pause, so that hopeless ones cannot
 /// eat the processor.
-const FREE_EFFORT: u64 = 50_000;
+const FREE_EFFORT: u64 = 5000;
 const EFFORT_PER_MILLISECOND: u64 = 250;
 
 #[derive(Default)]
 pub struct Preemption {
     /// Oldest first.
     nominations: Vec<Nomination>,
+    rota: Rota,
     /// The victims that make room for no pod in particular: of maximums, broken gangs and backfill.
     surplus: Victims,
     breaker: DeadlockBreaker,
@@ -57,6 +59,18 @@ impl Preemption {
         loop {
             self.start_those_with_room(state, cx, decisions);
             let judged = self.nominations.len();
+            if Rota::is_needed(judged) {
+                self.choose_surplus(state, cx, stalls, backfills);
+                (self.rota).judge(
+                    &mut self.nominations,
+                    state,
+                    cx,
+                    &self.filter,
+                    &self.warnings,
+                );
+                self.warnings.prune(state);
+                return self.nominations.len() < before;
+            }
             self.judge_afresh(state, cx, stalls, backfills);
             // The room that a dropped nomination held may be all that kept another from starting.
             if self.nominations.len() == judged || self.nominations.is_empty() {
@@ -83,8 +97,14 @@ impl Preemption {
         }
         trial.commit();
 
+        let mut roomless = FxHashSet::default();
         for nomination in intact {
-            if !nomination.try_start(state, cx, &self.warnings, decisions) {
+            if nomination.may_start(state, &mut roomless)
+                && nomination.try_start(state, cx, &self.warnings, decisions)
+            {
+                // A pod that starts elsewhere leaves the room that was held for it.
+                roomless.clear();
+            } else {
                 self.nominations.push(nomination);
             }
         }
@@ -109,25 +129,8 @@ impl Preemption {
         for nomination in &self.nominations {
             nomination.withdraw(&mut trial);
         }
-        let mut earlier = std::mem::take(&mut self.surplus);
-        earlier.prune(&trial);
-        earlier.unmark(&mut trial);
-        if trial.settings().preemption {
-            self.surplus = above_max::choose_victims(&mut trial, cx, &self.filter, &earlier);
-            self.surplus.append(broken_gangs::choose_victims(
-                &mut trial,
-                cx.clock,
-                &self.filter,
-                stalls,
-            ));
-            self.surplus.append(overstayers::choose_victims(
-                &mut trial,
-                cx.clock,
-                &self.filter,
-                backfills,
-            ));
-        }
         trial.commit();
+        self.choose_surplus(state, cx, stalls, backfills);
 
         let mut leaning = Vec::new();
         for (age, nomination) in std::mem::take(&mut self.nominations)
@@ -150,6 +153,35 @@ impl Preemption {
             }
         }
         self.warnings.prune(state);
+    }
+
+    fn choose_surplus(
+        &mut self,
+        state: &mut ClusterState,
+        cx: PassContext<'_>,
+        stalls: &Stalls,
+        backfills: &Backfills,
+    ) {
+        let mut trial = state.begin();
+        let mut earlier = std::mem::take(&mut self.surplus);
+        earlier.prune(&trial);
+        earlier.unmark(&mut trial);
+        if trial.settings().preemption {
+            self.surplus = above_max::choose_victims(&mut trial, cx, &self.filter, &earlier);
+            self.surplus.append(broken_gangs::choose_victims(
+                &mut trial,
+                cx.clock,
+                &self.filter,
+                stalls,
+            ));
+            self.surplus.append(overstayers::choose_victims(
+                &mut trial,
+                cx.clock,
+                &self.filter,
+                backfills,
+            ));
+        }
+        trial.commit();
     }
 
     fn stands_beside_the_rest(

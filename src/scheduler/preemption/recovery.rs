@@ -101,7 +101,7 @@ fn room_for_next(
     let mut cycle = CycleState::new(state, cx, PendingPod::new(state, app, id));
     Some(NominatedPod {
         id,
-        node: emptying_node(state, &mut cycle)?,
+        node: emptying_node(state, &mut cycle, &[])?,
         victims: Victims::default(),
     })
 }

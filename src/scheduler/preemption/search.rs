@@ -10,9 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::candidates::{CandidateWalk, VictimCandidates, VictimRank};
 use super::lingering::exit_delay;
-use super::victim::{Candidate, Victim, VictimFilter, Victims};
+use super::victim::{Candidate, Victim, VictimFilter, Victims, shares_with_a_victim};
 use super::warnings::Warnings;
-use crate::scheduler::model::{AppId, NodeId, PodId, Resources};
+use crate::scheduler::model::{AppId, Cause, MEMORY, NodeId, PodId, Resources};
 use crate::scheduler::placement::{CycleState, score};
 use crate::scheduler::policy::{Resort, SortKey, Starvation, limits};
 use crate::scheduler::state::{Ask, ClusterState, Node, Pod, Room, Transaction};
@@ -20,8 +20,6 @@ use crate::time::Time;
 
 /// How many workable nodes are compared before the cheapest is taken.
 const NODES_COMPARED: usize = 8;
-/// How many pods, applications and queues the searches of one pass look at in strict order.
-const EFFORT_IN_ORDER: u64 = 50_000;
 
 /// A search on behalf of one starved pod.
 pub struct VictimSearch<'a> {
@@ -35,6 +33,10 @@ pub struct VictimSearch<'a> {
     has_held_back: Cell<bool>,
     /// Earlier victims have overstayed, so the search takes none that may do the same.
     only_prompt_victims: bool,
+    /// The nodes that are reserved for an earlier request of the pod's own leaf.
+    reserved: &'a [NodeId],
+    /// Why the latest victim may be taken.
+    last_cause: Cell<Option<Cause>>,
 }
 
 /// What clearing a node costs. Lower is better.
@@ -84,10 +86,16 @@ impl Cursor {
 }
 
 /// The best node that has room for the pod once the leaving pods have gone.
-pub fn emptying_node(state: &mut ClusterState, cycle: &mut CycleState<'_>) -> Option<NodeId> {
+pub fn emptying_node(
+    state: &mut ClusterState,
+    cycle: &mut CycleState<'_>,
+    closed: &[NodeId],
+) -> Option<NodeId> {
     state.refresh_index(cycle.pod.partition, Room::Future);
     score::best_node(state, cycle.pod.id, Room::Future, |node| {
-        cycle.check_node_alone(state, node).is_ok() && cycle.fits_later(state, node)
+        !closed.contains(&node)
+            && cycle.check_node_alone(state, node).is_ok()
+            && cycle.fits_later(state, node)
     })
 }
 
@@ -114,6 +122,8 @@ impl<'a> VictimSearch<'a> {
             resort: Resort::Last,
             has_held_back: Cell::new(false),
             only_prompt_victims: false,
+            reserved: &[],
+            last_cause: Cell::new(None),
         }
     }
 
@@ -122,6 +132,10 @@ impl<'a> VictimSearch<'a> {
             only_prompt_victims,
             ..self
         }
+    }
+
+    pub fn beside_reservations_on(self, reserved: &'a [NodeId]) -> Self {
+        VictimSearch { reserved, ..self }
     }
 
     pub fn into_cycle(self) -> CycleState<'a> {
@@ -153,7 +167,16 @@ impl<'a> VictimSearch<'a> {
         trial: &mut Transaction<'_>,
         candidates: &mut VictimCandidates<'_>,
     ) -> Option<(NodeId, Victims)> {
-        if let Some(node) = emptying_node(trial, &mut self.cycle) {
+        // Where nobody owes the pod room, its claim is no reason to pass a request that has waited longer.
+        let mut closed = self.reserved.to_vec();
+        closed.retain(|node| {
+            !trial
+                .node(*node)
+                .pods
+                .iter()
+                .any(|it| self.judge(trial, *it).is_some())
+        });
+        if let Some(node) = emptying_node(trial, &mut self.cycle, &closed) {
             // No node needs clearing. If a maximum is in the way, victims anywhere below it will do.
             return Some((
                 node,
@@ -187,14 +210,21 @@ impl<'a> VictimSearch<'a> {
         {
             return Err(NoReason);
         }
+        // A claim's devices are free only once all of its pods have gone, so they go for one cause.
+        let with_sharer = || {
+            let cause = self.last_cause.get()?;
+            shares_with_a_victim(state, candidate.lead()).then_some((cause, Resort::Ordinary))
+        };
         let (cause, resort) = cx
             .policy
             .reason_for_loss(state, self.starved, candidate.app, &candidate.loss)
+            .or_else(with_sharer)
             .ok_or(NoReason)?;
         if resort > self.resort {
             self.has_held_back.set(true);
             return Err(NoReason);
         }
+        self.last_cause.set(Some(cause));
         Ok(self.filter.admit(state, cx.clock, candidate, cause))
     }
 
@@ -211,6 +241,10 @@ impl<'a> VictimSearch<'a> {
                 .policy
                 .preemption_reason(state, self.starved, app)
                 .is_some()
+    }
+
+    fn may_go(&self, state: &ClusterState, pod: &Pod) -> bool {
+        pod.is_staying() && (pod.spec.app).is_some_and(|app| self.may_take_from(state, app))
     }
 
     fn requests<'s>(&self, state: &'s ClusterState) -> &'s Resources {
@@ -237,11 +271,11 @@ impl<'a> VictimSearch<'a> {
     ) -> Option<(NodeId, Victims)> {
         let mut found = Comparison::default();
         let mut in_order = Cursor {
-            pause_at: EFFORT_IN_ORDER,
+            pause_at: candidates.effort_in_order,
             ..Cursor::new(state, candidates)
         };
         self.compare_nodes(state, candidates, &mut in_order, &mut found);
-        if candidates.effort >= EFFORT_IN_ORDER && found.workable == 0 {
+        if candidates.effort >= candidates.effort_in_order && found.workable == 0 {
             let mut large_pods = Cursor {
                 one_must_do: true,
                 ..Cursor::new(state, candidates)
@@ -267,7 +301,11 @@ impl<'a> VictimSearch<'a> {
         }: &mut Comparison,
     ) {
         while *workable < NODES_COMPARED {
-            let is_on_new_node = |pod: &Pod| pod.node().is_some_and(|node| !seen.contains(&node));
+            let is_large_enough =
+                |node| (self.requests(state)).fits(|it| state.node(node).own_room(it));
+            let is_on_new_node = |pod: &Pod| {
+                (pod.node()).is_some_and(|node| !seen.contains(&node) && is_large_enough(node))
+            };
             let Some(first) = self.next_victim(state, candidates, cursor, is_on_new_node) else {
                 return;
             };
@@ -305,23 +343,24 @@ impl<'a> VictimSearch<'a> {
 
     /// Whether the pod would fit if every possible victim went. Far quicker than trying them out.
     fn could_clear(&self, state: &ClusterState, id: NodeId) -> bool {
-        let room = self.room_if_cleared(state, state.node(id));
-        self.requests(state).fits(|resource| room.get(resource))
+        let (node, requests) = (state.node(id), self.requests(state));
+        let mut pods = node.pods.iter().map(|pod| state.pod(*pod));
+        let mut freed = Resources::default();
+        while !requests.fits(|resource| node.future_room(resource) + freed.get(resource)) {
+            match pods.find(|pod| self.may_go(state, pod)) {
+                Some(pod) => freed.add(pod.requests(), 1),
+                None => return false,
+            }
+        }
+        true
     }
 
     pub fn room_if_cleared(&self, state: &ClusterState, node: &Node) -> Resources {
-        let may_go = |pod: &&Pod| {
-            pod.is_staying()
-                && pod
-                    .spec
-                    .app
-                    .is_some_and(|app| self.may_take_from(state, app))
-        };
         let freed: Resources = node
             .pods
             .iter()
             .map(|pod| state.pod(*pod))
-            .filter(may_go)
+            .filter(|pod| self.may_go(state, pod))
             .map(Pod::requests)
             .sum();
         node.rooms(|node, resource| node.future_room(resource) + freed.get(resource))
@@ -367,10 +406,36 @@ impl<'a> VictimSearch<'a> {
     ) -> Option<Victims> {
         let mut victims = Victims::default();
         while !self.cycle.fits_later(trial, node) {
-            let victim = self.next_on_node(trial, node, largest_first)?;
+            let victim = (self.next_with_roaming_devices(trial, node, &victims, candidates))
+                .or_else(|| self.next_on_node(trial, node, largest_first))?;
             victims.push(trial, victim);
         }
         self.clear_limits(trial, victims, node, candidates)
+    }
+
+    /// Devices that several nodes reach may be held by pods on any of them.
+    fn next_with_roaming_devices(
+        &self,
+        state: &ClusterState,
+        node: NodeId,
+        victims: &Victims,
+        candidates: &mut VictimCandidates<'_>,
+    ) -> Option<Victim> {
+        let (plugin, id, requests) = (state.plugin(), self.cycle.pod.id, self.requests(state));
+        if !plugin.has_roaming_devices(id) || plugin.check_later(id, node, &[]).is_ok() {
+            return None;
+        }
+        let pods = victims.iter().flat_map(Victim::pods);
+        let mut sharers = pods.flat_map(|pod| plugin.sharers(*pod));
+        sharers.find_map(|pod| self.judge(state, pod)).or_else(|| {
+            let has_its_class = |pod: &Pod| {
+                requests
+                    .iter()
+                    .any(|(it, _)| it > MEMORY && pod.requests().get(it) > 0)
+            };
+            let mut cursor = Cursor::new(state, candidates);
+            self.next_victim(state, candidates, &mut cursor, has_its_class)
+        })
     }
 
     fn next_on_node(
@@ -397,13 +462,17 @@ impl<'a> VictimSearch<'a> {
                 self.may_take_from(state, app)
                     .then(|| self.rank(state, app))
             });
-            let Some(rank) = rank else { continue };
+            let follows = shares_with_a_victim(state, *id);
+            let Some(rank) = rank.or_else(|| follows.then(|| self.rank(state, app))) else {
+                continue;
+            };
             let size = if largest_first {
                 state.dominant_share(*id, self.cycle.pod.partition)
             } else {
                 0.0
             };
             ranked.push((
+                !follows,
                 pod.is_master(),
                 Reverse(OrderedFloat(size)),
                 !self.warnings.contains(*id),

@@ -29,7 +29,16 @@ pub struct Candidate {
     pub loss: Loss,
 }
 
+pub fn shares_with_a_victim(state: &ClusterState, pod: PodId) -> bool {
+    let sharers = state.plugin().sharers(pod);
+    sharers.iter().any(|it| state.has_plan(*it, Plan::Victim))
+}
+
 impl Candidate {
+    pub fn lead(&self) -> PodId {
+        self.lead
+    }
+
     pub fn pods(&self) -> &[PodId] {
         &self.pods
     }
@@ -252,6 +261,12 @@ impl Victim {
         }
     }
 
+    /// Whether this victim may have been taken only for a claim that it shares with `earlier`.
+    fn follows(&self, state: &ClusterState, earlier: &Victim) -> bool {
+        let sharers = state.plugin().sharers(self.lead);
+        sharers.iter().any(|it| earlier.pods.contains(it))
+    }
+
     /// Whether `earlier` cannot stay once this victim goes: a worker follows its master or its gang.
     fn takes_along(&self, state: &ClusterState, earlier: &Victim) -> bool {
         let lead = state.pod(self.lead);
@@ -323,7 +338,7 @@ impl Victims {
             let victim = &self.0[position];
             if self.0[position + 1..]
                 .iter()
-                .any(|later| later.takes_along(outer, victim))
+                .any(|later| later.takes_along(outer, victim) || later.follows(outer, victim))
             {
                 continue;
             }

@@ -8,7 +8,7 @@ use super::victim::Victim;
 use crate::scheduler::model::{AppId, Clock, Decision, NodeId, Partition, PodId, Warning};
 use crate::scheduler::policy::PendingPod;
 use crate::scheduler::state::{ClusterState, Pod};
-use crate::time::Time;
+use crate::time::{Earliest, Time};
 
 #[derive(Default)]
 pub struct Warnings {
@@ -18,6 +18,7 @@ pub struct Warnings {
     preemptors_with_evictions: FxHashSet<PodId>,
     /// When a victim was last evicted for a preemptor.
     last_evictions: BTreeMap<Partition, Time>,
+    next_eviction: Earliest,
 }
 
 impl Warnings {
@@ -27,6 +28,14 @@ impl Warnings {
 
     pub fn contains(&self, victim: PodId) -> bool {
         self.by_victim.contains_key(&victim)
+    }
+
+    pub fn is_any_due(&self, now: Time) -> bool {
+        self.next_eviction.0.is_some_and(|at| at <= now)
+    }
+
+    pub fn is_due(&self, victim: PodId, now: Time) -> bool {
+        self.get(victim).is_some_and(|it| it.evict_at <= now)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Warning> {
@@ -46,6 +55,7 @@ impl Warnings {
 
     pub fn restore(&mut self, victim: PodId, warning: Warning) {
         self.by_victim.insert(victim, warning);
+        self.next_eviction.offer(warning.evict_at);
     }
 
     pub fn note_eviction_for(&mut self, preemptor: PodId) {
@@ -72,47 +82,47 @@ impl Warnings {
         victims: impl Iterator<Item = (&'a Victim, Option<(PodId, NodeId)>)>,
         decisions: &mut Vec<Decision>,
     ) {
-        let old = std::mem::take(&mut self.by_victim);
-        let mut current = BTreeMap::new();
+        let evict_at = clock.now() + state.settings().wait_before_kill;
+        let mut current = Vec::new();
         for (victim, preemptor) in victims {
-            for pod in victim.pods() {
-                let evict_at = old
-                    .get(pod)
-                    .map_or(clock.now() + state.settings().wait_before_kill, |old| {
-                        old.evict_at
-                    });
-                current.insert(
-                    *pod,
-                    Warning {
-                        cause: victim.cause(),
-                        evict_at,
-                        preemptor,
-                    },
-                );
+            let warning = Warning {
+                cause: victim.cause(),
+                evict_at,
+                preemptor,
+            };
+            current.extend(victim.pods().iter().map(|pod| (*pod, warning)));
+        }
+        current.sort_unstable_by_key(|(pod, _)| *pod);
+        // Both are in the order of their pods, so one walk pairs them.
+        let (mut old, mut ended) = (self.by_victim.iter().peekable(), Vec::new());
+        let mut changed = Vec::new();
+        for (pod, warning) in &mut current {
+            while let Some((other, _)) = old.next_if(|(other, _)| **other < *pod) {
+                ended.push(*other);
+            }
+            let known = old.next_if(|(other, _)| **other == *pod).map(|(_, it)| it);
+            warning.evict_at = known.map_or(evict_at, |it| it.evict_at);
+            if known != Some(warning) {
+                changed.push((*pod, *warning));
             }
         }
-        for (pod, warning) in &current {
-            if old.get(pod) != Some(warning) {
-                decisions.push(Decision::Warn(*pod));
-            }
+        ended.extend(old.map(|(pod, _)| *pod));
+        ended.retain(|pod| state.pod(*pod).is_staying());
+        for (pod, warning) in changed {
+            self.by_victim.insert(pod, warning);
+            decisions.push(Decision::Warn(pod));
         }
-        for (pod, warning) in old
-            .into_iter()
-            .filter(|(pod, _)| !current.contains_key(pod))
-        {
-            if state.pod(pod).is_staying() {
-                decisions.push(Decision::Warn(pod));
-            } else {
-                self.by_victim.insert(pod, warning);
-            }
+        for pod in ended {
+            self.by_victim.remove(&pod);
+            decisions.push(Decision::Warn(pod));
         }
 
+        self.next_eviction = Earliest::default();
         let mut evictions = state.begin();
         for (pod, warning) in current {
-            self.by_victim.insert(pod, warning);
-            if let Some(node) = evictions.pod(pod).node()
-                && clock.has_come(warning.evict_at)
-            {
+            if !clock.has_come(warning.evict_at) {
+                self.next_eviction.offer(warning.evict_at);
+            } else if let Some(node) = evictions.pod(pod).node() {
                 evictions.evict(pod, node);
                 decisions.push(Decision::Evict(pod));
                 if let Some((preemptor, node)) = warning.preemptor {

@@ -90,6 +90,10 @@ impl Reservations {
             first_reason = first_reason.min(reason);
             let is_closed_to_all = match reason {
                 PendingReason::Reserved(_) if self.allows_backfill(node, cx.now()) => false,
+                // Another pod of the shape may want other devices.
+                PendingReason::Reserved(_) if state.plugin().equivalence_key(pod.id).is_some() => {
+                    false
+                }
                 // Pods whose turn comes later are further behind the leaf that holds the reservation.
                 PendingReason::Reserved(holder) => cx.is_ahead(
                     state,

@@ -1,5 +1,6 @@
 //! Room held on nodes.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::request::Request;
@@ -30,7 +31,7 @@ pub struct Reservation {
 }
 
 impl Reservation {
-    fn all_nodes(&self) -> impl Iterator<Item = NodeId> + '_ {
+    pub fn all_nodes(&self) -> impl Iterator<Item = NodeId> + '_ {
         self.nodes.iter().copied().chain(self.second)
     }
 
@@ -63,6 +64,8 @@ pub struct NodeReservation {
 #[derive(Default)]
 pub struct ReservedNodes {
     by_node: Vec<Vec<NodeReservation>>,
+    /// The nodes that have any.
+    reserved: BTreeSet<NodeId>,
     /// A reservation has expired on these. They get no new one until they have had none for a round, or requests that
     /// take turns could keep their room idle for ever.
     expired: Vec<NodeId>,
@@ -70,7 +73,11 @@ pub struct ReservedNodes {
 
 impl ReservedNodes {
     pub fn is_empty(&self) -> bool {
-        self.by_node.iter().all(Vec::is_empty)
+        self.reserved.is_empty()
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (NodeId, &NodeReservation)> {
+        (self.reserved.iter()).flat_map(|node| self.on(*node).iter().map(|held| (*node, held)))
     }
 
     pub fn on(&self, node: NodeId) -> &[NodeReservation] {
@@ -188,6 +195,7 @@ impl ReservedNodes {
             if self.by_node.len() <= node.slot() {
                 self.by_node.resize_with(node.slot() + 1, Vec::new);
             }
+            self.reserved.insert(node);
             let on_node = &mut self.by_node[node.slot()];
             match on_node.iter_mut().find(|held| held.request == request) {
                 Some(held) => held.requests.add(&requests, 1),
@@ -234,6 +242,9 @@ impl ReservedNodes {
                 self.by_node[node.slot()].extract_if(.., |held| held.request == reservation.request)
             {
                 state.count_reserved(node, &held.requests, -1);
+            }
+            if self.on(node).is_empty() {
+                self.reserved.remove(&node);
             }
         }
     }

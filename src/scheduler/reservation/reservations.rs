@@ -8,7 +8,9 @@ use super::headroom::Headroom;
 use super::node::{NodeReservation, Reservation, ReservedNodes};
 use super::quota::QuotaReservation;
 use super::request::{Precedence, Request, overdue_at};
-use crate::scheduler::model::{AppId, NodeId, Partition, PendingReason, QueueId, QueueTable, Role};
+use crate::scheduler::model::{
+    AppId, NodeId, PODS, Partition, PendingReason, PodGroup, QueueId, QueueTable, Role,
+};
 use crate::scheduler::policy::{PassContext, PendingPod, Ties};
 use crate::scheduler::state::{Ask, ClusterState};
 use crate::time::Time;
@@ -71,6 +73,18 @@ impl Reservations {
                 return Err(PendingReason::Reserved(held.request.app));
             }
         }
+        if !state.plugin().has_roaming_devices(pod.id) {
+            return Ok(());
+        }
+        let here = |node: NodeId| node != id && state.node(node).spec.partition == pod.partition;
+        for (node, held) in self.nodes.all().filter(|(node, _)| here(*node)) {
+            if takes_devices(state, held, pod, (id, node))
+                && self.has_precedence(state, cx, held.request, pod)
+            {
+                cx.clock.wake_later(held.expires_at);
+                return Err(PendingReason::Reserved(held.request.app));
+            }
+        }
         Ok(())
     }
 
@@ -83,12 +97,34 @@ impl Reservations {
         pod: PendingPod,
         node: NodeId,
     ) -> bool {
-        let (node, requests) = (state.node(node), state.pod(pod.id).requests());
+        let (id, requests) = (node, state.pod(pod.id).requests());
+        let node = state.node(id);
         let fits_beside =
             requests.fits(|resource| node.room(resource) - held.requests.get(resource));
         // A pod that is no smaller does not get in by being small, so queue order alone decides.
         let is_as_large = || !held.in_gang && held.requests.fits(|resource| requests.get(resource));
-        !fits_beside && !is_as_large() && self.has_precedence(state, cx, held.request, pod)
+        (!fits_beside && !is_as_large() || takes_devices(state, held, pod, (id, id)))
+            && self.has_precedence(state, cx, held.request, pod)
+    }
+
+    /// The nodes that reservations of the pod's own leaf keep it off.
+    pub fn closed_by_own_leaf(
+        &self,
+        state: &ClusterState,
+        cx: PassContext<'_>,
+        pod: PendingPod,
+    ) -> Vec<NodeId> {
+        let own = &self.leaves.get(pod.leaf, pod.partition).on_nodes;
+        let mut nodes: Vec<_> = own.iter().flat_map(Reservation::all_nodes).collect();
+        if !nodes.is_empty() && state.plugin().has_roaming_devices(pod.id) {
+            nodes = state.open_nodes(pod.partition).map(|(id, _)| id).collect();
+        }
+        let is_closed = |node: &NodeId| {
+            matches!(self.check_node(state, cx, pod, *node), Err(PendingReason::Reserved(holder))
+                if holder != pod.app && state.app(holder).spec.queue == pod.leaf)
+        };
+        nodes.retain(is_closed);
+        nodes
     }
 
     /// For a pod that may take the node: the earliest reservation that it passes only by its end.
@@ -222,4 +258,22 @@ impl Reservations {
             self.nodes.release(state, &reservation);
         }
     }
+}
+
+/// Whether the pod would take particular devices that the holder waits for, which no count of them shows.
+fn takes_devices(
+    state: &ClusterState,
+    held: &NodeReservation,
+    pod: PendingPod,
+    (node, held_on): (NodeId, NodeId),
+) -> bool {
+    let (plugin, Request { app, ask }) = (state.plugin(), held.request);
+    let Some(key) = plugin.equivalence_key(pod.id) else {
+        return false;
+    };
+    let waiting = state.app_in(app, pod.partition).pods_of(ask);
+    let waiting: PodGroup = waiting.take(held.requests.get(PODS) as usize).collect();
+    let is_alike =
+        matches!(waiting[..], [only] if !held.in_gang && plugin.equivalence_key(only) == Some(key));
+    !is_alike && plugin.takes_devices_from((pod.id, node), (&waiting, held_on))
 }

@@ -180,7 +180,8 @@ impl Reservations {
             gang::next_group(state, cx.policy, request.app, leaf.partition, request.ask).ok()?;
         let first = PendingPod::new(state, request.app, *group.first()?);
         let total = state.total_requests(&group);
-        let is_worth_it = !total.fits(|resource| leaf.smallest.get(resource))
+        let is_smallest = total.fits(|resource| leaf.smallest.get(resource));
+        let is_worth_it = (!is_smallest || state.plugin().selects_devices(first.id))
             && gang::leads(state, request.ask, &group)
             && limits::check(state, cx.policy, first).is_ok()
             && self.check_quotas(state, cx, first).is_ok()

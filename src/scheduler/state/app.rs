@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::pod::{Cohort, Pod};
 use super::usage::ResourceUsage;
@@ -19,6 +20,9 @@ const UNIT_WEIGHT: f64 = 1_048_576.0;
 /// The queue policy's rule for the weight of an active application in its leaf.
 pub type AppWeigher = fn(&QueueSpec, &ResourceUsage) -> f64;
 
+type ByRole = SmallVec<[Amount; 2]>;
+
+/// What every placement reads is inline, since in a large cluster each pointer is a cache miss.
 pub struct App {
     pub spec: AppSpec,
     pub slot: Slot,
@@ -29,11 +33,11 @@ pub struct App {
     pub last_start: Time,
     pub pods: FxHashSet<PodId>,
     /// Ends at the last partition that the application has used.
-    pub partitions: Vec<AppUsage>,
+    pub partitions: SmallVec<[AppUsage; 1]>,
     /// By role, how many pods stay on a node or are nominated to one.
-    pub(super) present: Vec<Amount>,
+    pub(super) present: ByRole,
     /// By role, how many pods run, whether or not they are victims.
-    pub(super) running: Vec<Amount>,
+    pub(super) running: ByRole,
     /// How many pods of each cohort hold a node, or are nominated to it. One that is stuck there is left out.
     pub(super) homes: BTreeMap<(Cohort, NodeId), Amount>,
     /// Whether the application is in the cluster's `changed_apps`.
@@ -159,13 +163,13 @@ impl App {
             restriction: Restriction::None,
             are_gangs_split: false,
             last_start: Time::default(),
-            running: Vec::new(),
+            running: SmallVec::new(),
             homes: BTreeMap::new(),
             changed: false,
             spec,
             pods: FxHashSet::default(),
-            partitions: Vec::new(),
-            present: Vec::new(),
+            partitions: SmallVec::new(),
+            present: SmallVec::new(),
         }
     }
 
@@ -269,9 +273,6 @@ impl App {
 
     pub(super) fn partition_mut(&mut self, partition: Partition) -> &mut AppUsage {
         if self.partitions.len() <= partition {
-            // Most applications use one partition, and a vector would start with room for four.
-            self.partitions
-                .reserve_exact(partition + 1 - self.partitions.len());
             self.partitions
                 .resize_with(partition + 1, AppUsage::default);
         }
@@ -325,7 +326,7 @@ impl App {
     }
 }
 
-fn count_role(counts: &mut Vec<Amount>, role: Role, times: Amount) {
+fn count_role(counts: &mut ByRole, role: Role, times: Amount) {
     let role = role as usize;
     if counts.len() <= role {
         counts.resize(role + 1, 0);

@@ -193,10 +193,6 @@ impl<P: ?Sized> ClusterState<P> {
         self.apps.get(id)
     }
 
-    pub fn apps(&self) -> impl Iterator<Item = (AppId, &App)> {
-        self.apps.iter()
-    }
-
     pub fn app_in(&self, id: AppId, partition: Partition) -> &AppUsage {
         &self.apps[id].partitions[partition]
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::app::Rank;
 use super::past::Past;
@@ -16,9 +17,9 @@ pub struct Queue {
     /// The queue's place among its siblings, by name. It breaks ties.
     pub position: u64,
     /// From root down to this queue.
-    pub path: Vec<QueueId>,
+    pub path: SmallVec<[QueueId; 4]>,
     pub children: Vec<QueueId>,
-    pub partitions: Vec<QueueUsage>,
+    pub partitions: SmallVec<[QueueUsage; 1]>,
     /// How many applications in and below the queue hold a running slot.
     pub running: u32,
     /// A leaf's applications that wait for a running slot.

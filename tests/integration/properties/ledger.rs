@@ -90,10 +90,11 @@ pub fn check(simulation: &Simulation, lagging: bool) -> Result<(), String> {
         let (queue, figures) = (&report.status.path, &report.status.figures);
         for resource in [BIG, SMALL] {
             let has = held.get(&**queue).map_or(0, |it| it.get(resource));
+            let partitions = report.status.partitions.values().chain([figures]);
+            let shown: i128 = partitions.map(|it| it.used.get(resource)).sum();
             require!(
-                !in_step || figures.used.get(resource) == has,
-                "usage equals a rebuild: {queue} shows {}, and has {has} of {resource}",
-                figures.used
+                !in_step || shown == has,
+                "usage equals a rebuild: {queue} shows {shown}, and has {has} of {resource}"
             );
             let max = figures.max_resources.0.get(resource);
             require!(

@@ -159,6 +159,267 @@ fn a_shared_claim_counts_once_for_as_long_as_any_pod_has_it() {
     });
 }
 
+/// Of the big devices, those of one NUMA node.
+fn on_numa_0(count: u32) -> Value {
+    let mut devices = asking(&[&format!("big {count}")]);
+    let expression = format!("device.attributes['{DRIVER}'].numa == 0");
+    devices["requests"][0]["exactly"]["selectors"] = json!([{"cel": {"expression": expression}}]);
+    devices
+}
+
+#[test]
+fn a_reservation_holds_the_devices_that_its_selector_takes() {
+    for (small, large) in [
+        (on_numa_0(1), on_numa_0(4)),
+        (asking(&["big 1"]), on_numa_0(4)),
+    ] {
+        for model in both_models("") {
+            let stream = (0..30).map(|n| {
+                let job = app(&format!("s{n}"), "a").workers(1, 1);
+                job.claiming("small").runs(35).at(n * 10)
+            });
+            let wide = app("large", "a")
+                .workers(1, 1)
+                .claiming("large")
+                .runs(10)
+                .at(25);
+            let templates = [
+                template("small", small.clone()),
+                template("large", large.clone()),
+            ];
+            let mut run = scenario![
+                model,
+                queue("a", ""),
+                machines(&[(8, 0)]),
+                templates,
+                stream,
+                wide
+            ]
+            .start();
+            assert_eq!(run.end().starts("large"), [55]);
+        }
+    }
+}
+
+#[test]
+fn a_claim_that_no_node_could_satisfy_says_so_and_holds_nothing_back() {
+    for model in both_models("") {
+        let work = [
+            app("early", "a").workers(1, 1).claiming("one"),
+            app("never", "a").workers(1, 1).claiming("four").at(5),
+            app("later", "a").workers(3, 1).claiming("one").at(10),
+        ];
+        let templates = [one_big(), template("four", on_numa_0(4))];
+        scenario![model, queue("a", ""), machines(&[(4, 0)]), templates, work].check(|run| {
+            assert_eq!(run.at(20).pods(["later"]), [3]);
+            assert_eq!(run.waits("never"), Some(WaitReason::NoSuitableNode));
+        });
+    }
+}
+
+#[test]
+fn the_pods_of_a_shared_claim_are_preempted_together() {
+    let [fair, capacity] = both_models_preempting();
+    for (setting, spec) in [
+        (fair, ""),
+        (capacity, "capacity: 50, userLimit: {factor: -1}"),
+    ] {
+        let claims = ["p", "q"].map(|name| claim(name, asking(&["big 4"])));
+        let holders = ["p", "q"].into_iter().flat_map(|name| {
+            [0, 5].map(|at| {
+                app(&format!("{name}{at}"), "a")
+                    .workers(1, 1)
+                    .sharing(name)
+                    .at(at)
+            })
+        });
+        let owed = app("owed", "b").workers(1, 1).claiming("one").at(20);
+        let tree = queues(&["a", "b"], spec);
+        scenario![
+            setting,
+            machines(&[(4, 0), (4, 0)]),
+            one_big(),
+            claims,
+            tree,
+            holders,
+            owed
+        ]
+        .check(|run| {
+            assert_eq!(run.at(30).at(60).end().pods(["owed"]), [1]);
+            assert_eq!((run.evictions(), used(run, "a")[0]), (2, 4));
+        });
+    }
+}
+
+/// Four nodes of one slot, and four big devices that all of them reach.
+fn fabric() -> Vec<Object> {
+    let mut devices = slice("fabric", 4, 0).spec("allNodes: true");
+    devices.json["spec"]
+        .as_object_mut()
+        .unwrap()
+        .remove("nodeName");
+    [nodes(4, 1), classes().into(), vec![devices, one_big()]].concat()
+}
+
+#[test]
+fn devices_that_every_node_reaches_are_taken_back_from_several_nodes() {
+    let [fair, capacity] = both_models_preempting();
+    for (setting, spec) in [
+        (fair, ""),
+        (capacity, "capacity: 50, userLimit: {factor: -1}"),
+    ] {
+        let work = [
+            app("hog", "a").workers(4, 1).claiming("one"),
+            app("owed", "b").workers(1, 1).claiming("two").at(20),
+        ];
+        let two = template("two", asking(&["big 2"]));
+        scenario![setting, fabric(), two, queues(&["a", "b"], spec), work].check(|run| {
+            assert_eq!(run.at(30).at(60).end().pods(["hog", "owed"]), [2, 1]);
+            assert_eq!(run.evictions(), 2);
+        });
+    }
+}
+
+#[test]
+fn a_reservation_holds_devices_against_other_nodes_and_against_pods_that_join_a_claim() {
+    for (cluster, joins) in [(fabric(), false), (machines(&[(4, 0)]), true)] {
+        for model in [policy(""), capacity_policy("betweenQueues: true")] {
+            let stream = (0..30).map(|n| {
+                let job = app(&format!("s{n}"), "a").workers(1, 1).runs(25).at(n * 10);
+                if joins {
+                    job.sharing("team")
+                } else {
+                    job.claiming("one")
+                }
+            });
+            let large = app("large", "a")
+                .workers(1, 1)
+                .claiming("four")
+                .runs(10)
+                .at(25);
+            let claims = [
+                claim("team", asking(&["big 1"])),
+                template("four", asking(&["big 4"])),
+            ];
+            let mut run = scenario![
+                model,
+                cluster.clone(),
+                claims,
+                queue("a", ""),
+                stream,
+                large
+            ]
+            .start();
+            assert_eq!(run.end().starts("large"), [45]);
+        }
+    }
+}
+
+#[test]
+fn an_application_is_not_moved_while_it_shares_a_claim_with_another() {
+    let job = |name, queue| app(name, queue).workers(1, 1).sharing("team");
+    let work = [
+        job("owner", "b").runs(20),
+        job("rider", "b").at(5),
+        job("rider", "a").at(10),
+    ];
+    let tree = [
+        queue("a", &format!("maxResources: {{{BIG}: 0}}")),
+        queue("b", ""),
+    ];
+    let team = claim("team", asking(&["big 4"]));
+    scenario![machines(&[(4, 0)]), team, tree, work].check(|run| {
+        assert_eq!(run.at(15).at(40).placed(["rider"]), ["root.b"]);
+    });
+}
+
+#[test]
+fn joining_a_claim_is_no_way_round_a_limit() {
+    let by_queue = format!("maxResources: {{{BIG}: 2}}");
+    let cases = [
+        ("b", by_queue.as_str(), WaitReason::QueueMaxExceeded),
+        ("a", "maxUserShare: 0.5", WaitReason::UserShareExceeded),
+    ];
+    for (owners_queue, limit, reason) in cases {
+        let job = |name: &str, queue, claim| {
+            app(name, queue)
+                .spec(&format!("user: {name}"))
+                .workers(1, 1)
+                .sharing(claim)
+        };
+        let work = [
+            job("owner", owners_queue, "theirs").runs(20),
+            job("rider", "a", "own")
+                .group("more", 1, 1)
+                .sharing("theirs")
+                .at(5),
+        ];
+        let claims = ["theirs", "own"].map(|name| claim(name, asking(&["big 2"])));
+        scenario![
+            machines(&[(4, 0)]),
+            claims,
+            queue("a", limit),
+            queue("b", ""),
+            work
+        ]
+        .check(|run| {
+            assert_eq!(run.at(10).waits("rider"), Some(reason));
+            assert!(run.message("rider").contains("would share a claim"));
+            assert_eq!((run.at(40).pods(["rider"]), used(run, "a")[0]), ([1], 2));
+        });
+    }
+}
+
+#[test]
+fn a_claim_leads_to_the_only_partition_that_has_its_class() {
+    let partitions = policy("partitions: [{name: gpu, nodeSelector: {pool: gpu}}]");
+    let cluster = [
+        node("cpu", 16),
+        node("gpu", 16).labels("pool: gpu"),
+        slice("gpu", 4, 0),
+    ];
+    let claims = [
+        one_big(),
+        claim("own", asking(&["big 1"])),
+        claim("bare", asking(&["big 1"])),
+    ];
+    let work = [
+        app("made", "").workers(1, 1).claiming("one"),
+        app("named", "").workers(2, 1).sharing("own"),
+    ];
+    let pods = [("first", 0), ("second", 5)].map(|(name, at)| {
+        pod(name, 1)
+            .labels("kyarn.io/application: pods")
+            .sharing("bare")
+            .at(at)
+    });
+    scenario![partitions, classes(), cluster, claims, work, pods].check(|run| {
+        assert_eq!(run.at(10).pods(["made", "named", "pods"]), [1, 2, 2]);
+    });
+}
+
+#[test]
+fn a_gang_with_claims_keeps_to_one_rack() {
+    let racks = [
+        ("n1", "r1", 2),
+        ("n2", "r2", 1),
+        ("n3", "r2", 2),
+        ("n4", "r1", 0),
+    ];
+    let cluster = racks.into_iter().flat_map(|(name, rack, devices)| {
+        [
+            node(name, 16).labels(&format!("rack: {rack}")),
+            slice(name, devices, 0),
+        ]
+    });
+    let gang = app("x", "")
+        .gang(3, 1)
+        .tasks("topology: {required: rack}")
+        .claiming("one");
+    scenario![classes(), cluster, one_big(), gang]
+        .check(|run| assert_eq!(run.at(5).nodes("x"), ["n2", "n3", "n3"]));
+}
+
 #[test]
 fn a_pod_takes_the_first_alternative_that_the_nodes_and_its_queue_have_room_for() {
     let either = template("either", asking(&["big 2", "small 1"]));

@@ -484,3 +484,34 @@ fn a_claim_starts_at_once_when_the_claim_that_stood_in_its_way_is_dropped() {
     ]
     .check(|run| assert_eq!(run.at(10).end().starts("new"), [20]));
 }
+
+/// So many are judged in turns, and not all in every pass.
+#[test]
+fn of_hundreds_of_warned_pods_none_is_evicted_once_it_is_not_needed() {
+    let evictions = |change: Object| {
+        let starved = (0..3).map(|n| app(&format!("b{n}"), "b").workers(200, 1).at(10));
+        let work: Vec<_> = starved.chain(app("a", "a").workers(1200, 1)).collect();
+        let objects = scenario![
+            nodes(12, 100),
+            fair_preemption(5),
+            queues(&["a", "b"], ""),
+            work,
+            change
+        ];
+        let mut simulation = kyarn::simulate::Simulation::of_objects(objects.0).unwrap();
+        simulation.set_report_interval(std::time::Duration::from_secs(120));
+        simulation.run();
+        let count = |type_| {
+            simulation
+                .events()
+                .iter()
+                .filter(|it| it.type_ == type_)
+                .count()
+        };
+        assert_eq!(count(EventType::Warned), 600);
+        [EventType::Preempted, EventType::WarningWithdrawn].map(count)
+    };
+    // Its share falls to 240: during the warning, and in the instant of the evictions.
+    assert_eq!(evictions(queue("b", "weight: 0.25").at(20)), [240, 360]);
+    assert_eq!(evictions(queue("b", "weight: 0.25").at(30)), [240, 360]);
+}

@@ -21,6 +21,17 @@ fn a_large_pod_in_its_own_queue_is_not_starved() {
 }
 
 #[test]
+fn a_claim_on_other_queues_does_not_pass_an_earlier_request_of_the_same_leaf() {
+    let setting = [
+        capacity_policy("betweenQueues: true"),
+        queue("a", "capacity: 100"),
+    ];
+    let large = app("large", "a").workers(1, 8).runs(10).at(75);
+    let mut run = scenario![setting, node("n1", 8), small_jobs("a"), large].start();
+    assert_eq!((run.end().starts("large"), run.evictions()), (vec![150], 0));
+}
+
+#[test]
 fn a_large_pod_is_not_starved_by_one_application_of_many_tasks() {
     let stream = (1..=8).map(|n| {
         app("stream", "a")

@@ -74,6 +74,7 @@ impl Explainer<'_> {
             PendingReason::AmClusterShare(resource) => {
                 return Some(self.explain_crowding(subject, resource));
             }
+            PendingReason::SharedClaim(quota) => return Some(self.explain_sharing(subject, quota)),
             PendingReason::NoAccess => return Some(self.explain_no_access(subject)),
             PendingReason::UserShare if self.scheduler.terms().policy().is_capacity() => {
                 return self.explain_user_limit(subject);
@@ -203,6 +204,32 @@ impl Explainer<'_> {
             }
             _ => return None,
         })
+    }
+
+    fn explain_sharing(&self, subject: &Subject<'_>, quota: Quota) -> Waiting {
+        let (reason, path, others) = match quota {
+            Quota::Maximum(id) => {
+                let path = self.catalog.path_of(id, subject.leaf);
+                (
+                    WaitReason::QueueMaxExceeded,
+                    path,
+                    format!("pods outside {path}"),
+                )
+            }
+            _ => (
+                WaitReason::UserShareExceeded,
+                subject.leaf,
+                "pods of another user or queue".into(),
+            ),
+        };
+        let message = format!(
+            "{} would share a claim with {others}, and could come to hold its devices past the limit that {path} sets",
+            subject.name
+        );
+        Waiting {
+            queue: Some(path.into()),
+            ..Waiting::new(reason, message).with_remedy("those pods ending, or a claim of its own")
+        }
     }
 
     fn explain_no_access(&self, subject: &Subject<'_>) -> Waiting {

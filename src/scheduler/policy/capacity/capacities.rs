@@ -39,6 +39,8 @@ pub struct QueueCapacity {
     /// The capacity as a fraction of the partition, which percentages and weights give without any nodes. It is in
     /// single precision, since YARN's limits on applications depend on how that rounds.
     pub fraction: f32,
+    /// The fraction of the partition that usage is measured against, if the queue has a capacity.
+    pub yardstick: Option<f64>,
     pub max_am_fraction: f64,
     /// For a leaf in which masters wait: what other queues left it when the pass began.
     pub reach: Option<Resources>,
@@ -112,7 +114,11 @@ impl Capacities {
             is_legacy_mode: settings.is_legacy_mode,
         };
         let mut pending = resolver.children(&whole, &[state.root()]);
-        while let Some((id, resolved)) = pending.pop() {
+        while let Some((id, mut resolved)) = pending.pop() {
+            resolved.yardstick = (resolved.exact_capacity != Resources::default()).then(|| {
+                let least = calculator.share(calculator.minimum_allocation());
+                (calculator.share(&resolved.truncated_capacity).max(least)).max(f64::MIN_POSITIVE)
+            });
             pending.extend(resolver.children(&resolved, &state.queue(id).children));
             *self.queues.get_mut(id, partition) = resolved;
         }

@@ -150,6 +150,7 @@ impl<'a> Contest<'a> {
             leaf,
             partition: tree.partition,
             sides,
+            keeps_place_in_leaf: claimant.is_none(),
             claimant,
             may_outrank,
             leeway: calculator.times(requests, 0.5),

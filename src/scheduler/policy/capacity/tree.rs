@@ -38,7 +38,7 @@ impl<'a> Tree<'a> {
     }
 
     pub fn has_capacity(self, queue: QueueId) -> bool {
-        self.of(queue).exact_capacity != Resources::default()
+        self.of(queue).yardstick.is_some()
     }
 
     /// The capacity, but at least one minimum allocation, so that a tiny queue gets somewhere.
@@ -64,13 +64,7 @@ impl<'a> Tree<'a> {
 
     /// `share` is a fraction of the partition.
     fn of_capacity(self, queue: QueueId, share: f64) -> f64 {
-        let calculator = self.calculator();
-        if !self.has_capacity(queue) {
-            return share;
-        }
-        let capacity = calculator.share(&self.of(queue).truncated_capacity);
-        let least = calculator.share(calculator.minimum_allocation());
-        share / capacity.max(least).max(f64::MIN_POSITIVE)
+        share / self.of(queue).yardstick.unwrap_or(1.0)
     }
 
     /// Whether `held` is more than `times` the queue's fraction of some resource that does not count. Pods must fit

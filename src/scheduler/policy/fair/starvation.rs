@@ -102,6 +102,7 @@ impl Deadlines {
             may_outrank: false,
             leeway: Resources::default(),
             needs_victims: false,
+            keeps_place_in_leaf: false,
         })
     }
 }
