@@ -18,7 +18,7 @@ use crate::cluster::Kind;
 use crate::paging::PageSize;
 use crate::retry::back_off;
 
-const PAGE: u32 = 500;
+const PAGE: u32 = 1000;
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 /// How long after the end that it was asked for a watch may stay silent.
@@ -168,30 +168,29 @@ impl Watch {
     async fn list(&mut self) -> Result<(), Break> {
         self.term.api.metrics.count_list(self.kind);
         self.term.known.of(self.kind).begin_list();
-        let (mut token, mut size) = (String::new(), PageSize::new(PAGE));
-        loop {
-            let path = format!(
-                "{}?limit={}&continue={token}",
-                kinds::collection(self.kind, ""),
-                size.objects()
-            );
-            let call = Call::get("list", path);
-            let body = self.term.api.call_up_to(size.most_bytes(), &call).await?;
-            if !size.accept(body.len()) {
-                continue;
-            }
-            let page: Page = serde_json::from_slice(&body)?;
-            if self.is_past(&page.metadata.resource_version) {
+        let mut size = PageSize::new(PAGE);
+        let mut next = Some(self.fetch("", &mut size).await?);
+        while let Some(body) = next {
+            let Page { metadata, items } = serde_json::from_slice(&body)?;
+            if self.is_past(&metadata.resource_version) {
                 return Err(Break::Stale);
             }
-            (self.version, token) = (page.metadata.resource_version, page.metadata.r#continue);
-            for item in page.items.unwrap_or_default() {
-                self.show(&Stored::read(self.kind, item.get().as_bytes())?)
-                    .await;
-            }
-            if token.is_empty() {
-                break;
-            }
+            self.version = metadata.resource_version;
+            // The server encodes the next page while this one is decoded.
+            let fetching = async {
+                match metadata.r#continue.as_str() {
+                    "" => Ok(None),
+                    token => self.fetch(token, &mut size).await.map(Some),
+                }
+            };
+            let showing = async {
+                for item in items.unwrap_or_default() {
+                    self.show(&Stored::read(self.kind, item.get().as_bytes())?)
+                        .await;
+                }
+                Ok(())
+            };
+            (next, ()) = tokio::try_join!(fetching, showing)?;
         }
         if let Some(room) = self.term.inputs.reserve().await {
             room.send(Input::Forget(
@@ -203,6 +202,18 @@ impl Watch {
             ));
         }
         Ok(())
+    }
+
+    async fn fetch(&self, token: &str, size: &mut PageSize) -> Result<Vec<u8>, Break> {
+        loop {
+            let collection = kinds::collection(self.kind, "");
+            let path = format!("{collection}?limit={}&continue={token}", size.objects());
+            let call = Call::get("list", path);
+            let body = self.term.api.call_up_to(size.most_bytes(), &call).await?;
+            if size.accept(body.len()) {
+                return Ok(body);
+            }
+        }
     }
 
     /// The server is asked to end the watch soon, so that one which stays silent for longer is known to be dead.
