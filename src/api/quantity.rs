@@ -101,7 +101,10 @@ fn parse_millis(text: &str) -> Option<Amount> {
             .unwrap_or(text.len()),
     );
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-    let digits: Amount = format!("{whole}{fraction}").parse().ok()?;
+    let digits: Amount = match fraction {
+        "" => whole.parse().ok()?,
+        _ => [whole, fraction].concat().parse().ok()?,
+    };
     let mut power = 3 - i32::try_from(fraction.len()).ok()?;
     if let Some(position) = BINARY_SUFFIXES.iter().position(|known| *known == suffix) {
         return times(whole, fraction, 1000 << (10 * (position + 1)));
@@ -127,7 +130,11 @@ fn times(whole: &str, fraction: &str, factor: Amount) -> Option<Amount> {
         let product = Amount::from(digit.to_digit(10)?) * factor + carry;
         (carry, is_inexact) = (product / 10, is_inexact || product % 10 > 0);
     }
-    let whole: Amount = format!("0{whole}").parse().ok()?;
+    let whole: Amount = if whole.is_empty() {
+        0
+    } else {
+        whole.parse().ok()?
+    };
     let product = whole.saturating_mul(factor).min(LARGEST * 1000);
     Some((product + carry + Amount::from(is_inexact)).min(LARGEST * 1000))
 }
