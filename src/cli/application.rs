@@ -159,16 +159,14 @@ impl Args {
             cluster.apps(&scope).await?
         };
         let mut apps = filter.apply(&apps);
-        if !unfinished {
-            self.past.add_to(&mut apps, cluster, &scope, &filter).await;
-        }
+        let is_whole = unfinished || self.past.add_to(&mut apps, cluster, &scope, &filter).await;
         Order::Started.sort(&mut apps, now());
         self.output.format.show(&apps, || {
             if self.style.like_yarn {
                 let filters = [&self.app_states[..], &self.app_types, &self.app_tags];
                 return like_yarn::applications(&apps, filters, &self.style);
             }
-            if apps.is_empty() {
+            if apps.is_empty() && is_whole {
                 let ended = if unfinished {
                     " -appStates ALL adds those that have ended."
                 } else {

@@ -138,8 +138,9 @@ impl Args {
                 }
             };
             bail!(
-                "there is no such log of {0}: {why}; see kyarn explain {0}",
-                app.reference()
+                "there is no such log of {0}: {why}; see kyarn explain {1}",
+                app.reference(),
+                app.handle()
             );
         }
         reader.print_all(&app, &pods).await

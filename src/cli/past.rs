@@ -15,25 +15,27 @@ pub struct Past {
 }
 
 impl Past {
+    /// False if the history did not answer.
     pub async fn add_to(
         &self,
         apps: &mut Vec<Arc<App>>,
         cluster: &Cluster,
         scope: &Scope,
         filter: &Filter,
-    ) {
+    ) -> bool {
         let search = Search {
             filter: filter.clone(),
             ..Search::default()
         };
         let limit = self.deleted;
         let merged = cluster.add_past_apps(apps, scope, &search, limit).await;
-        if let Some(failure) = merged.failure {
+        if let Some(failure) = &merged.failure {
             remark(&format!("Deleted applications are left out: {failure}"));
         } else if merged.is_cut {
             remark(&format!(
                 "Of the deleted applications, only the newest {limit} are listed; --deleted changes that."
             ));
         }
+        merged.failure.is_none()
     }
 }

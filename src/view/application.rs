@@ -153,6 +153,14 @@ impl App {
         format!("{}/{}", self.namespace, self.name)
     }
 
+    /// What a command finds it by. The name of a deleted one may since have passed to another.
+    pub fn handle(&self) -> String {
+        match self.deletion_time {
+            Some(_) if !self.id().is_empty() => self.id().into(),
+            _ => self.reference(),
+        }
+    }
+
     /// Empty until the operator has seen the application, unless the gateway gave it one.
     pub fn id(&self) -> &str {
         let given = self.yarn.as_ref().map(|yarn| &yarn.application_id);

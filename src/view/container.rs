@@ -18,6 +18,7 @@ use crate::yarn::{number_in_turn, pod_and_turn};
 
 /// A container's reason for any exit that has no better one.
 const PLAIN_FAILURE: &str = "Error";
+const DISMISSED: &str = "Stopped, since its application had no more use for it";
 /// A pod's end is in whole seconds, and its application's deletion is dated by whoever hears of it.
 const DELETION_LAG: Duration = Duration::from_secs(2);
 
@@ -195,7 +196,7 @@ fn diagnostics(pod: &Pod, parts: &[&ContainerStatus]) -> Option<String> {
     // That is how kyarn ends a pod and keeps its logs.
     let deadline = pod.spec.as_ref().and_then(|it| it.active_deadline_seconds);
     if deadline == Some(1) && status.reason.as_deref() == Some("DeadlineExceeded") {
-        return Some("Stopped, since its application had no more use for it".into());
+        return Some(DISMISSED.into());
     }
     let of_part = || {
         let state = parts.first()?.state.as_ref()?;
@@ -247,6 +248,7 @@ impl Container {
             .map(|(pod, leader)| {
                 pod.clone()
                     .numbered(app, leader.attempt)
+                    .with_kill_of(app)
                     .with_deletion_of(app)
             })
             .collect();
@@ -289,6 +291,17 @@ impl Container {
             self.number.unwrap_or_else(|| ids::worker_number(&self.uid))
         };
         self.container_id = ids::container_id(app.id(), self.attempt, number);
+        self
+    }
+
+    fn with_kill_of(mut self, app: &App) -> Container {
+        let killed = (app.status.finish_time).filter(|_| app.status.state == api::State::Killed);
+        let ends = killed.zip(self.finish_time);
+        if self.diagnostics.as_deref() == Some(DISMISSED)
+            && ends.is_some_and(|(killed, ended)| killed <= ended + DELETION_LAG)
+        {
+            self.diagnostics = Some("Stopped, since its application was killed".into());
+        }
         self
     }
 

@@ -12,9 +12,11 @@ use crate::view::{App, ContainerState, report};
 use crate::web::extract;
 use crate::web::session::Session;
 
-#[derive(serde::Deserialize)]
+#[derive(serde::Serialize, serde::Deserialize)]
 struct Query {
     page: Option<usize>,
+    /// Which of the applications that have had the name.
+    id: Option<String>,
 }
 
 pub async fn by_id(Extension(session): Viewer, Path(id): Path<String>, uri: Uri) -> Page {
@@ -26,12 +28,11 @@ pub async fn by_name(
     Path((namespace, name)): Path<(String, String)>,
     uri: Uri,
 ) -> Page {
-    show(
-        &session,
-        &session.cluster.app_named(&namespace, &name).await?,
-        &uri,
-    )
-    .await
+    let app = match extract::form::<Query>(uri.query())?.id {
+        Some(id) => session.app(&id).await?,
+        None => session.cluster.app_named(&namespace, &name).await?,
+    };
+    show(&session, &app, &uri).await
 }
 
 /// Logs are left to the command line, since they can hold secrets.
@@ -50,7 +51,13 @@ async fn show(session: &Session, app: &App, uri: &Uri) -> Page {
     let (mut pods, now) = (pods.unwrap_or_default(), now());
     pods.sort_by_key(|pod| pod.state == ContainerState::Complete);
     let (shown, pager) = parts::paged(&pods, PAGE_SIZE, query.page, |page| {
-        url(uri.path(), [("page", page)])
+        url(
+            uri.path(),
+            Query {
+                page: Some(page),
+                id: query.id.clone(),
+            },
+        )
     });
     let content = html! {
         .heading {
@@ -67,7 +74,7 @@ async fn show(session: &Session, app: &App, uri: &Uri) -> Page {
                 h2.summary { (explanation.summary) }
                 (parts::blocks(&explanation.blocks(now)))
                 @if !explanation.failures.is_empty() {
-                    p.quiet { "For the last log lines, run " code { "kyarn explain " (app.reference()) } }
+                    p.quiet { "For the last log lines, run " code { "kyarn explain " (app.handle()) } }
                 }
             }
             section.card aria-label="Details" { (parts::fields(&report::application(app, now))) }

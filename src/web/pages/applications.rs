@@ -260,10 +260,15 @@ fn row(query: &Query, app: &App, now: Time) -> Markup {
             .map(|amount| readable(resource, *amount))
             .unwrap_or_default()
     };
+    let id = app
+        .deletion_time
+        .map(|_| app.id())
+        .filter(|it| !it.is_empty());
+    let own_page = url(&href(&Link::Application(app.reference())), [("id", id)]);
     html! {
         tr data-row=(app.uid) {
             th scope="row" {
-                a.lead href=(href(&Link::Application(app.reference()))) { (app.yarn_name()) }
+                a.lead href=(own_page) { (app.yarn_name()) }
                 small { (app.namespace) @if !app.id().is_empty() { " · " (app.id()) } }
             }
             td.label data-label="User" { @if let Some(user) = &app.user { a.count href=(query.but(|query| query.user = app.user.clone())) { (user) } } }

@@ -200,7 +200,7 @@ fn only_its_user_and_its_queues_administrators_change_an_application() {
         let shown = stage
             .kyarn(&["container", "--list", &named, "--output=json"])
             .ok();
-        shown.contains("Stopped, since")
+        shown.contains("Stopped, since its application was killed")
     });
 }
 

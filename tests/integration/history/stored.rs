@@ -275,7 +275,7 @@ fn searches_agree(history: &History, apps: &[Value]) {
     }
     let (server, link) = (
         serve(history, &PLANE),
-        Regex::new(r#"/cluster/apps/\w+/(job-\d+)""#).unwrap(),
+        Regex::new(r#"/cluster/apps/\w+/(job-\d+)["?]"#).unwrap(),
     );
     let on_page = |query: &str| {
         let page = server.get(&format!("/cluster/apps?{query}"), &[]).body;
@@ -490,6 +490,18 @@ fn a_database_of_the_first_version_opens_and_one_of_a_later_version_is_refused()
             .body,
         &["/cluster/apps/etl/long", r#"<option value="root.urgent""#],
     );
+    // Its row leads to it by id, since another may take its name.
+    let (server, id) = (
+        serve(&history, &PLANE),
+        app["applicationId"].as_str().unwrap(),
+    );
+    let link = format!("/cluster/apps/etl/long?id={id}");
+    assert_says(
+        &server.get("/cluster/apps?search=later", &[]).body,
+        &[&link],
+    );
+    let by_other_name = server.get(&link.replace("long", "other"), &[]).body;
+    assert_says(&by_other_name, &[id, "root.later"]);
     let usage = json(&history, &PLANE, "usage -n etl");
     assert_eq!(each(&usage, "queue"), ["root.batch", "root.later"]);
     assert_close(
