@@ -82,6 +82,15 @@ impl Database {
             .after_connect(move |connection, _| {
                 Box::pin(async move { connection.execute(settings).await.map(drop) })
             })
+            // SQLite reads through its map of the file, so an idle connection needs no cache.
+            .after_release(move |connection, _| {
+                Box::pin(async move {
+                    if !is_postgres {
+                        connection.execute("PRAGMA shrink_memory").await?;
+                    }
+                    Ok(true)
+                })
+            })
             .connect_lazy_with(options);
         Ok(Database {
             pool,
@@ -184,7 +193,8 @@ async fn migrate(connection: &mut sqlx::AnyConnection, is_postgres: bool) -> Res
 impl Transaction {
     fn query(&self, sql: Sql) -> Query<'static, Any, AnyArguments> {
         let (text, args) = sql.render(self.is_postgres);
-        let query = sqlx::query::<Any>(AssertSqlSafe(text));
+        // The text differs with the number of rows, so each connection would come to keep a hundred large statements.
+        let query = sqlx::query::<Any>(AssertSqlSafe(text)).persistent(false);
         args.into_iter().fold(query, |query, arg| match arg {
             Arg::Integer(value) => query.bind(value),
             Arg::Real(value) => query.bind(value),
