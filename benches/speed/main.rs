@@ -7,12 +7,14 @@ mod engines;
 mod gateway;
 mod history;
 mod process;
+mod production;
 mod shares;
 mod shuffle;
 #[path = "../../tests/integration/support/mod.rs"]
 mod support;
 mod table;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -27,7 +29,7 @@ use table::Row;
     bin_name = "cargo bench --bench speed --"
 )]
 struct Options {
-    /// Which to run [default: all but engines]
+    /// Which to run [default: all but capacity, limits and engines]
     benchmarks: Vec<Benchmark>,
     /// How often each side is measured
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
@@ -35,6 +37,12 @@ struct Options {
     /// The size of the work, in percent. The targets are for 100
     #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u32).range(10..))]
     size: u32,
+    /// YuniKorn's scheduler, as a further peer in `binding`
+    #[arg(long, value_name = "BINARY")]
+    yunikorn: Option<PathBuf>,
+    /// Volcano's scheduler, likewise
+    #[arg(long, value_name = "BINARY")]
+    volcano: Option<PathBuf>,
     /// Cargo passes this.
     #[arg(long = "bench", hide = true)]
     _bench: bool,
@@ -50,6 +58,8 @@ struct Options {
 enum Benchmark {
     /// Bind waiting pods, against kube-scheduler and a bare client; peak memory
     Binding,
+    /// Bind waiting pods with anti-affinity and spread, against kube-scheduler
+    Affinity,
     /// Bind waiting pods that each claim a device, against kube-scheduler
     Claims,
     /// One pod's time from creation to binding, against kube-scheduler
@@ -64,6 +74,8 @@ enum Benchmark {
     Victims,
     /// A pass in which nothing fits, at ten times the size
     Full,
+    /// Users, masters, limits, gangs, GPUs, affinity and preemption through the engine, against plain work
+    Production,
     /// Applications from submission to their end, against Jobs
     Applications,
     /// Start-up, memory and idle CPU with many pods, beside kube-scheduler
@@ -78,6 +90,10 @@ enum Benchmark {
     Shuffle,
     /// Pages and reports from a history of a million applications, in SQLite and in PostgreSQL
     History,
+    /// The core under the Capacity model, against Hadoop's Capacity Scheduler. It runs only if it is named
+    Capacity,
+    /// Start-up and memory at Kubernetes' stated limits. It runs only if it is named
+    Limits,
     /// Whole MapReduce and Spark jobs on real kubelets, against a real YARN. It runs only if it is named
     Engines,
 }
@@ -88,13 +104,17 @@ impl Benchmark {
             Benchmark::Binding => cluster::binding::run(options),
             Benchmark::Claims => cluster::claims::run(options),
             Benchmark::Latency => cluster::latency::run(options),
-            Benchmark::Hadoop => core::hadoop::run(options),
+            Benchmark::Hadoop => core::hadoop::run(options, core::Variant::Plain),
+            Benchmark::Capacity => core::hadoop::run(options, core::Variant::Capacity),
             Benchmark::Gpus => core::hadoop::gpus(options),
             Benchmark::Growth => core::growth::run(options),
             Benchmark::Victims => core::pressure::victims(options),
             Benchmark::Full => core::pressure::full(options),
             Benchmark::Applications => cluster::applications::run(options),
-            Benchmark::Startup => cluster::startup::run(options),
+            Benchmark::Startup => cluster::startup::run(options, 1000, 50_000),
+            Benchmark::Limits => cluster::startup::run(options, 5000, 150_000),
+            Benchmark::Affinity => cluster::affinity::run(options),
+            Benchmark::Production => production::run(options),
             Benchmark::Backlog => backlog::run(options),
             Benchmark::Tenant => cluster::tenant::run(options),
             Benchmark::Gateway => gateway::run(options),
@@ -136,7 +156,8 @@ fn main() -> Result<ExitCode> {
     }
     let chosen = if options.benchmarks.is_empty() {
         let all = Benchmark::value_variants();
-        all.strip_suffix(&[Benchmark::Engines]).unwrap_or(all)
+        all.strip_suffix(&[Benchmark::Capacity, Benchmark::Limits, Benchmark::Engines])
+            .unwrap_or(all)
     } else {
         &options.benchmarks
     };

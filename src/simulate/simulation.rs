@@ -70,6 +70,8 @@ pub struct Simulation {
     give_up_at: Option<Time>,
     spinning: bool,
     report_interval: Duration,
+    stopwatch: Option<fn() -> Duration>,
+    engine_time: Duration,
 }
 
 impl Simulation {
@@ -104,6 +106,15 @@ impl Simulation {
     pub fn set_report_interval(&mut self, interval: Duration) {
         self.report_interval = interval;
         self.start_engine();
+    }
+
+    /// Has the engine's part of the run timed by `clock`, for a benchmark.
+    pub fn set_stopwatch(&mut self, clock: fn() -> Duration) {
+        self.stopwatch = Some(clock);
+    }
+
+    pub fn engine_time(&self) -> Duration {
+        self.engine_time
     }
 
     /// A time that has passed means now.
@@ -403,11 +414,20 @@ impl Simulation {
             self.serve(call);
             self.let_the_cluster_react();
         }
-        for request in self.engine.step(self.now) {
+        for request in self.timed(|it| it.engine.step(it.now)) {
             self.writes += 1;
             self.network.request(request, self.now);
         }
         self.engine.take_occurrences();
+    }
+
+    fn timed<T>(&mut self, work: impl FnOnce(&mut Simulation) -> T) -> T {
+        let start = self.stopwatch.map(|clock| (clock, clock()));
+        let result = work(self);
+        if let Some((clock, start)) = start {
+            self.engine_time += clock().saturating_sub(start);
+        }
+        result
     }
 
     fn serve(&mut self, call: Call) {
@@ -428,7 +448,7 @@ impl Simulation {
 
     fn deliver_news(&mut self) {
         while let Some(news) = self.network.take_news(self.now) {
-            self.tell_engine(news);
+            self.timed(|it| it.tell_engine(news));
         }
     }
 

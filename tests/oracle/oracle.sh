@@ -6,7 +6,7 @@ export LC_ALL=C
 
 usage() {
   echo "usage: $0 record | output | scenarios FIRST LAST | capacity FIRST LAST | capacity-files FILE... |" \
-    "fixtures FOLDER... | bench NODES QUEUES APPLICATIONS" >&2
+    "fixtures FOLDER... | bench fair|capacity NODES QUEUES APPLICATIONS" >&2
   exit 2
 }
 
@@ -50,7 +50,7 @@ case "${1:-}:$#" in
     record_output
     ;;
   output:1) record_output ;;
-  scenarios:3 | capacity:3 | capacity-files:* | fixtures:* | bench:4)
+  scenarios:3 | capacity:3 | capacity-files:* | fixtures:* | bench:5)
     build
     oracle "$@"
     ;;

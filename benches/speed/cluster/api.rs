@@ -220,11 +220,25 @@ pub fn writes(user: &User) -> Result<BTreeMap<String, f64>> {
 
 /// Waits until nobody writes any more, and returns the [`writes`] then.
 pub fn settle(user: &User) -> Result<BTreeMap<String, f64>> {
+    settle_within(user, PATIENCE)
+}
+
+pub fn settle_within(user: &User, patience: Duration) -> Result<BTreeMap<String, f64>> {
     let mut before = writes(user)?;
-    let settled = poll(PATIENCE, || {
+    let settled = poll(patience, || {
         std::thread::sleep(QUIET);
         let now = writes(user).ok()?;
         (std::mem::replace(&mut before, now) == before).then_some(())
     });
     settled.map(|()| before).context("the writes never end")
+}
+
+/// The processor time that the API server has used.
+pub fn server_seconds(user: &User) -> Result<f64> {
+    let metrics = get(user, "/metrics")?;
+    let mut lines = metrics.lines();
+    let seconds = lines.find_map(|line| line.strip_prefix("process_cpu_seconds_total "));
+    Ok(seconds
+        .context("the server does not tell its time")?
+        .parse()?)
 }

@@ -13,7 +13,7 @@ use super::api::{self, PODS, WHOLE, Watch};
 use super::contestant::Contestant::{self, Kyarn};
 use super::objects;
 use crate::Options;
-use crate::process::{MEBIBYTE, peak_memory};
+use crate::process::{MEBIBYTE, peak_memory, processor_time};
 use crate::support::ControlPlane;
 use crate::table::{Row, Target, count};
 
@@ -41,7 +41,7 @@ pub fn run(options: &Options) -> Result<Vec<Row>> {
         |work, unit, figure| row(work, unit, figure).against(PEER, theirs.iter().map(figure));
     let work = format!("Run {} applications of {PODS_PER_APP} pods", count(apps));
     Ok(vec![
-        compared(&work, "apps/s", |run| run.apps_per_second).target(Target::AtLeast(1.5)),
+        compared(&work, "apps/s", |run| run.apps_per_second).target(Target::AtLeast(2.0)),
         compared("API writes for each, by all parties", "writes", |run| {
             run.writes.values().sum()
         }),
@@ -72,7 +72,7 @@ fn measure(scheduler: Contestant, nodes: usize, apps: usize) -> Result<Run> {
     await_completion(&mut watch, &mut complete, 1)?;
     let before = api::settle(&plane)?;
 
-    let start = Instant::now();
+    let (server_before, start) = (api::server_seconds(&plane)?, Instant::now());
     api::create_all(
         &plane,
         path,
@@ -80,6 +80,11 @@ fn measure(scheduler: Contestant, nodes: usize, apps: usize) -> Result<Run> {
     )?;
     let end = await_completion(&mut watch, &mut complete, 1 + apps)?;
 
+    let (own, server) = (
+        processor_time(running.pid())?,
+        api::server_seconds(&plane)? - server_before,
+    );
+    eprintln!("  {scheduler} used {own:.1?} of CPU, and the API server {server:.1}s");
     let mut writes = api::settle(&plane)?;
     for (what, count) in writes.iter_mut() {
         *count = (*count - before.get(what).unwrap_or(&0.0)) / apps as f64

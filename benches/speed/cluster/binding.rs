@@ -1,6 +1,7 @@
 //! Binding a backlog of waiting pods. Each run has a new control plane.
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
@@ -10,13 +11,21 @@ use serde_json::json;
 use super::api::{self, Object, PODS, WHOLE, Watch};
 use super::contestant::Contestant::{self, KubeScheduler, Kyarn};
 use super::objects::{self, QUEUES};
-use crate::process::{MEBIBYTE, peak_memory};
+use super::peers::Peer;
+use crate::process::{MEBIBYTE, peak_memory, processor_time};
 use crate::support::ControlPlane;
 use crate::table::{Row, Target, count};
 use crate::{Options, shares};
 
 /// In pods. Bindings that are in flight together land in any order.
 const SLACK: f64 = 20.0;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side<'a> {
+    Scheduler(Contestant),
+    Peer(Peer, &'a Path),
+    BareClient,
+}
 
 #[derive(Debug)]
 struct Run {
@@ -33,9 +42,12 @@ pub fn run(options: &Options) -> Result<Vec<Row>> {
         .scaled(5000)
         .next_multiple_of(QUEUES * objects::PODS_PER_APP);
     let nodes = pods / 5;
-    let [kyarn, peer] = Contestant::both().map(|side| side.map(Some));
-    let [ours, theirs, bare] =
-        options.alternate([kyarn, peer, Some(None)], |side| measure(side, nodes, pods))?;
+    let [kyarn, peer] = Contestant::both().map(|side| side.map(Side::Scheduler));
+    let yunikorn = (options.yunikorn.as_deref()).map(|it| Side::Peer(Peer::YuniKorn, it));
+    let volcano = (options.volcano.as_deref()).map(|it| Side::Peer(Peer::Volcano, it));
+    let sides = [kyarn, peer, Some(Side::BareClient), yunikorn, volcano];
+    let [ours, theirs, bare, yunikorn, volcano] =
+        options.alternate(sides, |side| measure(side, nodes, pods))?;
 
     let rates = |runs: &[Run]| {
         runs.iter()
@@ -47,17 +59,17 @@ pub fn run(options: &Options) -> Result<Vec<Row>> {
         |run: &Run| run.mebibytes,
     );
     let peer = KubeScheduler.to_string();
-    Ok(vec![
+    let mut rows = vec![
         Row::new(
             format!("Bind {} pods to {} nodes", count(pods), count(nodes)),
             "binds/s",
             rates(&ours),
         )
         .against(&peer, rates(&theirs))
-        .target(Target::AtLeast(3.0)),
+        .target(Target::AtLeast(3.5)),
         Row::new("The same", "binds/s", rates(&ours))
             .against("bare client", rates(&bare))
-            .target(Target::AtLeast(0.8)),
+            .target(Target::AtLeast(0.9)),
         Row::new(
             "The same, from the process's start",
             "s",
@@ -71,31 +83,45 @@ pub fn run(options: &Options) -> Result<Vec<Row>> {
         )
         .against(&peer, theirs.iter().filter_map(memory))
         .target(Target::AtMost(1.0 / 3.0)),
-    ])
+    ];
+    for (peer, runs) in [(Peer::YuniKorn, yunikorn), (Peer::Volcano, volcano)] {
+        if !runs.is_empty() {
+            let row = Row::new("Bind the same pods", "binds/s", rates(&ours));
+            rows.push(row.against(format!("{peer:?}"), rates(&runs)));
+        }
+    }
+    Ok(rows)
 }
 
-/// With no scheduler, the bare client binds.
-fn measure(scheduler: Option<Contestant>, nodes: usize, pods: usize) -> Result<Run> {
-    let is_kyarn = scheduler == Some(Kyarn);
+fn measure(side: Side<'_>, nodes: usize, pods: usize) -> Result<Run> {
+    let is_kyarn = side == Side::Scheduler(Kyarn);
     let plane = objects::empty_cluster(is_kyarn, nodes)?;
-    api::create_all(
-        &plane,
-        PODS,
-        (0..pods).map(|index| objects::pod(index, scheduler.unwrap_or(Kyarn), 1000)),
-    )?;
+    let pod = |index| match side {
+        Side::Scheduler(scheduler) => objects::pod(index, scheduler, 1000),
+        Side::Peer(peer, _) => peer.adopt(objects::pod(index, Kyarn, 1000)),
+        Side::BareClient => objects::pod(index, Kyarn, 1000),
+    };
+    if let Side::Peer(peer, _) = side {
+        peer.prepare(&plane, pods / objects::PODS_PER_APP)?;
+    }
+    api::create_all(&plane, PODS, (0..pods).map(pod))?;
+    let (mut watch, server_before) = (Watch::bindings(&plane)?, api::server_seconds(&plane)?);
 
-    let mut watch = Watch::bindings(&plane)?;
-    let running = scheduler
-        .map(|scheduler| scheduler.start(&plane))
-        .transpose()?;
-    let start = running
-        .as_ref()
-        .map_or_else(Instant::now, |running| running.since);
-    let _own_watch = scheduler
-        .is_none()
+    let (name, running) = match side {
+        Side::Scheduler(scheduler) => (scheduler.to_string(), Some(scheduler.start(&plane)?)),
+        Side::Peer(peer, binary) => (format!("{peer:?}"), Some(peer.start(&plane, binary)?)),
+        Side::BareClient => ("bare client".into(), None),
+    };
+    let start = running.as_ref().map_or_else(Instant::now, |it| it.since);
+    let _own_watch = (side == Side::BareClient)
         .then(|| bind_barely(&plane, nodes, pods))
         .transpose()?;
     let bound = await_bindings(&mut watch, pods)?;
+    let own = running
+        .as_ref()
+        .map(|it| processor_time(it.pid()))
+        .transpose()?;
+    let server = api::server_seconds(&plane)? - server_before;
     let mebibytes = running
         .map(|running| peak_memory(running.pid()))
         .transpose()?
@@ -112,10 +138,7 @@ fn measure(scheduler: Option<Contestant>, nodes: usize, pods: usize) -> Result<R
         seconds_from_start: (last - start).as_secs_f64(),
         mebibytes,
     };
-    eprintln!(
-        "  {}: {run:.1?}",
-        scheduler.map_or("bare client".into(), |scheduler| scheduler.to_string())
-    );
+    eprintln!("  {name}: {run:.1?}; it used {own:.1?} of CPU, and the API server {server:.1}s");
     Ok(run)
 }
 

@@ -44,11 +44,22 @@ impl Contestant {
 
     /// With no `output`, standard output goes to the log.
     pub fn start_with_output(self, plane: &ControlPlane, output: Option<Stdio>) -> Result<Running> {
-        let mut command = match self {
+        let command = match self {
             Contestant::Kyarn => kyarn(plane),
             Contestant::KubeScheduler => kube_scheduler(plane),
         };
-        let log = File::create(plane.new_file(&format!("{self}-"), ".log"))?;
+        Running::start(plane, &self.to_string(), command, output)
+    }
+}
+
+impl Running {
+    pub fn start(
+        plane: &ControlPlane,
+        name: &str,
+        mut command: Command,
+        output: Option<Stdio>,
+    ) -> Result<Running> {
+        let log = File::create(plane.new_file(&format!("{name}-"), ".log"))?;
         let running = Running {
             since: Instant::now(),
             child: command
@@ -58,6 +69,10 @@ impl Contestant {
         };
         plane.script("adopt", &[&running.pid().to_string()]);
         Ok(running)
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.child.id()
     }
 }
 
@@ -101,12 +116,6 @@ impl fmt::Display for Contestant {
         } else {
             "kube-scheduler"
         })
-    }
-}
-
-impl Running {
-    pub fn pid(&self) -> u32 {
-        self.child.id()
     }
 }
 

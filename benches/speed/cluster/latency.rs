@@ -38,13 +38,16 @@ pub fn run(options: &Options) -> Result<Vec<Row>> {
             milliseconds(scheduler).map(drop)?;
         }
         api::settle(&plane)?;
-        let times: Vec<_> = (0..options.scaled(200))
+        let before = api::server_seconds(&plane)?;
+        let times: Vec<_> = (0..options.scaled(2000))
             .map(|_| milliseconds(scheduler))
             .collect::<Result<_>>()?;
         eprintln!(
             "  {scheduler}: {:.1?} ms",
             [50, 90, 99, 100].map(|rank| percentile(&times, rank))
         );
+        let server = (api::server_seconds(&plane)? - before) * 1e3 / times.len() as f64;
+        eprintln!("  the API server used {server:.1} ms of CPU for each pod");
         objects::check_placements(&plane, nodes).map(|()| times)
     })?;
     let row = |(work, rank)| {

@@ -12,6 +12,8 @@ use crate::shares;
 use crate::support::{ControlPlane, node};
 
 pub const QUEUES: usize = 10;
+pub const ZONE: &str = "topology.kubernetes.io/zone";
+pub const ZONES: usize = 3;
 pub const PODS_PER_APP: usize = 100;
 /// A node has 4 MiB for each of these, and so has a pod.
 const NODE_MILLICORES: usize = 10_000;
@@ -32,7 +34,11 @@ pub fn add_nodes(plane: &ControlPlane, nodes: usize) -> Result<()> {
     api::create_all(
         plane,
         "/api/v1/nodes",
-        (0..nodes).map(|index| node(&node_name(index), &size)),
+        (0..nodes).map(|index| {
+            let mut node = node(&node_name(index), &size);
+            node["metadata"]["labels"][ZONE] = format!("zone-{}", index % ZONES).into();
+            node
+        }),
     )
 }
 

@@ -9,10 +9,13 @@ use super::contestant::Contestant::{self, KubeScheduler};
 use super::objects;
 use crate::Options;
 use crate::process::{MEBIBYTE, peak_memory, processor_time};
-use crate::table::{Row, count};
+use crate::table::{Row, Target, count};
 
 /// The idle time is as long as a pod watch lasts, so that renewing one is counted.
 const IDLE: Duration = Duration::from_secs(10);
+
+/// kyarn did not bind the pods that it finds, so on its first start it writes a charge on each.
+const FIRST_WRITES: Duration = Duration::from_secs(1800);
 
 #[derive(Debug)]
 struct Run {
@@ -21,8 +24,8 @@ struct Run {
     mebibytes: f64,
 }
 
-pub fn run(options: &Options) -> Result<Vec<Row>> {
-    let (nodes, pods) = (options.scaled(1000), options.scaled(50_000));
+pub fn run(options: &Options, nodes: usize, pods: usize) -> Result<Vec<Row>> {
+    let (nodes, pods) = (options.scaled(nodes), options.scaled(pods));
     let plane = objects::half_full(nodes, pods)?;
     let mut watch = Watch::bindings(&plane)?;
     let mut starts = 0;
@@ -30,9 +33,15 @@ pub fn run(options: &Options) -> Result<Vec<Row>> {
         starts += 1;
         let name = format!("waiting-{starts}");
         api::create_all(&plane, PODS, [objects::lone_pod(&name, 0, scheduler, 10)])?;
+        let before = api::server_seconds(&plane)?;
         let running = scheduler.start(&plane)?;
         let seconds_to_bind = (watch.until(&name)? - running.since).as_secs_f64();
-        api::settle(&plane)?;
+        let own = processor_time(running.pid())?;
+        let server = api::server_seconds(&plane)? - before;
+        eprintln!(
+            "  {scheduler} took {seconds_to_bind:.1}s and used {own:.1?} of CPU, and the API server {server:.1}s"
+        );
+        api::settle_within(&plane, FIRST_WRITES)?;
         let idle_millicores = millicores_while_idle(running.pid())?;
         let run = Run {
             seconds_to_bind,
@@ -53,7 +62,8 @@ pub fn run(options: &Options) -> Result<Vec<Row>> {
             &format!("Start to first binding, among {} pods", count(pods)),
             "s",
             |run| run.seconds_to_bind,
-        ),
+        )
+        .target(Target::AtMost(1.0)),
         row("Idle CPU there", "millicores", |run| run.idle_millicores),
         row("Peak memory there", "MiB", |run| run.mebibytes),
     ])

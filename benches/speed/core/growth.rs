@@ -32,7 +32,7 @@ pub fn run(options: &Options) -> Result<Vec<Row>> {
             large.iter().map(time),
         )
         .against(pods(nodes), small.iter().map(time))
-        .target(Target::AtMost(2.0)),
+        .target(Target::AtMost(1.6)),
         Row::new(
             "Core: memory for each of those pods",
             "bytes",

@@ -1,4 +1,4 @@
-//! Fill and churn, against Hadoop's Fair Scheduler, and with GPUs against none.
+//! Fill and churn, against Hadoop's schedulers, and with GPUs against none.
 
 use std::process::Command;
 use std::time::Duration;
@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 
-use super::world::{NODE, World};
+use super::world::{NODE, Variant, World};
 use crate::Options;
 use crate::support::project_path;
 use crate::table::{Row, Target, count};
@@ -33,15 +33,15 @@ impl Run {
     }
 }
 
-pub fn run(options: &Options) -> Result<Vec<Row>> {
+pub fn run(options: &Options, variant: Variant) -> Result<Vec<Row>> {
     let nodes = options.scaled(1000) * 10;
     let has_java = ["java", "mvn"]
         .iter()
         .all(|program| Command::new(program).arg("-version").output().is_ok());
-    type Side = fn(usize) -> Result<Run>;
+    type Side = fn(usize, Variant) -> Result<Run>;
     let sides: [Option<Side>; 2] = [Some(kyarn), has_java.then_some(hadoop)];
     let [ours, theirs] = options.alternate(sides, |side| {
-        side(nodes).inspect(|run| eprintln!("  {run:.3?}"))
+        side(nodes, variant).inspect(|run| eprintln!("  {run:.3?}"))
     })?;
     for (ours, theirs) in ours.iter().zip(&theirs) {
         let ratio = ours.allocations() / theirs.allocations();
@@ -50,7 +50,11 @@ pub fn run(options: &Options) -> Result<Vec<Row>> {
             "the two did not do the same work: {ours:?}, {theirs:?}"
         );
     }
-    let work = format!("Core: fill and churn {} nodes", count(nodes));
+    let work = format!(
+        "Core, {}: fill and churn {} nodes",
+        model(variant),
+        count(nodes)
+    );
     let row = Row::new(work, "allocations/s", ours.iter().map(Run::rate));
     Ok(vec![
         row.against("Hadoop", theirs.iter().map(Run::rate))
@@ -61,10 +65,10 @@ pub fn run(options: &Options) -> Result<Vec<Row>> {
 /// Every node has eight GPUs, and the two larger kinds of container ask for one and two.
 pub fn gpus(options: &Options) -> Result<Vec<Row>> {
     let nodes = options.scaled(1000) * 10;
-    let [with, without] = options.alternate([Some(true), Some(false)], |has_gpus| {
-        fill_and_churn(World::with_gpus(nodes, NODE, false, has_gpus))
-            .inspect(|run| eprintln!("  {run:.3?}"))
-    })?;
+    let [with, without] = options
+        .alternate([Some(Variant::Gpus), Some(Variant::Plain)], |variant| {
+            kyarn(nodes, variant).inspect(|run| eprintln!("  {run:.3?}"))
+        })?;
     let work = format!("Core: fill and churn {} nodes with GPUs", count(nodes));
     let row = Row::new(work, "allocations/s", with.iter().map(Run::rate));
     Ok(vec![
@@ -73,8 +77,15 @@ pub fn gpus(options: &Options) -> Result<Vec<Row>> {
     ])
 }
 
-fn kyarn(nodes: usize) -> Result<Run> {
-    fill_and_churn(World::new(nodes, NODE, false))
+fn model(variant: Variant) -> &'static str {
+    match variant {
+        Variant::Capacity => "Capacity",
+        _ => "Fair",
+    }
+}
+
+fn kyarn(nodes: usize, variant: Variant) -> Result<Run> {
+    fill_and_churn(World::of(nodes, NODE, variant))
 }
 
 fn fill_and_churn(mut world: World) -> Result<Run> {
@@ -106,10 +117,10 @@ fn fill_and_churn(mut world: World) -> Result<Run> {
     Ok(run)
 }
 
-fn hadoop(nodes: usize) -> Result<Run> {
+fn hadoop(nodes: usize, variant: Variant) -> Result<Run> {
     let sizes = [nodes, nodes / 10, nodes].map(|size| size.to_string());
     let output = Command::new(project_path("tests/oracle/oracle.sh"))
-        .arg("bench")
+        .args(["bench", &model(variant).to_lowercase()])
         .args(sizes)
         .output()?;
     ensure!(

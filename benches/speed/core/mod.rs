@@ -4,3 +4,5 @@ pub mod growth;
 pub mod hadoop;
 pub mod pressure;
 mod world;
+
+pub use world::Variant;

@@ -15,41 +15,35 @@ const PODS_PER_APP: usize = 112;
 const HOPELESS_PASSES: usize = 51;
 
 pub fn victims(options: &Options) -> Result<Vec<Row>> {
-    at_two_sizes(
-        options,
-        choose_victims,
-        |nodes| format!("{} nodes", count(nodes)),
-        "Core: choose victims on",
-    )
+    let nodes = options.scaled(1000);
+    let [large, small] = options.alternate([Some(nodes * 10), Some(nodes)], choose_victims)?;
+    let total = |passes: &Vec<f64>| passes.iter().sum();
+    let longest = large.iter().map(|passes| percentile(passes, 100));
+    let work = format!("Core: choose victims on {} nodes", count(nodes * 10));
+    Ok(vec![
+        Row::new(work, "ms", large.iter().map(total))
+            .against(format!("{} nodes", count(nodes)), small.iter().map(total))
+            .target(Target::AtMost(12.0)),
+        Row::new("The longest of those passes", "ms", longest).target(Target::AtMost(50.0)),
+    ])
 }
 
 pub fn full(options: &Options) -> Result<Vec<Row>> {
-    at_two_sizes(
-        options,
-        hopeless_pass,
-        |nodes| format!("{} pods", count(nodes * 100)),
-        "Core: a pass with no room for",
-    )
-}
-
-fn at_two_sizes(
-    options: &Options,
-    seconds: fn(usize) -> Result<f64>,
-    size: fn(usize) -> String,
-    work: &str,
-) -> Result<Vec<Row>> {
     let nodes = options.scaled(1000);
     let [large, small] = options.alternate([Some(nodes * 10), Some(nodes)], |nodes| {
-        Ok(seconds(nodes)? * 1e3)
+        Ok(hopeless_pass(nodes)? * 1e3)
     })?;
-    let row = Row::new(format!("{work} {}", size(nodes * 10)), "ms", large);
+    let size = |nodes| format!("{} pods", count(nodes * 100));
+    let work = format!("Core: a pass with no room for {}", size(nodes * 10));
+    let row = Row::new(work, "ms", large);
     Ok(vec![
         row.against(size(nodes), small).target(Target::AtMost(12.0)),
     ])
 }
 
 /// Every other leaf has filled the cluster when the rest ask for their shares. All passes count until every victim is warned.
-fn choose_victims(nodes: usize) -> Result<f64> {
+/// Returns the milliseconds of each.
+fn choose_victims(nodes: usize) -> Result<Vec<f64>> {
     let is_early = |leaf: usize| leaf.is_multiple_of(2);
     let mut world = World::new(nodes, NODE, true);
     world.submit(PODS_PER_APP, is_early);
@@ -59,15 +53,18 @@ fn choose_victims(nodes: usize) -> Result<f64> {
     world.fill()?;
 
     // A pass searches for only so long, and is followed by a pause.
-    let (mut warnings, mut took, evictions) = (Vec::new(), Duration::ZERO, world.now + 2 * TIMEOUT);
+    let (mut warnings, mut passes, evictions) = (Vec::new(), Vec::new(), world.now + 2 * TIMEOUT);
     world.deadline = Some(world.now + TIMEOUT);
     while let Some(due) = world.deadline.filter(|due| *due < evictions) {
         world.now = due;
         let (decisions, time) = world.timed_pass();
         warnings.extend(decisions);
-        took += time;
+        passes.push(time.as_secs_f64() * 1e3);
     }
-    eprintln!("  {nodes} nodes: {} victims in {took:.1?}", warnings.len());
+    eprintln!(
+        "  {nodes} nodes: {} victims in {passes:.0?} ms",
+        warnings.len()
+    );
 
     let victims = warnings.iter().map(|decision| match decision {
         Decision::Warn(pod) if is_early(world.leaf(world.app_of(*pod))) => Ok(*pod),
@@ -94,7 +91,7 @@ fn choose_victims(nodes: usize) -> Result<f64> {
             "queue {leaf} ends with {held} CPUs, but is owed {least:.1}"
         );
     }
-    world.check_full().map(|()| took.as_secs_f64())
+    world.check_full().map(|()| passes)
 }
 
 /// The median of many passes, since one is too short to time.

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 use kyarn::constraints::Constraints;
 use kyarn::scheduler::{
-    Amount, AppSpec, CPU, Decision, Entitlement, MEMORY, NodeId, NodeRules, NodeSpec, NodeState,
-    NodeTraits, PODS, Phase, PodId, PodSpec, QueueId, QueueSpec, Resources, Scheduler, Settings,
+    Amount, AppSpec, CPU, CapacityQueue, CapacitySettings, Decision, Entitlement, MEMORY, NodeId,
+    NodeRules, NodeSpec, NodeState, NodeTraits, PODS, Part, PartitionCapacity, Parts, Phase, PodId,
+    PodSpec, QueueId, QueueSpec, Resources, Scheduler, Settings, UserLimit,
 };
 use kyarn::time::Time;
 
@@ -22,6 +23,15 @@ const CONTAINERS: [Size; 4] = [[1, 1, 2], [1, 1, 4], [1, 2, 8], [1, 4, 16]];
 const SLACK: f64 = 12.0;
 pub const TIMEOUT: Duration = Duration::from_secs(30);
 pub const FAIR_SHARE_THRESHOLD: f64 = 0.5;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Variant {
+    Plain,
+    Preemption,
+    Gpus,
+    /// The weights are capacities, and the one user may take all there is.
+    Capacity,
+}
 
 /// There are as many applications as nodes, and a tenth as many leaves.
 pub struct World {
@@ -59,13 +69,25 @@ fn resources([pods, cpus, gibibytes]: Size, has_gpus: bool) -> Resources {
 
 impl World {
     pub fn new(nodes: usize, size: Size, preemption: bool) -> World {
-        World::with_gpus(nodes, size, preemption, false)
+        let variant = if preemption {
+            Variant::Preemption
+        } else {
+            Variant::Plain
+        };
+        World::of(nodes, size, variant)
     }
 
-    pub fn with_gpus(nodes: usize, size: Size, preemption: bool, has_gpus: bool) -> World {
+    pub fn of(nodes: usize, size: Size, variant: Variant) -> World {
         let mut scheduler = Scheduler::<Constraints>::default();
+        let has_gpus = variant == Variant::Gpus;
+        let capacity = (variant == Variant::Capacity).then(|| CapacitySettings {
+            minimum_allocation: resources([0, 1, 1], false),
+            divided_applications: u32::MAX,
+            ..CapacitySettings::default()
+        });
         scheduler.configure(Settings {
-            preemption,
+            capacity,
+            preemption: variant == Variant::Preemption,
             wait_before_kill: TIMEOUT,
             ..Settings::default()
         });
@@ -86,7 +108,7 @@ impl World {
                 },
             );
         }
-        let leaves = add_queues(&mut scheduler, nodes / 10, preemption.then_some(TIMEOUT));
+        let leaves = add_queues(&mut scheduler, nodes / 10, variant);
         let (free, held) = (vec![size; nodes], vec![0.0; leaves.len()]);
         World {
             scheduler,
@@ -275,17 +297,31 @@ impl World {
 fn add_queues(
     scheduler: &mut Scheduler<Constraints>,
     leaves: usize,
-    timeout: Option<Duration>,
+    variant: Variant,
 ) -> Vec<QueueId> {
     let root = scheduler.root();
     let mut add = |parent: QueueId, name: String, weight: f64| {
         let id = scheduler.add_queue(parent, &name);
+        let capacity = (variant == Variant::Capacity).then(|| CapacityQueue {
+            partitions: vec![PartitionCapacity {
+                capacity: Parts::uniform(Part::Weight(weight)),
+                max: Parts::uniform(Part::Percent(100.0)),
+                ..PartitionCapacity::default()
+            }],
+            user_limit: name.starts_with('q').then(|| UserLimit {
+                minimum: 1.0,
+                factor: None,
+                weights: Default::default(),
+            }),
+            ..CapacityQueue::default()
+        });
         let spec = QueueSpec {
             entitlements: vec![Entitlement {
                 weight,
                 ..Entitlement::default()
             }],
-            fair_share_timeout: timeout,
+            capacity: capacity.unwrap_or_default(),
+            fair_share_timeout: (variant == Variant::Preemption).then_some(TIMEOUT),
             fair_share_threshold: FAIR_SHARE_THRESHOLD,
             ..QueueSpec::default()
         };

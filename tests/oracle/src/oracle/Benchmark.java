@@ -1,9 +1,12 @@
 package oracle;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.yarn.api.records.ContainerState;
 import org.apache.hadoop.yarn.api.records.ContainerStatus;
@@ -11,10 +14,11 @@ import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainer;
 import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainerEvent;
 import org.apache.hadoop.yarn.server.resourcemanager.rmcontainer.RMContainerEventType;
 import org.apache.hadoop.yarn.server.resourcemanager.rmnode.RMNode;
-import org.apache.hadoop.yarn.server.resourcemanager.scheduler.fair.FSAppAttempt;
+import org.apache.hadoop.yarn.server.resourcemanager.scheduler.SchedulerApplicationAttempt;
+import org.apache.hadoop.yarn.util.resource.DominantResourceCalculator;
 
-/** Times the Fair Scheduler on the workload that README.md defines. */
-record Benchmark(int nodes, int queues, int applications) {
+/** Times one of Hadoop's schedulers on the workload that README.md defines. */
+record Benchmark(boolean isCapacity, int nodes, int queues, int applications) {
   record Result(
       String scheduler, int nodes, int queues, int applications, long fillAllocations, double fillSeconds,
       long churnAllocations, double churnSeconds, long allocationsPerSecond) {}
@@ -26,21 +30,20 @@ record Benchmark(int nodes, int queues, int applications) {
 
   /** Runs the workload until the JVM has compiled it, and then once more for the result. */
   Result warmUpAndRun() throws IOException {
+    // At full size the Capacity Scheduler would take minutes over this.
+    Benchmark warmUp = isCapacity && queues > 100 ? new Benchmark(true, 1000, 100, 1000) : this;
     long allocations = 0;
     while (allocations < WARM_UP_ALLOCATIONS) {
-      Result result = run();
+      Result result = warmUp.run();
       allocations += result.fillAllocations + result.churnAllocations;
     }
     return run();
   }
 
   private Result run() throws IOException {
-    Configuration conf = Cluster.configuration();
-    conf.setBoolean("yarn.scheduler.fair.assignmultiple", true);
-    conf.setFloat("yarn.scheduler.fair.reservable-nodes", 0);
-    try (FairCluster cluster = new FairCluster(allocations().getBytes(StandardCharsets.UTF_8), conf)) {
+    try (Cluster<?> cluster = isCapacity ? capacityCluster() : fairCluster()) {
       addNodes(cluster);
-      List<FSAppAttempt> apps = submit(cluster);
+      List<SchedulerApplicationAttempt> apps = submit(cluster);
       System.gc();
       double fillSeconds = seconds(() -> fill(cluster));
       long filled = allocated(cluster);
@@ -54,16 +57,51 @@ record Benchmark(int nodes, int queues, int applications) {
       }
       long all = allocated(cluster);
       return new Result(
-          "hadoop-fair", nodes, queues, applications, filled, fillSeconds, all - filled, churnSeconds,
+          isCapacity ? "hadoop-capacity" : "hadoop-fair", nodes, queues, applications, filled, fillSeconds, all - filled, churnSeconds,
           Math.round(all / (fillSeconds + churnSeconds)));
     }
   }
 
+  private Cluster<?> fairCluster() throws IOException {
+    Configuration conf = Cluster.configuration();
+    conf.setBoolean("yarn.scheduler.fair.assignmultiple", true);
+    conf.setFloat("yarn.scheduler.fair.reservable-nodes", 0);
+    return new FairCluster(allocations().getBytes(StandardCharsets.UTF_8), conf);
+  }
+
+  private Cluster<?> capacityCluster() throws IOException {
+    Map<String, String> settings = new TreeMap<>(Map.of(
+        "resource-calculator", DominantResourceCalculator.class.getName(),
+        "maximum-applications", "1000000000",
+        "maximum-am-resource-percent", "1",
+        "per-node-heartbeat.maximum-offswitch-assignments", "100"));
+    for (int q = 0; q < queues; q++) {
+      String path = "root";
+      for (String child : List.of("a" + q / 100, "b" + q / 10, "q" + q)) {
+        if (settings.put(path + "." + child + ".capacity", "1w") == null) {
+          settings.merge(path + ".queues", child, (before, more) -> before + "," + more);
+        }
+        path += "." + child;
+      }
+      settings.put(path + ".capacity", 1 + q % 3 + "w");
+      settings.put(path + ".ordering-policy", "fair");
+      settings.put(path + ".user-limit-factor", "-1");
+    }
+    Configuration file = new Configuration(false);
+    settings.forEach((key, value) -> file.set("yarn.scheduler.capacity." + key, value));
+    ByteArrayOutputStream xml = new ByteArrayOutputStream();
+    file.writeXml(xml);
+    return new CapacityCluster(new CapacityFiles(xml.toByteArray(), Map.of()), Map.of());
+  }
+
   /** Each node has every steady share worked out again, which takes minutes. So only the last sees the queues. */
-  private void addNodes(FairCluster cluster) {
-    List<Object> children = Private.get(cluster.scheduler.getQueueManager().getRootQueue(), "childQueues");
+  private void addNodes(Cluster<?> cluster) {
+    Object root = cluster instanceof FairCluster fair
+        ? fair.scheduler.getQueueManager().getRootQueue() : ((CapacityCluster) cluster).scheduler.getRootQueue();
+    List<Object> children = Private.get(root, "childQueues");
     List<Object> hidden = new ArrayList<>(children);
     children.clear();
+    cluster.hasManyHosts = isCapacity;
     for (int node = 1; node < nodes; node++) {
       cluster.addNode(Scenario.resource(NODE));
     }
@@ -87,16 +125,21 @@ record Benchmark(int nodes, int queues, int applications) {
     return xml.append("</allocations>").toString();
   }
 
-  private List<FSAppAttempt> submit(FairCluster cluster) {
+  private List<SchedulerApplicationAttempt> submit(Cluster<?> cluster) {
     int asked = (64 * nodes + applications - 1) / applications;
-    List<FSAppAttempt> apps = new ArrayList<>();
+    List<SchedulerApplicationAttempt> apps = new ArrayList<>();
     for (int i = 0; i < applications; i++) {
       int q = i % queues;
-      cluster.advance(1);
+      if (cluster instanceof FairCluster fair) {
+        fair.advance(1);
+      }
       var attempt = cluster.startAttempt(cluster.submit("ann", "root.a" + q / 100 + ".b" + q / 10 + ".q" + q, null));
-      FSAppAttempt app = cluster.scheduler.getSchedulerApp(attempt.getAppAttemptId());
+      SchedulerApplicationAttempt app = cluster.scheduler.getApplicationAttempt(attempt.getAppAttemptId());
       app.updateResourceRequests(List.of(Cluster.ask(1, Scenario.resource(SIZES[kind(i) % SIZES.length]), asked)));
       apps.add(app);
+    }
+    if (cluster instanceof CapacityCluster capacity) {
+      capacity.refresh();
     }
     return apps;
   }
@@ -106,8 +149,10 @@ record Benchmark(int nodes, int queues, int applications) {
   }
 
   /** Full nodes send no heartbeat: each would cost Hadoop a walk over every application, for nothing. */
-  private static void fill(FairCluster cluster) {
-    cluster.scheduler.update();
+  private static void fill(Cluster<?> cluster) {
+    if (cluster instanceof FairCluster fair) {
+      fair.scheduler.update();
+    }
     long before;
     do {
       before = allocated(cluster);
@@ -120,7 +165,7 @@ record Benchmark(int nodes, int queues, int applications) {
   }
 
   /** Hands the containers to their applications, off the clock and without making tokens for them. */
-  private List<RMContainer> finishing(List<FSAppAttempt> apps, int round) {
+  private List<RMContainer> finishing(List<SchedulerApplicationAttempt> apps, int round) {
     List<RMContainer> containers = new ArrayList<>();
     for (int i = 0; i < applications; i++) {
       if (kind(i) % ROUNDS == round) {
@@ -131,12 +176,12 @@ record Benchmark(int nodes, int queues, int applications) {
     return containers;
   }
 
-  private static void finish(FairCluster cluster, RMContainer container) {
+  private static void finish(Cluster<?> cluster, RMContainer container) {
     ContainerStatus status = ContainerStatus.newInstance(container.getContainerId(), ContainerState.COMPLETE, "", 0);
     cluster.scheduler.completedContainer(container, status, RMContainerEventType.FINISHED);
   }
 
-  private static long allocated(FairCluster cluster) {
+  private static long allocated(Cluster<?> cluster) {
     return cluster.scheduler.getRootQueueMetrics().getAggregateAllocatedContainers();
   }
 

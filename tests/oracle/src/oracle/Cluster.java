@@ -51,6 +51,8 @@ class Cluster<S extends AbstractYarnScheduler<?, ?>> implements AutoCloseable {
   final S scheduler;
   final RMContextImpl context = new RMContextImpl();
   final List<RMNode> nodes = new ArrayList<>();
+  /** The label manager copies all of a host's nodes whenever one is added. */
+  boolean hasManyHosts;
   private final Configuration conf;
   private int submitted;
 
@@ -106,7 +108,8 @@ class Cluster<S extends AbstractYarnScheduler<?, ?>> implements AutoCloseable {
   }
 
   NodeId nextNodeId() {
-    return NodeId.newInstance("127.0.0.1", nodes.size() + 1);
+    int number = nodes.size() + 1;
+    return NodeId.newInstance(hasManyHosts ? "127.0." + number / 256 + "." + number % 256 : "127.0.0.1", number);
   }
 
   void heartbeat(RMNode node) {

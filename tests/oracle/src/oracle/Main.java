@@ -65,7 +65,8 @@ public final class Main {
         }
       }
       case "bench" -> print(
-          new Benchmark(Integer.parseInt(args[1]), Integer.parseInt(args[2]), Integer.parseInt(args[3])).warmUpAndRun());
+          new Benchmark(args[1].equals("capacity"), Integer.parseInt(args[2]), Integer.parseInt(args[3]), Integer.parseInt(args[4]))
+              .warmUpAndRun());
       default -> throw new IllegalArgumentException("unknown command " + args[0]);
     }
   }
