@@ -95,10 +95,13 @@ async fn register(client: &Client, node: &Value) {
             json!({"status": {"allocatable": {"pods": pods}, "conditions": [ready_condition(true)]}}),
         );
         let name = text(node, "/metadata/name");
-        Api::<Node>::all(client.clone())
-            .patch_status(&name, &PatchParams::default(), &patch)
-            .await
-            .ok();
+        let (nodes, params) = (Api::<Node>::all(client.clone()), PatchParams::default());
+        // No further event comes for a node whose registration met an outage.
+        while let Err(error) = nodes.patch_status(&name, &params, &patch).await
+            && !matches!(&error, kube::Error::Api(status) if matches!(status.code, 404 | 422))
+        {
+            sleep(RETRY).await;
+        }
     }
 }
 
