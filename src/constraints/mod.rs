@@ -49,12 +49,18 @@ pub struct Constraints {
     census: Census,
     storage: Storage,
     devices: Devices,
+    /// The scheduler's resources under which some class has counted devices.
+    device_resources: BTreeSet<usize>,
     features: Declared,
     /// The placed pods that have host ports or volumes.
     occupants: BTreeMap<NodeId, BTreeSet<PodId>>,
 }
 
 impl Constraints {
+    pub fn note_device_resources(&mut self, resources: impl Iterator<Item = usize>) {
+        self.device_resources.extend(resources);
+    }
+
     pub fn devices(&self) -> &Devices {
         &self.devices
     }
@@ -373,6 +379,10 @@ impl FilterPlugin for Constraints {
 
     fn has_devices_for(&self, pod: PodId, node: NodeId) -> bool {
         (self.world.node(node)).is_none_or(|node| self.devices.could_satisfy(pod, node))
+    }
+
+    fn is_device(&self, resource: usize) -> bool {
+        self.device_resources.contains(&resource)
     }
 
     fn selects_devices(&self, pod: PodId) -> bool {

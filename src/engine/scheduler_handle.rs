@@ -133,6 +133,8 @@ impl SchedulerHandle {
     pub fn node_spec(&mut self, facts: &NodeFacts, offer: &Offer, suspect: bool) -> NodeSpec {
         let mut spec = self.terms.node_spec(facts, suspect);
         self.terms.add_devices(&mut spec, offer);
+        let devices = self.terms.resources(&offer.all);
+        (self.constraints_mut()).note_device_resources(devices.shared().map(|(it, _)| it));
         spec
     }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use crate::api::labels::CHARGE;
-use crate::api::{check_path, full_path};
+use crate::api::{Amounts, check_path, full_path};
 
 /// Pods of one application and role give equal values, so that they can share one.
 #[skip_serializing_none]
@@ -21,6 +21,9 @@ pub struct Charge {
     /// Whether kyarn made the pod from one of the application's templates.
     pub own: bool,
     pub min_available: Option<u32>,
+    /// What it counts for on account of its resource claims. This is only shown: the claims decide.
+    #[serde(default, skip_serializing_if = "Amounts::is_empty")]
+    pub devices: Amounts,
 }
 
 /// The annotation's value. The API server chooses a pod's UID, so no pod can be created with a mark that is valid.

@@ -116,7 +116,7 @@ impl Terms {
             .map_or(UNKNOWN_RESOURCE, String::as_str)
     }
 
-    fn resources(&mut self, amounts: &Amounts) -> Resources {
+    pub fn resources(&mut self, amounts: &Amounts) -> Resources {
         amounts
             .0
             .iter()

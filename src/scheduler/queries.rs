@@ -6,9 +6,9 @@ use std::time::Duration;
 use super::Scheduler;
 use super::diagnosis::{self, Diagnosis, GangFit, Prospect, Wait};
 use super::model::{
-    AppId, AppSpec, Clock, FilterFailure, FilterPlugin, Limit, NodeId, NodeSpec, Obstacle,
-    Partition, PendingReason, PodId, PodSpec, PreemptionOutlook, QueueId, QueueSpec, Resources,
-    Warning,
+    AppId, AppSpec, Clock, FilterFailure, FilterPlugin, Limit, MoveObstacle, NodeId, NodeSpec,
+    Obstacle, Partition, PendingReason, PodId, PodSpec, PreemptionOutlook, QueueId, QueueSpec,
+    Resources, Warning,
 };
 use super::placement::cohort;
 use super::policy::{PassContext, PendingPod, QueueFigures, admission, limits};
@@ -104,7 +104,7 @@ impl<P: FilterPlugin> Scheduler<P> {
         admission::check_slot(&self.state, leaf)
     }
 
-    pub fn check_move(&self, app: AppId, target: QueueId) -> Result<(), PendingReason> {
+    pub fn check_move(&self, app: AppId, target: QueueId) -> Result<(), MoveObstacle> {
         admission::check_move(&self.state, &*self.policy, app, target)
     }
 

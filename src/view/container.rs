@@ -46,6 +46,7 @@ pub struct Container {
     pub role: String,
     pub state: ContainerState,
     pub node: Option<String>,
+    /// Once it has a node, with the devices of the claims that it counts for.
     pub requests: Amounts,
     pub creation_time: Time,
     pub finish_time: Option<Time>,
@@ -107,6 +108,10 @@ impl From<Pod> for Container {
             queue: workload.stated.queue.take(),
             ..Stated::default()
         };
+        let (charge, mut requests) = (Charge::of(&pod.metadata), crate::index::pod::requests(&pod));
+        if let Some(charge) = &charge {
+            requests.add(&charge.devices, 1);
+        }
         Container {
             container_id: String::new(),
             attempt: pod
@@ -118,7 +123,7 @@ impl From<Pod> for Container {
             role: workload.role.clone(),
             state,
             node,
-            requests: crate::index::pod::requests(&pod),
+            requests,
             creation_time: api::creation_time(&pod.metadata),
             finish_time: ends()
                 .filter_map(|end| Some(end.finished_at.as_ref()?.0.into()))
@@ -140,7 +145,7 @@ impl From<Pod> for Container {
             is_deleted: false,
             uid: pod.metadata.uid.clone().unwrap_or_default(),
             workload,
-            charged_to: Charge::of(&pod.metadata).map(|charge| charge.application),
+            charged_to: charge.map(|charge| charge.application),
         }
     }
 }

@@ -232,11 +232,28 @@ impl Devices {
 
     /// The devices that a pod is certain to need, whichever pod counts for them.
     pub fn needs(&self, id: PodId) -> Amounts {
-        let claims = self.users.get(&id).map_or(&[][..], |it| &it.pod.claims);
-        self.certain(claims.iter().filter_map(|(key, _)| self.spec_of(key)))
+        self.certain(self.claims_of(id).filter_map(|key| self.spec_of(key)))
     }
 
-    fn spec_of(&self, claim: &ClaimKey) -> Option<&Spec> {
+    /// The devices that the pod counts for on account of its claims.
+    pub fn counted(&self, id: PodId) -> Option<&Amounts> {
+        Some(&self.users.get(&id)?.standing.counted)
+    }
+
+    pub(super) fn claims_of(&self, id: PodId) -> impl Iterator<Item = &ClaimKey> {
+        let claims = self
+            .users
+            .get(&id)
+            .into_iter()
+            .flat_map(|it| &it.pod.claims);
+        claims.map(|(key, _)| key)
+    }
+
+    pub(super) fn terms_of(&self, id: PodId) -> &[Terms] {
+        self.users.get(&id).map_or(&[], |it| &it.standing.terms)
+    }
+
+    pub(super) fn spec_of(&self, claim: &ClaimKey) -> Option<&Spec> {
         Some(&self.claims.get(claim)?.shown.as_ref()?.spec)
     }
 
@@ -275,13 +292,13 @@ impl Devices {
 
     /// In how many ways the variants of the pod's claims combine. Lower options are better.
     pub fn options(&self, id: PodId) -> usize {
-        let terms = self.users.get(&id).map_or(&[][..], |it| &it.standing.terms);
+        let terms = self.terms_of(id);
         combinations(terms.iter().map(|it| it.variants.len())).clamp(1, MOST_CHOICES)
     }
 
     /// The pod's claims that have yet to be allocated, and that other pods name too.
     pub fn shared_claims(&self, id: PodId) -> Vec<ClaimKey> {
-        let terms = self.users.get(&id).map_or(&[][..], |it| &it.standing.terms);
+        let terms = self.terms_of(id);
         let is_shared = |key: &ClaimKey| self.claims.get(key).is_some_and(|it| it.users.len() > 1);
         let claims = terms.iter().map(|it| it.claim.clone());
         claims.filter(is_shared).collect()

@@ -34,21 +34,6 @@ pub enum Horizon<'a> {
     Empty,
 }
 
-impl Horizon<'_> {
-    fn sees_gone(self, id: PodId, user: &User) -> bool {
-        !user.standing.placed
-            || match self {
-                Horizon::Untouched => false,
-                Horizon::Empty => true,
-                Horizon::Without(pods) => pods.contains(&id),
-                Horizon::Later => user.standing.leaving,
-                Horizon::Eventually(pods) => {
-                    user.pod.is_ours && user.is_firm() || pods.contains(&id)
-                }
-            }
-    }
-}
-
 /// A claim that has yet to get devices.
 pub(super) struct Pending<'a> {
     pub key: &'a ClaimKey,
@@ -264,9 +249,6 @@ impl Devices {
         own: Option<&ClaimKey>,
         horizon: Horizon<'_>,
     ) -> bool {
-        if matches!(horizon, Horizon::Empty) {
-            return true;
-        }
         let holders = self.holders.get(device).into_iter().flatten();
         holders
             .filter(|holder| Some(*holder) != own)
@@ -274,14 +256,25 @@ impl Devices {
             .all(|holder| self.lets_go(holder, horizon))
     }
 
-    /// The claim controller deallocates a claim when the last pod that it is reserved for has gone.
     pub(super) fn lets_go(&self, entry: &Entry, horizon: Horizon<'_>) -> bool {
+        match horizon {
+            Horizon::Untouched => false,
+            Horizon::Without(pods) => self.is_freed_by(entry, |id, _| pods.contains(&id)),
+            Horizon::Later => self.is_freed_by(entry, |_, user| user.standing.leaving),
+            Horizon::Eventually(pods) => self.is_freed_by(entry, |id, user| {
+                user.pod.is_ours && user.is_firm() || pods.contains(&id)
+            }),
+            Horizon::Empty => true,
+        }
+    }
+
+    /// The claim controller deallocates a claim when the last pod that it is reserved for has gone.
+    fn is_freed_by(&self, entry: &Entry, goes: impl Fn(PodId, &User) -> bool) -> bool {
         let is_known = |uid: &str| {
             entry.departed.contains(uid) || entry.users.values().any(|user| **user == *uid)
         };
         let stored = entry.shown.as_ref().filter(|it| it.allocation.is_some());
-        !matches!(horizon, Horizon::Untouched)
-            && (self.users_of(entry)).all(|(id, user)| horizon.sees_gone(id, user))
+        (self.users_of(entry)).all(|(id, user)| !user.standing.placed || goes(id, user))
             && stored.is_none_or(|claim| {
                 claim.is_protected()
                     && !claim.reserved_for.is_empty()

@@ -11,12 +11,8 @@ const NOW: Horizon<'static> = Horizon::Without(&[]);
 impl Devices {
     /// Whether a claim that the pod waits for has a selector or a constraint.
     pub fn selects(&self, id: PodId) -> bool {
-        let terms = self.users.get(&id).map_or(&[][..], |it| &it.standing.terms);
-        let claims = terms.iter();
-        let mut claims = claims.filter_map(|it| self.claims.get(&it.claim)?.shown.as_ref());
-        claims.any(|claim| {
-            !claim.spec.matches.is_empty() || claim.spec.asks().any(|it| !it.selectors.is_empty())
-        })
+        let mut specs = (self.terms_of(id).iter()).filter_map(|it| self.spec_of(&it.claim));
+        specs.any(|spec| !spec.matches.is_empty() || spec.asks().any(|it| !it.selectors.is_empty()))
     }
 
     pub fn could_roam(&self, id: PodId) -> bool {
@@ -38,8 +34,7 @@ impl Devices {
             .flatten()
             .flat_map(|it| &it.1)
             .map(|(_, device)| &device.id);
-        let claims = self.users.get(&id).map_or(&[][..], |it| &it.pod.claims);
-        let joined = claims.iter().filter_map(|(key, _)| self.claims.get(key));
+        let joined = self.claims_of(id).filter_map(|key| self.claims.get(key));
         let taken: Vec<_> = new.chain(joined.flat_map(Entry::devices)).collect();
 
         let wanted = self.unallocated(waiting, theirs);
@@ -63,8 +58,7 @@ impl Devices {
 
     /// The other pods that have a node, and a claim in common with this one.
     pub fn sharers(&self, id: PodId) -> Vec<PodId> {
-        let claims = self.users.get(&id).map_or(&[][..], |it| &it.pod.claims);
-        let entries = claims.iter().filter_map(|(key, _)| self.claims.get(key));
+        let entries = self.claims_of(id).filter_map(|key| self.claims.get(key));
         let users = entries.flat_map(|entry| self.users_of(entry));
         let others = users.filter(|(other, user)| *other != id && user.standing.placed);
         others.map(|(other, _)| other).collect()

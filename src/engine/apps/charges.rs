@@ -3,7 +3,7 @@
 use super::entry::AppEntry;
 use super::remnant::{Remnant, remnant_spec};
 use super::table::Applications;
-use crate::api::labels;
+use crate::api::{Amounts, labels};
 use crate::engine::keys::AppKey;
 use crate::engine::namespaces::Namespaces;
 use crate::engine::pods::{Managed, Pods};
@@ -22,6 +22,7 @@ impl Applications {
         {
             pods.set_charge(id, charge);
         }
+        pods.charge_devices(id, scheduler);
     }
 
     /// Counts each pod that may have changed hands for its application, for a remnant, or for nobody.
@@ -88,6 +89,7 @@ impl AppEntry {
             },
             own: self.is_own(pod),
             min_available: pod.workload.stated.min_available,
+            devices: Amounts::default(),
         })
     }
 
@@ -126,6 +128,7 @@ impl AppEntry {
         pods.sync(id, spec, scheduler, now);
         if let Some(charge) = new_charge {
             pods.set_charge(id, charge);
+            pods.charge_devices(id, scheduler);
         }
     }
 

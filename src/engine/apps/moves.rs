@@ -12,7 +12,7 @@ use crate::engine::scheduler_handle::SchedulerHandle;
 use crate::index::catalog::Catalog;
 use crate::index::placement::{Refusal, Submission, is_name_of, move_target};
 use crate::lifecycle::Placement;
-use crate::scheduler::{PendingReason, QueueId};
+use crate::scheduler::{MoveObstacle, QueueId};
 use crate::time::Time;
 
 #[derive(Debug, thiserror::Error)]
@@ -28,8 +28,6 @@ enum MoveError {
     Maximum { queue: String, field: &'static str },
     #[error("it shares a resource claim with pods of another application")]
     SharedClaim,
-    #[error("{queue} cannot take it now")]
-    Unavailable { queue: String },
 }
 
 /// A queue's running applications, against its maxRunningApps.
@@ -145,15 +143,14 @@ impl Applications {
         };
         let path_of = |id| queues.catalog().path_of(id, &target);
         Err(match reason {
-            PendingReason::RunningApps(id) => {
+            MoveObstacle::RunningApps(id) => {
                 MoveError::MaxRunningApps(describe_slots(id, path_of(id), scheduler))
             }
-            PendingReason::QueueMax(id) => MoveError::Maximum {
+            MoveObstacle::Maximum(id) => MoveError::Maximum {
                 queue: path_of(id).into(),
                 field,
             },
-            PendingReason::SharedClaim(_) => MoveError::SharedClaim,
-            _ => MoveError::Unavailable { queue: target },
+            MoveObstacle::SharedClaim => MoveError::SharedClaim,
         })
     }
 }

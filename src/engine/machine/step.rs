@@ -115,6 +115,7 @@ impl Engine {
         }
         for id in settled.pods {
             self.recount_pod(id);
+            self.pods.charge_devices(id, &self.scheduler);
             if self.pods.claims_changed(id) {
                 self.apps.mark_dirty_by_pod(id, &self.pods);
                 self.scheduler.request_pass();

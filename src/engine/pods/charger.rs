@@ -11,6 +11,7 @@ use crate::api::labels;
 use crate::cluster::{Kind, Outcome, Urgency, Write};
 use crate::engine::clock::{Clock, Timer};
 use crate::engine::outbox::{Outbox, PodWrite, Purpose};
+use crate::engine::scheduler_handle::SchedulerHandle;
 use crate::index::charge::Charge;
 use crate::index::workload::Workload;
 use crate::scheduler::PodId;
@@ -49,6 +50,22 @@ impl Pods {
         managed.charging.set(Some(charge));
         if managed.charging.is_outdated() {
             self.to_write.push(id);
+        }
+    }
+
+    /// Has the pod's charge show the devices that it counts for now.
+    pub fn charge_devices(&mut self, id: PodId, scheduler: &SchedulerHandle) {
+        if let Some(devices) = scheduler.devices().counted(id)
+            && let Some(charge) = self.charge(id).filter(|it| it.devices != *devices)
+        {
+            let devices = devices.clone();
+            self.set_charge(
+                id,
+                Charge {
+                    devices,
+                    ..charge.clone()
+                },
+            );
         }
     }
 

@@ -65,8 +65,8 @@ impl Wait {
 pub struct Diagnosis {
     /// By shape, some of the nodes that have room for it and pass its rules.
     with_room: FxHashMap<u64, Vec<NodeId>>,
-    /// By shape, leaf and whether it is a master, whether a pod would fit some empty node.
-    could_ever_run: FxHashMap<(u64, QueueId, bool), bool>,
+    /// By shape, the plugin's key, leaf and whether it is a master, whether a pod would fit some empty node.
+    could_ever_run: FxHashMap<(u64, Option<u64>, QueueId, bool), bool>,
     allowances: Allowances,
     /// Masters that would leave their workers no room, which is costly to find out.
     unsafe_masters: FxHashSet<Likeness>,
@@ -189,12 +189,13 @@ impl Diagnosis {
     ) -> Result<(), PendingReason> {
         let likeness = (
             state.pod(pod.id).spec.shape.id,
+            state.plugin().equivalence_key(pod.id),
             pod.leaf,
             pod.under_am_rules,
         );
         let find_node = || node_filter::could_ever_run(state, pod, |_| true);
-        // The nodes of a pod with a topology depend on where its own application is, and a shape does not tell which devices suit.
-        let has_node = if pod.has_topology || state.plugin().selects_devices(pod.id) {
+        // The nodes of a pod with a topology depend on where its own application is.
+        let has_node = if pod.has_topology {
             find_node()
         } else {
             *self

@@ -27,7 +27,7 @@ pub use node_rules::{
 pub use past_usage::PastUsage;
 pub use plugin::FilterPlugin;
 pub use queue_table::QueueTable;
-pub use reason::{Obstacle, PendingReason, PreemptionOutlook, Quota};
+pub use reason::{MoveObstacle, Obstacle, PendingReason, PreemptionOutlook, Quota};
 pub use resources::{Amount, CPU, Limit, MEMORY, PODS, Resources};
 pub use shape::{DEFAULT_PARTITION, Partition, Shape, Shapes};
 pub use spec::{

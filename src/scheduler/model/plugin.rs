@@ -28,6 +28,9 @@ pub trait FilterPlugin: 'static {
     /// False if the node's devices could not satisfy `pod` even if all of them were free.
     fn has_devices_for(&self, pod: PodId, node: NodeId) -> bool;
 
+    /// Whether claims can hold this resource.
+    fn is_device(&self, resource: usize) -> bool;
+
     /// Whether it matters to `pod` which of a class's devices it gets.
     fn selects_devices(&self, pod: PodId) -> bool;
 

@@ -99,3 +99,12 @@ pub enum Obstacle {
     /// The pod's eviction was refused.
     Refused(PodId),
 }
+
+/// Why an application may not move to another leaf.
+#[derive(Clone, Copy, Debug)]
+pub enum MoveObstacle {
+    RunningApps(QueueId),
+    Maximum(QueueId),
+    /// It has a claim in common with another application.
+    SharedClaim,
+}

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::limits::check_not_paused;
 use super::queue_policy::QueuePolicy;
-use crate::scheduler::model::{AppId, Exemption, PendingReason, QueueId, Quota};
+use crate::scheduler::model::{AppId, Exemption, MoveObstacle, PendingReason, QueueId};
 use crate::scheduler::state::{ClusterState, Slot};
 
 /// Gives out free slots: each leaf offers its next application, and the oldest of those goes first.
@@ -142,17 +142,14 @@ pub fn check_slot(state: &ClusterState, leaf: QueueId) -> Result<(), PendingReas
 }
 
 fn check_slots_in(state: &ClusterState, queues: &[QueueId]) -> Result<(), PendingReason> {
-    for id in queues.iter().rev() {
+    lowest_without_slot(state, queues).map_or(Ok(()), |id| Err(PendingReason::RunningApps(id)))
+}
+
+fn lowest_without_slot(state: &ClusterState, queues: &[QueueId]) -> Option<QueueId> {
+    queues.iter().copied().rfind(|id| {
         let queue = state.queue(*id);
-        if queue
-            .spec
-            .max_running_apps
-            .is_some_and(|limit| queue.running >= limit)
-        {
-            return Err(PendingReason::RunningApps(*id));
-        }
-    }
-    Ok(())
+        (queue.spec.max_running_apps).is_some_and(|limit| queue.running >= limit)
+    })
 }
 
 fn check_user_slot(state: &ClusterState, app: AppId) -> Result<(), PendingReason> {
@@ -171,16 +168,18 @@ pub fn check_move(
     policy: &dyn QueuePolicy,
     id: AppId,
     target: QueueId,
-) -> Result<(), PendingReason> {
+) -> Result<(), MoveObstacle> {
     let app = state.app(id);
     let entered = &state.queue(target).path[state.shared_depth(app.spec.queue, target)..];
-    if app.spec.started {
-        check_slots_in(state, entered)?;
+    if app.spec.started
+        && let Some(queue) = lowest_without_slot(state, entered)
+    {
+        return Err(MoveObstacle::RunningApps(queue));
     }
     // The claim would pass from one queue to the other unchecked.
     let mut sharers = app.pods.iter().flat_map(|pod| state.plugin().sharers(*pod));
     if sharers.any(|pod| state.pod(pod).spec.app != Some(id)) {
-        return Err(PendingReason::SharedClaim(Quota::Maximum(target)));
+        return Err(MoveObstacle::SharedClaim);
     }
     for queue in entered.iter().rev() {
         for (partition, part) in app.partitions.iter().enumerate() {
@@ -189,7 +188,7 @@ pub fn check_move(
                 .maximum(*queue, partition)
                 .allows(&part.usage.used, used)
             {
-                return Err(PendingReason::QueueMax(*queue));
+                return Err(MoveObstacle::Maximum(*queue));
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use super::pending::PendingPod;
 use super::queue_policy::QueuePolicy;
-use crate::scheduler::model::{AppId, Limit, MEMORY, Quota};
+use crate::scheduler::model::{AppId, Limit, Quota};
 use crate::scheduler::state::ClusterState;
 
 /// A limit on the pod that does not cover all the pods with which it would share devices.
@@ -20,7 +20,9 @@ pub fn limit_in_the_way(
         &state.partition(pod.partition).capacity,
     );
     let bounds_devices = |limit: &Limit| {
-        let mut bounds = limit.iter().filter(|(resource, _)| *resource > MEMORY);
+        let mut bounds = limit
+            .iter()
+            .filter(|(resource, _)| state.plugin().is_device(*resource));
         bounds.any(|(resource, bound)| held.get(resource) > 0 && bound < size.get(resource))
     };
     let covers = |test: &dyn Fn(AppId) -> bool| {
@@ -33,9 +35,9 @@ pub fn limit_in_the_way(
     });
     // Under the Capacity model a user who is past their limit starts nothing, so joins no further claim.
     let is_by_user = || {
-        let limit = policy.user_limit(state, pod.app, pod.partition);
         leaf.spec.max_user_share.is_some()
-            && limit.as_ref().is_some_and(bounds_devices)
+            && (policy.user_limit(state, pod.app, pod.partition))
+                .is_some_and(|it| bounds_devices(&it))
             && !covers(&|app| state.is_below(app, pod.leaf) && state.app(app).spec.user == own.user)
     };
     (by_queue.copied().map(Quota::Maximum)).or_else(|| is_by_user().then_some(Quota::UserShare))

@@ -12,7 +12,7 @@ use super::candidates::{CandidateWalk, VictimCandidates, VictimRank};
 use super::lingering::exit_delay;
 use super::victim::{Candidate, Victim, VictimFilter, Victims, shares_with_a_victim};
 use super::warnings::Warnings;
-use crate::scheduler::model::{AppId, Cause, MEMORY, NodeId, PodId, Resources};
+use crate::scheduler::model::{AppId, Cause, NodeId, PodId, Resources};
 use crate::scheduler::placement::{CycleState, score};
 use crate::scheduler::policy::{Resort, SortKey, Starvation, limits};
 use crate::scheduler::state::{Ask, ClusterState, Node, Pod, Room, Transaction};
@@ -431,7 +431,7 @@ impl<'a> VictimSearch<'a> {
             let has_its_class = |pod: &Pod| {
                 requests
                     .iter()
-                    .any(|(it, _)| it > MEMORY && pod.requests().get(it) > 0)
+                    .any(|(it, _)| plugin.is_device(it) && pod.requests().get(it) > 0)
             };
             let mut cursor = Cursor::new(state, candidates);
             self.next_victim(state, candidates, &mut cursor, has_its_class)

@@ -31,7 +31,13 @@ pub async fn list(Extension(session): Viewer, uri: Uri) -> Page {
         .count();
     let devices = nodes
         .iter()
-        .flat_map(|node| node.allocatable.0.keys())
+        .flat_map(|node| {
+            node.load
+                .iter()
+                .map(|it| &it.used)
+                .chain([&node.allocatable])
+        })
+        .flat_map(|amounts| amounts.0.keys())
         .filter(|name| name.contains('/'))
         .cloned();
     let devices: std::collections::BTreeSet<_> = devices.collect();
@@ -166,7 +172,13 @@ fn usage(node: &NodeView, resource: &str) -> Markup {
         readable(resource, amount)
     });
     let Some(load) = node.load.as_ref().filter(|_| total > 0) else {
-        return html! { td colspan="2" data-label=(resource_title(resource)) { @if total > 0 { (amount(total)) } } };
+        // A Node does not say how many devices it has for resource claims.
+        let claimed = node.load.as_ref().map_or(0, |load| load.used.get(resource));
+        return html! {
+            td colspan="2" data-label=(resource_title(resource)) {
+                @if total > 0 { (amount(total)) } @else if claimed > 0 { (amount(claimed)) span.quiet { " in use" } }
+            }
+        };
     };
     let (own, others) = (load.used.get(resource), load.used_by_others.get(resource));
     let description = format!(

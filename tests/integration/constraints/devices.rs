@@ -74,6 +74,8 @@ fn a_device_passes_from_a_victim_to_a_pod_that_asks_for_it_as_an_extended_resour
         "first"
     );
     scene.wait_for("yqueue", "root.gpus", "/status/used/example.com~1gpus", "1");
+    let node = scene.kyarn(&["node", "--status", &scene.own("a")]).ok();
+    assert!(node.contains("example.com/gpus 1"), "{node}");
 
     let minimum =
         json!({"minResources": {"example.com/gpus": 1}, "minSharePreemptionTimeout": "0s"});

@@ -1,5 +1,6 @@
 //! Pods with claims to devices: what they count for, and what is refused.
 
+use kyarn::view::Container;
 use serde_json::{Value, json};
 
 use super::build::*;
@@ -544,6 +545,94 @@ fn a_taint_rule_keeps_claims_off_devices_that_they_do_not_tolerate() {
         assert_eq!(run.at(30).pods(["x", "hardy"]), [3, 1]);
         let allocated = run.simulation.store().claims().flat_map(results);
         assert_eq!(allocated.filter(|it| it.tolerations.is_some()).count(), 1);
+    });
+}
+
+#[test]
+fn claims_that_differ_only_in_tolerations_wait_for_their_own_reasons() {
+    let rule = resource("DeviceTaintRule", "hot")
+        .spec("deviceSelector: {device: big-0}, taint: {key: hot, effect: NoSchedule}");
+    let mut tolerant = asking(&["big 1"]);
+    tolerant["requests"][0]["exactly"]["tolerations"] =
+        json!([{"key": "hot", "operator": "Exists"}]);
+    let job = |name, claim| app(name, "").workers(1, 1).claiming(claim);
+    let work = [
+        job("holder", "hardy"),
+        job("frail", "one").at(5),
+        job("hardy", "hardy").at(5),
+    ];
+    let templates = [one_big(), template("hardy", tolerant)];
+    scenario![machines(&[(1, 0)]), rule, templates, work].check(|run| {
+        assert_eq!(run.at(10).at(20).waits("hardy"), Some(WaitReason::NoRoom));
+        assert_eq!(run.waits("frail"), Some(WaitReason::NoSuitableNode));
+    });
+}
+
+#[test]
+fn a_limit_on_storage_keeps_no_pod_from_joining_a_claim() {
+    let size = "cpu: 1, ephemeral-storage: 1Gi";
+    let job = |name, queue| app(name, queue).workers(1, size).sharing("team");
+    scenario![
+        [
+            node("n1", "cpu: 8, memory: 8Gi, ephemeral-storage: 100Gi"),
+            slice("n1", 2, 0)
+        ],
+        classes(),
+        claim("team", asking(&["big 2"])),
+        [
+            queue("a", "maxResources: {ephemeral-storage: 10Gi}"),
+            queue("b", "")
+        ],
+        [job("owner", "b"), job("rider", "a").at(5)]
+    ]
+    .check(|run| assert_eq!(run.at(10).pods(["owner", "rider"]), [1, 1]));
+}
+
+#[test]
+fn pods_that_have_only_storage_are_not_taken_for_devices() {
+    let size = "cpu: 1, ephemeral-storage: 1Gi";
+    let cluster = fabric().into_iter().filter(|it| it.json["kind"] != "Node");
+    let hog = app("hog", "a").workers(4, size).claiming("one");
+    let work = [
+        // The youngest pods would use up all that the queue has above its minimum.
+        hog.group("gate", 1, size)
+            .runs(5)
+            .group("plain", 2, size)
+            .tasks("after: [gate]"),
+        app("owed", "b").workers(1, size).claiming("two").at(20),
+    ];
+    scenario![
+        nodes(4, "cpu: 8, memory: 8Gi, ephemeral-storage: 100Gi"),
+        cluster,
+        template("two", asking(&["big 2"])),
+        fair_preemption(0),
+        [queue("a", "minResources: {cpu: 4}"), queue("b", "")],
+        work
+    ]
+    .check(|run| assert_eq!(run.at(30).at(60).pods(["hog", "owed"]), [4, 1]));
+}
+
+#[test]
+fn a_container_shows_the_devices_that_it_counts_for() {
+    let shown = |run: &Run, application| -> Vec<_> {
+        let pods = run.live_pods(application).into_iter().cloned();
+        pods.map(|pod| Container::from(pod).requests.get(BIG))
+            .collect()
+    };
+    let work = [
+        app("own", "").workers(1, 1).claiming("one"),
+        app("first", "").workers(1, 1).sharing("team").runs(20),
+        app("second", "").workers(1, 1).sharing("team").at(5),
+    ];
+    let team = claim("team", asking(&["big 2"]));
+    scenario![machines(&[(4, 0)]), one_big(), team, work].check(|run| {
+        run.at(10);
+        assert_eq!(
+            ["own", "first", "second"].map(|it| shown(run, it)),
+            [[1], [2], [0]]
+        );
+        run.at(30);
+        assert_eq!(["own", "second"].map(|it| shown(run, it)), [[1], [2]]);
     });
 }
 
