@@ -24,9 +24,9 @@ pub use state::AuditError;
 use smallvec::SmallVec;
 
 use crate::time::Time;
-use allocation::PodSupply;
+use allocation::{Pause, PodSupply};
 use policy::{FairPolicy, PassContext, QueuePolicy, admission};
-use preemption::Preemption;
+use preemption::{Claimants, Preemption};
 use progress::{SlotLender, Stalls};
 use reservation::Reservations;
 use state::ClusterState;
@@ -71,7 +71,13 @@ impl<P: FilterPlugin> Scheduler<P> {
         self.state.age_usage(&self.clock);
         self.refresh();
         self.review_nominations(&mut decisions);
-        self.allocate(&mut decisions);
+        let mut pause = Pause::Possible;
+        self.allocate(&mut pause, &mut decisions);
+        if pause == Pause::Taken {
+            self.refresh();
+            self.nominate(Claimants::WithRoom, &mut decisions);
+            self.allocate(&mut Pause::Over, &mut decisions);
+        }
         if !decisions.is_empty() {
             // What has just started may have ended a starvation, a stall or the need for a victim.
             if self.refresh() | self.review_nominations(&mut decisions) {
@@ -79,7 +85,9 @@ impl<P: FilterPlugin> Scheduler<P> {
             }
         }
         // A nomination replaces a reservation and changes the order, which can free room for others.
-        if self.nominate(&mut decisions) && self.allocate(&mut decisions) {
+        if self.nominate(Claimants::All, &mut decisions)
+            && self.allocate(&mut Pause::Over, &mut decisions)
+        {
             self.clock.wake_at_once();
         }
         self.end_stalls();
@@ -127,17 +135,18 @@ impl<P: FilterPlugin> Scheduler<P> {
 
     fn review_nominations(&mut self, decisions: &mut Vec<Decision>) -> bool {
         let cx = PassContext::new(&*self.policy, &self.clock);
-        let (stalls, backfills) = (&self.stalls, &self.reservations.backfills);
+        let (stalls, reservations) = (&self.stalls, &self.reservations);
         self.preemption
-            .review(&mut self.state, cx, stalls, backfills, decisions)
+            .review(&mut self.state, cx, stalls, reservations, decisions)
     }
 
-    fn allocate(&mut self, decisions: &mut Vec<Decision>) -> bool {
+    fn allocate(&mut self, pause: &mut Pause, decisions: &mut Vec<Decision>) -> bool {
         let cx = PassContext::new(&*self.policy, &self.clock);
         let (state, reservations) = (&mut self.state, &mut self.reservations);
         reservations.headroom.release_all();
         let repaired = allocation::repair_gangs(state, cx, &self.stalls, reservations, decisions);
-        allocation::allocate(state, cx, reservations, &mut self.supply, decisions) || repaired
+        allocation::allocate(state, cx, reservations, &mut self.supply, pause, decisions)
+            || repaired
     }
 
     fn end_stalls(&mut self) {
@@ -149,11 +158,12 @@ impl<P: FilterPlugin> Scheduler<P> {
             .break_deadlocks(&mut self.state, cx, &self.stalls);
     }
 
-    fn nominate(&mut self, decisions: &mut Vec<Decision>) -> bool {
+    fn nominate(&mut self, claimants: Claimants, decisions: &mut Vec<Decision>) -> bool {
         let cx = PassContext::new(&*self.policy, &self.clock);
         self.preemption.nominate(
             &mut self.state,
             cx,
+            claimants,
             &mut self.reservations,
             &mut self.supply,
             decisions,

@@ -11,6 +11,7 @@ mod capacity_headroom;
 mod capacity_limits;
 mod capacity_placement;
 mod capacity_preemption;
+mod claim_streams;
 mod deadlocks;
 mod devices;
 mod explanations;

@@ -7,5 +7,5 @@ mod round;
 mod supply;
 
 pub use repair::repair_gangs;
-pub use round::allocate;
+pub use round::{Pause, allocate};
 pub use supply::PodSupply;

@@ -6,12 +6,21 @@ use super::borrow::Loan;
 use super::parked::Parked;
 use super::supply::PodSupply;
 use crate::scheduler::model::{
-    AppId, DEFAULT_PARTITION, Decision, MASTER, Partition, PendingReason,
+    AppId, DEFAULT_PARTITION, Decision, MASTER, Partition, PendingReason, PodId,
 };
 use crate::scheduler::placement::gang::{self, Failure, Likeness};
 use crate::scheduler::policy::{PassContext, PendingPod, QueueWalk};
 use crate::scheduler::reservation::{FeasibleNodes, Reservations};
 use crate::scheduler::state::{Ask, ClusterState, Room};
+
+/// Allocation stops once in a pass, before a start that a waiting claim could undo at once. The claim then takes the free
+/// room instead of evicting for it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pause {
+    Possible,
+    Taken,
+    Over,
+}
 
 /// Starts all that can start, and says whether anything did.
 pub fn allocate(
@@ -19,6 +28,7 @@ pub fn allocate(
     cx: PassContext<'_>,
     reservations: &mut Reservations,
     supply: &mut PodSupply,
+    pause: &mut Pause,
     decisions: &mut Vec<Decision>,
 ) -> bool {
     let before = decisions.len();
@@ -32,11 +42,18 @@ pub fn allocate(
                 reservations,
                 supply,
                 decisions,
+                may_pause: *pause == Pause::Possible && state.settings().preemption,
+                has_paused: false,
                 feasible_nodes: FeasibleNodes::default(),
                 last_failed: FxHashMap::default(),
                 unsafe_masters: FxHashSet::default(),
             };
-            if !round.run(state) {
+            let has_started = round.run(state);
+            if round.has_paused {
+                *pause = Pause::Taken;
+                return decisions.len() > before;
+            }
+            if !has_started {
                 break;
             }
         }
@@ -67,6 +84,8 @@ struct Round<'a> {
     reservations: &'a mut Reservations,
     supply: &'a mut PodSupply,
     decisions: &'a mut Vec<Decision>,
+    may_pause: bool,
+    has_paused: bool,
     feasible_nodes: FeasibleNodes,
     /// An application's next turn begins after this ask, since those up to it have failed.
     last_failed: FxHashMap<AppId, Ask>,
@@ -82,6 +101,7 @@ impl Round<'_> {
             return false;
         }
         self.reservations.review(state, cx, partition);
+        self.may_pause = self.may_pause && cx.policy.may_have_starved(state, partition);
 
         let mut walk = QueueWalk::new(state, cx.policy, partition);
         let (mut started, mut misses, mut parked) = (false, 0, Parked::default());
@@ -95,6 +115,9 @@ impl Round<'_> {
                 walk.requeue(state, app);
                 started = true;
                 continue;
+            }
+            if self.has_paused {
+                break;
             }
             if let Some(next) = parked.note_miss(state, cx.policy, app, partition) {
                 walk.recall(state, next);
@@ -136,8 +159,14 @@ impl Round<'_> {
         false
     }
 
+    fn is_exposed(&self, state: &ClusterState, app: AppId, group: &[PodId]) -> bool {
+        let (leaf, total) = (state.app(app).spec.queue, state.total_requests(group));
+        !state.queue(leaf).spec.protected
+            && (self.cx.policy).is_beyond_share(state, leaf, self.partition, &total)
+    }
+
     fn start_next(&mut self, state: &mut ClusterState, app: AppId, ask: Ask) -> bool {
-        if self.feasible_nodes.is_exhausted(ask.shape) {
+        if self.has_paused || self.feasible_nodes.is_exhausted(ask.shape) {
             return false;
         }
         gang::try_groups(
@@ -147,6 +176,7 @@ impl Round<'_> {
             self.partition,
             ask,
             |state, group| {
+                let is_exposed = self.may_pause && self.is_exposed(state, app, group);
                 let group = PendingPod::group(state, app, group);
                 let likeness = if ask.role == MASTER {
                     Likeness::of(state, &group)
@@ -178,6 +208,10 @@ impl Round<'_> {
                 });
                 if is_unsafe && let Some(likeness) = likeness {
                     self.unsafe_masters.insert(likeness);
+                }
+                if is_exposed && placed.is_ok() {
+                    self.has_paused = true;
+                    return Err(Failure::NotEntitled);
                 }
                 gang::start(placed?, self.cx.now(), &group, self.decisions)?;
                 self.reservations.backfills.note_starts(backfills);

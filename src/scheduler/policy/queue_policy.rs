@@ -188,6 +188,16 @@ pub trait QueuePolicy {
 
     // Who may be preempted
 
+    /// Whether pods that request `requests` in all could be taken from the queue as soon as they had started, for pods
+    /// that stay within their own share.
+    fn is_beyond_share(
+        &self,
+        state: &ClusterState,
+        queue: QueueId,
+        partition: Partition,
+        requests: &Resources,
+    ) -> bool;
+
     /// Whether the pod could get under its user's limit by preempting that user's other pods.
     fn may_preempt_own_user(&self, _state: &ClusterState, _pod: PendingPod) -> bool {
         false
@@ -258,6 +268,12 @@ pub struct Starvation {
 impl Starvation {
     pub(super) fn side(&self, depth: usize) -> StarvedSide {
         self.sides.get(depth).copied().unwrap_or_default()
+    }
+
+    /// Whether the pods have a claim on the siblings of their queue at this depth, which then stays within its share.
+    pub fn is_within_share_at(&self, depth: usize) -> bool {
+        let side = self.side(depth);
+        side.guaranteed || side.under_share && side.stays_within_share
     }
 
     pub(super) fn has_claim_on_queues(&self) -> bool {

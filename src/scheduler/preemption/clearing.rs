@@ -43,7 +43,7 @@ impl<'a> Clearing<'a, '_> {
         }
     }
 
-    fn search(&self, state: &ClusterState, pod: PendingPod) -> VictimSearch<'a> {
+    pub fn search(&self, state: &ClusterState, pod: PendingPod) -> VictimSearch<'a> {
         let cycle = CycleState::new(state, self.cx, pod);
         VictimSearch::new(cycle, self.starved, self.filter, self.warnings)
             .only_prompt_victims(self.only_prompt_victims)

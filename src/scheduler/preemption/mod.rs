@@ -21,4 +21,5 @@ mod search;
 mod victim;
 mod warnings;
 
+pub use nominate::Claimants;
 pub use owner::Preemption;

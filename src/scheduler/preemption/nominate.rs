@@ -9,7 +9,7 @@ use super::nomination::Nomination;
 use super::rota::Rota;
 use super::victim::VictimFilter;
 use super::warnings::Warnings;
-use crate::scheduler::model::{AppId, NodeId, Partition, Phase, PodId, TimeLimits};
+use crate::scheduler::model::{AppId, NodeId, Partition, Phase, PodId, QueueId, TimeLimits};
 use crate::scheduler::placement::gang::{self, Failure, Likeness};
 use crate::scheduler::policy::{
     PassContext, PendingPod, QueueWalk, Round, Starvation, admission, limits,
@@ -25,6 +25,17 @@ const EFFORT_IN_ORDER: u64 = 50_000;
 /// This much of each nomination's search is free: every later pass spends as long reviewing it.
 const EFFORT_PER_NOMINATION: u64 = 200;
 
+/// Which starved pods get a turn.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Claimants {
+    All,
+    /// Those that stay within their leaf's share, and for which there is free room.
+    WithRoom,
+}
+
+/// The nodes and the quota whose free room is reserved against a claim.
+type Closed = (Vec<NodeId>, Option<QueueId>);
+
 pub struct Nominated {
     pub nominations: Vec<Nomination>,
     /// Stopping pods whose grace periods are to be cut short.
@@ -37,12 +48,13 @@ pub struct Nominated {
 pub struct Nominator<'a> {
     cx: PassContext<'a>,
     partition: Partition,
+    claimants: Claimants,
     filter: &'a VictimFilter,
     warnings: &'a Warnings,
     /// Made when the first search needs them.
     candidates: Option<VictimCandidates<'a>>,
-    /// Groups like these, by shape, number of pods and the nodes that are reserved against them, have found no victims.
-    failed: FxHashSet<(Starvation, u64, usize, Vec<NodeId>)>,
+    /// Groups like these, by shape, number of pods and what is reserved against them, have found no victims.
+    failed: FxHashSet<(Starvation, u64, usize, Closed)>,
     made: Vec<Nomination>,
     effort_in_order: u64,
     round: Round,
@@ -59,6 +71,7 @@ impl<'a> Nominator<'a> {
         state: &ClusterState,
         cx: PassContext<'a>,
         partition: Partition,
+        claimants: Claimants,
         filter: &'a VictimFilter,
         warnings: &'a Warnings,
         standing: &[Nomination],
@@ -78,6 +91,7 @@ impl<'a> Nominator<'a> {
         Nominator {
             cx,
             partition,
+            claimants,
             filter,
             warnings,
             let_down: overstayers.filter_map(preemptor_of).collect(),
@@ -183,23 +197,24 @@ impl<'a> Nominator<'a> {
         {
             return Err(Failure::NotEntitled);
         }
+        if self.claimants == Claimants::WithRoom
+            && !(starved.is_within_share_at(state.leaf_of(app).path.len() - 1)
+                && gang::place(state, cx, &pending, gang::find_unreserved).is_ok())
+        {
+            return Err(Failure::NoNode);
+        }
         let in_the_way = |pod: &mut PodId| is_in_the_way(state, cx.policy, *pod, pending[0]);
         self.to_hasten
             .extend(self.overlong.extract_if(.., in_the_way));
 
         let is_let_down = self.let_down.contains(&app);
-        let reserved = match starved.keeps_place_in_leaf {
-            true => reservations.closed_by_own_leaf(state, cx, pending[0]),
-            false => Vec::new(),
-        };
+        let closed = (
+            reservations.nodes_closed_to_claim(state, cx, pending[0], Some(&starved)),
+            reservations.quota_closed_to_claim(state, cx, pending[0], &starved),
+        );
         let is_typical =
             !is_let_down && !pending[0].under_am_rules && Likeness::of(state, &pending).is_some();
-        let likeness = (
-            starved,
-            state.pod(first).spec.shape.id,
-            group.len(),
-            reserved,
-        );
+        let likeness = (starved, state.pod(first).spec.shape.id, group.len(), closed);
         if is_typical && self.failed.contains(&likeness) {
             return Err(Failure::NoNode);
         }
@@ -213,11 +228,18 @@ impl<'a> Nominator<'a> {
             filter,
             warnings,
             only_prompt_victims: is_let_down,
-            reserved: &likeness.3,
+            reserved: &likeness.3.0,
             candidates,
         };
+        let has_victim_below = |queue| {
+            clearing
+                .search(state, pending[0])
+                .has_victim_below(state, queue)
+        };
+        let is_open = likeness.3.1.is_none_or(has_victim_below);
         let mut trial = state.begin();
-        let nomination = clearing.run(&mut trial, &pending).unwrap_or_default();
+        let found = is_open.then(|| clearing.run(&mut trial, &pending));
+        let nomination = found.flatten().unwrap_or_default();
 
         let has_nodes = nomination.pods.len() == group.len()
             && (nomination.has_victims() || !likeness.0.needs_victims);

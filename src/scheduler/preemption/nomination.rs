@@ -9,6 +9,7 @@ use super::warnings::Warnings;
 use crate::scheduler::model::{Amount, AppId, Decision, NodeId, Partition, PodGroup, PodId, Role};
 use crate::scheduler::placement::{CycleState, gang};
 use crate::scheduler::policy::{PassContext, Round, limits};
+use crate::scheduler::reservation::Reservations;
 use crate::scheduler::state::{ClusterState, Order, Plan, Room, Slot, Transaction};
 
 #[derive(Default)]
@@ -121,13 +122,14 @@ impl Nomination {
         false
     }
 
-    /// Starts the pods on their nodes or, where room has turned up there, on others. Reservations
-    /// yield to them.
+    /// Starts the pods on their nodes or, where room has turned up there, on others. Young
+    /// reservations yield to them.
     pub fn try_start(
         &self,
         state: &mut ClusterState,
         cx: PassContext<'_>,
         warnings: &Warnings,
+        reservations: &Reservations,
         decisions: &mut Vec<Decision>,
     ) -> bool {
         let mut trial = state.begin();
@@ -154,7 +156,11 @@ impl Nomination {
             };
             match nominated_nodes.get(&pod.id).copied().filter(takes) {
                 Some(node) => Ok(node),
-                None => gang::find_unreserved(state, cx, pod, excluded),
+                None => {
+                    let mut closed = reservations.nodes_closed_to_claim(state, cx, pod, None);
+                    closed.extend(excluded);
+                    gang::find_unreserved(state, cx, pod, &closed)
+                }
             }
         }) else {
             return false;

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::deadlock::DeadlockBreaker;
 use super::lingering::{Hastener, is_in_the_way};
-use super::nominate::Nominator;
+use super::nominate::{Claimants, Nominator};
 use super::nomination::{Nomination, preemption_applies};
 use super::rota::Rota;
 use super::victim::{VictimFilter, Victims};
@@ -52,12 +52,12 @@ impl Preemption {
         state: &mut ClusterState,
         cx: PassContext<'_>,
         stalls: &Stalls,
-        backfills: &Backfills,
+        reservations: &Reservations,
         decisions: &mut Vec<Decision>,
     ) -> bool {
-        let before = self.nominations.len();
+        let (before, backfills) = (self.nominations.len(), &reservations.backfills);
         loop {
-            self.start_those_with_room(state, cx, decisions);
+            self.start_those_with_room(state, cx, reservations, decisions);
             let judged = self.nominations.len();
             if Rota::is_needed(judged) {
                 self.choose_surplus(state, cx, stalls, backfills);
@@ -83,6 +83,7 @@ impl Preemption {
         &mut self,
         state: &mut ClusterState,
         cx: PassContext<'_>,
+        reservations: &Reservations,
         decisions: &mut Vec<Decision>,
     ) {
         // Ids are used again, so nominations first drop the pods that are no longer marked as theirs.
@@ -100,7 +101,7 @@ impl Preemption {
         let mut roomless = FxHashSet::default();
         for nomination in intact {
             if nomination.may_start(state, &mut roomless)
-                && nomination.try_start(state, cx, &self.warnings, decisions)
+                && nomination.try_start(state, cx, &self.warnings, reservations, decisions)
             {
                 // A pod that starts elsewhere leaves the room that was held for it.
                 roomless.clear();
@@ -202,6 +203,7 @@ impl Preemption {
         &mut self,
         state: &mut ClusterState,
         cx: PassContext<'_>,
+        claimants: Claimants,
         reservations: &mut Reservations,
         supply: &mut PodSupply,
         decisions: &mut Vec<Decision>,
@@ -209,7 +211,8 @@ impl Preemption {
         let (before, mut effort) = (self.nominations.len(), 0);
         for partition in state.partitions() {
             if cx.policy.may_have_starved(state, partition)
-                && preemption_applies(state, partition)
+                // The start that is put off for these may be what makes the partition busy.
+                && (claimants == Claimants::WithRoom || preemption_applies(state, partition))
                 && !supply.is_awaited(state, cx, partition)
                 && cx.clock.has_come(self.next_search)
             {
@@ -217,6 +220,7 @@ impl Preemption {
                     state,
                     cx,
                     partition,
+                    claimants,
                     &self.filter,
                     &self.warnings,
                     &self.nominations,

@@ -12,7 +12,7 @@ use super::candidates::{CandidateWalk, VictimCandidates, VictimRank};
 use super::lingering::exit_delay;
 use super::victim::{Candidate, Victim, VictimFilter, Victims, shares_with_a_victim};
 use super::warnings::Warnings;
-use crate::scheduler::model::{AppId, Cause, NodeId, PodId, Resources};
+use crate::scheduler::model::{AppId, Cause, NodeId, PodId, QueueId, Resources};
 use crate::scheduler::placement::{CycleState, score};
 use crate::scheduler::policy::{Resort, SortKey, Starvation, limits};
 use crate::scheduler::state::{Ask, ClusterState, Node, Pod, Room, Transaction};
@@ -33,7 +33,7 @@ pub struct VictimSearch<'a> {
     has_held_back: Cell<bool>,
     /// Earlier victims have overstayed, so the search takes none that may do the same.
     only_prompt_victims: bool,
-    /// The nodes that are reserved for an earlier request of the pod's own leaf.
+    /// The nodes whose reservations do not yield to the pod's claim alone.
     reserved: &'a [NodeId],
     /// Why the latest victim may be taken.
     last_cause: Cell<Option<Cause>>,
@@ -241,6 +241,14 @@ impl<'a> VictimSearch<'a> {
                 .policy
                 .preemption_reason(state, self.starved, app)
                 .is_some()
+    }
+
+    pub fn has_victim_below(&self, state: &ClusterState, queue: QueueId) -> bool {
+        let partition = self.cycle.pod.partition;
+        let apps = state.active_apps_below(queue, partition).into_iter();
+        apps.filter(|app| self.may_take_from(state, *app))
+            .flat_map(|app| &state.app_in(app, partition).staying)
+            .any(|(_, pod)| self.judge(state, *pod).is_some())
     }
 
     fn may_go(&self, state: &ClusterState, pod: &Pod) -> bool {

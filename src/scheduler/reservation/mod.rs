@@ -5,6 +5,7 @@
 //! up, and they cannot deadlock each other.
 
 mod backfill;
+mod claims;
 mod fit;
 mod headroom;
 mod node;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::request::Request;
+use super::request::{Request, firm_at};
 use crate::scheduler::model::{Amount, Id, NodeId, PODS, Partition, Resources};
 use crate::scheduler::placement::plan::{self, Without};
 use crate::scheduler::policy::{PassContext, PendingPod};
@@ -56,6 +56,7 @@ pub struct NodeReservation {
     pub in_gang: bool,
     pub requests: Resources,
     pub expires_at: Time,
+    pub firm_at: Time,
     /// The group cannot have its room before this, going by the known ends of the pods in its way.
     pub earliest_start: Time,
 }
@@ -204,6 +205,7 @@ impl ReservedNodes {
                     in_gang: group.len() > 1,
                     requests,
                     expires_at: reservation.expires_at(),
+                    firm_at: firm_at(state.pod(pod.id)),
                     earliest_start: Time::default(),
                 }),
             }

@@ -200,7 +200,7 @@ impl QuotaReservation {
     }
 
     /// The queue that sets the quota.
-    fn queue(&self, state: &ClusterState) -> QueueId {
+    pub fn queue(&self, state: &ClusterState) -> QueueId {
         match self.quota {
             Quota::Maximum(queue) => queue,
             Quota::AmLimit | Quota::UserShare => state.app(self.request.app).spec.queue,

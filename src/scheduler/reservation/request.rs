@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use crate::scheduler::model::{AppId, PODS, Partition, QueueId};
 use crate::scheduler::policy::{PassContext, QueuePolicy};
-use crate::scheduler::state::{Ask, ClusterState, Rank};
+use crate::scheduler::state::{Ask, ClusterState, Pod, Rank};
 use crate::time::Time;
 
 /// An application that has waited this long for any pod to start no longer yields to older ones.
 const OVERDUE_AFTER: Duration = Duration::from_secs(60);
+const YIELDS_TO_CLAIMS_FOR: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Request {
@@ -62,6 +63,11 @@ pub fn overdue_at(
     let firsts = part.first_pods();
     let waits_since = firsts.map(|pod| state.pod(pod).spec.since).min()?;
     Some(waits_since.max(app.last_start) + OVERDUE_AFTER)
+}
+
+/// When room that is held for a waiting pod no longer yields to claims.
+pub fn firm_at(holder: &Pod) -> Time {
+    holder.spec.since + YIELDS_TO_CLAIMS_FOR
 }
 
 /// An application may reserve while it is below its share, has no worker running, or has a gang

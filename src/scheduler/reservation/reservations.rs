@@ -64,9 +64,21 @@ impl Reservations {
         pod: PendingPod,
         id: NodeId,
     ) -> Result<(), PendingReason> {
+        self.check_node_among(state, cx, pod, id, |_| true)
+    }
+
+    pub(super) fn check_node_among(
+        &self,
+        state: &ClusterState,
+        cx: PassContext<'_>,
+        pod: PendingPod,
+        id: NodeId,
+        counts: impl Fn(&NodeReservation) -> bool,
+    ) -> Result<(), PendingReason> {
         for held in self.nodes.on(id) {
             if !is_gone_by(state, pod.id, cx.now(), held.earliest_start)
                 && self.keeps_out(state, cx, held, pod, id)
+                && counts(held)
             {
                 // Only a reservation that keeps a pod out needs a pass to end it.
                 cx.clock.wake_later(held.expires_at);
@@ -80,6 +92,7 @@ impl Reservations {
         for (node, held) in self.nodes.all().filter(|(node, _)| here(*node)) {
             if takes_devices(state, held, pod, (id, node))
                 && self.has_precedence(state, cx, held.request, pod)
+                && counts(held)
             {
                 cx.clock.wake_later(held.expires_at);
                 return Err(PendingReason::Reserved(held.request.app));
@@ -105,26 +118,6 @@ impl Reservations {
         let is_as_large = || !held.in_gang && held.requests.fits(|resource| requests.get(resource));
         (!fits_beside && !is_as_large() || takes_devices(state, held, pod, (id, id)))
             && self.has_precedence(state, cx, held.request, pod)
-    }
-
-    /// The nodes that reservations of the pod's own leaf keep it off.
-    pub fn closed_by_own_leaf(
-        &self,
-        state: &ClusterState,
-        cx: PassContext<'_>,
-        pod: PendingPod,
-    ) -> Vec<NodeId> {
-        let own = &self.leaves.get(pod.leaf, pod.partition).on_nodes;
-        let mut nodes: Vec<_> = own.iter().flat_map(Reservation::all_nodes).collect();
-        if !nodes.is_empty() && state.plugin().has_roaming_devices(pod.id) {
-            nodes = state.open_nodes(pod.partition).map(|(id, _)| id).collect();
-        }
-        let is_closed = |node: &NodeId| {
-            matches!(self.check_node(state, cx, pod, *node), Err(PendingReason::Reserved(holder))
-                if holder != pod.app && state.app(holder).spec.queue == pod.leaf)
-        };
-        nodes.retain(is_closed);
-        nodes
     }
 
     /// For a pod that may take the node: the earliest reservation that it passes only by its end.
@@ -160,16 +153,27 @@ impl Reservations {
         cx: PassContext<'_>,
         pod: PendingPod,
     ) -> Result<(), PendingReason> {
-        let range = (pod.partition, QueueId(0))..(pod.partition + 1, QueueId(0));
-        for (partition, leaf) in self.holding_quota.range(range) {
-            if let Some(held) = &self.leaves.get(*leaf, *partition).under_quota
-                && held.conflicts_with(state, cx.policy, pod)
-                && self.has_precedence(state, cx, held.request, pod)
-            {
-                return Err(PendingReason::QuotaReserved(held.request.app, held.quota));
-            }
+        match self.quotas_in_the_way(state, cx, pod).next() {
+            Some(held) => Err(PendingReason::QuotaReserved(held.request.app, held.quota)),
+            None => self.headroom.check(state, cx.policy, pod),
         }
-        self.headroom.check(state, cx.policy, pod)
+    }
+
+    pub(super) fn quotas_in_the_way(
+        &self,
+        state: &ClusterState,
+        cx: PassContext<'_>,
+        pod: PendingPod,
+    ) -> impl Iterator<Item = &QuotaReservation> {
+        let range = (pod.partition, QueueId(0))..(pod.partition + 1, QueueId(0));
+        (self.holding_quota.range(range))
+            .filter_map(|(partition, leaf)| {
+                self.leaves.get(*leaf, *partition).under_quota.as_deref()
+            })
+            .filter(move |held| {
+                held.conflicts_with(state, cx.policy, pod)
+                    && self.has_precedence(state, cx, held.request, pod)
+            })
     }
 
     /// Whether room that is held for a request is kept from the pod.

@@ -17,6 +17,8 @@ use super::size::{End, Size};
 
 /// The scheduler may wait a second for pods that are being made, and start times are in whole seconds.
 const PATIENCE: Duration = Duration::from_secs(2);
+/// After this long a request's reservation keeps its free room from claims too.
+const YIELDS_TO_CLAIMS_FOR: Duration = Duration::from_secs(300);
 
 /// A stretch of time in which nothing happened.
 pub struct Lull<'a> {
@@ -39,10 +41,46 @@ impl<'a> Lull<'a> {
         let mut roles = BTreeSet::new();
         for pod in books.pods.values().filter(|pod| pod.waits()) {
             if roles.insert((&pod.app, &pod.role)) && self.lacks_only_room(pod) {
-                self.check_claim(pod, coverage)?;
+                let until =
+                    (self.may_be_kept_out_from(pod)).map_or(self.until, |it| it.min(self.until));
+                if until >= books.at + PATIENCE {
+                    Lull { until, ..*self }.check_claim(pod, coverage)?;
+                }
             }
         }
         Ok(())
+    }
+
+    /// When a larger request will have waited long enough to keep from the pod a node's free room, or room under a limit.
+    fn may_be_kept_out_from(&self, pod: &Pod) -> Option<Duration> {
+        let (books, partition, app) = (self.books, pod.partition, &self.books.apps[&pod.app]);
+        let has_free_room = books.open_nodes(partition).any(|(name, node)| {
+            (books.total(|it| it.is_on(name)) + pod.size).fits(node.allocatable)
+        });
+        let vies_under = |rival: &Pod, limit: Size, covers: &dyn Fn(&Pod) -> bool| {
+            let held = books.total(|it| !it.waits() && covers(it));
+            covers(rival)
+                && !books.capacity[partition].most.fits(limit)
+                && !(held + rival.size * books.party(rival) as f64 + pod.size).fits(limit)
+        };
+        let vies_for_a_limit = |rival: &Pod| {
+            let is_own_users =
+                |it: &Pod| it.partition == partition && books.shares_user_limit(app, &it.app);
+            vies_under(rival, books.user_limit(app, partition), &is_own_users)
+                || lineage(&app.leaf).any(|queue| {
+                    let limit = books.maximum(queue, partition, End::Least);
+                    vies_under(rival, limit, &|it| books.is_in(it, queue, partition))
+                })
+        };
+        let rivals = books.pods.values().filter(|it| {
+            it.waits()
+                && it.app != pod.app
+                && it.partition == partition
+                && books.apps.contains_key(&it.app)
+                && (books.party(it) > 1 || !it.size.fits(pod.size))
+                && (has_free_room || vies_for_a_limit(it))
+        });
+        rivals.map(|it| it.created + YIELDS_TO_CLAIMS_FOR).min()
     }
 
     fn check_maximums(&self, coverage: &mut Coverage) -> Result<(), String> {

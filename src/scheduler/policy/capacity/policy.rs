@@ -241,6 +241,16 @@ impl QueuePolicy for CapacityPolicy {
             .is_on()
     }
 
+    fn is_beyond_share(
+        &self,
+        state: &ClusterState,
+        queue: QueueId,
+        partition: Partition,
+        requests: &Resources,
+    ) -> bool {
+        (self.ledger.contest(state, partition)).would_owe(queue, requests)
+    }
+
     fn may_preempt_below(
         &self,
         state: &ClusterState,

@@ -26,6 +26,15 @@ impl Contest<'_> {
                     .exceeds_uncounted(queue, held, tolerance(self.tree, queue))
     }
 
+    /// Whether it would with `requests` more.
+    pub fn would_owe(self, queue: QueueId, requests: &Resources) -> bool {
+        let (tree, calculator) = (self.tree, self.tree.calculator());
+        let (held, capacity) = (&tree.usage(queue).projected, &tree.of(queue).exact_capacity);
+        let is_above =
+            |it| held.float(it) + requests.float(it) > capacity.float(it) * tolerance(tree, queue);
+        tree.settings.between_queues.is_some() && calculator.requested(requests).any(is_above)
+    }
+
     /// Pods that need a little more than the excess get that too. Hadoop would evict the excess for nothing.
     fn is_above_ideal(self, starved: &Starvation, leaf: QueueId, loss: &Resources) -> bool {
         let (usage, ideal) = (self.tree.usage(leaf), self.ideal(leaf));

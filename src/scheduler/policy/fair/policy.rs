@@ -267,6 +267,16 @@ impl QueuePolicy for FairPolicy {
         deadlines.earliest().ok_or(PreemptionOutlook::NotShort)
     }
 
+    fn is_beyond_share(
+        &self,
+        state: &ClusterState,
+        queue: QueueId,
+        partition: Partition,
+        requests: &Resources,
+    ) -> bool {
+        victims::is_oversized(self.ratios(state, partition), queue, requests)
+    }
+
     fn may_preempt_below(
         &self,
         state: &ClusterState,

@@ -89,6 +89,13 @@ pub fn reason_for_loss(
     is_oversized.then(|| in_turn(Resort::Last))?
 }
 
+/// Whether the pods alone are above the queue's share. Where past usage counts, such work gets its turns instead.
+pub fn is_oversized(ratios: Ratios<'_>, queue: QueueId, requests: &Resources) -> bool {
+    let state = ratios.state;
+    let has_past = |it: &QueueId| state.queue_in(*it, ratios.partition).past.is_some();
+    is_over(ratios.of_queue(queue, requests), 1.0) && !state.queue(queue).path.iter().any(has_past)
+}
+
 /// Past usage only ever takes a claim away, so evictions end as they do without it. A side that is below its minimum
 /// keeps its claim.
 fn past_allows(
