@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::frameworks::stage::{Scene, merge, text};
 use crate::support::has_no_devices;
+use crate::web::harness::Server;
 
 /// A node `a` with devices of a class that has the scene's name, and a template `one` that claims one of them.
 fn scene_with(name: &'static str, devices: usize) -> Option<Scene> {
@@ -76,6 +77,11 @@ fn a_device_passes_from_a_victim_to_a_pod_that_asks_for_it_as_an_extended_resour
     scene.wait_for("yqueue", "root.gpus", "/status/used/example.com~1gpus", "1");
     let node = scene.kyarn(&["node", "--status", &scene.own("a")]).ok();
     assert!(node.contains("example.com/gpus 1"), "{node}");
+    let page = Server::start(&scene, &[]).get("/cluster/nodes", &[]).body;
+    assert!(
+        page.contains(r#"data-label="example.com/gpus">1<"#),
+        "{page}"
+    );
 
     let minimum =
         json!({"minResources": {"example.com/gpus": 1}, "minSharePreemptionTimeout": "0s"});

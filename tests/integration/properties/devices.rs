@@ -15,7 +15,9 @@ use super::invariants::require;
 use super::seeds::{self, Property};
 use super::{MODELS, Network, ending, faults, ledger};
 use crate::scenarios::build::*;
-use crate::scenarios::gear::{BIG, DRIVER, SMALL, asking, claim, classes, slice, template};
+use crate::scenarios::gear::{
+    BIG, DRIVER, SMALL, asking, claim, classes, roaming, slice, template,
+};
 
 struct Devices(Network, QueueModel);
 
@@ -93,7 +95,12 @@ impl Property for Devices {
 
     fn generate(&self, seed: u64) -> Case {
         let mut dice = Dice::with_seed(seed);
-        let mut essential = [&classes()[..], &[node("n0", 8), slice("n0", 4, 4)]].concat();
+        // For every other seed, all nodes reach half of the first one's big devices.
+        let devices = match seed % 2 {
+            1 => vec![slice("n0", 4, 4)],
+            _ => vec![slice("n0", 2, 4), roaming(2)],
+        };
+        let mut essential = [&classes()[..], &[node("n0", 8)], &devices].concat();
         let (most, least) = (format!("{{{BIG}: 4, {SMALL}: 4}}"), format!("{{{BIG}: 2}}"));
         essential.extend(match self.1 {
             QueueModel::Fair => [

@@ -254,12 +254,7 @@ fn the_pods_of_a_shared_claim_are_preempted_together() {
 
 /// Four nodes of one slot, and four big devices that all of them reach.
 fn fabric() -> Vec<Object> {
-    let mut devices = slice("fabric", 4, 0).spec("allNodes: true");
-    devices.json["spec"]
-        .as_object_mut()
-        .unwrap()
-        .remove("nodeName");
-    [nodes(4, 1), classes().into(), vec![devices, one_big()]].concat()
+    [nodes(4, 1), classes().into(), vec![roaming(4), one_big()]].concat()
 }
 
 #[test]

@@ -42,6 +42,13 @@ pub fn slice(node: &str, big: u32, small: u32) -> Object {
     resource("ResourceSlice", node).merge("", json!({"spec": spec}))
 }
 
+/// A pool of big devices that every node reaches.
+pub fn roaming(big: u32) -> Object {
+    let mut devices = slice("fabric", big, 0).spec("allNodes: true");
+    (devices.json["spec"].as_object_mut().unwrap()).remove("nodeName");
+    devices
+}
+
 /// One request, from alternatives such as `"big 2"` or `"small All"`.
 pub fn asking(alternatives: &[&str]) -> Value {
     let asks = alternatives
