@@ -10,17 +10,18 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use http::{HeaderMap, StatusCode};
 use serde::de::DeserializeOwned;
-use tokio::sync::{Mutex, Semaphore};
+use tokio::sync::{Mutex, Semaphore, SemaphorePermit};
 use tracing::warn;
 
 use super::access::{Access, Right};
 use super::database::Database;
+use super::reach::Reach;
 use super::shelf::Shelf;
 use super::{choices, levels, losses, search, usage};
 use crate::api::Span;
 use crate::archive::{
-    ABOUT, About, AppsQuestion, ChoicesQuestion, LevelsQuestion, LogQuestion, PodQuestion,
-    PodsQuestion, Problem, Question, SECRET_HEADER, UsageQuestion,
+    ABOUT, About, AppsQuestion, ChoicesQuestion, LevelsQuestion, LogQuestion, Namespaces,
+    PodQuestion, PodsQuestion, Problem, Question, SECRET_HEADER, UsageQuestion,
 };
 use crate::client::{Cause, Failure, now};
 use crate::view::Filter;
@@ -34,7 +35,7 @@ pub struct Server {
     pub keep_logs: Span,
     pub database: Database,
     pub shelf: Arc<Shelf>,
-    /// Fewer than the database has connections, so that questions never keep records from being stored.
+    /// Fewer than the database has readers, so that questions never keep a log from being stored.
     pub turns: Semaphore,
     /// Anybody may ask whether it lives, so all of them share one connection.
     pub pulse: Mutex<()>,
@@ -86,8 +87,22 @@ pub fn router(server: Arc<Server>) -> Router {
         .with_state(server)
 }
 
-fn secret(headers: &HeaderMap) -> &[u8] {
-    headers.get(SECRET_HEADER).map_or(&[], |it| it.as_bytes())
+impl Server {
+    /// What the caller may see, once it is the question's turn.
+    async fn admit(
+        &self,
+        headers: &HeaderMap,
+        right: Right,
+        asked: Namespaces,
+    ) -> Result<(Reach, Option<SemaphorePermit<'_>>), Refusal> {
+        let secret = headers.get(SECRET_HEADER).map(|it| it.as_bytes());
+        let reach = (self.access.check(secret.unwrap_or_default(), right, asked)).await?;
+        Ok((reach, self.turns.acquire().await.ok()))
+    }
+}
+
+fn only(namespace: &str) -> Namespaces {
+    Some(vec![namespace.into()])
 }
 
 fn read<Q: DeserializeOwned>(body: &[u8]) -> Result<Q, Refusal> {
@@ -129,41 +144,39 @@ async fn applications(State(server): Shared, headers: HeaderMap, body: Bytes) ->
         .iter()
         .sum();
     bounded(&[texts, states.as_ref().map_or(0, Vec::len)])?;
-    let (right, asked) = (Right::Applications, question.namespaces.clone());
-    let reach = server.access.check(secret(&headers), right, asked).await?;
-    let _turn = server.turns.acquire().await;
+    let asked = question.namespaces.clone();
+    let (reach, _turn) = server.admit(&headers, Right::Applications, asked).await?;
     json_text(search::applications(&server.database, &question, &reach).await?)
 }
 
 async fn pods(State(server): Shared, headers: HeaderMap, body: Bytes) -> Answer {
     let question: PodsQuestion = read(&body)?;
-    let (right, asked) = (Right::Pods, Some(vec![question.namespace.clone()]));
-    let reach = server.access.check(secret(&headers), right, asked).await?;
-    let _turn = server.turns.acquire().await;
+    let (reach, _turn) = server
+        .admit(&headers, Right::Pods, only(&question.namespace))
+        .await?;
     json_text(search::pods(&server.database, &question, &reach).await?)
 }
 
 async fn pod(State(server): Shared, headers: HeaderMap, body: Bytes) -> Answer {
     let question: PodQuestion = read(&body)?;
-    let (right, asked) = (Right::Pods, Some(vec![question.namespace.clone()]));
-    let reach = server.access.check(secret(&headers), right, asked).await?;
-    let _turn = server.turns.acquire().await;
+    let (reach, _turn) = server
+        .admit(&headers, Right::Pods, only(&question.namespace))
+        .await?;
     json_text(search::pod(&server.database, &question, &reach).await?)
 }
 
 async fn menus(State(server): Shared, headers: HeaderMap, body: Bytes) -> Answer {
     let ChoicesQuestion { namespaces } = read(&body)?;
     let right = Right::Applications;
-    let reach = (server.access.check(secret(&headers), right, namespaces)).await?;
-    let _turn = server.turns.acquire().await;
+    let (reach, _turn) = server.admit(&headers, right, namespaces).await?;
     Ok(Json(choices::read(&server.database, &reach).await?).into_response())
 }
 
 async fn log(State(server): Shared, headers: HeaderMap, body: Bytes) -> Answer {
     let question: LogQuestion = read(&body)?;
-    let (right, asked) = (Right::Logs, Some(vec![question.namespace.clone()]));
-    let reach = server.access.check(secret(&headers), right, asked).await?;
-    let _turn = server.turns.acquire().await;
+    let (reach, _turn) = server
+        .admit(&headers, Right::Logs, only(&question.namespace))
+        .await?;
     if let Some(log) = server.shelf.read(&question, &reach).await? {
         return Ok(log.into_response());
     }
@@ -188,15 +201,13 @@ async fn report(State(server): Shared, headers: HeaderMap, body: Bytes) -> Answe
     report.by.retain(|it| groupings.insert(*it));
     bounded(&[report.queues.len(), report.users.len()])?;
     let right = Right::Applications;
-    let reach = (server.access.check(secret(&headers), right, namespaces)).await?;
-    let _turn = server.turns.acquire().await;
+    let (reach, _turn) = server.admit(&headers, right, namespaces).await?;
     let rows = usage::add_up(&server.database, &report, &reach, now()).await?;
     Ok(Json(rows).into_response())
 }
 
 async fn chart(State(server): Shared, headers: HeaderMap, body: Bytes) -> Answer {
     let question: LevelsQuestion = read(&body)?;
-    (server.access.check(secret(&headers), Right::Queues, None)).await?;
-    let _turn = server.turns.acquire().await;
+    let _turn = server.admit(&headers, Right::Queues, None).await?;
     Ok(Json(levels::read(&server.database, &question, now()).await?).into_response())
 }
