@@ -14,6 +14,8 @@ pub struct Faults {
     /// The chance of each mishap, for each message.
     pub rate: f64,
     pub max_delay: Duration,
+    /// Picks the writes that meet a conflict although their objects have not changed.
+    pub conflicts: Box<dyn FnMut(&Write) -> bool>,
 }
 
 /// What the API server has to act on.
@@ -57,6 +59,9 @@ impl Network {
         let lost =
             |what: &str| News::Reply(id, Outcome::Unknown(format!("simulated fault: {what}")));
         let mut arrival = now + self.delay();
+        if (self.faults.as_mut()).is_some_and(|faults| (faults.conflicts)(&write)) {
+            return self.tell(arrival, News::Reply(id, Outcome::Conflict));
+        }
         if self.mishap() {
             return self.tell(arrival, lost("the request was lost"));
         }

@@ -191,7 +191,9 @@ fn faults(seed: u64) -> Faults {
         0.02 + dice.f64() * 0.2,
         Duration::from_millis(dice.u64(10..5000)),
     );
+    let mut conflicts = fastrand::Rng::with_seed(!seed);
     Faults {
+        conflicts: Box::new(move |_| conflicts.f64() < rate / 4.0),
         dice: Box::new(move || dice.f64()),
         rate,
         max_delay,

@@ -12,6 +12,7 @@ mod capacity_limits;
 mod capacity_placement;
 mod capacity_preemption;
 mod claim_streams;
+mod conflicts;
 mod deadlocks;
 mod devices;
 mod explanations;

@@ -11,7 +11,7 @@ use super::device::{Device, DeviceId, Reach};
 use super::selector::Selectors;
 use super::spec::Spec;
 use crate::cluster::ObjectRef;
-use crate::retry::Retry;
+use crate::retry::{Retry, WrittenOver};
 use crate::scheduler::PodId;
 
 /// Keeps an allocated claim from being deleted, and has the claim controller deallocate it once no pod uses it.
@@ -59,8 +59,7 @@ pub struct Entry {
     pub payer: Option<PodId>,
     /// The UIDs of pods that have ended or gone, while the claim may still be reserved for them.
     pub departed: BTreeSet<Rc<str>>,
-    /// What the last write was based on, so that the watch is to show something newer.
-    pub written_over: Option<String>,
+    pub written_over: WrittenOver,
     pub retry: Retry,
 }
 

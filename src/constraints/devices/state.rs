@@ -158,7 +158,7 @@ impl Devices {
         self.has_freed_devices |= shown.is_some_and(|claim| claim.allocation.is_some());
         self.touch(key);
         self.change_claim(key, |entry| {
-            (entry.shown, entry.assumed, entry.written_over) = (None, None, None);
+            (entry.shown, entry.assumed, entry.written_over) = Default::default();
             entry.departed.clear();
         });
     }

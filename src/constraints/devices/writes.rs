@@ -12,7 +12,6 @@ use super::fit::Horizon;
 use super::state::Devices;
 use super::user::User;
 use crate::cluster::{Kind, Outcome, Write};
-use crate::retry::Retry;
 use crate::scheduler::{NodeTraits, PodId};
 use crate::time::Time;
 
@@ -136,15 +135,18 @@ impl Devices {
         while self.next_write_at().is_some_and(|time| time <= now)
             && let Some((_, key)) = self.due.pop_first()
         {
-            let entry = self.claims.get(&key).filter(|it| it.retry.is_ready(now));
+            let entry = self.claims.get(&key).filter(|it| !it.retry.in_flight);
             let Some(write) = entry.and_then(|entry| self.next_write(&key, entry)) else {
                 continue;
             };
-            let basis = Some(basis(&write));
-            if let Some(entry) = self.claims.get_mut(&key)
-                && entry.written_over != basis
-            {
-                (entry.retry.in_flight, entry.written_over) = (true, basis);
+            let (basis, Some(entry)) = (basis(&write), self.claims.get_mut(&key)) else {
+                continue;
+            };
+            let ready_at = entry.written_over.ready_at(&basis, &entry.retry);
+            if let Some(later) = ready_at.filter(|time| *time > now) {
+                self.due.insert((later, key));
+            } else {
+                entry.written_over.sent(&basis, &mut entry.retry);
                 writes.push((key, write));
             }
         }
@@ -154,10 +156,8 @@ impl Devices {
     pub fn complete(&mut self, key: &ClaimKey, outcome: &Outcome, now: Time) {
         let mut again = now;
         self.change_claim(key, |entry| match outcome {
-            Outcome::Refused(_) | Outcome::Unknown(_) => {
-                (again, entry.written_over) = (entry.retry.failed(now), None);
-            }
-            _ => entry.retry = Retry::default(),
+            Outcome::Refused(_) | Outcome::Unknown(_) => again = entry.retry.failed(now),
+            _ => entry.written_over.answered(&mut entry.retry, now),
         });
         self.due.insert((again, key.clone()));
         if let (Outcome::Refused(why), Some(entry)) = (outcome, self.claims.get(key)) {
@@ -242,7 +242,7 @@ fn needed_claims(user: &User) -> impl Iterator<Item = &ClaimKey> {
     named.map(|(key, _)| key).chain(extended)
 }
 
-/// What a write may be sent for only once.
+/// What the watch is to replace after a write.
 fn basis(write: &Write) -> String {
     match write {
         Write::Patch { kind, version, .. } | Write::PatchStatus { kind, version, .. } => {
@@ -251,7 +251,7 @@ fn basis(write: &Write) -> String {
         Write::Delete {
             object, version, ..
         } => format!("{} {version:?}", object.uid),
-        _ => String::new(),
+        _ => "absent".into(),
     }
 }
 

@@ -398,6 +398,7 @@ impl Engine {
             {
                 self.apps.assume_evicted(id, true, &self.pods);
             }
+            self.pods.set_write_timer(id, &mut self.clock);
         }
         self.waits
             .write_conditions(&mut self.pods, &self.scheduler, &mut self.outbox, now);

@@ -1,8 +1,6 @@
 //! Sends the writes that bind pods and their volumes, once their devices are allocated.
 
-use std::time::Duration;
-
-use super::binding::{Action, Binding, FollowUp, NO_SCALE_DOWN, SAFE_TO_EVICT};
+use super::binding::{Action, Binding, FollowUp, NO_SCALE_DOWN, SAFE_TO_EVICT, TIMEOUT};
 use super::table::Pods;
 use crate::api::{Labels, WaitReason, Waiting, labels};
 use crate::cluster::{Outcome, Urgency, Write};
@@ -12,9 +10,6 @@ use crate::engine::outbox::{Outbox, PodWrite, Purpose};
 use crate::engine::scheduler_handle::SchedulerHandle;
 use crate::scheduler::{MASTER, NodeId, NodeState, PodId};
 use crate::time::Time;
-
-/// For devices too.
-const VOLUME_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// A turn in a binding that the pod's application has to hear of.
 pub enum BindingChange {
@@ -59,10 +54,11 @@ impl Pods {
                 return self.advance_volumes(id, (node, since), scheduler, clock, outbox);
             }
             Allocating::Failed(why) => why,
-            step if clock.now() < since + VOLUME_TIMEOUT => {
-                clock.offer(Timer::Pod(id), since + VOLUME_TIMEOUT);
+            step if clock.now() < since + TIMEOUT => {
                 let awaits_release = step == Allocating::AwaitsRelease;
-                let is_news = self.binding_mut(id)?.await_devices(since, awaits_release);
+                let is_news =
+                    self.binding_mut(id)?
+                        .await_devices(since, awaits_release, clock.now());
                 return is_news.then_some(BindingChange::Waits);
             }
             _ => {
@@ -101,8 +97,8 @@ impl Pods {
                 self.send_bind(id, node, scheduler, outbox);
                 return None;
             }
-            Volumes::Binding(writes) if clock.now() < since + VOLUME_TIMEOUT => {
-                return self.send_volume_writes(id, writes, since, clock, outbox);
+            Volumes::Binding(writes) if clock.now() < since + TIMEOUT => {
+                return self.send_volume_writes(id, writes, since, outbox);
             }
             Volumes::Binding(_) => {
                 let node = scheduler.node_name(node);
@@ -119,7 +115,6 @@ impl Pods {
         id: PodId,
         writes: Vec<Write>,
         since: Time,
-        clock: &mut Clock,
         outbox: &mut Outbox,
     ) -> Option<BindingChange> {
         self.binding_mut(id)?
@@ -129,7 +124,6 @@ impl Pods {
             let purpose = Purpose::Pod(uid.clone(), PodWrite::Volume);
             outbox.send(purpose, Urgency::Placement, write);
         }
-        clock.offer(Timer::Pod(id), since + VOLUME_TIMEOUT);
         let is_news = self.awaiting_volumes.insert(id);
         is_news.then_some(BindingChange::Waits)
     }

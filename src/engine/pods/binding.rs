@@ -1,5 +1,7 @@
 //! One pod's way from the scheduler's choice of a node to the watch showing it there. Meanwhile it is assumed there.
 
+use std::time::Duration;
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 
 use crate::api::{WaitReason, Waiting};
@@ -7,6 +9,11 @@ use crate::cluster::Outcome;
 use crate::retry::Retry;
 use crate::scheduler::NodeId;
 use crate::time::Time;
+
+/// How long a pod waits on its node for its volumes and devices.
+pub(super) const TIMEOUT: Duration = Duration::from_secs(600);
+/// Claims are written much sooner than this, which then costs no report.
+const QUIET: Duration = Duration::from_secs(15);
 
 /// The annotations that keep Karpenter and cluster-autoscaler off a master's node.
 pub const NO_SCALE_DOWN: [(&str, &str); 2] = [
@@ -31,7 +38,7 @@ pub struct Binding {
     node: Option<NodeId>,
     stage: Stage,
     retry: Retry,
-    /// Why the last node was released.
+    /// Why the last node was released, or why the Bind keeps failing.
     failure: Option<Waiting>,
 }
 
@@ -41,7 +48,8 @@ enum Stage {
     Chosen,
     Devices {
         since: Time,
-        awaits_release: bool,
+        /// What is reported.
+        why: Option<&'static str>,
     },
     Volumes {
         writes_in_flight: usize,
@@ -90,13 +98,9 @@ impl Binding {
                 WaitReason::VolumeNotReady,
                 "it has a node, and waits for its volumes to be bound there",
             )),
-            Stage::Devices {
-                awaits_release: true,
-                ..
-            } if self.node.is_some() => Some(Waiting::new(
-                WaitReason::DevicesNotReady,
-                "it has a node, and waits for the claim of a pod that has gone to release its devices",
-            )),
+            Stage::Devices { why: Some(why), .. } if self.node.is_some() => {
+                Some(Waiting::new(WaitReason::DevicesNotReady, why))
+            }
             _ => self.failure.clone(),
         }
     }
@@ -123,22 +127,34 @@ impl Binding {
         Some((self.node?, action))
     }
 
+    /// When to look at it again, if nothing else happens.
+    pub(super) fn next_look_at(&self, now: Time) -> Option<Time> {
+        let ready_at = self.retry.ready_at()?;
+        if ready_at > now {
+            return Some(ready_at);
+        }
+        match self.node.map(|_| self.stage)? {
+            Stage::Devices { since, .. } if now < since + QUIET => Some(since + QUIET),
+            Stage::Devices { since, .. } | Stage::Volumes { since, .. } => Some(since + TIMEOUT),
+            Stage::Chosen | Stage::Sent | Stage::Answered => None,
+        }
+    }
+
     /// Says whether that changes why the pod waits.
-    pub(super) fn await_devices(&mut self, since: Time, awaits_release: bool) -> bool {
-        let old = std::mem::replace(
-            &mut self.stage,
-            Stage::Devices {
-                since,
-                awaits_release,
-            },
-        );
-        matches!(
-            old,
-            Stage::Devices {
-                awaits_release: true,
-                ..
-            }
-        ) != awaits_release
+    pub(super) fn await_devices(&mut self, since: Time, awaits_release: bool, now: Time) -> bool {
+        let why = if awaits_release {
+            Some(
+                "it has a node, and waits for the claim of a pod that has gone to release its devices",
+            )
+        } else {
+            (now >= since + QUIET).then_some(
+                "it has a node, and the API server has yet to take the allocation of its devices",
+            )
+        };
+        match std::mem::replace(&mut self.stage, Stage::Devices { since, why }) {
+            Stage::Devices { why: old, .. } => old != why,
+            _ => why.is_some(),
+        }
     }
 
     pub(super) fn volume_writes_sent(&mut self, writes_in_flight: usize, since: Time) {
@@ -178,8 +194,7 @@ impl Binding {
 
     pub(super) fn complete_bind(&mut self, outcome: &Outcome, now: Time) -> FollowUp {
         match outcome {
-            // After a conflict the pod is bound, being deleted or replaced, and the watch will show which.
-            Outcome::Done(_) | Outcome::NotFound | Outcome::Conflict => {
+            Outcome::Done(_) | Outcome::NotFound => {
                 self.stage = Stage::Answered;
                 FollowUp::Nothing
             }
@@ -192,11 +207,20 @@ impl Binding {
                 WaitReason::BindingRefused,
                 format!("the API server refused its binding: {why}"),
             ))),
-            Outcome::Unknown(_) | Outcome::Owner(_) => {
-                self.stage = Stage::Sent;
-                FollowUp::RetryAt(self.retry.failed(now))
-            }
+            Outcome::Unknown(why) => self.resend(why, now),
+            // The watch will show a pod that is bound, being deleted or replaced. But a fault of etcd's gives this too.
+            Outcome::Conflict | Outcome::Owner(_) => self.resend("it reports a conflict", now),
         }
+    }
+
+    fn resend(&mut self, why: &str, now: Time) -> FollowUp {
+        self.stage = Stage::Sent;
+        let again = self.retry.failed(now);
+        if self.retry.is_lasting() {
+            let message = format!("the API server has yet to take its binding: {why}");
+            self.failure = Some(Waiting::new(WaitReason::BindingRefused, message));
+        }
+        FollowUp::RetryAt(again)
     }
 
     /// Gives the node up. Returns the end of the back-off.

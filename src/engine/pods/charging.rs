@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::cluster::Outcome;
 use crate::index::charge::Charge;
-use crate::retry::Retry;
+use crate::retry::{Retry, WrittenOver};
 use crate::time::Time;
 
 #[derive(Default)]
@@ -21,8 +21,7 @@ pub struct Charging {
 /// A write of the annotation apart from the binding: after a move, or for a pod that got its node without one.
 #[derive(Default)]
 struct Rewrite {
-    /// The version of the pod that has been written over, so that the watch is to show another.
-    written_over: Option<String>,
+    written_over: WrittenOver,
     retry: Retry,
 }
 
@@ -51,16 +50,20 @@ impl Charging {
         }
     }
 
+    /// When the annotation is to be written over this version of the pod, if it is.
+    pub(super) fn next_write_at(&self, version: &str) -> Option<Time> {
+        match &self.rewrite {
+            _ if !self.is_outdated() => None,
+            Some(rewrite) => rewrite.written_over.ready_at(version, &rewrite.retry),
+            None => Some(Time::default()),
+        }
+    }
+
     /// The charge to write over this version of the pod, which then counts as in flight.
     pub(super) fn take_rewrite(&mut self, version: &str, now: Time) -> Option<&Charge> {
-        if !self.is_outdated() {
-            return None;
-        }
+        self.next_write_at(version).filter(|time| *time <= now)?;
         let rewrite = self.rewrite.get_or_insert_default();
-        if !rewrite.retry.is_ready(now) || rewrite.written_over.as_deref() == Some(version) {
-            return None;
-        }
-        (rewrite.retry.in_flight, rewrite.written_over) = (true, Some(version.into()));
+        rewrite.written_over.sent(version, &mut rewrite.retry);
         self.charge()
     }
 
@@ -68,10 +71,9 @@ impl Charging {
     pub(super) fn complete_rewrite(&mut self, outcome: &Outcome, now: Time) -> Option<Time> {
         let rewrite = self.rewrite.as_mut()?;
         if let Outcome::Refused(_) | Outcome::Unknown(_) = outcome {
-            rewrite.written_over = None;
             return Some(rewrite.retry.failed(now));
         }
-        rewrite.retry = Retry::default();
+        rewrite.written_over.answered(&mut rewrite.retry, now);
         None
     }
 }

@@ -4,7 +4,7 @@ use k8s_openapi::api::core::v1::PodCondition;
 
 use crate::api::Notice;
 use crate::cluster::Outcome;
-use crate::retry::Retry;
+use crate::retry::{Retry, WrittenOver};
 use crate::time::Time;
 
 #[derive(Default)]
@@ -13,8 +13,7 @@ pub struct Eviction {
     wanted: Option<Notice>,
     /// What the watch shows that condition to say.
     shown: Option<Notice>,
-    /// The condition has been written over this version of the pod, so the watch is to show another.
-    written_over: Option<String>,
+    written_over: WrittenOver,
     /// The condition cannot be written, which must not stop the eviction.
     notice_refused: bool,
     /// The pod is deleted instead of evicted, since its disruption budget has refused for too long.
@@ -69,24 +68,30 @@ impl Eviction {
         self.stage = Stage::Due;
     }
 
+    fn owes_notice(&self) -> bool {
+        self.wanted != self.shown && !self.notice_refused
+    }
+
+    /// When there is a write to send for this version of the pod, if there is.
+    pub fn next_write_at(&self, version: &str) -> Option<Time> {
+        match self.stage {
+            Stage::Done => None,
+            _ if self.owes_notice() => self.written_over.ready_at(version, &self.retry),
+            Stage::Warning => None,
+            Stage::Due | Stage::Sent => self.retry.ready_at(),
+        }
+    }
+
     /// The write to send for this version of the pod, which then counts as in flight.
     pub fn take_action(&mut self, version: &str, now: Time) -> Option<Action> {
-        if !self.retry.is_ready(now) || self.stage == Stage::Done {
-            return None;
-        }
-        if self.wanted != self.shown && !self.notice_refused {
-            if self.written_over.as_deref() == Some(version) {
-                return None;
-            }
-            (self.retry.in_flight, self.written_over) = (true, Some(version.into()));
+        self.next_write_at(version).filter(|time| *time <= now)?;
+        if self.owes_notice() {
+            self.written_over.sent(version, &mut self.retry);
             let condition = match &self.wanted {
                 Some(notice) => notice.to_condition(now),
                 None => Notice::withdrawal(now),
             };
             return Some(Action::SetCondition(Box::new(condition)));
-        }
-        if !self.is_decided() {
-            return None;
         }
         (self.retry.in_flight, self.stage) = (true, Stage::Sent);
         Some(if self.overrides_budget {
@@ -99,11 +104,10 @@ impl Eviction {
     /// Returns when to try again, if the write of the condition has failed.
     pub fn complete_notice(&mut self, outcome: &Outcome, now: Time) -> Option<Time> {
         if let Outcome::Refused(_) | Outcome::Unknown(_) = outcome {
-            self.written_over = None;
             self.notice_refused = self.is_decided() && matches!(outcome, Outcome::Refused(_));
             return Some(self.retry.failed(now));
         }
-        self.retry = Retry::default();
+        self.written_over.answered(&mut self.retry, now);
         None
     }
 

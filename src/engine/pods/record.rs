@@ -69,8 +69,8 @@ pub struct Managed {
 pub struct ScheduledCondition {
     /// `None` unless the condition is False.
     pub reason: Option<Box<str>>,
-    /// A write has been sent, and the watch has yet to show a newer version.
-    pub awaited: bool,
+    /// After a write, how long the watch is given to show a newer version.
+    pub awaited_until: Time,
 }
 
 impl PodRecord {

@@ -144,9 +144,9 @@ impl Pods {
         }
     }
 
-    pub fn set_condition_awaited(&mut self, id: PodId, awaited: bool) {
+    pub fn await_condition(&mut self, id: PodId, until: Time) {
         if let Some(managed) = self.managed_mut(id) {
-            managed.scheduled_condition.awaited = awaited;
+            managed.scheduled_condition.awaited_until = until;
         }
     }
 
@@ -190,6 +190,22 @@ impl Pods {
         if self.get(id).is_some() {
             self.sync(id, scheduler.pod(id).clone(), scheduler, clock.now());
             self.set_overdue_timer(id, scheduler, clock);
+        }
+    }
+
+    /// A pod has one timer for all its writes, so whichever of them it last rang for, it is set for the rest.
+    pub fn set_write_timer(&self, id: PodId, clock: &mut Clock) {
+        let Some((_, managed)) = self.get_managed(id).filter(|(record, _)| !record.ended) else {
+            return;
+        };
+        let (version, now) = (&managed.version, clock.now());
+        let times = [
+            (managed.binding.as_ref()).and_then(|it| it.next_look_at(now)),
+            (managed.eviction.as_ref()).and_then(|it| it.next_write_at(version)),
+            managed.charging.next_write_at(version),
+        ];
+        if let Some(time) = times.into_iter().flatten().filter(|it| *it > now).min() {
+            clock.offer(Timer::Pod(id), time);
         }
     }
 

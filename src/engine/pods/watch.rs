@@ -305,7 +305,7 @@ impl Pods {
                 reason: unscheduled
                     .and_then(|it| it.reason.as_deref())
                     .map(Box::from),
-                awaited: false,
+                awaited_until: Time::default(),
             },
             class_priority: priority_class::of_pod(watched.spec),
             first_seen,

@@ -17,6 +17,10 @@ const POD_SCHEDULED: &str = "PodScheduled";
 const UNSCHEDULABLE: &str = "Unschedulable";
 /// Most pods start sooner than this, and then cost no write.
 const GRACE: Duration = Duration::from_secs(1);
+/// After this, a write that has been answered and that the watch has not shown is made again.
+const PATIENCE: Duration = Duration::from_secs(10);
+/// The time until which a write is awaited while it is in flight.
+const ITS_OUTCOME: Time = Time(i64::MAX);
 /// Further writes stay pending, where they can still be dropped if their pods start.
 const MAX_IN_FLIGHT: usize = 32;
 
@@ -58,7 +62,7 @@ pub struct ConditionWriter {
 
 impl ConditionWriter {
     /// Queues a write if the pod's reason is another; new numbers go only to the application's status. For a pod that
-    /// is too young to be worth a write, returns when to ask again.
+    /// is too young to be worth a write, or whose last write the watch may yet show, returns when to ask again.
     pub fn want(
         &mut self,
         id: PodId,
@@ -67,11 +71,15 @@ impl ConditionWriter {
         now: Time,
     ) -> Option<Time> {
         let (record, managed) = pods.get_managed(id)?;
+        let awaited_until = managed.scheduled_condition.awaited_until;
         if managed.scheduled_condition.reason.as_deref() == Some(&wanted.reason) || wanted.is_gated
         {
             self.pending.remove(&record.uid);
         } else if managed.first_seen + GRACE > now && managed.created + 2 * GRACE > now {
             return Some(managed.first_seen + GRACE);
+        } else if awaited_until > now && awaited_until != ITS_OUTCOME {
+            self.pending.remove(&record.uid);
+            return Some(awaited_until);
         } else {
             self.pending.insert(record.uid.clone(), wanted.clone());
         }
@@ -96,7 +104,7 @@ impl ConditionWriter {
                 continue;
             };
             let waits = record.is_live() && scheduler.pod(id).phase.node().is_none();
-            if !waits || managed.scheduled_condition.awaited {
+            if !waits || managed.scheduled_condition.awaited_until > now {
                 continue;
             }
             let condition = pod_condition(
@@ -113,7 +121,7 @@ impl ConditionWriter {
             };
             let purpose = Purpose::Pod(uid, PodWrite::ScheduledCondition);
             outbox.send(purpose, Urgency::Report, write);
-            pods.set_condition_awaited(id, true);
+            pods.await_condition(id, ITS_OUTCOME);
             self.in_flight += 1;
         }
     }
@@ -121,10 +129,14 @@ impl ConditionWriter {
     /// Returns when to review the waits again, which finds any pod whose condition is still wrong.
     pub fn complete(&mut self, uid: &str, outcome: &Outcome, pods: &mut Pods, now: Time) -> Time {
         self.in_flight -= 1;
-        if let Outcome::Refused(_) | Outcome::Unknown(_) = outcome {
-            if let Some(id) = pods.with_uid(uid) {
-                pods.set_condition_awaited(id, false);
-            }
+        let has_failed = matches!(outcome, Outcome::Refused(_) | Outcome::Unknown(_));
+        if let Some(id) = pods.with_uid(uid)
+            && let Some(managed) = pods.managed(id)
+            && managed.scheduled_condition.awaited_until == ITS_OUTCOME
+        {
+            pods.await_condition(id, if has_failed { now } else { now + PATIENCE });
+        }
+        if has_failed {
             return self.retry.failed(now);
         }
         self.retry = Retry::default();
