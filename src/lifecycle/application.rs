@@ -209,6 +209,9 @@ impl Lifecycle {
             }
         };
         self.work = Some(work);
+        if self.status.state.is_final() {
+            figures::measure(&mut self.status, &self.pods, context.now);
+        }
         let (waiting, holds) = match context.placement {
             _ if self.status.state.is_final() => (None, Holds::all(self.ended())),
             Placement::Undecided(waiting) => (Some(waiting.clone()), Holds::all(waiting.clone())),

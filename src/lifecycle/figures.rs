@@ -67,10 +67,19 @@ pub fn note_preemption(status: &mut ApplicationStatus, pod: &TrackedPod) {
 
 /// Brings the totals up to the pods as they are. Nothing changes, not even a time, unless they have.
 pub fn measure(status: &mut ApplicationStatus, pods: &Pods, now: Time) {
-    let counts = pods.counts();
-    if status.allocated != counts.allocated || status.running_pods != counts.bound {
+    let running = running_pods(status, pods);
+    if status.allocated != pods.counts().allocated || status.running_pods != running {
         accrue_until(status, now);
         stamp(status, pods, now);
+    }
+}
+
+/// An end with no running pods says that the totals are final, so it counts a pod whose binding is under way.
+fn running_pods(status: &ApplicationStatus, pods: &Pods) -> u32 {
+    let counts = pods.counts();
+    match status.state.is_final() {
+        true => counts.bound + counts.binding,
+        false => counts.bound,
     }
 }
 
@@ -131,7 +140,7 @@ pub fn catch_up(status: &mut ApplicationStatus, pods: &Pods, now: Time) {
 
 fn stamp(status: &mut ApplicationStatus, pods: &Pods, now: Time) {
     status.allocated = pods.counts().allocated.clone();
-    status.running_pods = pods.counts().bound;
+    status.running_pods = running_pods(status, pods);
     status.resource_seconds_at = Some(now);
 }
 

@@ -95,6 +95,8 @@ pub struct PodCounts {
     pub allocated: Amounts,
     /// Live pods with a node.
     pub bound: u32,
+    /// Live pods that have been given a node, and that the watch has yet to show there.
+    pub binding: u32,
     /// Live pods whose containers have been started.
     pub running: u32,
     /// Live pods that are wanted, and have or are about to have a node.
@@ -129,6 +131,9 @@ impl PodCounts {
         }
         if !pod.dismissed && (pod.assumed_bound || pod.facts.node.is_some()) {
             step(&mut self.placed);
+        }
+        if pod.assumed_bound && pod.facts.node.is_none() {
+            step(&mut self.binding);
         }
         if pod.facts.ran {
             step(&mut self.running);

@@ -119,3 +119,23 @@ fn a_moved_pod_is_marked_again() {
         },
     );
 }
+
+/// Whoever reads an end with no running pods, a new leader included, takes its usage for final.
+#[test]
+fn an_application_that_has_ended_counts_a_pod_that_may_yet_be_bound() {
+    let work = app("x", "").workers(1, 1).spec("lifetime: 3s");
+    recovers(
+        scenario![nodes(1, 1), work],
+        |write| {
+            matches!(
+                write,
+                Write::Bind { .. } | Write::Stop(_) | Write::Delete { .. }
+            )
+        },
+        None,
+        |run| {
+            assert_eq!(run.states(["x"]), [State::Killed]);
+            run.status("x").running_pods == 0
+        },
+    );
+}
