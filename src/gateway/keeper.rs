@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tokio::task::JoinSet;
 use tokio::time::sleep;
 
-use super::job::{Allocation, JobPod, Outcome, Write};
+use super::job::{Allocation, JobPod, Outcome, Setback, Write};
 use super::jobs::Handle;
 use super::pods;
 use super::server::Server;
@@ -76,7 +76,10 @@ async fn outcome(server: &Server, namespace: &str, write: &Write) -> Outcome {
             if failure.cause != Cause::NotFound {
                 tracing::warn!("{failure}");
             }
-            Err(failure.message)
+            Err(Setback {
+                why: failure.message,
+                is_passing: failure.is_passing,
+            })
         }
     }
 }

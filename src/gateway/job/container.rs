@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::facts::{Allocation, Exit, JobPod, Previous};
+use super::facts::{Allocation, Exit, JobPod, Previous, Reply};
 use super::synced::Synced;
 use crate::gateway::surroundings::Site;
 use crate::hadoop::messages::ContainerLaunchContext;
@@ -13,6 +13,10 @@ pub struct Container {
     /// `None` until the pod is made.
     pub pod: Option<Arc<JobPod>>,
     pub allocation: Synced<Allocation>,
+    /// The last reply that any write of its allocation has named.
+    pub promised: Option<Reply>,
+    /// The API server has refused the last such write, and may do so for good.
+    pub is_barred: bool,
     pub deletion: Synced<bool>,
     pub is_gone: bool,
     /// Its launcher has called, so nothing that can go wrong with a pod's start is left.
@@ -33,6 +37,8 @@ impl Container {
         Container {
             pod: None,
             allocation: Synced::new(allocation),
+            promised: None,
+            is_barred: false,
             deletion: Synced::new(false),
             is_gone: false,
             is_ready: false,
@@ -76,6 +82,11 @@ impl Container {
     /// A pod that is gone takes no more writes.
     pub fn is_stored(&self) -> bool {
         self.is_gone || self.allocation.is_stored()
+    }
+
+    /// Whether its pod may say that `reply` has news of it, although that reply could not carry any.
+    pub fn is_in_doubt_for(&self, reply: Reply) -> bool {
+        self.promised == Some(reply) && !self.is_stored() && !self.is_barred
     }
 
     pub fn is_idle(&self) -> bool {

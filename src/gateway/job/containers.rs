@@ -155,7 +155,7 @@ impl Containers {
     pub fn follow_granted(&mut self, session: &Session, expiry: Duration, now: Time) {
         for (_, container) in self.of(session.attempt) {
             (container.allocation.wanted.previous).take_if(|previous| {
-                previous.reported_in.get_or_insert(session.next_reply());
+                previous.reported_in = previous.reported_in.or(session.open_reply());
                 session.has_delivered(previous.reported_in)
             });
             if !session.has_sent(container.wanted().granted_in) {
@@ -171,7 +171,7 @@ impl Containers {
                 allocation
                     .reported_in
                     .take_if(|it| it.attempt < session.attempt);
-                allocation.reported_in.get_or_insert(session.next_reply());
+                allocation.reported_in = allocation.reported_in.or(session.open_reply());
                 allocation.settled |= session.has_delivered(allocation.reported_in);
             }
         }
@@ -180,8 +180,7 @@ impl Containers {
     /// Whether something that belongs in `reply` is about to be stored.
     pub fn is_storing_for(&self, reply: Reply) -> bool {
         self.all().any(|it| {
-            let previous = it.wanted().previous.as_ref().and_then(|it| it.reported_in);
-            [it.wanted().granted_in, it.wanted().reported_in, previous].contains(&Some(reply))
+            [it.wanted().last_reply(), it.promised].contains(&Some(reply))
                 && !it.is_gone
                 && it.allocation.is_underway()
         })
@@ -258,7 +257,10 @@ impl Containers {
         present.filter_map(move |(key, container)| {
             let (key, pod) = (*key, container.pod.clone()?);
             match container.allocation.send(now) {
-                Some(allocation) => Some(Write::Allocation(key, pod, allocation)),
+                Some(allocation) => {
+                    container.promised = container.promised.max(allocation.last_reply());
+                    Some(Write::Allocation(key, pod, allocation))
+                }
                 None => (container.deletion.send(now)).map(|_| Write::DeletePod(key, pod)),
             }
         })

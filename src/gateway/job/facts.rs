@@ -77,6 +77,12 @@ impl Allocation {
         self.is_owed() || self.previous.is_some()
     }
 
+    /// The last reply that it says has news of it.
+    pub fn last_reply(&self) -> Option<Reply> {
+        let previous = self.previous.as_ref().and_then(|it| it.reported_in);
+        self.granted_in.max(self.reported_in).max(previous)
+    }
+
     pub fn has_logs(&self) -> bool {
         self.launched || self.turn > 0
     }

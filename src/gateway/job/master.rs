@@ -114,12 +114,9 @@ impl Job {
             if !heartbeat.progress.is_nan() {
                 session.progress = heartbeat.progress.clamp(0.0, 1.0);
             }
-            let mut news = self.containers.news(session, surroundings, now);
-            let changed = session
-                .unusable
-                .symmetric_difference(&surroundings.unusable);
-            news.changed_nodes = changed.cloned().collect();
-            session.unusable = surroundings.unusable.clone();
+            let next = session.next_reply();
+            session.is_held = self.containers.all().any(|it| it.is_in_doubt_for(next));
+            let news = (!session.is_held).then(|| self.containers.news(session, surroundings, now));
             for key in heartbeat.released {
                 if let Some(container) = self.containers.current_mut(key)
                     && session.has_sent(container.wanted().granted_in)
@@ -127,7 +124,21 @@ impl Job {
                     container.stop(ABORTED, "Container released by application");
                 }
             }
-            session.last = (session.next_reply(), Arc::new(news));
+            let Some(mut news) = news else {
+                // With the id of the last reply, it leaves the next unsent in the eyes of any gateway.
+                let warned = session.last.1.warned.clone();
+                let nothing_new = News {
+                    warned,
+                    ..News::default()
+                };
+                return Ok(Beat::Reply(last, Arc::new(nothing_new)));
+            };
+            let changed = session
+                .unusable
+                .symmetric_difference(&surroundings.unusable);
+            news.changed_nodes = changed.cloned().collect();
+            session.unusable = surroundings.unusable.clone();
+            session.last = (next, Arc::new(news));
         } else if id != last - 1 || !session.has_heartbeat() {
             return Err(Exception::invalid_master_request(format!(
                 "Invalid responseId in AllocateRequest: expected {last}, but got {id}"

@@ -25,4 +25,4 @@ pub use master::{Beat, Heartbeat};
 pub use session::{Grant, News};
 pub use starts::Order;
 pub use state::Job;
-pub use write::{Outcome, PodOrder, Write};
+pub use write::{Outcome, PodOrder, Setback, Write};

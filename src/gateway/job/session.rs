@@ -23,6 +23,8 @@ pub struct Session {
     pub unusable: Arc<BTreeSet<String>>,
     /// The nodes that it has had containers on, and what it calls them.
     pub nodes: BTreeMap<String, NodeId>,
+    /// The next reply waits for writes that name it. Further news waits for the one after, or that might never end.
+    pub is_held: bool,
     made: u64,
 }
 
@@ -63,6 +65,7 @@ impl Session {
             ),
             unusable: Arc::default(),
             nodes: BTreeMap::new(),
+            is_held: false,
             made: MASTER_CONTAINER,
         }
     }
@@ -75,6 +78,11 @@ impl Session {
     pub fn next_reply(&self) -> Reply {
         let id = self.last.0.id.saturating_add(1);
         Reply { id, ..self.last.0 }
+    }
+
+    /// The reply for what is new now.
+    pub fn open_reply(&self) -> Option<Reply> {
+        (!self.is_held).then(|| self.next_reply())
     }
 
     pub fn has_sent(&self, reply: Option<Reply>) -> bool {

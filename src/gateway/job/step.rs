@@ -132,12 +132,13 @@ impl Job {
         let succeeded = outcome.is_ok();
         match write {
             Write::CreatePod(key, _) => {
-                let made = outcome.map_err(|why| self.stumble(why, now));
+                let made = outcome.map_err(|setback| self.stumble(setback.why, now));
                 self.containers.made(*key, made.ok().flatten(), now);
             }
             Write::Allocation(key, ..) => {
                 if let Some(container) = self.containers.get_mut(*key) {
                     container.allocation.complete(succeeded, now);
+                    container.is_barred = outcome.is_err_and(|setback| !setback.is_passing);
                 }
             }
             Write::DeletePod(key, _) => {

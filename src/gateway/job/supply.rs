@@ -143,7 +143,8 @@ fn keep_best(
         kept += 1;
         let is_warned = container.pod.as_ref().is_some_and(|pod| pod.is_warned);
         if container.is_ready && !is_warned && matches!(node, Some(Some(_))) {
-            container.allocation.wanted.granted_in = Some(session.next_reply());
+            let granted_in = &mut container.allocation.wanted.granted_in;
+            *granted_in = session.open_reply().or(*granted_in);
         }
         true
     });

@@ -73,6 +73,11 @@ fn app(progress: &YarnProgress) -> Option<Arc<App>> {
     ))
 }
 
+fn setback(is_passing: bool) -> Setback {
+    let why = "it has failed".into();
+    Setback { why, is_passing }
+}
+
 fn seen(key: ContainerKey, pod: &Pod) -> Arc<JobPod> {
     let status = pod.exit.or(pod.is_deleted.then_some(-100));
     Arc::new(JobPod {
@@ -148,7 +153,7 @@ impl World {
     }
 
     fn edit(&mut self, key: ContainerKey, edit: impl FnOnce(&mut Pod)) -> Outcome {
-        let pod = self.pods.get_mut(&key).ok_or("not found")?;
+        let pod = self.pods.get_mut(&key).ok_or(setback(false))?;
         edit(pod);
         let (shown, is_gone) = (
             seen(key, pod),
@@ -188,17 +193,13 @@ impl World {
         };
         let write = self.writes.swap_remove(at);
         let outcome = match self.misfortune(8) {
-            true => Err("refused".into()),
+            true => Err(setback(true)),
             false => self.apply(&write),
         };
-        let is_lost = matches!(write, Write::CreatePod(..)) && self.misfortune(8);
+        let is_lost = self.misfortune(8);
         self.job.complete(
             &write,
-            if is_lost {
-                Err("no answer".into())
-            } else {
-                outcome
-            },
+            if is_lost { Err(setback(true)) } else { outcome },
             self.now,
         );
     }
@@ -264,8 +265,8 @@ impl World {
         if !self.master.is_registered {
             return self.register();
         }
-        // The call waits for these. One that it has given up waiting for, before a crash, is left to expire.
-        if self.job.containers.all().any(|it| !it.is_stored()) {
+        // The call waits for these, though not for ever.
+        if self.job.is_storing_news() && !self.misfortune(2) {
             return;
         }
         let wanted = TASKS - self.master.succeeded - self.master.held.len();

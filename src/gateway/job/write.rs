@@ -31,5 +31,12 @@ pub struct PodOrder {
     pub is_gated: bool,
 }
 
-/// The pod that was made, if one was; or why the write failed.
-pub type Outcome = Result<Option<Arc<JobPod>>, String>;
+/// The pod that was made, if one was.
+pub type Outcome = Result<Option<Arc<JobPod>>, Setback>;
+
+#[derive(Debug)]
+pub struct Setback {
+    pub why: String,
+    /// The write may have landed all the same, and may succeed if it is made again.
+    pub is_passing: bool,
+}

@@ -109,6 +109,56 @@ fn what_a_master_has_been_told_is_not_told_again_and_what_happened_meanwhile_is(
 }
 
 #[test]
+fn an_end_is_told_although_the_gateway_dies_unsure_of_having_stored_it() {
+    let mut stage = Stage::start("", &[]);
+    let proxy = Proxy::for_account(&stage, "kyarn-gateway");
+    stage.gateway.kill();
+    stage.gateway = stage.gateway_with(&proxy.kubeconfig, &["--auth=simple"]);
+    let mut master = stage.master(|_| {});
+    let container = master.obtain(&stage, asking([ask("*", 1)]), 1).remove(0);
+    master.start(&container, "true");
+
+    let (earlier, mut first) = (proxy.count("patch pods"), Some(Fault::FailAfter));
+    proxy.inject(move |call| {
+        (call.name == "patch pods").then(|| first.take().unwrap_or(Fault::Status(503)))
+    });
+    stage.end_pod(&master.pod_of(&container), Ending::Exit(0));
+    stage.eventually("the write has landed, and is tried again", || {
+        proxy.count("patch pods") > earlier + 1
+    });
+    master.allocate(AllocateRequest::default());
+    stage.gateway.kill();
+    proxy.heal();
+    stage.gateway.restart(&stage.plane);
+
+    register_again(&mut master, &[]);
+    assert_eq!(master.await_end(&stage, &container).exit_status(), 0);
+    assert_eq!(master.ended.len(), 1);
+}
+
+#[test]
+fn a_pod_that_may_not_be_written_to_holds_up_no_news_of_others() {
+    let mut stage = Stage::start("", &[]);
+    let proxy = Proxy::for_account(&stage, "kyarn-gateway");
+    stage.gateway.kill();
+    stage.gateway = stage.gateway_with(&proxy.kubeconfig, &["--auth=simple"]);
+    let mut master = stage.master(|_| {});
+    let granted = master.obtain(&stage, asking([ask("*", 2)]), 2);
+    for container in &granted {
+        master.start(container, "true");
+    }
+    let barred = master.pod_of(&granted[0]).replace("default/", "/pods/");
+    proxy.inject(move |call| call.path.ends_with(&barred).then_some(Fault::Status(403)));
+    for container in &granted {
+        stage.end_pod(&master.pod_of(container), Ending::Exit(0));
+    }
+    master.await_end(&stage, &granted[1]);
+    assert_eq!(master.ended.len(), 1);
+    proxy.heal();
+    master.await_end(&stage, &granted[0]);
+}
+
+#[test]
 fn a_gateway_leaves_when_another_takes_over() {
     let mut stage = Stage::start("", &[]);
     let _next = stage.plane.gateway(&[]);
