@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal};
 
 use anyhow::Context;
+use tokio::runtime::Builder;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
 
@@ -23,6 +24,13 @@ pub fn stop_signal() -> anyhow::Result<impl Future<Output = ()>> {
 
 /// Runs a server that logs to standard error, until it fails or is asked to stop.
 pub fn run_server(server: impl Future<Output = anyhow::Result<()>>) -> anyhow::Result<()> {
+    run_server_on(&mut Builder::new_multi_thread(), server)
+}
+
+pub fn run_server_on(
+    threads: &mut Builder,
+    server: impl Future<Output = anyhow::Result<()>>,
+) -> anyhow::Result<()> {
     let wanted = std::env::var("RUST_LOG").unwrap_or_else(|_| "info".into());
     tracing_subscriber::fmt()
         .with_env_filter(EnvFilter::new(format!("kube_client=off,{wanted}")))
@@ -30,7 +38,7 @@ pub fn run_server(server: impl Future<Output = anyhow::Result<()>>) -> anyhow::R
         .with_ansi(io::stderr().is_terminal())
         .with_writer(io::stderr)
         .init();
-    let runtime = tokio::runtime::Runtime::new()?;
+    let runtime = threads.enable_all().build()?;
     let result = runtime.block_on(async {
         tokio::select! {
             result = server => result,

@@ -16,7 +16,7 @@ use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
 use kube::api::{ListParams, LogParams};
 use kube::{Api, ResourceExt};
 use tokio::sync::{Semaphore, SemaphorePermit, watch};
-use tokio::task::block_in_place;
+use tokio::task::spawn_blocking;
 use tokio::time::{sleep, timeout};
 use tracing::{debug, warn};
 
@@ -361,7 +361,9 @@ impl Reader {
     async fn save(&self, name: &LogName, ring: &Ring, runs: Option<i64>) -> Result<()> {
         for failures in 1.. {
             let turn = self.saves.acquire().await?;
-            let mut log = block_in_place(|| ring.contents()).context(OwnDisk)?;
+            // Blocking in place would move the tasks from thread to thread, and leave their memory with each.
+            let ring = ring.clone();
+            let mut log = (spawn_blocking(move || ring.contents()).await?).context(OwnDisk)?;
             if runs.is_none() {
                 log.extend(b"\n[kyarn: the rest of this log could not be read]\n");
             }

@@ -15,7 +15,7 @@ use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use super::sql::{Arg, Sql, args};
 
-const CONNECTIONS: u32 = 6;
+const READERS: u32 = 5;
 /// Rows or keys in one statement.
 pub const CHUNK: usize = 250;
 /// Any number will do that nothing else in the database locks.
@@ -32,9 +32,11 @@ const POSTGRES_SETTINGS: &str = "SET plan_cache_mode = force_custom_plan; SET ji
 
 #[derive(Clone)]
 pub struct Database {
-    pool: AnyPool,
+    readers: AnyPool,
+    /// One connection. Each of SQLite's has a thread, which keeps the memory of the largest statement that it has run.
+    writer: AnyPool,
     is_postgres: bool,
-    writer: Arc<Mutex<()>>,
+    turns: Arc<Mutex<()>>,
 }
 
 /// Rolls back unless it is committed.
@@ -78,7 +80,6 @@ impl Database {
         };
         (opening.await).with_context(|| format!("cannot open {place}"))?;
         let pool = AnyPoolOptions::new()
-            .max_connections(CONNECTIONS)
             .after_connect(move |connection, _| {
                 Box::pin(async move { connection.execute(settings).await.map(drop) })
             })
@@ -90,12 +91,14 @@ impl Database {
                     }
                     Ok(true)
                 })
-            })
-            .connect_lazy_with(options);
+            });
+        let of_size =
+            |size| (pool.clone().max_connections(size)).connect_lazy_with(options.clone());
         Ok(Database {
-            pool,
+            readers: of_size(READERS),
+            writer: of_size(1),
             is_postgres,
-            writer: Arc::default(),
+            turns: Arc::default(),
         })
     }
 
@@ -105,8 +108,13 @@ impl Database {
         turn: Option<OwnedMutexGuard<()>>,
     ) -> Result<Transaction> {
         let statement = if self.is_postgres { postgres } else { sqlite };
+        let pool = if turn.is_some() {
+            &self.writer
+        } else {
+            &self.readers
+        };
         Ok(Transaction {
-            inner: self.pool.begin_with(statement).await?,
+            inner: pool.begin_with(statement).await?,
             is_postgres: self.is_postgres,
             _turn: turn,
         })
@@ -120,7 +128,7 @@ impl Database {
 
     /// One at a time, also where a process that is being replaced has yet to stop.
     pub async fn write(&self) -> Result<Transaction> {
-        let turn = self.writer.clone().lock_owned().await;
+        let turn = self.turns.clone().lock_owned().await;
         let mut transaction = self.begin(["BEGIN IMMEDIATE", "BEGIN"], Some(turn)).await?;
         if self.is_postgres {
             let lock = Sql::new(
@@ -133,7 +141,7 @@ impl Database {
     }
 
     pub async fn ping(&self) -> Result<()> {
-        self.pool.execute("SELECT 1").await?;
+        self.readers.execute("SELECT 1").await?;
         Ok(())
     }
 

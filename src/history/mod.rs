@@ -34,6 +34,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use rustix::process::{Resource, getrlimit, setrlimit};
 use tokio::net::TcpListener;
+use tokio::runtime::Builder;
 use tokio::sync::{Mutex, Semaphore};
 use tokio::time::timeout;
 use tracing::info;
@@ -47,9 +48,11 @@ use self::database::Database;
 use self::routes::Server;
 use self::shelf::Shelf;
 use crate::client::{Cluster, now};
-use crate::signal::run_server;
+use crate::signal::run_server_on;
 
 const QUESTIONS_AT_ONCE: usize = 4;
+/// Of each kind: for tasks, and for files. The allocator keeps for each thread the most that it has ever needed.
+const THREADS: usize = 4;
 const PRUNE_INTERVAL: Duration = Duration::from_secs(600);
 const SECOND: Duration = Duration::from_secs(1);
 
@@ -60,7 +63,10 @@ pub fn run(args: Args, context: Option<String>) -> Result<()> {
     let _ = setrlimit(Resource::Nofile, files);
     let _lock =
         (lock(&args.data)).with_context(|| format!("cannot use {}", args.data.display()))?;
-    run_server(serve(args, context))
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let mut threads = Builder::new_multi_thread();
+    (threads.worker_threads(cores.min(THREADS))).max_blocking_threads(THREADS);
+    run_server_on(&mut threads, serve(args, context))
 }
 
 fn lock(folder: &Path) -> Result<File> {

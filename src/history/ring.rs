@@ -4,9 +4,11 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
+use std::sync::Arc;
 
+#[derive(Clone)]
 pub struct Ring {
-    file: File,
+    file: Arc<File>,
     size: u64,
     /// All that was ever pushed.
     pub written: u64,
@@ -19,7 +21,7 @@ impl Ring {
         let file = (options.read(true).write(true).create(true).truncate(true)).open(path)?;
         std::fs::remove_file(path)?;
         Ok(Ring {
-            file,
+            file: file.into(),
             size: size.max(1),
             written: 0,
         })
