@@ -29,7 +29,7 @@ use table::Row;
     bin_name = "cargo bench --bench speed --"
 )]
 struct Options {
-    /// Which to run [default: all but capacity, limits and engines]
+    /// Which to run [default: all but limits and engines]
     benchmarks: Vec<Benchmark>,
     /// How often each side is measured
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
@@ -90,7 +90,7 @@ enum Benchmark {
     Shuffle,
     /// Pages and reports from a history of a million applications, in SQLite and in PostgreSQL
     History,
-    /// The core under the Capacity model, against Hadoop's Capacity Scheduler. It runs only if it is named
+    /// The core under the Capacity model, against Hadoop's Capacity Scheduler
     Capacity,
     /// Start-up and memory at Kubernetes' stated limits. It runs only if it is named
     Limits,
@@ -111,8 +111,8 @@ impl Benchmark {
             Benchmark::Victims => core::pressure::victims(options),
             Benchmark::Full => core::pressure::full(options),
             Benchmark::Applications => cluster::applications::run(options),
-            Benchmark::Startup => cluster::startup::run(options, 1000, 50_000),
-            Benchmark::Limits => cluster::startup::run(options, 5000, 150_000),
+            Benchmark::Startup => cluster::startup::run(options),
+            Benchmark::Limits => cluster::startup::at_limits(options),
             Benchmark::Affinity => cluster::affinity::run(options),
             Benchmark::Production => production::run(options),
             Benchmark::Backlog => backlog::run(options),
@@ -156,7 +156,7 @@ fn main() -> Result<ExitCode> {
     }
     let chosen = if options.benchmarks.is_empty() {
         let all = Benchmark::value_variants();
-        all.strip_suffix(&[Benchmark::Capacity, Benchmark::Limits, Benchmark::Engines])
+        all.strip_suffix(&[Benchmark::Limits, Benchmark::Engines])
             .unwrap_or(all)
     } else {
         &options.benchmarks

@@ -103,9 +103,10 @@ pub struct Trial<'a> {
 impl<'a> Trial<'a> {
     pub fn check_others(&self) -> Result<(), FilterFailure> {
         let Trial { census, world, .. } = self;
-        let repelled = census
-            .repelling(&self.pod.identity, &world.namespaces)
-            .any(|id| self.finds_any(id));
+        let repelled = census.may_concern(self.pod)
+            && census
+                .repelling(&self.pod.identity, &world.namespaces)
+                .any(|id| self.finds_any(id));
         if repelled {
             Err(FilterFailure("another pod's anti-affinity"))
         } else {

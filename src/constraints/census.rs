@@ -70,12 +70,15 @@ pub struct Census {
     domains: Registry<Topology, Counts<String>>,
     by_counted: LabelIndex<usize>,
     by_repelled: LabelIndex<usize>,
+    /// How many questions there have ever been.
+    asked: u64,
 }
 
 impl Census {
     /// The id holds until it is given to `withdraw`.
     pub fn ask(&mut self, question: Question, world: &World) -> usize {
         self.questions.hold(question, |id, question| {
+            self.asked += 1;
             let anchors = question.subject.anchors();
             if let Subject::Repelling(_) = question.subject {
                 self.by_repelled.insert_under_rarest(&anchors, id);
@@ -128,6 +131,22 @@ impl Census {
             .map_or(0, |domains| self.domains.get(domains).1.len())
     }
 
+    /// False if the pod's labels put it outside every question, as most pods' do. Only a new question changes that.
+    pub fn may_concern(&self, pod: &PodInfo) -> bool {
+        if pod.unconcerned_at.get() == self.asked {
+            return false;
+        }
+        let lists = |index: &LabelIndex<usize>| {
+            let mut candidates = index.candidates(pod.identity.labels());
+            candidates.any(|questions| !questions.is_empty())
+        };
+        let may_concern = lists(&self.by_counted) || lists(&self.by_repelled);
+        if !may_concern {
+            pod.unconcerned_at.set(self.asked);
+        }
+        may_concern
+    }
+
     /// The questions about pods whose anti-affinity matches `pod`.
     pub fn repelling<'a>(
         &'a self,
@@ -141,7 +160,7 @@ impl Census {
 
     /// Counts a placed pod in (1) or out (-1). `repels` are the questions about its own anti-affinities.
     pub fn count(&mut self, pod: &PodInfo, repels: &[usize], world: &World, by: i64) {
-        if self.by_counted.is_empty() && repels.is_empty() {
+        if repels.is_empty() && !self.may_concern(pod) {
             return;
         }
         let Some(node) = pod.node else {

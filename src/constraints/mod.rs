@@ -19,6 +19,7 @@ mod tests;
 mod topology;
 mod world;
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -138,6 +139,7 @@ impl Constraints {
             demands: kept.unwrap_or_else(|| Demands::of(pod).map(|demands| self.hold(demands))),
             terminating: pod.metadata.deletion_timestamp.is_some(),
             bound,
+            unconcerned_at: Cell::default(),
         };
         let Some(old) = old else {
             let repels = self
@@ -280,7 +282,7 @@ impl Constraints {
         let pod = self
             .world
             .pod(pod)
-            .filter(|pod| pod.demands.is_some() || self.census.len() > 0)?;
+            .filter(|pod| pod.demands.is_some() || self.census.may_concern(pod))?;
         let namespaces = &self.world.namespaces;
         let mut repelling = self.census.repelling(&pod.identity, namespaces).peekable();
         if self

@@ -165,10 +165,6 @@ impl<T: Clone + Ord> LabelIndex<T> {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.anchored.is_empty() && self.loose.is_empty()
-    }
-
     /// Sets that hold, between them, every item that may match, and none twice.
     pub fn candidates<'a>(
         &'a self,

@@ -1,5 +1,6 @@
 //! The pods, nodes and namespaces, as far as constraints look at them.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use super::selector::{Identity, Namespaces};
@@ -21,6 +22,8 @@ pub struct PodInfo {
     pub demands: Option<u32>,
     pub terminating: bool,
     pub bound: bool,
+    /// For the census: how many questions it had asked when it last found none to concern the pod.
+    pub unconcerned_at: Cell<u64>,
 }
 
 impl World {

@@ -26,6 +26,7 @@ pub struct Nodes {
     by_name: FxHashMap<Rc<str>, NodeEntry>,
     /// By node and then by application, when a master last failed there.
     master_failures: BTreeMap<String, BTreeMap<Incarnation, Time>>,
+    health_changes: u64,
 }
 
 struct NodeEntry {
@@ -52,6 +53,10 @@ impl Nodes {
             Some(node) if !node.facts.ready => NodeHealth::Lost,
             Some(_) => NodeHealth::Ready,
         }
+    }
+
+    pub fn health_changes(&self) -> u64 {
+        self.health_changes
     }
 
     pub fn id(&self, name: &str) -> Option<NodeId> {
@@ -122,6 +127,7 @@ impl Nodes {
         if self.health(name) == health {
             return Vec::new();
         }
+        self.health_changes += 1;
         scheduler.pods_on(id).collect()
     }
 

@@ -11,7 +11,7 @@ use k8s_openapi::api::core::v1::{
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity as Text;
 
 use crate::api::{Amounts, CPU, MEMORY, Quantity};
-use crate::scheduler::{NodeRules, NodeTerm, Test, TimeLimits, Toleration};
+use crate::scheduler::{Amount, NodeRules, NodeTerm, Test, TimeLimits, Toleration};
 
 const OS: &str = "kubernetes.io/os";
 
@@ -30,12 +30,15 @@ pub fn template_requests(spec: &PodSpec) -> Amounts {
 
 /// Text that is no quantity is left out: the API server stores none.
 pub fn amounts(quantities: Option<&BTreeMap<String, Text>>) -> Amounts {
-    let read = |resource, text: &Text| Some(text.0.parse::<Quantity>().ok()?.amount(resource));
     quantities
         .into_iter()
         .flatten()
-        .filter_map(|(resource, text)| Some((resource, read(resource, text)?)))
+        .filter_map(|(resource, text)| Some((resource, amount(resource, text)?)))
         .collect()
+}
+
+fn amount(resource: &str, text: &Text) -> Option<Amount> {
+    Some(text.0.parse::<Quantity>().ok()?.amount(resource))
 }
 
 /// What a YARN container of this size asks of Kubernetes. As on YARN, it may use idle CPU.
@@ -75,7 +78,10 @@ fn effective_requests(spec: &PodSpec, status: Option<&PodStatus>) -> Amounts {
         }
     }
     for container in &spec.containers {
-        total.add(&held_by(container, status), 1);
+        match held_by(container, status) {
+            held if total.is_empty() => total = held,
+            held => total.add(&held, 1),
+        }
     }
     raise(&mut total, init_peak);
     if let Some(resources) = &spec.resources {
@@ -119,8 +125,13 @@ pub fn declared(resources: Option<&ResourceRequirements>) -> Amounts {
     let Some(resources) = resources else {
         return Amounts::default();
     };
-    let mut declared = amounts(resources.limits.as_ref());
-    declared.0.extend(amounts(resources.requests.as_ref()).0);
+    let mut declared = amounts(resources.requests.as_ref());
+    for (resource, limit) in resources.limits.iter().flatten() {
+        if !declared.0.contains_key(resource) {
+            let limit = amount(resource, limit);
+            declared.0.extend(limit.map(|it| (resource.clone(), it)));
+        }
+    }
     declared
 }
 

@@ -187,7 +187,7 @@ impl Lifecycle {
             status.application_id = Some(context.application_id.into());
         }
         status.observed_generation = store.application.metadata.generation;
-        pods.sweep(context.node_health, context.now);
+        pods.sweep(context);
         figures::measure(status, pods, context.now);
         let mut reconcile = Reconcile {
             context,

@@ -125,7 +125,10 @@ pub fn catch_up(status: &mut ApplicationStatus, pods: &Pods, now: Time) {
     if !is_settled && holders().any(|pod| !pod.is_live())
         || status.allocated != pods.counts().allocated
     {
-        for pod in holders() {
+        // Sums are rounded as they grow, so the order must not be left to chance.
+        let mut holders: Vec<_> = holders().collect();
+        holders.sort_by_key(|pod| &pod.facts.uid);
+        for pod in holders {
             let from = pod.facts.bound_at.unwrap_or(pod.facts.created).max(since);
             accrue(
                 status,

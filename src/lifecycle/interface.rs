@@ -38,6 +38,8 @@ pub struct Context<'a> {
     pub effective_priority: Option<i32>,
     pub avoidance: &'a MasterAvoidance,
     pub node_health: &'a dyn Fn(&str) -> NodeHealth,
+    /// Differs from the last step's if any node's health does.
+    pub health_changes: u64,
     /// The nodes to which a pod of this template is kept, as a master or not.
     pub confinement: &'a dyn Fn(&PodTemplateSpec, bool) -> Confinement,
 }

@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use rustc_hash::FxHashMap;
+
 use super::ending::Ending;
 use super::facts::{PodFacts, Uid};
-use super::interface::{Member, NodeHealth};
+use super::interface::{Context, Member, NodeHealth};
 use crate::api::Amounts;
 use crate::api::labels::MASTER_ROLE;
 use crate::time::Time;
@@ -104,7 +106,8 @@ pub struct PodCounts {
     /// Masters, ended ones too.
     pub masters: BTreeSet<Uid>,
     stuck: BTreeSet<(Time, Uid)>,
-    by_node: BTreeMap<Rc<str>, BTreeSet<Uid>>,
+    /// Live pods with a node that are being deleted.
+    leaving: BTreeSet<Uid>,
 }
 
 impl PodCounts {
@@ -141,15 +144,13 @@ impl PodCounts {
         if let Some(since) = pod.stuck_since {
             toggle(&mut self.stuck, (since, uid.clone()), present);
         }
-        if let Some(node) = &pod.facts.node {
+        if pod.facts.node.is_some() {
             step(&mut self.bound);
             self.allocated
                 .add(&pod.member.requests, if present { 1 } else { -1 });
             self.allocated.0.retain(|_, amount| *amount != 0);
-            let neighbours = self.by_node.entry(node.clone()).or_default();
-            toggle(neighbours, uid.clone(), present);
-            if neighbours.is_empty() {
-                self.by_node.remove(node);
+            if pod.is_leaving() {
+                toggle(&mut self.leaving, uid.clone(), present);
             }
         }
     }
@@ -169,11 +170,13 @@ fn toggle<T: Ord>(set: &mut BTreeSet<T>, item: T, present: bool) {
 
 #[derive(Debug, Default)]
 pub struct Pods {
-    tracked: BTreeMap<Uid, TrackedPod>,
+    tracked: FxHashMap<Uid, TrackedPod>,
     counts: PodCounts,
     /// `None` until the first step, so that a standby gathers nothing.
     changed: Option<BTreeSet<Uid>>,
     gone: Vec<Uid>,
+    /// The count of changes in the nodes' health as of the last sweep.
+    swept_at: Option<u64>,
 }
 
 impl Pods {
@@ -185,6 +188,7 @@ impl Pods {
         self.tracked.get(uid)
     }
 
+    /// In no particular order.
     pub fn all(&self) -> impl Iterator<Item = &TrackedPod> {
         self.tracked.values()
     }
@@ -253,31 +257,34 @@ impl Pods {
     }
 
     /// Ends the pods of nodes on which nothing can be running.
-    pub fn sweep(&mut self, node_health: &dyn Fn(&str) -> NodeHealth, now: Time) {
-        let gone = self
-            .counts
-            .by_node
-            .iter()
-            .filter(|(node, _)| node_health(node) == NodeHealth::Gone);
-        for uid in gone.flat_map(|(_, pods)| pods).cloned().collect::<Vec<_>>() {
-            self.update(&uid, |pod| pod.end(Rc::new(Ending::node_gone()), now));
+    pub fn sweep(&mut self, context: &Context<'_>) {
+        let is_lost = |pod: &&TrackedPod| {
+            let health = pod.facts.node.as_deref().map(context.node_health);
+            pod.is_live() && health == Some(NodeHealth::Gone)
+        };
+        let uid = |pod: &TrackedPod| pod.facts.uid.clone();
+        let changes = Some(context.health_changes);
+        let lost: Vec<_> = if std::mem::replace(&mut self.swept_at, changes) == changes {
+            let changed = self.changed.iter().flatten().filter_map(|it| self.get(it));
+            changed.filter(is_lost).map(uid).collect()
+        } else {
+            self.all().filter(is_lost).map(uid).collect()
+        };
+        for uid in lost {
+            self.update(&uid, |pod| {
+                pod.end(Rc::new(Ending::node_gone()), context.now)
+            });
             self.touch(uid);
         }
     }
 
     /// The pods that are being deleted on nodes that cannot confirm it.
     pub fn stranded(&self, node_health: &dyn Fn(&str) -> NodeHealth) -> Vec<TrackedPod> {
-        let lost = self
-            .counts
-            .by_node
-            .iter()
-            .filter(|(node, _)| node_health(node) == NodeHealth::Lost);
-        let pods = lost
-            .flat_map(|(_, pods)| pods)
-            .filter_map(|uid| self.get(uid));
-        pods.filter(|pod| pod.is_leaving() && !pod.dismissed)
-            .cloned()
-            .collect()
+        let health = |pod: &TrackedPod| pod.facts.node.as_deref().map(node_health);
+        let leaving = self.counts.leaving.iter().filter_map(|uid| self.get(uid));
+        let stranded =
+            leaving.filter(|pod| !pod.dismissed && health(pod) == Some(NodeHealth::Lost));
+        stranded.cloned().collect()
     }
 
     pub fn update(&mut self, uid: &str, change: impl FnOnce(&mut TrackedPod)) {

@@ -20,11 +20,20 @@ const FIRST_WRITES: Duration = Duration::from_secs(1800);
 #[derive(Debug)]
 struct Run {
     seconds_to_bind: f64,
-    idle_millicores: f64,
+    idle_millicores: Option<f64>,
     mebibytes: f64,
 }
 
-pub fn run(options: &Options, nodes: usize, pods: usize) -> Result<Vec<Row>> {
+pub fn run(options: &Options) -> Result<Vec<Row>> {
+    measure(options, (1000, 50_000), true)
+}
+
+/// It does not wait for the charges, which take a quarter of an hour. They are all queued by then, so memory has peaked.
+pub fn at_limits(options: &Options) -> Result<Vec<Row>> {
+    measure(options, (5000, 150_000), false)
+}
+
+fn measure(options: &Options, (nodes, pods): (usize, usize), idles: bool) -> Result<Vec<Row>> {
     let (nodes, pods) = (options.scaled(nodes), options.scaled(pods));
     let plane = objects::half_full(nodes, pods)?;
     let mut watch = Watch::bindings(&plane)?;
@@ -41,8 +50,10 @@ pub fn run(options: &Options, nodes: usize, pods: usize) -> Result<Vec<Row>> {
         eprintln!(
             "  {scheduler} took {seconds_to_bind:.1}s and used {own:.1?} of CPU, and the API server {server:.1}s"
         );
-        api::settle_within(&plane, FIRST_WRITES)?;
-        let idle_millicores = millicores_while_idle(running.pid())?;
+        if idles {
+            api::settle_within(&plane, FIRST_WRITES)?;
+        }
+        let idle_millicores = Some(average_millicores(running.pid())?).filter(|_| idles);
         let run = Run {
             seconds_to_bind,
             idle_millicores,
@@ -53,23 +64,20 @@ pub fn run(options: &Options, nodes: usize, pods: usize) -> Result<Vec<Row>> {
     })?;
     // No pod ends here, so one look covers every run.
     objects::check_placements(&plane, nodes)?;
-    let row = |work: &str, unit, figure: fn(&Run) -> f64| {
-        Row::new(work, unit, ours.iter().map(figure))
-            .against(KubeScheduler.to_string(), theirs.iter().map(figure))
+    let row = |work: &str, unit, figure: fn(&Run) -> Option<f64>| {
+        Row::new(work, unit, ours.iter().filter_map(figure))
+            .against(KubeScheduler.to_string(), theirs.iter().filter_map(figure))
     };
-    Ok(vec![
-        row(
-            &format!("Start to first binding, among {} pods", count(pods)),
-            "s",
-            |run| run.seconds_to_bind,
-        )
-        .target(Target::AtMost(1.0)),
-        row("Idle CPU there", "millicores", |run| run.idle_millicores),
-        row("Peak memory there", "MiB", |run| run.mebibytes),
-    ])
+    let start = format!("Start to first binding, among {} pods", count(pods));
+    let mut rows = vec![
+        row(&start, "s", |run| Some(run.seconds_to_bind)).target(Target::AtMost(1.0)),
+        row("Peak memory there", "MiB", |run| Some(run.mebibytes)),
+    ];
+    rows.extend(idles.then(|| row("Idle CPU there", "millicores", |run| run.idle_millicores)));
+    Ok(rows)
 }
 
-fn millicores_while_idle(pid: u32) -> Result<f64> {
+fn average_millicores(pid: u32) -> Result<f64> {
     let (start, before) = (Instant::now(), processor_time(pid)?);
     std::thread::sleep(IDLE);
     Ok(processor_time(pid)?

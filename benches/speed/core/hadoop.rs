@@ -50,8 +50,13 @@ pub fn run(options: &Options, variant: Variant) -> Result<Vec<Row>> {
             "the two did not do the same work: {ours:?}, {theirs:?}"
         );
     }
+    let churn = if churns(variant) > 0 {
+        " and churn"
+    } else {
+        ""
+    };
     let work = format!(
-        "Core, {}: fill and churn {} nodes",
+        "Core, {}: fill{churn} {} nodes",
         model(variant),
         count(nodes)
     );
@@ -84,11 +89,16 @@ fn model(variant: Variant) -> &'static str {
     }
 }
 
-fn kyarn(nodes: usize, variant: Variant) -> Result<Run> {
-    fill_and_churn(World::of(nodes, NODE, variant))
+/// In a churn, the reservations of Hadoop's Capacity Scheduler leave so much room idle that the two would do different work.
+fn churns(variant: Variant) -> usize {
+    match variant {
+        Variant::Capacity => 0,
+        _ => CHURNS,
+    }
 }
 
-fn fill_and_churn(mut world: World) -> Result<Run> {
+fn kyarn(nodes: usize, variant: Variant) -> Result<Run> {
+    let mut world = World::of(nodes, NODE, variant);
     world.submit(CONTAINERS_PER_APP, |_| true);
     let fill = |world: &mut World| -> Result<(usize, Duration)> {
         let filled = world.fill()?;
@@ -103,7 +113,7 @@ fn fill_and_churn(mut world: World) -> Result<Run> {
         fill_seconds: took.as_secs_f64(),
         ..Run::default()
     };
-    for churn in 0..CHURNS {
+    for churn in 0..churns(variant) {
         world.now = world.now + Duration::from_secs(1);
         let ending: Vec<_> = world
             .running()

@@ -74,6 +74,7 @@ impl Applications {
             effective_priority,
             avoidance: &policy.master_avoidance,
             node_health: &|name| nodes.health(name),
+            health_changes: nodes.health_changes(),
             confinement: &|template, is_master| match &defaults {
                 Some(defaults) => {
                     defaults.confinement((&entry.namespace, template), is_master, scheduler)

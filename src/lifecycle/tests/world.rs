@@ -141,6 +141,7 @@ impl World {
             effective_priority: None,
             avoidance: &MasterAvoidance::default(),
             node_health: &|node| health.get(node).copied().unwrap_or(NodeHealth::Ready),
+            health_changes: health.values().map(|it| *it as u64).sum(),
             confinement: &|_, _| Default::default(),
         });
         assert!(step.wake_at.is_none_or(|wake_at| wake_at > self.now));

@@ -108,6 +108,7 @@ impl Round<'_> {
         while !self.supply.is_awaited(state, cx, partition)
             && let Some(app) = walk.next(state)
         {
+            state.warm_app(app, partition);
             if self.take_turn(state, app) {
                 for other in parked.release(state.app(app).spec.queue) {
                     walk.recall(state, other);
@@ -176,6 +177,9 @@ impl Round<'_> {
             self.partition,
             ask,
             |state, group| {
+                if group.len() > 1 && gang::lacks_room(state, group) {
+                    return Err(Failure::NoNode);
+                }
                 let is_exposed = self.may_pause && self.is_exposed(state, app, group);
                 let group = PendingPod::group(state, app, group);
                 let likeness = if ask.role == MASTER {

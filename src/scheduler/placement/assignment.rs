@@ -132,9 +132,9 @@ fn assign_nodes(
 
 /// Whether the pods are of one shape, and no rule ties them to other pods.
 pub fn is_uniform(state: &ClusterState, group: &[PendingPod]) -> bool {
-    group.iter().all(|pod| {
-        likeness(state, *pod) == likeness(state, group[0]) && likeness(state, *pod).1.is_none()
-    })
+    let mut all = group.iter().map(|pod| likeness(state, *pod));
+    all.next()
+        .is_none_or(|first| first.1.is_none() && all.all(|other| other == first))
 }
 
 /// Pods that share this take the same nodes.

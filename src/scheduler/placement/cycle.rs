@@ -66,6 +66,10 @@ impl<'a> CycleState<'a> {
         cycle
     }
 
+    pub fn needs_plugin(&self) -> bool {
+        self.needs_plugin
+    }
+
     /// Everything that decides whether the pod takes a node, but for room.
     pub fn check(&mut self, state: &ClusterState, node: NodeId) -> Result<(), PendingReason> {
         self.check_node_alone(state, node)?;

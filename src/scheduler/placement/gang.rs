@@ -240,6 +240,23 @@ pub fn place<'s>(
     Ok(trial)
 }
 
+/// True if the pods are of one shape, and all nodes together have room for fewer. Far quicker than a trial.
+pub fn lacks_room(state: &mut ClusterState, pods: &[PodId]) -> bool {
+    let Some(shape) = pods.first().map(|pod| state.pod(*pod).spec.shape.clone()) else {
+        return false;
+    };
+    state.refresh_index(shape.partition, Room::Now);
+    let mut missing = pods.len() as Amount;
+    let completes = |node| {
+        let fitting = shape.requests.count_in(|it| state.node(node).room(it));
+        missing = missing.saturating_sub(fitting);
+        missing <= 0
+    };
+    let index = state.partition(shape.partition).index(Room::Now);
+    !index.any(&shape.requests, completes)
+        && (pods.iter()).all(|pod| state.pod(*pod).spec.shape.id == shape.id)
+}
+
 /// The best node with room now, whatever is reserved there.
 pub fn find_unreserved(
     state: &mut ClusterState,

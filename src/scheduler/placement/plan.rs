@@ -1,6 +1,8 @@
 //! Where a group could run once other pods have left.
 
-use super::assignment::{Assigner, assign};
+use rustc_hash::FxHashMap;
+
+use super::assignment::{Assigner, assign, is_uniform};
 use super::cycle::CycleState;
 use super::survey::Horizon;
 use super::{cohort, node_filter};
@@ -67,9 +69,23 @@ pub fn still_holds(
         without: Without::Workers,
         test: |_| true,
     };
+    // Workers that no rule ties together only take room from each other, so they need no trial.
+    let is_plain = |pod: &PendingPod| !pod.has_topology && !pod.under_am_rules;
+    if group.len() > 1 && group.iter().all(is_plain) && is_uniform(state, group) {
+        let mut earlier = FxHashMap::<NodeId, Resources>::default();
+        return group.len() == nodes.len()
+            && group.iter().zip(nodes).all(|(pod, node)| {
+                let beside = earlier.entry(*node).or_default();
+                let cycle = &mut CycleState::new(state, cx, *pod);
+                let holds = planner.could_take(state, cycle, *node, beside);
+                beside.add(state.pod(pod.id).requests(), 1);
+                holds
+            });
+    }
     let mut trial = state.begin();
     for (position, (pod, node)) in group.iter().zip(nodes).enumerate() {
-        if !planner.could_take(&trial, &mut CycleState::new(&trial, cx, *pod), *node) {
+        let cycle = &mut CycleState::new(&trial, cx, *pod);
+        if !planner.could_take(&trial, cycle, *node, &Resources::default()) {
             return false;
         }
         if position + 1 < group.len() {
@@ -129,14 +145,21 @@ struct Planner<'a, T> {
 }
 
 impl<T> Planner<'_, T> {
-    fn could_take(&self, state: &ClusterState, cycle: &mut CycleState<'_>, id: NodeId) -> bool {
+    /// `beside` is planned for the node without being nominated to it.
+    fn could_take(
+        &self,
+        state: &ClusterState,
+        cycle: &mut CycleState<'_>,
+        id: NodeId,
+        beside: &Resources,
+    ) -> bool {
         let (pod, node) = (cycle.pod, state.node(id));
         let requests = state.pod(pod.id).requests();
         let room = |resource| self.without.room(node, resource);
         if !requests.fits(room) || !cohort::is_tried(state, pod, node) {
             return false;
         }
-        let (mut planned, mut leaving) = (Resources::default(), Vec::new());
+        let (mut planned, mut leaving) = (beside.clone(), Vec::new());
         if state.app(pod.app).has_nominated_pods() || self.without != Without::Workers {
             for other in &node.pods {
                 let found = state.pod(*other);
@@ -179,7 +202,7 @@ impl<T: Fn(NodeId) -> bool> Assigner for Planner<'_, T> {
         let found = index.best(&Resources::default(), Order::Emptiest, |node| {
             !excluded.contains(&node)
                 && (self.test)(node)
-                && self.could_take(state, &mut cycle, node)
+                && self.could_take(state, &mut cycle, node, &Resources::default())
         });
         found.ok_or(PendingReason::NoRoom)
     }

@@ -62,6 +62,7 @@ pub fn best_node_in(
     let index = state.partition(partition).index(room);
     let mut second_choices = Vec::new();
     let first_choice = index.best(&shape.requests, Order::Filling, |node| {
+        state.warm_node(node);
         if !accept(node) {
             return false;
         }

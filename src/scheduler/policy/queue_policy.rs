@@ -154,6 +154,9 @@ pub trait QueuePolicy {
     /// False if no pod in the partition can be starved, which must be quick to tell.
     fn may_have_starved(&self, state: &ClusterState, partition: Partition) -> bool;
 
+    /// May drop those of a leaf's applications that have no [`QueuePolicy::starvation`], now or by any timer.
+    fn retain_starved(&self, _: &ClusterState, _leaf: QueueId, _: Partition, _: &mut Vec<AppId>) {}
+
     /// `None` if pods of this application that request `requests` in all may not preempt now.
     fn starvation(
         &self,

@@ -33,6 +33,7 @@ struct Order<'a> {
     partition: Partition,
     /// Where the room is, which decides the order.
     offered: Partition,
+    only_starved: bool,
 }
 
 impl<'a> QueueWalk<'a> {
@@ -42,6 +43,7 @@ impl<'a> QueueWalk<'a> {
                 policy,
                 partition,
                 offered: partition,
+                only_starved: false,
             },
             lines: FxHashMap::default(),
             path: vec![state.root()],
@@ -51,6 +53,12 @@ impl<'a> QueueWalk<'a> {
     /// Goes by the order of a partition that lends its room.
     pub fn in_order_of(mut self, lender: Partition) -> Self {
         self.order.offered = lender;
+        self
+    }
+
+    /// Passes over the applications that cannot be starved.
+    pub fn only_starved(mut self) -> Self {
+        self.order.only_starved = true;
         self
     }
 
@@ -64,7 +72,10 @@ impl<'a> QueueWalk<'a> {
                 .or_insert_with(|| self.order.line_up(state, queue));
             match line.pop() {
                 Some(Reverse((_, Child::App(app)))) => return Some(app),
-                Some(Reverse((_, Child::Queue(child)))) => self.path.push(child),
+                Some(Reverse((_, Child::Queue(child)))) => {
+                    state.warm_queue(child, self.order.partition);
+                    self.path.push(child);
+                }
                 None => drop(self.path.pop()),
             }
         }
@@ -95,9 +106,11 @@ impl Order<'_> {
         let has_pending = |id: &QueueId| state.queue_in(*id, self.partition).pending > 0;
         let queues = state.queue(id).children.iter().copied().filter(has_pending);
         let apps = state.queue_in(id, self.partition).pending_apps.iter();
-        let children = queues
-            .map(Child::Queue)
-            .chain(apps.map(|(_, app)| Child::App(*app)));
+        let mut apps: Vec<_> = apps.map(|(_, app)| *app).collect();
+        if self.only_starved && !apps.is_empty() {
+            (self.policy).retain_starved(state, id, self.partition, &mut apps);
+        }
+        let children = (queues.map(Child::Queue)).chain(apps.into_iter().map(Child::App));
         children.map(|child| self.entry(state, child)).collect()
     }
 

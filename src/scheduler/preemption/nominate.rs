@@ -110,7 +110,7 @@ impl<'a> Nominator<'a> {
     }
 
     pub fn run(mut self, state: &mut ClusterState, reservations: &mut Reservations) -> Nominated {
-        let mut walk = QueueWalk::new(state, self.cx.policy, self.partition);
+        let mut walk = QueueWalk::new(state, self.cx.policy, self.partition).only_starved();
         while let Some(app) = walk.next(state) {
             if self.take_turn(state, reservations, app) {
                 walk.requeue(state, app);
@@ -199,6 +199,7 @@ impl<'a> Nominator<'a> {
         }
         if self.claimants == Claimants::WithRoom
             && !(starved.is_within_share_at(state.leaf_of(app).path.len() - 1)
+                && !gang::lacks_room(state, group)
                 && gang::place(state, cx, &pending, gang::find_unreserved).is_ok())
         {
             return Err(Failure::NoNode);

@@ -10,7 +10,7 @@ use crate::scheduler::model::{Amount, AppId, Decision, NodeId, Partition, PodGro
 use crate::scheduler::placement::{CycleState, gang};
 use crate::scheduler::policy::{PassContext, Round, limits};
 use crate::scheduler::reservation::Reservations;
-use crate::scheduler::state::{ClusterState, Order, Plan, Room, Slot, Transaction};
+use crate::scheduler::state::{ClusterState, Plan, Slot, Transaction};
 
 #[derive(Default)]
 pub struct Nomination {
@@ -33,6 +33,14 @@ pub fn preemption_applies(state: &ClusterState, partition: Partition) -> bool {
     let threshold = state.settings().utilization_threshold;
     let is_busy = |(resource, _)| used.float(resource) / capacity.float(resource) > threshold;
     state.settings().preemption && (threshold <= 0.0 || capacity.shared().any(is_busy))
+}
+
+impl NominatedPod {
+    fn has_room_now(&self, state: &ClusterState) -> bool {
+        let node = state.node(self.node);
+        let room = |it| node.spec.allocatable.get(it) - node.usage.used.get(it);
+        state.pod(self.id).requests().fits(room)
+    }
 }
 
 impl Nomination {
@@ -82,12 +90,7 @@ impl Nomination {
 
     /// Whether the pods that hold the nodes now leave room for the nominated ones.
     pub fn has_room_now(&self, state: &ClusterState) -> bool {
-        self.pods.iter().all(|pod| {
-            let node = state.node(pod.node);
-            state.pod(pod.id).requests().fits(|resource| {
-                node.spec.allocatable.get(resource) - node.usage.used.get(resource)
-            })
-        })
+        self.pods.iter().all(|pod| pod.has_room_now(state))
     }
 
     /// The application of a withdrawn nomination, if it still has its slot and the pods are still a
@@ -107,18 +110,21 @@ impl Nomination {
         (app.slot == Slot::Held && is_whole).then_some(id)
     }
 
-    /// False for a lone pod for which no node has room, which is quick to tell. `roomless` are the shapes that have none.
+    /// False if too few nodes have room, which is quick to tell. `roomless` are the shapes that have none.
     pub fn may_start(&self, state: &mut ClusterState, roomless: &mut FxHashSet<u64>) -> bool {
-        let [only] = &self.pods[..] else {
+        let shape_of = |pod: &NominatedPod| state.pod(pod.id).spec.shape.id;
+        let mut shapes = self.pods.iter().map(shape_of);
+        let Some(shape) = shapes.next().filter(|first| shapes.all(|it| it == *first)) else {
             return true;
         };
-        let shape = state.pod(only.id).spec.shape.id;
-        if self.has_room_now(state)
-            || !roomless.contains(&shape) && has_room_anywhere(state, only.id)
-        {
+        let waiting = self.pods.iter().filter(|pod| !pod.has_room_now(state));
+        let waiting: PodGroup = waiting.map(|pod| pod.id).collect();
+        if waiting.is_empty() || !roomless.contains(&shape) && !gang::lacks_room(state, &waiting) {
             return true;
         }
-        roomless.insert(shape);
+        if waiting.len() == 1 {
+            roomless.insert(shape);
+        }
         false
     }
 
@@ -204,11 +210,12 @@ impl Nomination {
             limits::check_preemptor(&trial, cx.policy, pod).ok()?;
             cycle.check_node_alone(&trial, node).ok()?;
 
-            let mut victims = Victims::default();
+            let (mut victims, mut needs_last) = (Victims::default(), false);
             if let Some(starved) = &starved {
                 let search = VictimSearch::new(cycle, starved, filter, warnings);
                 for victim in before.victims.iter() {
                     if let Some(victim) = search.judge(&trial, victim.lead()) {
+                        needs_last = !search.has_room(&trial, node);
                         victims.push(&mut trial, victim);
                     }
                 }
@@ -217,20 +224,15 @@ impl Nomination {
             if !can_start_later(&trial, &cycle, node) {
                 return None;
             }
-            victims.reprieve(&mut trial, |state| can_start_later(state, &cycle, node));
+            let is_enough = |state: &ClusterState| can_start_later(state, &cycle, node);
+            match needs_last {
+                true => victims.reprieve_all_but_last(&mut trial, is_enough),
+                false => victims.reprieve(&mut trial, is_enough),
+            }
             trial.nominate(id, node);
             renewed.pods.push(NominatedPod { id, node, victims });
         }
         trial.commit();
         Some(renewed)
     }
-}
-
-fn has_room_anywhere(state: &mut ClusterState, pod: PodId) -> bool {
-    let partition = state.pod(pod).spec.shape.partition;
-    state.refresh_index(partition, Room::Now);
-    let index = state.partition(partition).index(Room::Now);
-    index
-        .best(state.pod(pod).requests(), Order::Filling, |_| true)
-        .is_some()
 }

@@ -142,6 +142,10 @@ impl<'a> VictimSearch<'a> {
         self.cycle
     }
 
+    pub fn has_room(&self, state: &ClusterState, node: NodeId) -> bool {
+        can_start_later(state, &self.cycle, node)
+    }
+
     /// A node for the pod and the victims that it takes, which are marked in `outer`.
     pub fn make_room(
         &mut self,
@@ -328,11 +332,15 @@ impl<'a> VictimSearch<'a> {
             if !self.could_clear(state, node) {
                 continue;
             }
+            let sole = self.sole_victim(state, node).map(Victims::from);
             // Taking the youngest first may use up what a side can spare on pods too small to help.
             let mut try_clearing = |largest_first| {
                 self.clear_node(&mut state.begin(), node, largest_first, candidates)
             };
-            let Some(victims) = try_clearing(false).or_else(|| try_clearing(true)) else {
+            let Some(victims) = sole
+                .or_else(|| try_clearing(false))
+                .or_else(|| try_clearing(true))
+            else {
                 continue;
             };
 
@@ -402,6 +410,23 @@ impl<'a> VictimSearch<'a> {
             cost.pods += victim.pods().len();
         }
         cost
+    }
+
+    /// The first victim on a node, if only room is in the way and that victim makes it. This needs no trial.
+    fn sole_victim(&self, state: &ClusterState, id: NodeId) -> Option<Victim> {
+        let (policy, pod, requests) = (self.cycle.cx.policy, self.cycle.pod, self.requests(state));
+        if self.cycle.needs_plugin()
+            || self.cycle.fits_later(state, id)
+            || policy.may_preempt_own_user(state, pod)
+            || limits::future_max_passed(state, policy, pod, requests).is_some()
+        {
+            return None;
+        }
+        let victim = self.next_on_node(state, id, false)?;
+        let pods = victim.pods().iter().map(|pod| state.pod(*pod));
+        let here = pods.filter(|pod| pod.node() == Some(id));
+        let freed: Resources = here.map(Pod::requests).sum();
+        (requests.fits(|it| state.node(id).future_room(it) + freed.get(it))).then_some(victim)
     }
 
     /// Marks victims until the pod fits the node and its queues.
@@ -539,7 +564,7 @@ impl<'a> VictimSearch<'a> {
             let victim = find(false).or_else(|| find(true))?;
             victims.push(trial, victim);
         }
-        victims.reprieve(trial, |state| can_start_later(state, &self.cycle, node));
+        victims.reprieve_all_but_last(trial, |state| can_start_later(state, &self.cycle, node));
         Some(victims)
     }
 
@@ -569,23 +594,26 @@ impl<'a> VictimSearch<'a> {
             })
         };
 
+        let pods_left = |cursor: &Cursor| {
+            let older = cursor.pod.map_or(Bound::Unbounded, Bound::Excluded);
+            let staying = &state.app_in(cursor.app?, partition).staying;
+            Some(staying.range((Bound::Unbounded, older)))
+        };
+
+        let mut pods = pods_left(cursor);
         while candidates.effort < cursor.pause_at {
             candidates.effort += 1;
-            let older = (
-                Bound::Unbounded,
-                cursor.pod.map_or(Bound::Unbounded, Bound::Excluded),
-            );
-            let staying = cursor.app.map(|app| &state.app_in(app, partition).staying);
-            let Some(&(since, id)) = staying.and_then(|pods| pods.range(older).next_back()) else {
+            let Some(&(since, id)) = pods.as_mut().and_then(|pods| pods.next_back()) else {
                 let next = candidates.next(state, &mut cursor.walk, may_enter)?;
                 (cursor.app, cursor.pod, cursor.too_large) =
                     (self.may_take_from(state, next).then_some(next), None, None);
+                pods = pods_left(cursor);
                 continue;
             };
             cursor.pod = Some((since, id));
             let pod = state.pod(id);
             if one_must_do && !makes_room_alone(pod) {
-                cursor.app = None;
+                (cursor.app, pods) = (None, None);
                 continue;
             }
             if cursor.too_large == Some(Ask::of(pod)) || !wanted(pod) {

@@ -283,6 +283,12 @@ impl Victim {
 #[derive(Default)]
 pub struct Victims(Vec<Victim>);
 
+impl From<Victim> for Victims {
+    fn from(unmarked: Victim) -> Victims {
+        Victims(vec![unmarked])
+    }
+}
+
 impl Victims {
     pub fn as_slice(&self) -> &[Victim] {
         &self.0
@@ -334,7 +340,25 @@ impl Victims {
         outer: &mut Transaction<'_>,
         is_enough: impl Fn(&ClusterState) -> bool,
     ) {
-        for position in (0..self.0.len()).rev() {
+        self.reprieve_first(self.0.len(), outer, is_enough);
+    }
+
+    /// The same where the last victim was picked because those before it were not enough.
+    pub fn reprieve_all_but_last(
+        &mut self,
+        outer: &mut Transaction<'_>,
+        is_enough: impl Fn(&ClusterState) -> bool,
+    ) {
+        self.reprieve_first(self.0.len().saturating_sub(1), outer, is_enough);
+    }
+
+    fn reprieve_first(
+        &mut self,
+        count: usize,
+        outer: &mut Transaction<'_>,
+        is_enough: impl Fn(&ClusterState) -> bool,
+    ) {
+        for position in (0..count).rev() {
             let victim = &self.0[position];
             if self.0[position + 1..]
                 .iter()

@@ -56,12 +56,11 @@ pub fn overdue_at(
     id: AppId,
     partition: Partition,
 ) -> Option<Time> {
-    let (app, part) = (state.app(id), state.app_in(id, partition));
+    let app = state.app(id);
     if policy.is_strictly_ordered(state, app.spec.queue) {
         return None;
     }
-    let firsts = part.first_pods();
-    let waits_since = firsts.map(|pod| state.pod(pod).spec.since).min()?;
+    let waits_since = state.waits_since(id, partition)?;
     Some(waits_since.max(app.last_start) + OVERDUE_AFTER)
 }
 

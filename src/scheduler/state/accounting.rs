@@ -1,6 +1,6 @@
 //! Keeps every total a function of the pods and applications as they are.
 //!
-//! A change takes the object's whole contribution out of the totals and puts the new one in, so no
+//! A change works out the object's whole contribution before and after, and applies the difference, so no
 //! counter can leak.
 
 use std::rc::Rc;
@@ -12,9 +12,39 @@ use super::cluster::ClusterState;
 use super::partition::Changes;
 use super::pod::Pod;
 use super::queue::Queue;
+use super::usage::{ResourceUsage, Tally};
 use crate::scheduler::model::{
     Amount, AppId, Exemption, FilterPlugin, NodeId, Partition, Phase, PodId, QueueId, Resources,
+    Shape,
 };
+
+/// What a pod adds to the sums of its node, and to those of its application and queues.
+struct Contribution {
+    shape: Rc<Shape>,
+    node: Option<NodeId>,
+    account: Option<(AppId, Partition)>,
+    tally: Tally,
+}
+
+/// What to add where, to turn one contribution into the other. Where a pod stays in its place, that is one addition.
+#[inline]
+fn differences<'a, T: PartialEq>(
+    old: Option<&'a Contribution>,
+    new: Option<&'a Contribution>,
+    place: impl Fn(&Contribution) -> Option<T>,
+) -> impl Iterator<Item = (T, &'a Resources, Tally)> {
+    let at = |it: &'a Contribution, tally| Some((place(it)?, &it.shape.requests, tally));
+    let (first, second) = match old.zip(new) {
+        Some((old, new)) if place(old) == place(new) && Rc::ptr_eq(&old.shape, &new.shape) => {
+            (at(new, new.tally.minus(old.tally)), None)
+        }
+        _ => (
+            old.and_then(|old| at(old, old.tally.negated())),
+            new.and_then(|new| at(new, new.tally)),
+        ),
+    };
+    first.into_iter().chain(second)
+}
 
 fn count_user(counts: &mut FxHashMap<Rc<str>, u32>, user: Option<&Rc<str>>, times: i32) {
     if let Some(user) = user {
@@ -71,9 +101,10 @@ impl<P: FilterPlugin + ?Sized> ClusterState<P> {
     pub(super) fn change_pod(&mut self, id: PodId, change: impl FnOnce(&mut Pod)) {
         let (old_node, old_app) = (self.pods[id].node(), self.pods[id].spec.app);
         let was_leaving = self.pods[id].is_leaving();
-        self.count_pod(id, -1);
+        let old = self.list_pod(id, -1);
         change(&mut self.pods[id]);
-        self.count_pod(id, 1);
+        let new = self.list_pod(id, 1);
+        self.replace_contribution(old, new);
         if self.pods[id].is_leaving() != was_leaving {
             self.plugin.set_leaving(id, !was_leaving);
         }
@@ -109,23 +140,33 @@ impl<P: FilterPlugin + ?Sized> ClusterState<P> {
 
     pub(super) fn count_pods(&mut self, pods: &[PodId], times: Amount) {
         for pod in pods {
-            self.count_pod(*pod, times);
+            match self.list_pod(*pod, times) {
+                new if times > 0 => self.replace_contribution(None, new),
+                old => self.replace_contribution(old, None),
+            }
         }
     }
 
-    /// Puts a pod's contribution into the totals (1), or takes it out (-1).
-    fn count_pod(&mut self, id: PodId, times: Amount) {
+    /// Enters a pod in the lists and counts of pods (1), or takes it out (-1). Returns its part in the sums of resources.
+    fn list_pod(&mut self, id: PodId, times: Amount) -> Option<Contribution> {
         let pod = &self.pods[id];
         if pod.spec.phase == Phase::Held {
-            return;
+            return None;
         }
         let partition = self.partition_of(pod);
+        let contribution = Some(Contribution {
+            shape: pod.spec.shape.clone(),
+            node: pod.node(),
+            account: pod.spec.app.map(|app| (app, partition)),
+            tally: Tally::of(pod),
+        });
         if let Some(node) = pod.node() {
             self.nodes[node].count(pod, times);
         }
-        let Some(app) = pod.spec.app else { return };
-        let app = &mut self.apps[app];
-        app.count(id, pod, partition, times);
+        let Some(app) = pod.spec.app else {
+            return contribution;
+        };
+        self.apps[app].count(id, pod, partition, times);
         if pod.is_waiting() {
             self.partitions[partition].count_waiting(&pod.spec.shape, times);
         }
@@ -148,19 +189,36 @@ impl<P: FilterPlugin + ?Sized> ClusterState<P> {
                 times > 0,
             );
         }
+        contribution
+    }
 
+    fn replace_contribution(&mut self, old: Option<Contribution>, new: Option<Contribution>) {
+        let (old, new) = (old.as_ref(), new.as_ref());
+        for (node, requests, tally) in differences(old, new, |it| it.node) {
+            self.nodes[node].usage.count(requests, tally);
+        }
+        for (account, requests, tally) in differences(old, new, |it| it.account) {
+            self.count_in_account(account, requests, tally);
+        }
+    }
+
+    /// Counts requests for an application, its user and its queues.
+    fn count_in_account(
+        &mut self,
+        (app, partition): (AppId, Partition),
+        requests: &Resources,
+        tally: Tally,
+    ) {
+        let count = |usage: &mut ResourceUsage| usage.count(requests, tally);
+        let app = &mut self.apps[app];
+        count(&mut app.partitions[partition].usage);
         let leaf = app.spec.queue;
         if self.queues[leaf].spec.limits_users()
             && let Some(user) = &app.spec.user
         {
-            self.queues[leaf].partitions[partition].change_user(user, |it| it.count(pod, times));
+            self.queues[leaf].partitions[partition].change_user(user, count);
         }
-        let mut next = Some(leaf);
-        while let Some(id) = next {
-            let queue = &mut self.queues[id];
-            queue.partitions[partition].usage.count(pod, times);
-            next = queue.parent();
-        }
+        self.change_path(leaf, |queue| count(&mut queue.partitions[partition].usage));
         self.note_changed(leaf, partition);
     }
 

@@ -1,5 +1,6 @@
 //! An application, and what it holds in each partition.
 
+use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -74,6 +75,8 @@ pub struct AppUsage {
     /// The pods that stay on their nodes, oldest first.
     pub staying: BTreeSet<(Time, PodId)>,
     pub activity: Activity,
+    /// Every pass asks for it, of every application that waits.
+    pub(super) waits_since: OnceCell<Option<Time>>,
 }
 
 /// Waiting pods that are alike. Masters sort first.
@@ -134,17 +137,17 @@ impl AppUsage {
 
     /// The first waiting pod of each ask.
     pub fn first_pods(&self) -> impl Iterator<Item = PodId> + '_ {
-        self.asks.keys().filter_map(|ask| self.first_pod(*ask))
+        self.asks.values().filter_map(|pods| Some(pods.first()?.1))
     }
 
     /// The first ask after `previous`, or the first of all.
     pub fn next_ask(&self, previous: Option<Ask>) -> Option<Ask> {
         use std::ops::Bound::{Excluded, Unbounded};
-        let from = previous.map_or(Unbounded, Excluded);
-        self.asks
-            .range((from, Unbounded))
-            .next()
-            .map(|(ask, _)| *ask)
+        let next = match previous {
+            None => self.asks.first_key_value(),
+            Some(previous) => self.asks.range((Excluded(previous), Unbounded)).next(),
+        };
+        next.map(|(ask, _)| *ask)
     }
 
     fn has_work(&self) -> bool {
@@ -279,6 +282,7 @@ impl App {
         &mut self.partitions[partition]
     }
 
+    /// Counts a pod in all but `usage`.
     pub(super) fn count(&mut self, id: PodId, pod: &Pod, partition: Partition, times: Amount) {
         if pod.node().is_some() && !pod.is_leaving() {
             count_role(&mut self.present, pod.spec.role, times);
@@ -288,8 +292,8 @@ impl App {
         }
         self.count_home(pod, times);
         let part = self.partition_mut(partition);
-        part.usage.count(pod, times);
         if pod.is_waiting() {
+            part.waits_since.take();
             let pods = part.asks.entry(Ask::of(pod)).or_default();
             include(pods, (pod.spec.position, id), times > 0);
             if pods.is_empty() {

@@ -296,6 +296,13 @@ impl<P: ?Sized> ClusterState<P> {
         }
     }
 
+    /// Since when the longest waiting of the first pods of an application's asks has waited.
+    pub fn waits_since(&self, app: AppId, partition: Partition) -> Option<Time> {
+        let part = self.app_in(app, partition);
+        let earliest = || part.first_pods().map(|it| self.pods[it].spec.since).min();
+        *part.waits_since.get_or_init(earliest)
+    }
+
     pub fn total_requests(&self, pods: &[PodId]) -> Resources {
         pods.iter().map(|pod| self.pods[*pod].requests()).sum()
     }

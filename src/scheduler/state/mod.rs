@@ -19,6 +19,7 @@ mod queue;
 mod transaction;
 mod usage;
 mod waiting;
+mod warm;
 
 pub use app::{App, AppUsage, AppWeigher, Ask, Rank, Restriction, Slot};
 pub use audit::AuditError;

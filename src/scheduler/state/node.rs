@@ -27,8 +27,8 @@ pub struct Node {
 }
 
 impl Node {
+    /// Counts a pod in all but `usage`.
     pub(super) fn count(&mut self, pod: &Pod, times: Amount) {
-        self.usage.count(pod, times);
         if pod.spec.app.is_none() {
             self.foreign.add(pod.requests(), times);
         }
@@ -36,29 +36,35 @@ impl Node {
             pod.spec.app.is_none() || self.spec.state == NodeState::Cordoned || self.spec.set_aside;
     }
 
+    #[inline]
     pub fn is_open(&self) -> bool {
         self.spec.state == NodeState::Open
     }
 
+    #[inline]
     pub fn is_open_in(&self, partition: Partition) -> bool {
         self.is_open() && self.spec.partition == partition
     }
 
+    #[inline]
     pub fn room(&self, resource: usize) -> Amount {
         self.spec.allocatable.get(resource) - self.usage.committed(resource)
     }
 
     /// The room once leaving pods have gone and nominated pods have started.
+    #[inline]
     pub fn future_room(&self, resource: usize) -> Amount {
         self.spec.allocatable.get(resource) - self.usage.projected.get(resource)
     }
 
     /// The room if every pod of the scheduler's own were gone.
+    #[inline]
     pub fn own_room(&self, resource: usize) -> Amount {
         self.spec.allocatable.get(resource) - self.foreign.get(resource)
     }
 
     /// The room if every worker were gone.
+    #[inline]
     pub fn room_beside_masters(&self, resource: usize) -> Amount {
         self.own_room(resource) - self.usage.am_committed.get(resource)
     }

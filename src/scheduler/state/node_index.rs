@@ -189,6 +189,39 @@ impl NodeIndex {
         changed
     }
 
+    /// Whether `test` holds for any node that has room for `request`. They come in no particular order.
+    pub fn any(&self, request: &Resources, mut test: impl FnMut(NodeId) -> bool) -> bool {
+        let Some(query) = self.query(request, Order::Filling) else {
+            return false;
+        };
+        let mut branches = SmallVec::<[usize; 32]>::from_slice(&[1]);
+        while let Some(branch) = branches.pop() {
+            if self.bound(&query, branch).is_infinite() {
+                continue;
+            }
+            match branch.checked_sub(self.leaves) {
+                Some(slot) if test(NodeId::from_slot(slot)) => return true,
+                Some(_) => {}
+                None => branches.extend([2 * branch, 2 * branch + 1]),
+            }
+        }
+        false
+    }
+
+    /// `None` if no node could have room.
+    fn query(&self, request: &Resources, order: Order) -> Option<Query> {
+        let mut wanted = SmallVec::new();
+        for (resource, amount) in request.shared() {
+            wanted.push((resource, narrow(amount)));
+        }
+        wanted.push((PODS, narrow(request.get(PODS))));
+        let is_known = self.leaves > 0 && wanted.iter().all(|(it, _)| *it < self.width);
+        is_known.then_some(Query {
+            request: wanted,
+            order,
+        })
+    }
+
     /// The first node that has room for `request` and that `accept` takes. If there is none, `accept`
     /// has seen every node with room.
     pub fn best(
@@ -197,18 +230,7 @@ impl NodeIndex {
         order: Order,
         accept: impl FnMut(NodeId) -> bool,
     ) -> Option<NodeId> {
-        if self.leaves == 0 || request.iter().any(|(resource, _)| resource >= self.width) {
-            return None;
-        }
-        let mut wanted = SmallVec::new();
-        for (resource, amount) in request.shared() {
-            wanted.push((resource, narrow(amount)));
-        }
-        wanted.push((PODS, narrow(request.get(PODS))));
-        let query = Query {
-            request: wanted,
-            order,
-        };
+        let query = self.query(request, order)?;
         let view = self.views.iter().find(|view| view.query == query);
         let mut search = Search {
             query: &query,
@@ -305,6 +327,7 @@ mod tests {
                 Order::Emptiest
             };
             assert_eq!(index.best(&request, order, accepts).map(rank), expected);
+            assert_eq!(index.any(&request, accepts), expected.is_some());
         }
         assert!(!index.views.is_empty());
     }

@@ -22,28 +22,50 @@ pub struct ResourceUsage {
     pub nominated: Resources,
 }
 
-impl ResourceUsage {
-    pub(super) fn count(&mut self, pod: &Pod, times: Amount) {
-        let requests = pod.requests();
+/// How often a pod's requests count in each total of a [`ResourceUsage`], or a change in that.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Tally([i8; 7]);
+
+impl Tally {
+    pub(super) fn of(pod: &Pod) -> Tally {
         let on_node = pod.spec.phase.node().is_some();
-        if on_node {
-            self.used.add(requests, times);
-        } else if pod.spec.phase == Phase::Waiting {
-            self.pending.add(requests, times);
-            if pod.is_nominated() {
-                self.nominated.add(requests, times);
-            }
-        }
-        if pod.node().is_some() && !pod.is_leaving() {
-            self.projected.add(requests, times);
-        }
-        if pod.is_master() && pod.node().is_some() {
-            self.am_committed.add(requests, times);
-            if on_node {
-                self.am_used.add(requests, times);
-            }
-            if pod.is_leaving() {
-                self.am_leaving.add(requests, times);
+        let waits = pod.spec.phase == Phase::Waiting;
+        let is_committed_master = pod.is_master() && pod.node().is_some();
+        let counts = [
+            on_node,
+            pod.node().is_some() && !pod.is_leaving(),
+            waits,
+            is_committed_master && on_node,
+            is_committed_master,
+            is_committed_master && pod.is_leaving(),
+            waits && pod.is_nominated(),
+        ];
+        Tally(counts.map(i8::from))
+    }
+
+    pub(super) fn minus(self, other: Tally) -> Tally {
+        Tally(std::array::from_fn(|total| self.0[total] - other.0[total]))
+    }
+
+    pub(super) fn negated(self) -> Tally {
+        Tally::default().minus(self)
+    }
+}
+
+impl ResourceUsage {
+    pub(super) fn count(&mut self, requests: &Resources, Tally(tally): Tally) {
+        let totals = [
+            &mut self.used,
+            &mut self.projected,
+            &mut self.pending,
+            &mut self.am_used,
+            &mut self.am_committed,
+            &mut self.am_leaving,
+            &mut self.nominated,
+        ];
+        for (total, times) in totals.into_iter().zip(tally) {
+            if times != 0 {
+                total.add(requests, times.into());
             }
         }
     }
@@ -54,6 +76,7 @@ impl ResourceUsage {
     }
 
     /// What a new pod must fit beside: room has to be free now, and not be held for a nominated pod.
+    #[inline]
     pub fn committed(&self, resource: usize) -> Amount {
         self.used.get(resource).max(self.projected.get(resource))
     }

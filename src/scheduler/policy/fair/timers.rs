@@ -136,9 +136,7 @@ impl StarvationTimers {
         timers.below_min = vec![since.min_share; ratios.share(queue).min.width()];
         if let Some(earliest) = since.app_share {
             for (_, app) in &state.queue_in(queue, partition).pending_apps {
-                let part = state.app_in(*app, partition);
-                let firsts = part.first_pods();
-                if let Some(waits_since) = firsts.map(|pod| state.pod(pod).spec.since).min() {
+                if let Some(waits_since) = state.waits_since(*app, partition) {
                     timers.apps.insert(*app, earliest.max(waits_since));
                 }
             }

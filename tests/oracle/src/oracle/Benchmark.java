@@ -30,7 +30,7 @@ record Benchmark(boolean isCapacity, int nodes, int queues, int applications) {
 
   /** Runs the workload until the JVM has compiled it, and then once more for the result. */
   Result warmUpAndRun() throws IOException {
-    // At full size the Capacity Scheduler would take minutes over this.
+    // At full size the Capacity Scheduler would take long over this.
     Benchmark warmUp = isCapacity && queues > 100 ? new Benchmark(true, 1000, 100, 1000) : this;
     long allocations = 0;
     while (allocations < WARM_UP_ALLOCATIONS) {
@@ -48,7 +48,8 @@ record Benchmark(boolean isCapacity, int nodes, int queues, int applications) {
       double fillSeconds = seconds(() -> fill(cluster));
       long filled = allocated(cluster);
       double churnSeconds = 0;
-      for (int round = 0; round < ROUNDS; round++) {
+      // In a churn the Capacity Scheduler's reservations leave so much room idle that it would do other work than kyarn.
+      for (int round = 0; round < (isCapacity ? 0 : ROUNDS); round++) {
         List<RMContainer> finishing = finishing(apps, round);
         churnSeconds += seconds(() -> {
           finishing.forEach(container -> finish(cluster, container));
