@@ -279,6 +279,11 @@ impl Starvation {
         side.guaranteed || side.under_share && side.stays_within_share
     }
 
+    /// Whether that claim is for a minimum or a capacity.
+    pub fn is_guaranteed_at(&self, depth: usize) -> bool {
+        self.side(depth).guaranteed
+    }
+
     pub(super) fn has_claim_on_queues(&self) -> bool {
         self.sides.iter().any(|it| it.guaranteed || it.under_share)
     }

@@ -1,7 +1,8 @@
 //! What reservations keep even from pods that have a claim.
 //!
 //! A claim passes a reservation at first. If it always did, a stream of small starved pods would take each gap as it
-//! came free, and the holder would never start.
+//! came free, and the holder would never start. Nor may a request that cannot start void another leaf's claims, so those
+//! are held up only while its nodes are draining.
 
 use super::node::NodeReservation;
 use super::request::{Request, firm_at};
@@ -10,6 +11,7 @@ use crate::scheduler::model::{NodeId, QueueId};
 use crate::scheduler::placement::gang;
 use crate::scheduler::policy::{PassContext, PendingPod, Starvation};
 use crate::scheduler::state::ClusterState;
+use crate::time::Time;
 
 impl Reservations {
     /// The nodes whose free room the pod must leave. With no claim given, only young reservations yield to it.
@@ -33,7 +35,8 @@ impl Reservations {
         nodes.dedup();
         let requests = state.pod(pod.id).requests();
         let binds = |held: &NodeReservation| {
-            is_firm(held) && stands_against(state, cx, held.request, pod, starved)
+            is_firm(held)
+                && stands_against(state, cx, (held.request, held.vacated_at), pod, starved)
         };
         nodes.retain(|id| {
             state.find_node(*id).is_some_and(|node| {
@@ -55,37 +58,38 @@ impl Reservations {
         let firm = in_the_way.find(|held| {
             let Request { app, ask } = held.request;
             let first = state.app_in(app, pod.partition).first_pod(ask);
-            first.is_some_and(|first| firm_at(state.pod(first)) <= cx.now())
-                && stands_against(state, cx, held.request, pod, Some(starved))
+            first.is_some_and(|first| firm_at(state.pod(first).spec.since) <= cx.now())
+                && stands_against(state, cx, (held.request, None), pod, Some(starved))
         });
         firm.map(|held| held.queue(state))
     }
 }
 
-/// False where the claim would evict the holder as soon as it had started.
+/// Whether a firm reservation keeps the pod out.
 fn stands_against(
     state: &ClusterState,
     cx: PassContext<'_>,
-    Request { app, ask }: Request,
+    (Request { app, ask }, vacated_at): (Request, Option<Time>),
     pod: PendingPod,
     starved: Option<&Starvation>,
 ) -> bool {
     let Ok(group) = gang::next_group(state, cx.policy, app, pod.partition, ask) else {
         return false;
     };
-    let (leaf, depth) = (
-        state.leaf_of(app),
-        state.shared_depth(state.app(app).spec.queue, pod.leaf),
-    );
-    let would_lose = |side: &QueueId| {
-        !leaf.spec.protected
-            && starved.is_some_and(|it| it.is_within_share_at(depth))
-            && (cx.policy).is_beyond_share(
-                state,
-                *side,
-                pod.partition,
-                &state.total_requests(&group),
-            )
+    let (leaf, total) = (state.leaf_of(app), state.total_requests(&group));
+    let depth = state.shared_depth(state.app(app).spec.queue, pod.leaf);
+    let Some(side) = leaf.path.get(depth) else {
+        return app != pod.app;
     };
-    app != pod.app && !leaf.path.get(depth).is_some_and(would_lose)
+    let would_be_evicted = !leaf.spec.protected
+        && starved.is_some_and(|it| it.is_within_share_at(depth))
+        && (cx.policy).is_beyond_share(state, *side, pod.partition, &total);
+    let is_guaranteed =
+        |claim: Option<&Starvation>| claim.is_some_and(|it| it.is_guaranteed_at(depth));
+    let holders_claim = || (cx.policy).starvation(state, cx.clock, app, pod.partition, &total);
+    let is_outranked = is_guaranteed(starved) && !is_guaranteed(holders_claim().as_ref());
+    let since = vacated_at
+        .unwrap_or_default()
+        .max(state.pod(pod.id).spec.since);
+    !(would_be_evicted || is_outranked || cx.clock.has_come(firm_at(since)))
 }

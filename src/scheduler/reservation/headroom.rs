@@ -29,6 +29,9 @@ pub struct Headroom {
     unopposed: Vec<(Partition, QueueId)>,
     /// A check has kept a pod out.
     has_refused: Cell<bool>,
+    /// A leaf whose request has gone while it kept others out keeps nothing for a round, or requests that replace each other
+    /// would never lapse. With each, whether that round has begun.
+    resting: BTreeMap<(Partition, QueueId), bool>,
 }
 
 struct Kept {
@@ -109,10 +112,24 @@ impl Headroom {
         self.kept.retain(|(other, _), _| *other != partition);
         self.unopposed.clear();
         self.has_refused.set(false);
-        self.timers.retain(|(other, _), timer| {
+        self.timers.retain(|key, timer| {
             let Request { app, ask } = timer.request;
-            *other != partition || state.app_in(app, partition).first_pod(ask).is_some()
+            let waits = key.0 != partition || state.app_in(app, partition).first_pod(ask).is_some();
+            if !waits && timer.since.is_some() {
+                self.resting.insert(*key, false);
+            }
+            waits
         });
+        (self.resting)
+            .retain(|key, has_begun| key.0 != partition || !std::mem::replace(has_begun, true));
+    }
+
+    /// Called before an application leaves its leaf.
+    pub(super) fn give_up(&mut self, leaf: QueueId, partition: Partition, app: AppId) {
+        let timer = self.timers.get(&(partition, leaf));
+        if timer.is_some_and(|it| it.request.app == app && it.since.is_some()) {
+            self.resting.insert((partition, leaf), false);
+        }
     }
 
     pub(super) fn cancel_where(
@@ -154,6 +171,7 @@ impl Headroom {
         let key = (partition, state.app(app).spec.queue);
         if !cx.policy.keeps_headroom()
             || self.kept.contains_key(&key)
+            || self.resting.contains_key(&key)
             || self.timers.get(&key).is_some_and(|it| it.has_lapsed)
         {
             return;

@@ -1,6 +1,6 @@
 //! Room held on nodes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::request::{Request, firm_at};
@@ -25,6 +25,8 @@ pub struct Reservation {
     /// When that number last fell, and when it last fell or the nodes were changed.
     progressed_at: Time,
     settled_at: Time,
+    /// When a pod last left, if any has.
+    vacated_at: Option<Time>,
     move_after: Duration,
     /// The reservation ends once it has made no progress for this long.
     pub timeout: Duration,
@@ -57,6 +59,7 @@ pub struct NodeReservation {
     pub requests: Resources,
     pub expires_at: Time,
     pub firm_at: Time,
+    pub vacated_at: Option<Time>,
     /// The group cannot have its room before this, going by the known ends of the pods in its way.
     pub earliest_start: Time,
 }
@@ -67,9 +70,9 @@ pub struct ReservedNodes {
     by_node: Vec<Vec<NodeReservation>>,
     /// The nodes that have any.
     reserved: BTreeSet<NodeId>,
-    /// A reservation has expired on these. They get no new one until they have had none for a round, or requests that
-    /// take turns could keep their room idle for ever.
-    expired: Vec<NodeId>,
+    /// A reservation has ended in vain on these. They get no new one until they have had none for a round, or requests that
+    /// take turns could keep their room idle for ever. With each, whether the present or last round was such a one.
+    resting: BTreeMap<NodeId, bool>,
 }
 
 impl ReservedNodes {
@@ -85,21 +88,23 @@ impl ReservedNodes {
         self.by_node.get(node.slot()).map_or(&[], Vec::as_slice)
     }
 
-    pub fn expire(&mut self, state: &mut ClusterState, reservation: &Reservation) {
+    /// Ends a reservation whose request has not got the room, before a round's walk or between rounds.
+    pub fn give_up(&mut self, state: &mut ClusterState, reservation: &Reservation, in_round: bool) {
         self.release(state, reservation);
-        self.expired.extend(reservation.all_nodes());
-        self.expired.sort_unstable();
-        self.expired.dedup();
+        for node in reservation.all_nodes() {
+            let is_free = in_round && self.on(node).is_empty();
+            self.resting.insert(node, is_free);
+        }
     }
 
     /// Called before each round in a partition.
     pub fn begin_round(&mut self, state: &ClusterState, partition: Partition) {
-        let mut expired = std::mem::take(&mut self.expired);
-        expired.retain(|id| {
-            let node = state.find_node(*id);
-            node.is_some_and(|node| node.spec.partition != partition || !self.on(*id).is_empty())
-        });
-        self.expired = expired;
+        self.resting
+            .retain(|id, was_free| match state.find_node(*id) {
+                Some(node) if node.spec.partition != partition => true,
+                Some(_) => !std::mem::replace(was_free, !self.reserved.contains(id)),
+                None => false,
+            });
     }
 
     /// Reserves the emptiest nodes on which the group would fit beside the masters.
@@ -114,13 +119,14 @@ impl ReservedNodes {
         let mut reservation = Reservation {
             request,
             nodes: plan::plan(state, cx, group, Without::Workers, |node| {
-                self.expired.binary_search(&node).is_err()
+                !self.resting.contains_key(&node)
             })
             .ok()?,
             second: None,
             fewest_pods: 0,
             progressed_at: cx.now(),
             settled_at: cx.now(),
+            vacated_at: None,
             move_after: FIRST_MOVE,
             timeout,
         };
@@ -154,6 +160,7 @@ impl ReservedNodes {
                 reservation.progressed_at,
                 reservation.settled_at,
             ) = (pods, cx.now(), cx.now());
+            reservation.vacated_at = Some(cx.now());
         }
         if group.len() == 1 && reservation.settled_at + reservation.move_after <= cx.now() {
             self.try_another_node(state, cx, &mut reservation, group);
@@ -172,8 +179,7 @@ impl ReservedNodes {
         pod: &[PendingPod],
     ) {
         let is_new = |node| {
-            reservation.all_nodes().all(|held| held != node)
-                && self.expired.binary_search(&node).is_err()
+            reservation.all_nodes().all(|held| held != node) && !self.resting.contains_key(&node)
         };
         let Ok(nodes) = plan::plan(state, cx, pod, Without::Workers, is_new) else {
             return;
@@ -205,7 +211,8 @@ impl ReservedNodes {
                     in_gang: group.len() > 1,
                     requests,
                     expires_at: reservation.expires_at(),
-                    firm_at: firm_at(state.pod(pod.id)),
+                    firm_at: firm_at(state.pod(pod.id).spec.since),
+                    vacated_at: None,
                     earliest_start: Time::default(),
                 }),
             }
@@ -234,6 +241,7 @@ impl ReservedNodes {
                 .filter(|held| held.request == request)
             {
                 (held.expires_at, held.earliest_start) = (reservation.expires_at(), earliest_start);
+                held.vacated_at = reservation.vacated_at;
             }
         }
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::scheduler::model::{AppId, PODS, Partition, QueueId};
 use crate::scheduler::policy::{PassContext, QueuePolicy};
-use crate::scheduler::state::{Ask, ClusterState, Pod, Rank};
+use crate::scheduler::state::{Ask, ClusterState, Rank};
 use crate::time::Time;
 
 /// An application that has waited this long for any pod to start no longer yields to older ones.
@@ -64,9 +64,9 @@ pub fn overdue_at(
     Some(waits_since.max(app.last_start) + OVERDUE_AFTER)
 }
 
-/// When room that is held for a waiting pod no longer yields to claims.
-pub fn firm_at(holder: &Pod) -> Time {
-    holder.spec.since + YIELDS_TO_CLAIMS_FOR
+/// When a pod that waits from `since` stops giving way: its reservation to claims, and its claim to other leaves' reservations.
+pub fn firm_at(since: Time) -> Time {
+    since + YIELDS_TO_CLAIMS_FOR
 }
 
 /// An application may reserve while it is below its share, has no worker running, or has a gang

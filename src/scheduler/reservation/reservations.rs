@@ -212,9 +212,10 @@ impl Reservations {
     /// For an ask that has got its room.
     pub fn cancel(&mut self, state: &mut ClusterState, app: AppId, partition: Partition, ask: Ask) {
         self.back_offs.remove(&Request { app, ask });
-        self.cancel_where(state, app, partition, |request| {
-            request == Request { app, ask }
-        });
+        let is_own = |request| request == Request { app, ask };
+        for reservation in self.cancel_where(state, app, partition, is_own) {
+            self.nodes.release(state, &reservation);
+        }
     }
 
     /// Called before an application leaves its leaf.
@@ -236,17 +237,22 @@ impl Reservations {
             self.back_offs.remove(&request);
         }
         for partition in state.partitions() {
-            self.cancel_where(state, app, partition, |request| request.app == app);
+            self.headroom
+                .give_up(state.app(app).spec.queue, partition, app);
+            for reservation in self.cancel_where(state, app, partition, |it| it.app == app) {
+                self.nodes.give_up(state, &reservation, false);
+            }
         }
     }
 
+    /// Returns the reservations of nodes, which have yet to be released.
     fn cancel_where(
         &mut self,
-        state: &mut ClusterState,
+        state: &ClusterState,
         app: AppId,
         partition: Partition,
         test: impl Fn(Request) -> bool,
-    ) {
+    ) -> Vec<Reservation> {
         self.backfills.forget_holders(&test);
         let leaf = state.app(app).spec.queue;
         self.headroom.cancel_where(leaf, partition, &test);
@@ -258,9 +264,7 @@ impl Reservations {
         {
             self.holding_quota.remove(&(partition, leaf));
         }
-        for reservation in held.on_nodes.extract_if(.., |held| test(held.request)) {
-            self.nodes.release(state, &reservation);
-        }
+        (held.on_nodes.extract_if(.., |held| test(held.request))).collect()
     }
 }
 

@@ -284,7 +284,7 @@ impl App {
 
     /// Counts a pod in all but `usage`.
     pub(super) fn count(&mut self, id: PodId, pod: &Pod, partition: Partition, times: Amount) {
-        if pod.node().is_some() && !pod.is_leaving() {
+        if pod.is_staying() || pod.is_nominated() {
             count_role(&mut self.present, pod.spec.role, times);
         }
         if matches!(pod.spec.phase, Phase::Placed(_)) {

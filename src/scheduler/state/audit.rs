@@ -384,7 +384,7 @@ impl ClusterState {
     }
 
     fn audit_app(&self, id: AppId, app: &App, rows: &[Row<'_>]) -> Audit {
-        let is_present = |row: &Row<'_>| PROJECTED.contains(&row.status);
+        let is_present = |row: &Row<'_>| [Nominated, Staying].contains(&row.status);
         let is_running = |row: &Row<'_>| matches!(row.pod.spec.phase, Phase::Placed(_));
         same(
             id,

@@ -17,7 +17,8 @@ use super::size::{End, Size};
 
 /// The scheduler may wait a second for pods that are being made, and start times are in whole seconds.
 const PATIENCE: Duration = Duration::from_secs(2);
-/// After this long a request's reservation keeps its free room from claims too.
+/// After this long a request's reservation keeps its free room from claims too, but from another leaf's
+/// only until no pod has come or gone for as long.
 const YIELDS_TO_CLAIMS_FOR: Duration = Duration::from_secs(300);
 
 /// A stretch of time in which nothing happened.
@@ -72,11 +73,15 @@ impl<'a> Lull<'a> {
                     vies_under(rival, limit, &|it| books.is_in(it, queue, partition))
                 })
         };
+        let is_recent = self.until < books.at + YIELDS_TO_CLAIMS_FOR + PATIENCE;
         let rivals = books.pods.values().filter(|it| {
             it.waits()
                 && it.app != pod.app
                 && it.partition == partition
-                && books.apps.contains_key(&it.app)
+                && books
+                    .apps
+                    .get(&it.app)
+                    .is_some_and(|rival| rival.leaf == app.leaf || is_recent)
                 && (books.party(it) > 1 || !it.size.fits(pod.size))
                 && (has_free_room || vies_for_a_limit(it))
         });

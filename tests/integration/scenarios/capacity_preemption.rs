@@ -386,3 +386,19 @@ fn a_leaf_that_has_its_capacity_of_one_resource_does_not_preempt_for_another() {
     ]
     .check(|run| assert_eq!(run.at(70).end().pods(["a", "b"]), [9, 4]));
 }
+
+#[test]
+fn a_victim_holds_some_of_what_its_queue_has_too_much_of() {
+    let size = |kind: &str, gpus: u32| format!("cpu: 1, memory: 1Gi, {kind}.com/gpu: {gpus}");
+    let machine = |name, kind| node(name, &*format!("cpu: 32, memory: 32Gi, {kind}.com/gpu: 8"));
+    let work = [
+        app("a1", "a").workers(8, &*size("nvidia", 1)),
+        app("b1", "b").workers(8, &*size("amd", 1)),
+        app("a2", "a").workers(1, &*size("amd", 4)).at(60),
+        app("b2", "b").workers(1, &*size("nvidia", 4)).at(60),
+    ];
+    let cluster = [machine("n1", "nvidia"), machine("n2", "amd")];
+    let mut run = scenario![cluster, capacity_policy(BETWEEN), halves(), work].start();
+    assert_eq!(run.at(900).pods(["a2", "b2"]), [1, 1]);
+    assert_eq!(run.preempted(["a1", "b1", "a2", "b2"]), [4, 4, 0, 0]);
+}

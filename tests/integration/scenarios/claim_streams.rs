@@ -148,6 +148,56 @@ fn halves(fair_timeout: u64) -> [Vec<Object>; 2] {
     ]
 }
 
+/// `a` holds a little of each node for good, and wants more at 400 s.
+fn pinned_pods(count: u32) -> Vec<Object> {
+    let pinned = (1..=count).map(|n| {
+        let selector = format!("nodeSelector: {{kubernetes.io/hostname: n{n}}}");
+        app(&format!("pinned{n}"), "a")
+            .workers(1, 1)
+            .pod_spec(&selector)
+    });
+    let small = app("small", "a").workers(1, 1).at(400);
+    nodes(count, 4)
+        .into_iter()
+        .chain(pinned)
+        .chain(small)
+        .collect()
+}
+
+#[test]
+fn requests_that_replace_each_other_do_not_keep_room_idle_for_ever() {
+    let parked = (0..16).map(|n| {
+        let (large, at) = (app(&format!("large{n}"), "b"), 10 + n / 2 * 240);
+        large.workers(1, 4).at(at).deleted_at(at + 480)
+    });
+    let tree = queues(&["a", "b"], "capacity: 50, userLimit: {factor: -1}");
+    for (model, nodes) in both_models("").iter().flat_map(|it| [(it, 1), (it, 2)]) {
+        let work = scenario![
+            model.clone(),
+            tree.clone(),
+            pinned_pods(nodes),
+            parked.clone()
+        ];
+        assert_eq!(work.start().at(1000).pods(["small"]), [1]);
+    }
+}
+
+#[test]
+fn a_reservation_that_gets_nowhere_delays_another_leafs_claim_by_five_minutes_and_a_minimum_not_at_all()
+ {
+    let work = || [pinned_pods(2), vec![app("large", "b").workers(1, 4).at(10)]].concat();
+    let minimum = "minResources: {cpu: 4, memory: 4Gi}, minSharePreemptionTimeout: 30s";
+    let mut run = scenario![queue("a", minimum), queue("b", ""), work()].start();
+    assert!(matches!(run.at(1000).starts("small")[..], [400..=430]));
+
+    let share = "fairSharePreemptionTimeout: 30s, fairSharePreemptionThreshold: 1";
+    let [capacity, _] = halves(30);
+    for setting in [capacity, queues(&["a", "b"], share)] {
+        let mut run = scenario![setting, work()].start();
+        assert!(matches!(run.at(1000).starts("small")[..], [400..=700]));
+    }
+}
+
 #[test]
 fn a_pod_beyond_its_queues_share_does_not_start_only_to_be_evicted() {
     for (small, big) in [("a", "b"), ("b", "a")] {

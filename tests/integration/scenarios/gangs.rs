@@ -186,3 +186,25 @@ fn room_that_is_held_for_a_gang_is_still_held_after_a_restart() {
         assert_eq!(run.end().starts("gang"), [30; 3]);
     });
 }
+
+#[test]
+fn a_pod_that_is_stuck_on_a_lost_node_is_no_member_of_its_gang() {
+    for model in both_models("") {
+        let cluster = [
+            node("n1", 4),
+            node("n2", 4),
+            node("n1", 4).not_ready().at(300),
+        ];
+        let gang = app("gang", "").gang(2, 4).runs(7200);
+        let mut run = scenario![
+            model,
+            queue("default", ""),
+            cluster,
+            gang,
+            node("n3", 4).at(5000)
+        ]
+        .start();
+        assert_eq!(run.at(5100).starts("gang"), [0, 0, 5000, 5000]);
+        assert_eq!(run.preempted(["gang"]), [1]);
+    }
+}

@@ -11,19 +11,29 @@ use crate::scheduler::policy::queue_policy::{
     Loss, Resort, Starvation, StarvedSide, has_had_its_turn,
 };
 
+/// A loss of nothing stands for any.
+fn is_at_stake(resource: usize, loss: &Resources) -> bool {
+    loss.get(resource) > 0 || loss.shared().next().is_none()
+}
+
 impl Contest<'_> {
-    fn is_above_capacity(self, queue: QueueId) -> bool {
-        is_above_capacity(self.tree, queue, &self.tree.usage(queue).projected)
+    /// What the queue holds of the resources that `loss` has. To lose anything else would not bring it nearer to its
+    /// capacity, and would give it a claim to the very room that it lost.
+    fn at_stake(self, queue: QueueId, loss: &Resources) -> Resources {
+        let held = self.tree.usage(queue).projected.shared();
+        held.filter(|(it, _)| is_at_stake(*it, loss)).collect()
+    }
+
+    fn is_above_capacity(self, queue: QueueId, loss: &Resources) -> bool {
+        is_above_capacity(self.tree, queue, &self.at_stake(queue, loss))
     }
 
     /// Whether the queue holds room that pods within their capacity have a right to.
-    fn owes(self, own: StarvedSide, queue: QueueId) -> bool {
-        let held = &self.tree.usage(queue).projected;
-        own.guaranteed && self.is_above_capacity(queue)
+    fn owes(self, own: StarvedSide, queue: QueueId, loss: &Resources) -> bool {
+        let (tree, held) = (self.tree, || self.at_stake(queue, loss));
+        own.guaranteed && self.is_above_capacity(queue, loss)
             || own.guaranteed_in_all
-                && self
-                    .tree
-                    .exceeds_uncounted(queue, held, tolerance(self.tree, queue))
+                && tree.exceeds_uncounted(queue, &held(), tolerance(tree, queue))
     }
 
     /// Whether it would with `requests` more.
@@ -40,7 +50,8 @@ impl Contest<'_> {
         let (usage, ideal) = (self.tree.usage(leaf), self.ideal(leaf));
         self.tree.calculator().resources().any(|it| {
             let excess = usage.projected.get(it) - ideal.get(it);
-            usage.used.get(it) > ideal.get(it)
+            is_at_stake(it, loss)
+                && usage.used.get(it) > ideal.get(it)
                 && (excess > 0 || loss.get(it) - excess < starved.leeway.get(it))
         })
     }
@@ -105,7 +116,7 @@ impl Contest<'_> {
         let own = starved.side(depth);
         self.excesses.of(queue, self.tree.partition).leaves > 0
             && self.is_ahead(starved, queue, &Resources::default())
-            || self.owes(own, queue)
+            || self.owes(own, queue, &Resources::default())
             || self.outranks(starved, queue)
     }
 
@@ -133,14 +144,14 @@ impl Contest<'_> {
         let all = |test: &dyn Fn(QueueId) -> bool| queues.iter().all(|queue| test(*queue));
         if !has_master || self.has_too_many_masters(leaf) {
             if self.is_ahead(starved, leaf, lost)
-                && all(&|queue| self.is_above_capacity(queue))
+                && all(&|queue| self.is_above_capacity(queue, lost))
                 && (self.is_above_ideal(starved, leaf, lost)
                     || !has_master && self.is_contested(from, lost))
             {
                 return Some((Cause::Capacity, Resort::Ordinary));
             }
             // A capacity holds even where the free room, which the ideal counts on, is of no use.
-            if all(&|queue| self.owes(own, queue)) {
+            if all(&|queue| self.owes(own, queue, lost)) {
                 return Some((Cause::Capacity, Resort::Last));
             }
         }
