@@ -70,15 +70,15 @@ pub struct Census {
     domains: Registry<Topology, Counts<String>>,
     by_counted: LabelIndex<usize>,
     by_repelled: LabelIndex<usize>,
-    /// How many questions there have ever been.
-    asked: u64,
+    /// Changes with each new question, and is 0 only before the first.
+    asked: u32,
 }
 
 impl Census {
     /// The id holds until it is given to `withdraw`.
     pub fn ask(&mut self, question: Question, world: &World) -> usize {
         self.questions.hold(question, |id, question| {
-            self.asked += 1;
+            self.asked = self.asked.wrapping_add(1).max(1);
             let anchors = question.subject.anchors();
             if let Subject::Repelling(_) = question.subject {
                 self.by_repelled.insert_under_rarest(&anchors, id);

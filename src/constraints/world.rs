@@ -22,8 +22,8 @@ pub struct PodInfo {
     pub demands: Option<u32>,
     pub terminating: bool,
     pub bound: bool,
-    /// For the census: how many questions it had asked when it last found none to concern the pod.
-    pub unconcerned_at: Cell<u64>,
+    /// For the census: its count of questions when it last found none to concern the pod.
+    pub unconcerned_at: Cell<u32>,
 }
 
 impl World {
