@@ -11,6 +11,7 @@ mod capacity_headroom;
 mod capacity_limits;
 mod capacity_placement;
 mod capacity_preemption;
+mod charges;
 mod claim_streams;
 mod conflicts;
 mod deadlocks;

@@ -83,9 +83,20 @@ impl Pods {
 
     /// Writes the annotation of a bound pod, if it does not say what the pod is charged to.
     pub fn advance_charge(&mut self, id: PodId, outbox: &mut Outbox, now: Time) {
-        if let Some(record) = self.records.get_mut(&id).filter(|record| !record.ended)
+        let Some((record, managed)) = self
+            .get_managed(id)
+            .filter(|it| !it.1.charging.is_in_flight())
+        else {
+            return;
+        };
+        let next_write = managed.charging.next_write_at(&managed.version);
+        if record.ended || next_write.is_none_or(|time| time > now) {
+            return self.leave_charge_line(id);
+        }
+        if let Some(record) = self.records.get_mut(&id)
+            && self.charge_lines.enter(&record.namespace, id)
             && let Some(managed) = &mut record.managed
-            && let Some(charge) = managed.charging.take_rewrite(&managed.version, now)
+            && let Some(charge) = managed.charging.begin_rewrite(&managed.version)
         {
             let annotations = json!({labels::CHARGE: charge.mark(&record.uid)});
             let write = Write::Patch {
@@ -99,7 +110,15 @@ impl Pods {
         }
     }
 
+    pub(super) fn leave_charge_line(&mut self, id: PodId) {
+        if let Some(record) = self.records.get(&id) {
+            self.to_write
+                .extend(self.charge_lines.leave(&record.namespace, id));
+        }
+    }
+
     pub fn complete_charge(&mut self, id: PodId, outcome: &Outcome, clock: &mut Clock) {
+        self.leave_charge_line(id);
         let Some(managed) = self.managed_mut(id) else {
             return;
         };

@@ -59,9 +59,12 @@ impl Charging {
         }
     }
 
+    pub(super) fn is_in_flight(&self) -> bool {
+        self.rewrite.as_ref().is_some_and(|it| it.retry.in_flight)
+    }
+
     /// The charge to write over this version of the pod, which then counts as in flight.
-    pub(super) fn take_rewrite(&mut self, version: &str, now: Time) -> Option<&Charge> {
-        self.next_write_at(version).filter(|time| *time <= now)?;
+    pub(super) fn begin_rewrite(&mut self, version: &str) -> Option<&Charge> {
         let rewrite = self.rewrite.get_or_insert_default();
         rewrite.written_over.sent(version, &mut rewrite.retry);
         self.charge()

@@ -2,6 +2,7 @@
 
 mod binder;
 mod binding;
+mod charge_lines;
 mod charger;
 mod charging;
 mod eviction;

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::charge_lines::ChargeLines;
 use super::record::{Managed, PodRecord};
 use super::unbound::Unbound;
 use crate::api::{Amounts, labels};
@@ -39,6 +40,7 @@ pub struct Pods {
     pub(super) unassigned: BTreeSet<PodId>,
     /// Pods that may need a write, in the order in which that was decided.
     pub(super) to_write: Vec<PodId>,
+    pub(super) charge_lines: ChargeLines,
     /// Placed pods whose volumes are not ready.
     pub(super) awaiting_volumes: BTreeSet<PodId>,
 }

@@ -368,6 +368,7 @@ impl Pods {
     ) -> Option<NodeId> {
         let labelled = self.managed(id).map(|it| it.labelled.clone());
         self.file_handle(id, labelled.as_deref(), None);
+        self.leave_charge_line(id);
         let record = self.records.remove(&id)?;
         self.by_uid.remove(&record.uid);
         self.by_name.remove(&(record.namespace, record.name));
