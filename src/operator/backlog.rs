@@ -16,6 +16,9 @@ const FEWEST_IN_FLIGHT: f64 = 4.0;
 const BETWEEN_CUTS: Duration = Duration::from_millis(500);
 /// A lone binding has the server to itself for this long, so that the reports that it causes do not slow it.
 const HEAD_START: Duration = Duration::from_millis(30);
+/// While no more reports than this wait and each is answered within the head start, they go one at a time. In a burst,
+/// they would slow the pod that arrives next.
+const FEW_REPORTS: usize = 32;
 /// Events that may wait for one namespace.
 const MOST_EVENTS: usize = 256;
 /// The bytes of new pods that one namespace may have in flight. A namespace with none may send a pod of any size.
@@ -138,9 +141,10 @@ impl Backlog {
     /// A lane counts only its own and more urgent writes against its share, so slow reports hold up no binding.
     pub fn pop(&mut self, now: Instant) -> Option<(Request, Slot)> {
         let (mut in_flight, mut outranked) = (0, false);
-        let has_head_start = self.lanes[PLACEMENT_LANE]
-            .busy_since
-            .is_some_and(|since| now < since + HEAD_START);
+        let has_head_start = |lane: &Lane| lane.busy_since.is_some_and(|it| now < it + HEAD_START);
+        let reports = &self.lanes[REPORT_LANE];
+        let has_head_start = has_head_start(&self.lanes[PLACEMENT_LANE])
+            || has_head_start(reports) && reports.waiting <= FEW_REPORTS;
         for (index, (lane, rules)) in self.lanes.iter_mut().zip(&LANES).enumerate() {
             let share = (self.limit * rules.share).ceil() as usize;
             in_flight += lane.in_flight;
@@ -309,6 +313,17 @@ mod tests {
                 1
             );
         }
+    }
+
+    #[test]
+    fn a_few_reports_go_one_at_a_time_unless_one_is_slow() {
+        let (mut backlog, now) = (Backlog::new(), Instant::now());
+        fill(&mut backlog, "a", Urgency::Report, 10, now);
+        let mut started = start_all(&mut backlog, now);
+        assert_eq!(started.len(), 1);
+        backlog.finish(started.remove(0).1);
+        assert_eq!(start_all(&mut backlog, now).len(), 1);
+        assert_eq!(start_all(&mut backlog, now + HEAD_START).len(), 8);
     }
 
     #[test]
