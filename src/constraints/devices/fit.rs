@@ -57,6 +57,10 @@ impl Devices {
 
     /// The same for pods that would get the same answers, once they count for the same.
     pub fn likeness(&self, id: PodId) -> Option<u64> {
+        // Every pass asks this of every pod in every gang, also where all GPUs come from device plugins.
+        if self.claims.is_empty() && !self.inventory.has_classes() {
+            return None;
+        }
         let user = self.users.get(&id).filter(|it| self.involves(it))?;
         let mut hasher = DefaultHasher::new();
         for (key, _) in &user.pod.claims {

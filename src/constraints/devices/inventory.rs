@@ -172,6 +172,10 @@ impl Inventory {
         }
     }
 
+    pub fn has_classes(&self) -> bool {
+        !self.classes.is_empty()
+    }
+
     /// Counts devices, given by their classes and numbers.
     pub fn amounts<'a>(&self, devices: impl Iterator<Item = (&'a str, usize)>) -> Amounts {
         let mut amounts = Amounts::default();

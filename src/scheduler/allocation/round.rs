@@ -162,8 +162,7 @@ impl Round<'_> {
 
     fn is_exposed(&self, state: &ClusterState, app: AppId, group: &[PodId]) -> bool {
         let (leaf, total) = (state.app(app).spec.queue, state.total_requests(group));
-        !state.queue(leaf).spec.protected
-            && (self.cx.policy).is_beyond_share(state, leaf, self.partition, &total)
+        (self.cx).is_exposed(state, app, leaf, self.partition, &total)
     }
 
     fn start_next(&mut self, state: &mut ClusterState, app: AppId, ask: Ask) -> bool {

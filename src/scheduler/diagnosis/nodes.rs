@@ -30,7 +30,7 @@ pub fn count_nodes(
         .nodes()
         .filter(|(_, node)| node.spec.state != NodeState::Outside)
     {
-        let cause = if let Err(failure) = check_filters(state, pod, id) {
+        let cause = if let Err(failure) = check_filters(state, &cycle, id) {
             Ok(failure)
         } else if let Some(resource) = state
             .pod(pod.id)
@@ -60,11 +60,18 @@ pub fn count_nodes(
     counts
 }
 
-fn check_filters(state: &ClusterState, pod: PendingPod, id: NodeId) -> Result<(), FilterFailure> {
-    let node = state.node(id);
+fn check_filters(
+    state: &ClusterState,
+    cycle: &CycleState<'_>,
+    id: NodeId,
+) -> Result<(), FilterFailure> {
+    let (pod, node) = (cycle.pod, state.node(id));
     state.pod(pod.id).spec.shape.check(&node.spec)?;
     node_filter::check(state, pod, node)?;
-    state.plugin().check(pod.id, id, &[])
+    if cycle.needs_plugin() {
+        state.plugin().check(pod.id, id, &[])?;
+    }
+    Ok(())
 }
 
 /// How much of a gang the nodes could ever hold.

@@ -93,7 +93,7 @@ fn pods_of_role(part: &AppUsage, role: Role) -> impl Iterator<Item = PodId> + '_
             shape: u64::MAX,
         },
     );
-    asks.flat_map(|(_, pods)| pods).map(|(_, pod)| *pod)
+    asks.flat_map(|(_, pods)| pods.iter()).map(|(_, pod)| *pod)
 }
 
 /// The pods that would start next for an ask: its first, or what the gangs that are due lack.

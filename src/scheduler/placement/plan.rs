@@ -8,7 +8,7 @@ use super::survey::Horizon;
 use super::{cohort, node_filter};
 use crate::scheduler::model::{Amount, AppId, NodeId, PendingReason, PodId, Resources};
 use crate::scheduler::policy::{PassContext, PendingPod, limits};
-use crate::scheduler::state::{ClusterState, Node, Order, Plan, Room, Transaction};
+use crate::scheduler::state::{ClusterState, Node, Plan, Room, Transaction};
 
 /// Whose leaving a plan counts on.
 #[derive(Clone, Copy, PartialEq)]
@@ -199,7 +199,7 @@ impl<T: Fn(NodeId) -> bool> Assigner for Planner<'_, T> {
         let mut cycle = CycleState::new(state, self.cx, pod);
         state.refresh_index(pod.partition, Room::Now);
         let index = state.partition(pod.partition).index(Room::Now);
-        let found = index.best(&Resources::default(), Order::Emptiest, |node| {
+        let found = index.emptiest(state.pod(pod.id).requests(), |node| {
             !excluded.contains(&node)
                 && (self.test)(node)
                 && self.could_take(state, &mut cycle, node, &Resources::default())

@@ -1,7 +1,7 @@
 //! What every stage of a pass reads beside the cluster.
 
 use super::queue_policy::{QueuePolicy, SortKey};
-use crate::scheduler::model::{Clock, Partition, QueueId};
+use crate::scheduler::model::{AppId, Clock, Partition, QueueId, Resources};
 use crate::scheduler::state::{ClusterState, Rank};
 use crate::time::Time;
 
@@ -30,6 +30,21 @@ impl<'a> PassContext<'a> {
             clock,
             pinned: &[],
         }
+    }
+
+    /// Whether an application's pods, once started, could be evicted for being beyond the share of `queue`, which is above it.
+    pub fn is_exposed(
+        &self,
+        state: &ClusterState,
+        app: AppId,
+        queue: QueueId,
+        partition: Partition,
+        requests: &Resources,
+    ) -> bool {
+        !state.leaf_of(app).spec.protected
+            && self
+                .policy
+                .is_beyond_share(state, queue, partition, requests)
     }
 
     pub fn now(self) -> Time {

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::ops::Bound;
 
 use super::candidates::VictimRank;
 use super::victim::{Candidate, Victim, VictimFilter, Victims};
@@ -128,14 +127,11 @@ impl Excess<'_> {
         while !excess.is_empty()
             && let Some(Reverse((VictimRank { app, .. }, last))) = line.pop()
         {
-            let older = (
-                Bound::Unbounded,
-                last.map_or(Bound::Unbounded, Bound::Excluded),
-            );
-            let mut pods = trial.app_in(app, self.partition).staying.range(older).rev();
+            let mut pods = trial.app_in(app, self.partition).staying.before(last);
             let found = pods.find_map(|&(since, id)| {
                 Some((self.victim(trial, id, masters, &excess)?, (since, id)))
             });
+            drop(pods);
             if let Some((victim, pod)) = found {
                 victims.push(trial, victim);
                 line.push(Reverse((rank(trial, app), Some(pod))));

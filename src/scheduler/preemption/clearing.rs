@@ -1,5 +1,7 @@
 //! Makes room for every pod of a group. Pods with a topology get it in the domain where that costs least.
 
+use smallvec::smallvec;
+
 use super::candidates::VictimCandidates;
 use super::nomination::{NominatedPod, Nomination};
 use super::search::VictimSearch;
@@ -59,7 +61,7 @@ impl<'a> Clearing<'a, '_> {
             let (node, victims) = this.search(trial, *pod).make_room(trial, this.candidates)?;
             trial.nominate(pod.id, node);
             let id = pod.id;
-            let pods = vec![NominatedPod { id, node, victims }];
+            let pods = smallvec![NominatedPod { id, node, victims }];
             let nomination = Nomination { pods };
             this.rank_again(trial, &nomination);
             Some(nomination)

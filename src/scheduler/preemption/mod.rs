@@ -10,6 +10,7 @@ mod broken_gangs;
 mod candidates;
 mod clearing;
 mod deadlock;
+mod failures;
 mod lingering;
 mod nominate;
 mod nomination;

@@ -4,24 +4,23 @@ use rustc_hash::FxHashSet;
 
 use super::candidates::VictimCandidates;
 use super::clearing::Clearing;
+use super::failures::{Claim, Failures};
 use super::lingering::{Hastener, is_in_the_way};
 use super::nomination::Nomination;
 use super::rota::Rota;
 use super::victim::VictimFilter;
 use super::warnings::Warnings;
-use crate::scheduler::model::{AppId, NodeId, Partition, Phase, PodId, QueueId, TimeLimits};
+use crate::scheduler::model::{AppId, Partition, Phase, PodId, TimeLimits};
 use crate::scheduler::placement::gang::{self, Failure, Likeness};
-use crate::scheduler::policy::{
-    PassContext, PendingPod, QueueWalk, Round, Starvation, admission, limits,
-};
+use crate::scheduler::policy::{PassContext, PendingPod, QueueWalk, Round, admission, limits};
 use crate::scheduler::reservation::Reservations;
 use crate::scheduler::state::ClusterState;
 
 /// Further nominations wait for a later pass, so that a wave of many or hard ones does not hold up bindings.
-const EFFORT_PER_PASS: u64 = 150_000;
-const NOMINATIONS_PER_PASS: usize = 1000;
+const EFFORT_PER_PASS: u64 = 75_000;
+const NOMINATIONS_PER_PASS: usize = 600;
 /// How much of that is spent in strict order, at the beginning of such a wave.
-const EFFORT_IN_ORDER: u64 = 50_000;
+const EFFORT_IN_ORDER: u64 = 25_000;
 /// This much of each nomination's search is free: every later pass spends as long reviewing it.
 const EFFORT_PER_NOMINATION: u64 = 200;
 
@@ -32,9 +31,6 @@ pub enum Claimants {
     /// Those that stay within their leaf's share, and for which there is free room.
     WithRoom,
 }
-
-/// The nodes and the quota whose free room is reserved against a claim.
-type Closed = (Vec<NodeId>, Option<QueueId>);
 
 pub struct Nominated {
     pub nominations: Vec<Nomination>,
@@ -53,8 +49,6 @@ pub struct Nominator<'a> {
     warnings: &'a Warnings,
     /// Made when the first search needs them.
     candidates: Option<VictimCandidates<'a>>,
-    /// Groups like these, by shape, number of pods and what is reserved against them, have found no victims.
-    failed: FxHashSet<(Starvation, u64, usize, Closed)>,
     made: Vec<Nomination>,
     effort_in_order: u64,
     round: Round,
@@ -98,7 +92,6 @@ impl<'a> Nominator<'a> {
             overlong: Hastener::overlong(state, filter),
             to_hasten: Vec::new(),
             candidates: None,
-            failed: FxHashSet::default(),
             made: Vec::new(),
             effort_in_order: if Rota::is_needed(standing.len()) {
                 0
@@ -109,10 +102,16 @@ impl<'a> Nominator<'a> {
         }
     }
 
-    pub fn run(mut self, state: &mut ClusterState, reservations: &mut Reservations) -> Nominated {
+    pub fn run(
+        mut self,
+        state: &mut ClusterState,
+        reservations: &mut Reservations,
+        failures: &mut Failures,
+    ) -> Nominated {
+        failures.begin_walk(self.cx.now());
         let mut walk = QueueWalk::new(state, self.cx.policy, self.partition).only_starved();
         while let Some(app) = walk.next(state) {
-            if self.take_turn(state, reservations, app) {
+            if self.take_turn(state, reservations, failures, app) {
                 walk.requeue(state, app);
                 if self.effort() > EFFORT_PER_PASS || self.made.len() == NOMINATIONS_PER_PASS {
                     self.cx.clock.wake_at_once();
@@ -140,6 +139,7 @@ impl<'a> Nominator<'a> {
         &mut self,
         state: &mut ClusterState,
         reservations: &mut Reservations,
+        failures: &mut Failures,
         app: AppId,
     ) -> bool {
         let (partition, mut failed) = (self.partition, None);
@@ -150,7 +150,7 @@ impl<'a> Nominator<'a> {
                 app,
                 partition,
                 ask,
-                |state, group| self.nominate(state, reservations, app, group),
+                |state, group| self.nominate(state, reservations, failures, app, group),
             ) {
                 reservations.cancel(state, app, partition, ask);
                 return true;
@@ -164,6 +164,7 @@ impl<'a> Nominator<'a> {
         &mut self,
         state: &mut ClusterState,
         reservations: &Reservations,
+        failures: &mut Failures,
         app: AppId,
         group: &[PodId],
     ) -> Result<(), Failure> {
@@ -209,27 +210,33 @@ impl<'a> Nominator<'a> {
             .extend(self.overlong.extract_if(.., in_the_way));
 
         let is_let_down = self.let_down.contains(&app);
-        let closed = (
-            reservations.nodes_closed_to_claim(state, cx, pending[0], Some(&starved)),
-            reservations.quota_closed_to_claim(state, cx, pending[0], &starved),
-        );
+        let claim = Claim {
+            shape: state.pod(first).spec.shape.id,
+            pods: group.len(),
+            closed_nodes: reservations.nodes_closed_to_claim(state, cx, pending[0], Some(&starved)),
+            closed_quota: reservations.quota_closed_to_claim(state, cx, pending[0], &starved),
+            starved,
+        };
         let is_typical =
             !is_let_down && !pending[0].under_am_rules && Likeness::of(state, &pending).is_some();
-        let likeness = (starved, state.pod(first).spec.shape.id, group.len(), closed);
-        if is_typical && self.failed.contains(&likeness) {
+        if is_typical
+            && (failures.has_just_failed(&claim)
+                || self.claimants == Claimants::All && failures.rests(cx.clock, &claim))
+        {
             return Err(Failure::NoNode);
         }
 
         let candidates = self.candidates.get_or_insert_with(|| {
             VictimCandidates::new(state, cx, filter, partition, self.effort_in_order)
         });
+        let effort_before = candidates.effort;
         let mut clearing = Clearing {
             cx,
-            starved: &likeness.0,
+            starved: &claim.starved,
             filter,
             warnings,
             only_prompt_victims: is_let_down,
-            reserved: &likeness.3.0,
+            reserved: &claim.closed_nodes,
             candidates,
         };
         let has_victim_below = |queue| {
@@ -237,20 +244,20 @@ impl<'a> Nominator<'a> {
                 .search(state, pending[0])
                 .has_victim_below(state, queue)
         };
-        let is_open = likeness.3.1.is_none_or(has_victim_below);
+        let is_open = claim.closed_quota.is_none_or(has_victim_below);
         let mut trial = state.begin();
         let found = is_open.then(|| clearing.run(&mut trial, &pending));
         let nomination = found.flatten().unwrap_or_default();
 
         let has_nodes = nomination.pods.len() == group.len()
-            && (nomination.has_victims() || !likeness.0.needs_victims);
+            && (nomination.has_victims() || !claim.starved.needs_victims);
         if !has_nodes || !admission::secure_slot(&mut trial, app) {
             drop(trial);
             clearing.rank_again(state, &nomination);
             // Another application's search would not pass over this one's pods, but those are not
             // above their share.
             if is_typical && !has_nodes {
-                self.failed.insert(likeness);
+                failures.note(claim, candidates.effort - effort_before, cx.now());
             }
             return Err(Failure::NoNode);
         }

@@ -14,7 +14,8 @@ use crate::scheduler::state::{ClusterState, Plan, Slot, Transaction};
 
 #[derive(Default)]
 pub struct Nomination {
-    pub pods: Vec<NominatedPod>,
+    /// Inline, since every pass reads every nomination.
+    pub pods: SmallVec<[NominatedPod; 1]>,
 }
 
 pub struct NominatedPod {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::deadlock::DeadlockBreaker;
+use super::failures::Failures;
 use super::lingering::{Hastener, is_in_the_way};
 use super::nominate::{Claimants, Nominator};
 use super::nomination::{Nomination, preemption_applies};
@@ -41,6 +42,7 @@ pub struct Preemption {
     hastener: Hastener,
     /// By preemptor's application, the last victim whose eviction was refused.
     refused: FxHashMap<AppId, PodId>,
+    failures: Failures,
     next_search: Time,
 }
 
@@ -225,7 +227,7 @@ impl Preemption {
                     &self.warnings,
                     &self.nominations,
                 );
-                let found = nominator.run(state, reservations);
+                let found = nominator.run(state, reservations, &mut self.failures);
                 self.nominations.extend(found.nominations);
                 for pod in found.to_hasten {
                     self.hastener.hasten(cx.clock, pod, decisions);

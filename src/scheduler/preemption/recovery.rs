@@ -22,7 +22,7 @@ pub fn restore_victim(
     let mut trial = state.begin();
     if trial.pod(preemptor).is_waiting() {
         trial.nominate(preemptor, node);
-        let pods = vec![NominatedPod {
+        let pods = smallvec::smallvec![NominatedPod {
             id: preemptor,
             node,
             victims: Victims::default(),
@@ -84,7 +84,7 @@ pub fn restore_gangs(
                 pods.push(pod);
             }
         }
-        nominations.push(Nomination { pods });
+        nominations.push(Nomination { pods: pods.into() });
     }
     trial.commit();
     nominations

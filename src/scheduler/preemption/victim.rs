@@ -5,7 +5,7 @@
 use std::time::Duration;
 
 use rustc_hash::FxHashMap;
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::scheduler::model::{
     Amount, AppId, Cause, Clock, Partition, PodGroup, PodId, QueueId, Resources, Role,
@@ -281,11 +281,11 @@ impl Victim {
 
 /// The victims for one purpose, in the order in which they were picked.
 #[derive(Default)]
-pub struct Victims(Vec<Victim>);
+pub struct Victims(SmallVec<[Victim; 1]>);
 
 impl From<Victim> for Victims {
     fn from(unmarked: Victim) -> Victims {
-        Victims(vec![unmarked])
+        Victims(smallvec![unmarked])
     }
 }
 

@@ -81,9 +81,8 @@ fn stands_against(
     let Some(side) = leaf.path.get(depth) else {
         return app != pod.app;
     };
-    let would_be_evicted = !leaf.spec.protected
-        && starved.is_some_and(|it| it.is_within_share_at(depth))
-        && (cx.policy).is_beyond_share(state, *side, pod.partition, &total);
+    let would_be_evicted = starved.is_some_and(|it| it.is_within_share_at(depth))
+        && cx.is_exposed(state, app, *side, pod.partition, &total);
     let is_guaranteed =
         |claim: Option<&Starvation>| claim.is_some_and(|it| it.is_guaranteed_at(depth));
     let holders_claim = || (cx.policy).starvation(state, cx.clock, app, pod.partition, &total);

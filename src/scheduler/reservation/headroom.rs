@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use super::request::Request;
+use super::resting::Resting;
 use crate::scheduler::model::{
     Amount, AppId, PODS, Partition, PendingReason, QueueId, Quota, Resources,
 };
@@ -30,8 +31,8 @@ pub struct Headroom {
     /// A check has kept a pod out.
     has_refused: Cell<bool>,
     /// A leaf whose request has gone while it kept others out keeps nothing for a round, or requests that replace each other
-    /// would never lapse. With each, whether that round has begun.
-    resting: BTreeMap<(Partition, QueueId), bool>,
+    /// would never lapse.
+    resting: Resting<(Partition, QueueId)>,
 }
 
 struct Kept {
@@ -116,19 +117,18 @@ impl Headroom {
             let Request { app, ask } = timer.request;
             let waits = key.0 != partition || state.app_in(app, partition).first_pod(ask).is_some();
             if !waits && timer.since.is_some() {
-                self.resting.insert(*key, false);
+                self.resting.sit_out_next_round(*key);
             }
             waits
         });
-        (self.resting)
-            .retain(|key, has_begun| key.0 != partition || !std::mem::replace(has_begun, true));
+        self.resting.begin_round(|key| key.0 == partition, |_| true);
     }
 
     /// Called before an application leaves its leaf.
     pub(super) fn give_up(&mut self, leaf: QueueId, partition: Partition, app: AppId) {
         let timer = self.timers.get(&(partition, leaf));
         if timer.is_some_and(|it| it.request.app == app && it.since.is_some()) {
-            self.resting.insert((partition, leaf), false);
+            self.resting.sit_out_next_round((partition, leaf));
         }
     }
 
@@ -171,7 +171,7 @@ impl Headroom {
         let key = (partition, state.app(app).spec.queue);
         if !cx.policy.keeps_headroom()
             || self.kept.contains_key(&key)
-            || self.resting.contains_key(&key)
+            || self.resting.contains(&key)
             || self.timers.get(&key).is_some_and(|it| it.has_lapsed)
         {
             return;

@@ -12,6 +12,7 @@ mod node;
 mod quota;
 mod request;
 mod reservations;
+mod resting;
 mod review;
 
 pub use backfill::Backfills;

@@ -1,9 +1,10 @@
 //! Room held on nodes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::request::{Request, firm_at};
+use super::resting::Resting;
 use crate::scheduler::model::{Amount, Id, NodeId, PODS, Partition, Resources};
 use crate::scheduler::placement::plan::{self, Without};
 use crate::scheduler::policy::{PassContext, PendingPod};
@@ -71,8 +72,8 @@ pub struct ReservedNodes {
     /// The nodes that have any.
     reserved: BTreeSet<NodeId>,
     /// A reservation has ended in vain on these. They get no new one until they have had none for a round, or requests that
-    /// take turns could keep their room idle for ever. With each, whether the present or last round was such a one.
-    resting: BTreeMap<NodeId, bool>,
+    /// take turns could keep their room idle for ever.
+    resting: Resting<NodeId>,
 }
 
 impl ReservedNodes {
@@ -88,23 +89,33 @@ impl ReservedNodes {
         self.by_node.get(node.slot()).map_or(&[], Vec::as_slice)
     }
 
-    /// Ends a reservation whose request has not got the room, before a round's walk or between rounds.
-    pub fn give_up(&mut self, state: &mut ClusterState, reservation: &Reservation, in_round: bool) {
+    /// Ends a reservation whose request has not got the room, before a round's walk.
+    pub fn give_up(&mut self, state: &mut ClusterState, reservation: &Reservation) {
+        self.abandon(state, reservation);
+        for node in reservation.all_nodes() {
+            if self.on(node).is_empty() {
+                self.resting.sit_out_this_round(node);
+            }
+        }
+    }
+
+    /// The same between rounds.
+    pub fn abandon(&mut self, state: &mut ClusterState, reservation: &Reservation) {
         self.release(state, reservation);
         for node in reservation.all_nodes() {
-            let is_free = in_round && self.on(node).is_empty();
-            self.resting.insert(node, is_free);
+            self.resting.sit_out_next_round(node);
         }
     }
 
     /// Called before each round in a partition.
     pub fn begin_round(&mut self, state: &ClusterState, partition: Partition) {
+        let concerns = |id: &NodeId| {
+            state
+                .find_node(*id)
+                .is_none_or(|it| it.spec.partition == partition)
+        };
         self.resting
-            .retain(|id, was_free| match state.find_node(*id) {
-                Some(node) if node.spec.partition != partition => true,
-                Some(_) => !std::mem::replace(was_free, !self.reserved.contains(id)),
-                None => false,
-            });
+            .begin_round(concerns, |id| !self.reserved.contains(id));
     }
 
     /// Reserves the emptiest nodes on which the group would fit beside the masters.
@@ -119,7 +130,7 @@ impl ReservedNodes {
         let mut reservation = Reservation {
             request,
             nodes: plan::plan(state, cx, group, Without::Workers, |node| {
-                !self.resting.contains_key(&node)
+                !self.resting.contains(&node)
             })
             .ok()?,
             second: None,
@@ -179,7 +190,7 @@ impl ReservedNodes {
         pod: &[PendingPod],
     ) {
         let is_new = |node| {
-            reservation.all_nodes().all(|held| held != node) && !self.resting.contains_key(&node)
+            reservation.all_nodes().all(|held| held != node) && !self.resting.contains(&node)
         };
         let Ok(nodes) = plan::plan(state, cx, pod, Without::Workers, is_new) else {
             return;

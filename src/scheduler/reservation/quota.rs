@@ -187,7 +187,7 @@ impl QuotaReservation {
         let own = self.request.app;
         let mut rightful = Resources::default();
         for app in state.active_apps_below(self.queue(state), self.partition) {
-            for (since, pod) in &state.app_in(app, self.partition).staying {
+            for (since, pod) in state.app_in(app, self.partition).staying.iter() {
                 let pod = state.pod(*pod);
                 let is_smaller = !self.requests.fits(|resource| pod.requests().get(resource));
                 let overtook = *since > self.waits_since && app != own && is_smaller;

@@ -240,7 +240,7 @@ impl Reservations {
             self.headroom
                 .give_up(state.app(app).spec.queue, partition, app);
             for reservation in self.cancel_where(state, app, partition, |it| it.app == app) {
-                self.nodes.give_up(state, &reservation, false);
+                self.nodes.abandon(state, &reservation);
             }
         }
     }

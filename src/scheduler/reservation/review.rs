@@ -113,7 +113,7 @@ impl Reservations {
             }
         }
         for reservation in &old {
-            self.nodes.give_up(state, reservation, true);
+            self.nodes.give_up(state, reservation);
         }
         self.leaves.get_mut(leaf.id, leaf.partition).on_nodes = kept;
     }
@@ -149,7 +149,7 @@ impl Reservations {
                 next_timeout: renewed.timeout.saturating_mul(2),
             };
             self.back_offs.insert(request, back_off);
-            self.nodes.give_up(state, &renewed, true);
+            self.nodes.give_up(state, &renewed);
             return None;
         }
         let likeness = Likeness::of(state, &group);

@@ -112,12 +112,12 @@ impl<P: FilterPlugin + ?Sized> ClusterState<P> {
         let (node, app) = (self.pods[id].node(), self.pods[id].spec.app);
         if old_node != node {
             if let Some(old_node) = old_node {
-                self.nodes[old_node].pods.remove(&id);
+                self.nodes[old_node].remove_pod(id);
                 self.plugin.unplace(id, old_node);
                 self.refresh_node(old_node);
             }
             if let Some(node) = node {
-                self.nodes[node].pods.insert(id);
+                self.nodes[node].pods.push(id);
                 self.plugin.place(id, node);
             }
         }

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::pod::{Cohort, Pod};
+use super::sorted::SortedSet;
 use super::usage::ResourceUsage;
 use crate::scheduler::model::{
     Amount, AppId, AppSpec, MASTER, NodeId, PODS, Partition, Phase, PodId, QueueSpec, Resources,
@@ -70,10 +71,10 @@ pub enum Restriction {
 pub struct AppUsage {
     pub usage: ResourceUsage,
     /// The pods that wait and are not nominated, each ask's in the order of their positions.
-    pub asks: BTreeMap<Ask, BTreeSet<(u64, PodId)>>,
+    pub asks: BTreeMap<Ask, SortedSet<(u64, PodId)>>,
     pub nominated: Amount,
     /// The pods that stay on their nodes, oldest first.
-    pub staying: BTreeSet<(Time, PodId)>,
+    pub staying: SortedSet<(Time, PodId)>,
     pub activity: Activity,
     /// Every pass asks for it, of every application that waits.
     pub(super) waits_since: OnceCell<Option<Time>>,
@@ -127,7 +128,7 @@ impl Ask {
 impl AppUsage {
     /// The waiting pods of an ask, in the order in which they start.
     pub fn pods_of(&self, ask: Ask) -> impl Iterator<Item = PodId> + '_ {
-        let pods = self.asks.get(&ask).into_iter().flatten();
+        let pods = self.asks.get(&ask).into_iter().flat_map(SortedSet::iter);
         pods.map(|(_, pod)| *pod)
     }
 
@@ -249,7 +250,7 @@ impl App {
 
     /// The pods that stay on their nodes, in every partition.
     pub fn staying(&self) -> impl Iterator<Item = PodId> + '_ {
-        let staying = self.partitions.iter().flat_map(|part| &part.staying);
+        let staying = self.partitions.iter().flat_map(|part| part.staying.iter());
         staying.map(|(_, pod)| *pod)
     }
 
@@ -295,12 +296,12 @@ impl App {
         if pod.is_waiting() {
             part.waits_since.take();
             let pods = part.asks.entry(Ask::of(pod)).or_default();
-            include(pods, (pod.spec.position, id), times > 0);
+            pods.include((pod.spec.position, id), times > 0);
             if pods.is_empty() {
                 part.asks.remove(&Ask::of(pod));
             }
         } else if pod.is_staying() {
-            include(&mut part.staying, (pod.spec.since, id), times > 0);
+            part.staying.include((pod.spec.since, id), times > 0);
         } else if pod.is_nominated() {
             part.nominated += times;
         }

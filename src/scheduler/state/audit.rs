@@ -116,6 +116,12 @@ fn not_zero(by_role: &[Amount]) -> Vec<(Role, Amount)> {
         .collect()
 }
 
+fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
+    let mut items: Vec<_> = items.collect();
+    items.sort();
+    items
+}
+
 /// `uncreated` is what is asked for by pods that do not exist yet.
 fn usage_of(rows: &[Row<'_>], uncreated: &Resources) -> ResourceUsage {
     ResourceUsage {
@@ -213,8 +219,8 @@ impl ClusterState {
             same(
                 id,
                 "the pods",
-                &node.pods,
-                &rows.iter().map(|row| row.id).collect(),
+                sorted(node.pods.iter().copied()),
+                sorted(rows.iter().map(|row| row.id)),
             )?;
             same(
                 id,
@@ -425,18 +431,23 @@ impl ClusterState {
             let nominated = among(&rows, &[Nominated]).count() as Amount;
             same(owner, "the nominated pods", kept.nominated, nominated)?;
             let staying = among(&rows, &[Staying]).map(|row| (row.pod.spec.since, row.id));
-            same(owner, "the staying pods", &kept.staying, &staying.collect())?;
+            let listed: Vec<_> = kept.staying.iter().copied().collect();
+            same(owner, "the staying pods", listed, sorted(staying))?;
             let asks = group_by(&rows, |row| {
                 let (role, shape) = (row.pod.spec.role, row.pod.spec.shape.id);
                 (row.status == Waiting).then_some(Ask { role, shape })
             });
-            let in_order = |rows: Vec<Row<'_>>| {
-                rows.iter()
-                    .map(|row| (row.pod.spec.position, row.id))
-                    .collect()
-            };
+            let in_order =
+                |rows: Vec<Row<'_>>| sorted(rows.iter().map(|row| (row.pod.spec.position, row.id)));
             let asks = asks.into_iter().map(|(ask, rows)| (ask, in_order(rows)));
-            same(owner, "the asks", &kept.asks, &asks.collect())?;
+            let listed =
+                (kept.asks.iter()).map(|(ask, pods)| (*ask, Vec::from_iter(pods.iter().copied())));
+            same(
+                owner,
+                "the asks",
+                BTreeMap::from_iter(listed),
+                asks.collect(),
+            )?;
 
             let wants_share = usage.pending.get(PODS) > 0 || is_idle && partition == app.spec.home;
             let active = among(&rows, USED).count() > 0 || app.slot != Slot::None && wants_share;

@@ -156,7 +156,7 @@ impl<P: ?Sized> ClusterState<P> {
                 .filter(|node| node.is_open_in(partition))?;
             Some(Entry {
                 width: node.spec.allocatable.width(),
-                room: move |resource| room(node, resource),
+                room: move |it| node.offers(it).then(|| room(node, it)),
                 keys: move || [node.load(), node.cost(pack)],
             })
         });

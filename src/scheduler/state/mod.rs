@@ -16,6 +16,7 @@ mod partition;
 mod past;
 mod pod;
 mod queue;
+mod sorted;
 mod transaction;
 mod usage;
 mod waiting;

@@ -1,7 +1,5 @@
 //! A node, and the room on it.
 
-use rustc_hash::FxHashSet;
-
 use super::pod::Pod;
 use super::usage::ResourceUsage;
 use crate::scheduler::model::{
@@ -14,8 +12,8 @@ const TIER: f64 = 16.0;
 #[derive(Default)]
 pub struct Node {
     pub spec: NodeSpec,
-    /// The pods on the node, and those nominated to it.
-    pub pods: FxHashSet<PodId>,
+    /// The pods on the node, and those nominated to it, in no order.
+    pub pods: Vec<PodId>,
     pub usage: ResourceUsage,
     /// What pods of no application hold.
     pub foreign: Resources,
@@ -27,6 +25,13 @@ pub struct Node {
 }
 
 impl Node {
+    /// A trial takes back the latest pod, so the search begins there.
+    pub(super) fn remove_pod(&mut self, pod: PodId) {
+        if let Some(position) = self.pods.iter().rposition(|it| *it == pod) {
+            self.pods.swap_remove(position);
+        }
+    }
+
     /// Counts a pod in all but `usage`.
     pub(super) fn count(&mut self, pod: &Pod, times: Amount) {
         if pod.spec.app.is_none() {
@@ -61,6 +66,10 @@ impl Node {
     #[inline]
     pub fn own_room(&self, resource: usize) -> Amount {
         self.spec.allocatable.get(resource) - self.foreign.get(resource)
+    }
+
+    pub(super) fn offers(&self, resource: usize) -> bool {
+        resource == PODS || self.spec.allocatable.get(resource) > 0
     }
 
     /// The room if every worker were gone.

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use crate::scheduler::model::{Amount, Id, NodeId, PODS, Resources};
 
-/// The room of a slot that holds no usable node: not even an empty request fits.
+/// The room in a slot that holds no usable node, or of a resource that its node lacks: not even a request for none fits.
 const ABSENT: i64 = -1;
 const NO_KEYS: Keys = [f64::INFINITY; 2];
 const MOST_VIEWS: usize = 8;
@@ -49,7 +49,7 @@ pub struct NodeIndex {
 pub(super) struct Entry<R, L> {
     /// How many resources the node has.
     pub width: usize,
-    /// By resource.
+    /// By resource; `None` for one that the node does not offer.
     pub room: R,
     pub keys: L,
 }
@@ -87,7 +87,7 @@ impl NodeIndex {
     /// Reads the outdated nodes again. `describe` gives `None` for one that no pod can use.
     pub(super) fn refresh<R, L>(&mut self, describe: impl Fn(NodeId) -> Option<Entry<R, L>>)
     where
-        R: Fn(usize) -> Amount,
+        R: Fn(usize) -> Option<Amount>,
         L: Fn() -> Keys,
     {
         let widths = self
@@ -104,7 +104,8 @@ impl NodeIndex {
             for resource in 0..self.width {
                 self.room[leaf * self.width + resource] = node
                     .as_ref()
-                    .map_or(ABSENT, |node| narrow((node.room)(resource)));
+                    .and_then(|node| (node.room)(resource))
+                    .map_or(ABSENT, narrow);
             }
             self.keys[leaf] = node.map_or(NO_KEYS, |node| (node.keys)());
             let mut branch = leaf / 2;
@@ -230,7 +231,23 @@ impl NodeIndex {
         order: Order,
         accept: impl FnMut(NodeId) -> bool,
     ) -> Option<NodeId> {
-        let query = self.query(request, order)?;
+        self.first(self.query(request, order)?, accept)
+    }
+
+    /// The emptiest node that offers every resource in `request`, whatever room it has, and that `accept` takes.
+    pub fn emptiest(
+        &self,
+        request: &Resources,
+        accept: impl FnMut(NodeId) -> bool,
+    ) -> Option<NodeId> {
+        let mut query = self.query(request, Order::Emptiest)?;
+        for (_, amount) in &mut query.request {
+            *amount = 0;
+        }
+        self.first(query, accept)
+    }
+
+    fn first(&self, query: Query, accept: impl FnMut(NodeId) -> bool) -> Option<NodeId> {
         let view = self.views.iter().find(|view| view.query == query);
         let mut search = Search {
             query: &query,
@@ -308,7 +325,7 @@ mod tests {
                 let room = &rooms[node.slot()];
                 Some(Entry {
                     width: room.width(),
-                    room: |resource| room.get(resource),
+                    room: |it| Some(room.get(it)).filter(|room| it != CPU || *room > 0),
                     keys: || [load(room), -load(room)],
                 })
             });
@@ -328,6 +345,15 @@ mod tests {
             };
             assert_eq!(index.best(&request, order, accepts).map(rank), expected);
             assert_eq!(index.any(&request, accepts), expected.is_some());
+
+            let load = |node: NodeId| load(&rooms[node.slot()]);
+            let offering = (0..500)
+                .map(NodeId)
+                .filter(|it| accepts(*it) && rooms[it.slot()].get(CPU) > 0);
+            assert_eq!(
+                index.emptiest(&request, accepts).map(load),
+                offering.map(load).reduce(f64::min)
+            );
         }
         assert!(!index.views.is_empty());
     }

@@ -45,6 +45,6 @@ impl ClusterState {
         black_box([&spec.allocatable, &node.reserved].map(ends));
         black_box((spec.state, spec.gpus.len(), node.contribution_outdated));
         black_box((spec.traits.taints.len(), spec.traits.soft_taints.len()));
-        black_box(node.pods.iter().next().copied());
+        black_box(node.pods.last().copied());
     }
 }

@@ -306,3 +306,27 @@ fn a_gang_of_which_a_budget_keeps_a_part_loses_no_more_once_the_room_is_made() {
     assert_eq!(run.at(40).pods(["gang", "new"]), [2, 1]);
     assert_eq!((run.end().pods(["gang"]), run.evictions()), ([3], 1));
 }
+
+/// Each search looks at 1,100 pods that are too young. They come of age at 60 s, in the rest after the search at 58 s.
+#[test]
+fn a_long_search_that_fails_is_made_again_after_a_rest_and_only_if_something_has_happened() {
+    for (min_runtime, start) in [("60s", 58 + 5 + 15), ("1h", 3600 + 15)] {
+        let mut run = scenario![
+            nodes(11, 100),
+            fair_preemption(0),
+            queue("a", &format!("minRuntime: {min_runtime}")),
+            queues(&["b", "c"], ""),
+            app("hog", "a").workers(1100, 1),
+            app("x", "b").workers(1, 1).at(10),
+            app("y", "c").workers(1, 2).at(58)
+        ]
+        .start();
+        let mut instants = 0;
+        run.simulation
+            .run_watched(Some(std::time::Duration::from_secs(4000)), |_| {
+                instants += 1
+            });
+        assert_eq!(run.first_starts(["x", "y"]), [start; 2]);
+        assert!(instants < 100, "it woke {instants} times");
+    }
+}

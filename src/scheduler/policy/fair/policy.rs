@@ -248,20 +248,7 @@ impl QueuePolicy for FairPolicy {
         partition: Partition,
         apps: &mut Vec<AppId>,
     ) {
-        let queue = state.queue(leaf);
-        let timers = |queue: &QueueId| self.timers.of(*queue, partition);
-        let mut of_minimums = queue
-            .path
-            .iter()
-            .filter_map(timers)
-            .flat_map(|it| &it.below_min);
-        if queue.spec.min_share_timeout.is_some() && of_minimums.any(Option::is_some) {
-            return;
-        }
-        match timers(&leaf).filter(|_| queue.spec.fair_share_timeout.is_some()) {
-            Some(own) => apps.retain(|app| own.below_fair.is_some() || own.apps.contains_key(app)),
-            None => apps.clear(),
-        }
+        Deadlines::retain_possible(self.ratios(state, partition), &self.timers, leaf, apps);
     }
 
     fn starvation(

@@ -51,6 +51,29 @@ impl Deadlines {
         deadlines
     }
 
+    /// Drops those of a leaf's applications to which [`Deadlines::of`] gives none, whatever they request.
+    pub fn retain_possible(
+        ratios: Ratios<'_>,
+        timers: &StarvationTimers,
+        leaf: QueueId,
+        apps: &mut Vec<AppId>,
+    ) {
+        let queue = ratios.state.queue(leaf);
+        let timers = |queue: &QueueId| timers.of(*queue, ratios.partition);
+        let mut of_minimums = queue
+            .path
+            .iter()
+            .filter_map(timers)
+            .flat_map(|it| &it.below_min);
+        if queue.spec.min_share_timeout.is_some() && of_minimums.any(Option::is_some) {
+            return;
+        }
+        match timers(&leaf).filter(|_| queue.spec.fair_share_timeout.is_some()) {
+            Some(own) => apps.retain(|app| own.below_fair.is_some() || own.apps.contains_key(app)),
+            None => apps.clear(),
+        }
+    }
+
     pub fn earliest(&self) -> Option<Time> {
         self.min_share
             .iter()

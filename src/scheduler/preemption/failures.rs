@@ -1,0 +1,61 @@
+//! Remembers the searches that found no victims, so that their like need not be made.
+
+use std::time::Duration;
+
+use rustc_hash::FxHashSet;
+
+use crate::scheduler::model::{Clock, NodeId, QueueId};
+use crate::scheduler::policy::Starvation;
+use crate::time::Time;
+
+/// A search that fails with more effort than this is not made again by every pass.
+const COSTLY: u64 = 1000;
+/// As often as YARN's Fair Scheduler looks for victims.
+const REST: Duration = Duration::from_secs(5);
+
+/// All that decides the search for a typical group.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Claim {
+    pub starved: Starvation,
+    pub shape: u64,
+    pub pods: usize,
+    /// The nodes and the quota whose free room is reserved against it.
+    pub closed_nodes: Vec<NodeId>,
+    pub closed_quota: Option<QueueId>,
+}
+
+#[derive(Default)]
+pub struct Failures {
+    in_this_walk: FxHashSet<Claim>,
+    costly: FxHashSet<Claim>,
+    /// One time for all, or each one's retry would pass over the others, and ask for a pass to retry those.
+    retry_at: Time,
+}
+
+impl Failures {
+    pub fn begin_walk(&mut self, now: Time) {
+        self.in_this_walk.clear();
+        if self.retry_at <= now {
+            self.costly.clear();
+        }
+    }
+
+    pub fn has_just_failed(&self, claim: &Claim) -> bool {
+        self.in_this_walk.contains(claim)
+    }
+
+    /// The cluster may have changed since the failure, so this asks for a pass when the rest is over.
+    pub fn rests(&self, clock: &Clock, claim: &Claim) -> bool {
+        self.costly.contains(claim) && !clock.has_come(self.retry_at)
+    }
+
+    pub fn note(&mut self, claim: Claim, effort: u64, now: Time) {
+        if effort > COSTLY {
+            if self.costly.is_empty() {
+                self.retry_at = now + REST;
+            }
+            self.costly.insert(claim.clone());
+        }
+        self.in_this_walk.insert(claim);
+    }
+}
