@@ -48,17 +48,15 @@ impl Devices {
     /// Whether the pod has, or on some node would need, a claim.
     pub(super) fn involves(&self, user: &User) -> bool {
         let mut extended = user.pod.extended.iter();
-        !user.pod.claims.is_empty()
-            || user.pod.awaited_template.is_some()
+        user.pod.has_claims()
             || user.standing.commitment.is_some()
-            || user.pod.extended_status.is_some()
             || extended.any(|it| self.inventory.class_behind(&it.resource).is_some())
     }
 
     /// The same for pods that would get the same answers, once they count for the same.
     pub fn likeness(&self, id: PodId) -> Option<u64> {
         // Every pass asks this of every pod in every gang, also where all GPUs come from device plugins.
-        if self.claims.is_empty() && !self.inventory.has_classes() {
+        if self.claimants == 0 && !self.inventory.has_classes() {
             return None;
         }
         let user = self.users.get(&id).filter(|it| self.involves(it))?;

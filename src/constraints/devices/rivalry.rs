@@ -58,6 +58,9 @@ impl Devices {
 
     /// The other pods that have a node, and a claim in common with this one.
     pub fn sharers(&self, id: PodId) -> Vec<PodId> {
+        if self.claimants == 0 {
+            return Vec::new();
+        }
         let entries = self.claims_of(id).filter_map(|key| self.claims.get(key));
         let users = entries.flat_map(|entry| self.users_of(entry));
         let others = users.filter(|(other, user)| *other != id && user.standing.placed);

@@ -33,6 +33,8 @@ pub struct Devices {
     /// The claims that have each device or are assumed to get it. One may wait for another to let go.
     pub(super) holders: FxHashMap<DeviceId, SmallVec<[ClaimKey; 1]>>,
     pub(super) users: FxHashMap<PodId, User>,
+    /// How many of those have claims, and not just extended resources.
+    pub(super) claimants: usize,
     pub(super) unbound: BTreeSet<PodId>,
     /// The waiting pods that could count for more than one thing.
     pub(super) flexible: BTreeSet<PodId>,
@@ -206,11 +208,13 @@ impl Devices {
             self.unbound.insert(id);
         }
         self.changed_pods.insert(id);
+        self.claimants += usize::from(user.pod.has_claims());
         self.users.insert(id, user);
     }
 
     fn take_user(&mut self, id: PodId) -> Option<User> {
         let user = self.users.remove(&id)?;
+        self.claimants -= usize::from(user.pod.has_claims());
         for pods in [
             &mut self.unbound,
             &mut self.flexible,

@@ -134,6 +134,10 @@ impl PodClaims {
         })
     }
 
+    pub fn has_claims(&self) -> bool {
+        !self.claims.is_empty() || self.awaited_template.is_some() || self.extended_status.is_some()
+    }
+
     pub fn keys(&self) -> impl Iterator<Item = &ClaimKey> {
         let named = self.claims.iter().map(|(key, _)| key);
         named.chain(&self.extended_claim)
