@@ -27,6 +27,8 @@ pub struct Claim {
 #[derive(Default)]
 pub struct Failures {
     in_this_walk: FxHashSet<Claim>,
+    /// Whether this walk has passed over a claim that rests.
+    has_passed_over: bool,
     costly: FxHashSet<Claim>,
     /// One time for all, or each one's retry would pass over the others, and ask for a pass to retry those.
     retry_at: Time,
@@ -35,6 +37,7 @@ pub struct Failures {
 impl Failures {
     pub fn begin_walk(&mut self, now: Time) {
         self.in_this_walk.clear();
+        self.has_passed_over = false;
         if self.retry_at <= now {
             self.costly.clear();
         }
@@ -45,17 +48,31 @@ impl Failures {
     }
 
     /// The cluster may have changed since the failure, so this asks for a pass when the rest is over.
-    pub fn rests(&self, clock: &Clock, claim: &Claim) -> bool {
-        self.costly.contains(claim) && !clock.has_come(self.retry_at)
+    pub fn rests(&mut self, clock: &Clock, claim: &Claim) -> bool {
+        let rests = self.costly.contains(claim) && !clock.has_come(self.retry_at);
+        self.has_passed_over |= rests;
+        rests
     }
 
-    pub fn note(&mut self, claim: Claim, effort: u64, now: Time) {
+    /// Called when a search has found victims. If an earlier claim was passed over, they may be that one's by right.
+    /// Then all rests end, and the walk must begin again.
+    pub fn is_out_of_turn(&mut self) -> bool {
+        if self.has_passed_over {
+            self.costly.clear();
+        }
+        self.has_passed_over
+    }
+
+    pub fn note(&mut self, claim: Claim) {
+        self.in_this_walk.insert(claim);
+    }
+
+    pub fn rest_if_costly(&mut self, claim: &Claim, effort: u64, now: Time) {
         if effort > COSTLY {
             if self.costly.is_empty() {
                 self.retry_at = now + REST;
             }
             self.costly.insert(claim.clone());
         }
-        self.in_this_walk.insert(claim);
     }
 }

@@ -50,6 +50,7 @@ pub struct Nominator<'a> {
     /// Made when the first search needs them.
     candidates: Option<VictimCandidates<'a>>,
     made: Vec<Nomination>,
+    must_begin_again: bool,
     effort_in_order: u64,
     round: Round,
     /// Applications for which a pod was evicted that has then overstayed.
@@ -93,6 +94,7 @@ impl<'a> Nominator<'a> {
             to_hasten: Vec::new(),
             candidates: None,
             made: Vec::new(),
+            must_begin_again: false,
             effort_in_order: if Rota::is_needed(standing.len()) {
                 0
             } else {
@@ -110,7 +112,9 @@ impl<'a> Nominator<'a> {
     ) -> Nominated {
         failures.begin_walk(self.cx.now());
         let mut walk = QueueWalk::new(state, self.cx.policy, self.partition).only_starved();
-        while let Some(app) = walk.next(state) {
+        while !self.must_begin_again
+            && let Some(app) = walk.next(state)
+        {
             if self.take_turn(state, reservations, failures, app) {
                 walk.requeue(state, app);
                 if self.effort() > EFFORT_PER_PASS || self.made.len() == NOMINATIONS_PER_PASS {
@@ -257,9 +261,19 @@ impl<'a> Nominator<'a> {
             // Another application's search would not pass over this one's pods, but those are not
             // above their share.
             if is_typical && !has_nodes {
-                failures.note(claim, candidates.effort - effort_before, cx.now());
+                if self.claimants == Claimants::All {
+                    failures.rest_if_costly(&claim, candidates.effort - effort_before, cx.now());
+                }
+                failures.note(claim);
             }
             return Err(Failure::NoNode);
+        }
+        if failures.is_out_of_turn() {
+            drop(trial);
+            clearing.rank_again(state, &nomination);
+            self.must_begin_again = true;
+            cx.clock.wake_at_once();
+            return Err(Failure::NotEntitled);
         }
         trial.commit();
         // With no victims, only a reservation was in the way, and that yields to a nomination.

@@ -330,3 +330,19 @@ fn a_long_search_that_fails_is_made_again_after_a_rest_and_only_if_something_has
         assert!(instants < 100, "it woke {instants} times");
     }
 }
+
+#[test]
+fn a_claim_that_rests_is_not_overtaken() {
+    let mut run = scenario![
+        nodes(11, 100),
+        fair_preemption(0),
+        queue("a", "minRuntime: 60s"),
+        queue("b", "schedulingPolicy: fifo"),
+        app("hog", "a").workers(1100, 1),
+        app("first", "b").workers(1, 1).at(58),
+        app("second", "b").workers(1, 2).at(60)
+    ]
+    .start();
+    assert_eq!(run.at(100).first_starts(["first", "second"]), [60 + 15; 2]);
+    assert_eq!(run.evictions(), 3);
+}
