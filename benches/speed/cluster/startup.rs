@@ -28,7 +28,7 @@ pub fn run(options: &Options) -> Result<Vec<Row>> {
     measure(options, (1000, 50_000), true)
 }
 
-/// It does not wait for the charges, which take a quarter of an hour. They are all queued by then, so memory has peaked.
+/// It does not wait for the charges, which take a quarter of an hour. Few are queued at once, so memory has peaked.
 pub fn at_limits(options: &Options) -> Result<Vec<Row>> {
     measure(options, (5000, 150_000), false)
 }
