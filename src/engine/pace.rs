@@ -4,8 +4,6 @@ use std::time::Duration;
 
 use crate::time::Time;
 
-const SHORTEST_GAP: Duration = Duration::from_millis(500);
-
 /// How often statuses and conditions are refreshed.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum ReportInterval {
@@ -17,11 +15,11 @@ pub enum ReportInterval {
 
 impl ReportInterval {
     /// The time between reports on `items` things, each of which costs about `cost` to report.
-    pub fn gap(self, items: usize, cost: Duration) -> Duration {
+    pub fn gap(self, items: usize, cost: Duration, shortest: Duration) -> Duration {
         match self {
             ReportInterval::Fixed(interval) => interval,
             ReportInterval::Adaptive => {
-                SHORTEST_GAP.max(cost.saturating_mul(items.try_into().unwrap_or(u32::MAX)))
+                shortest.max(cost.saturating_mul(items.try_into().unwrap_or(u32::MAX)))
             }
         }
     }

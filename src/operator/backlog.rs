@@ -141,10 +141,10 @@ impl Backlog {
     /// A lane counts only its own and more urgent writes against its share, so slow reports hold up no binding.
     pub fn pop(&mut self, now: Instant) -> Option<(Request, Slot)> {
         let (mut in_flight, mut outranked) = (0, false);
-        let has_head_start = |lane: &Lane| lane.busy_since.is_some_and(|it| now < it + HEAD_START);
+        let has_just_begun = |lane: &Lane| lane.busy_since.is_some_and(|it| now < it + HEAD_START);
         let reports = &self.lanes[REPORT_LANE];
-        let has_head_start = has_head_start(&self.lanes[PLACEMENT_LANE])
-            || has_head_start(reports) && reports.waiting <= FEW_REPORTS;
+        let has_head_start = has_just_begun(&self.lanes[PLACEMENT_LANE])
+            || has_just_begun(reports) && reports.waiting <= FEW_REPORTS;
         for (index, (lane, rules)) in self.lanes.iter_mut().zip(&LANES).enumerate() {
             let share = (self.limit * rules.share).ceil() as usize;
             in_flight += lane.in_flight;

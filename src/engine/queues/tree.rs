@@ -16,8 +16,8 @@ use crate::scheduler::{DEFAULT_PARTITION, QueueId, StarvedSince};
 use crate::time::Time;
 
 const COST_PER_QUEUE: Duration = Duration::from_millis(5);
-/// A second apart at least: any more often, a few busy queues cost the API server as much as their pods.
-const COUNTED_AT_LEAST: usize = 200;
+/// Any more often, a few busy queues cost the API server as much as their pods.
+const SHORTEST_GAP: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Queues {
@@ -164,10 +164,7 @@ impl Queues {
 
     /// Whether to write the Queue objects now. If so, the next report waits for the interval.
     pub fn take_report_due(&mut self, interval: ReportInterval, now: Time) -> bool {
-        let gap = interval.gap(
-            self.catalog.queues().len().max(COUNTED_AT_LEAST),
-            COST_PER_QUEUE,
-        );
+        let gap = interval.gap(self.catalog.queues().len(), COST_PER_QUEUE, SHORTEST_GAP);
         self.reports.take(now, gap)
     }
 

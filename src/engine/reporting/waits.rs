@@ -21,6 +21,7 @@ use crate::scheduler::{Diagnosis, PendingReason, Wait};
 use crate::time::{Earliest, Time};
 
 const COST_PER_APPLICATION: Duration = Duration::from_millis(1);
+const SHORTEST_GAP: Duration = Duration::from_millis(500);
 /// New numbers are reported this many times less often than new reasons.
 const NUMBERS_SLOWER: u32 = 10;
 
@@ -115,7 +116,7 @@ impl Waits {
             self.next_full_review = Earliest::default();
             self.full_reviews.request();
         }
-        let gap = interval.gap(apps.waiting().len(), COST_PER_APPLICATION);
+        let gap = interval.gap(apps.waiting().len(), COST_PER_APPLICATION, SHORTEST_GAP);
         let full_gap = if apps.waiting().is_empty() {
             Duration::ZERO
         } else {

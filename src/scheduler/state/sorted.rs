@@ -53,7 +53,7 @@ impl<T: Ord> SortedSet<T> {
         self.few.range(..count).chain(many).rev()
     }
 
-    pub(super) fn insert(&mut self, item: T) {
+    fn insert(&mut self, item: T) {
         if !self.many.is_empty() || self.few.len() == FEW {
             self.many.extend(std::mem::take(&mut self.few));
             self.many.insert(item);
@@ -64,7 +64,7 @@ impl<T: Ord> SortedSet<T> {
         }
     }
 
-    pub(super) fn remove(&mut self, item: &T) {
+    fn remove(&mut self, item: &T) {
         if self.few.front() == Some(item) {
             self.few.pop_front();
         } else if let Ok(position) = self.few.binary_search(item) {
